@@ -1,0 +1,3 @@
+package vec
+
+const assembled = false

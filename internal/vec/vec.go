@@ -1,0 +1,41 @@
+// Package vec holds loops over float32 slices, in AVX2, NEON and plain Go.
+//
+// The first slice sets the length, and a function panics if another is too short. An element's
+// rounding never depends on that length or on where the slices start, except in Dot. It does differ
+// between kernel sets, since only the vector ones fuse a multiplication with an addition.
+package vec
+
+// Mul sets dst[i] to a[i]*b[i]. dst may be a or b.
+func Mul(dst, a, b []float32) {
+	mulPlain(dst, a, b)
+}
+
+// Scale sets dst[i] to gain*x[i]. dst may be x.
+func Scale(dst, x []float32, gain float32) {
+	scalePlain(dst, x, gain)
+}
+
+// MulAdd adds gain*x[i] to dst[i].
+func MulAdd(dst, x []float32, gain float32) {
+	mulAddPlain(dst, x, gain)
+}
+
+// Dot returns the sum of a[i]*b[i].
+func Dot(a, b []float32) float32 {
+	return dotPlain(a, b)
+}
+
+// Peak returns the largest magnitude in x: 0 if x is empty, and NaN if it holds one.
+func Peak(x []float32) float32 {
+	return peakPlain(x)
+}
+
+// ComplexMulAdd adds the complex product a[i]*b[i] to dst[i].
+func ComplexMulAdd(dstRe, dstIm, aRe, aIm, bRe, bIm []float32) {
+	complexMulAddPlain(dstRe, dstIm, aRe, aIm, bRe, bIm)
+}
+
+// FIR adds Σ taps[j]*x[i+len(taps)-1-j] to dst[i], so x starts with len(taps)-1 samples of history.
+func FIR(dst, x, taps []float32) {
+	firPlain(dst, x, taps)
+}
