@@ -1,0 +1,68 @@
+package recording
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/demix-audio/demix/audio"
+)
+
+// ParseChannels reads a list such as "2-5" or "1,3,4", which counts from 1, and returns indexes
+// that count from 0. The input has the given number of channels.
+func ParseChannels(list string, channels int) ([]int, error) {
+	var picked []int
+	for item := range strings.SplitSeq(list, ",") {
+		from, to, isRange := strings.Cut(item, "-")
+		if !isRange {
+			to = from
+		}
+		first, firstErr := strconv.Atoi(strings.TrimSpace(from))
+		last, lastErr := strconv.Atoi(strings.TrimSpace(to))
+		if firstErr != nil || lastErr != nil || first > last {
+			return nil, fmt.Errorf("cannot read the channel list %q: write it like 2-5 or 1,3,4", list)
+		}
+		for c := first; c <= last; c++ {
+			if c < 1 || c > channels {
+				return nil, fmt.Errorf("there is no channel %d: the input has channels 1 to %d", c, channels)
+			}
+			if slices.Contains(picked, c-1) {
+				return nil, fmt.Errorf("channel %d is in the list %q twice", c, list)
+			}
+			picked = append(picked, c-1)
+		}
+	}
+	return picked, nil
+}
+
+// Pick returns a source of the given channels of source, in that order.
+// They are distinct and count from 0, as ParseChannels returns them. Its Read does not allocate.
+func Pick(source audio.Source, channels []int) audio.Source {
+	count := source.Format().Channels
+	return &picker{
+		source: source, channels: slices.Clone(channels),
+		view: make(audio.Block, count), unwanted: audio.NewBlock(count, blockFrames),
+	}
+}
+
+type picker struct {
+	source         audio.Source
+	channels       []int
+	view, unwanted audio.Block
+}
+
+func (p *picker) Format() audio.Format {
+	format := p.source.Format()
+	format.Channels = len(p.channels)
+	return format
+}
+
+func (p *picker) Read(dst audio.Block) (int, error) {
+	frames := min(dst.Frames(), blockFrames)
+	view := p.unwanted.Slice(p.view, 0, frames)
+	for i, c := range p.channels {
+		view[c] = dst[i][:frames]
+	}
+	return p.source.Read(view)
+}

@@ -1,0 +1,105 @@
+// Package recording opens what a user recorded, in one WAV or FLAC file or several, as one audio.Source.
+package recording
+
+import (
+	"errors"
+	"io"
+
+	"github.com/demix-audio/demix/audio"
+)
+
+// A Recording is an audio.Source of all the microphones in its files, in order.
+type Recording struct {
+	source audio.Source
+	frames int64
+	files  []*file
+	notes  []string
+}
+
+// Open opens WAV and FLAC files, telling them apart by content. Each error is one line
+// that names the file and says what to change.
+func Open(paths ...string) (*Recording, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no file to read")
+	}
+	r := &Recording{}
+	for _, path := range paths {
+		f, err := openFile(path)
+		if err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+		r.files = append(r.files, f)
+	}
+	if len(paths) > 1 {
+		return nil, errors.Join(errors.New("give one file that holds all the microphones"), r.Close())
+	}
+	r.source, r.frames = r.files[0], r.files[0].Frames()
+	return r, nil
+}
+
+// OpenReader reads WAV or FLAC from a stream such as standard input, which messages call name.
+// Close leaves the stream open.
+func OpenReader(stream io.Reader, name string) (*Recording, error) {
+	d, err := newDecoder(stream, "")
+	if err != nil {
+		return nil, named(name, err)
+	}
+	f := &file{decoder: d, name: name}
+	return &Recording{source: f, frames: f.Frames(), files: []*file{f}}, nil
+}
+
+// Format returns the format of what Read yields.
+func (r *Recording) Format() audio.Format { return r.source.Format() }
+
+// Frames returns the length, or -1 if it is unknown. A truncated FLAC file turns out shorter.
+func (r *Recording) Frames() int64 { return r.frames }
+
+// Read yields the frames that are ready, waiting only for the first.
+func (r *Recording) Read(dst audio.Block) (int, error) { return r.source.Read(dst) }
+
+// Notes returns the lines for the user that have arisen since the last call. Call it after Open,
+// for how the files were aligned, and after the last Read, for truncation. It must not overlap a Read.
+func (r *Recording) Notes() []string {
+	notes := r.notes
+	r.notes = nil
+	for _, f := range r.files {
+		all := f.Notes()
+		for _, note := range all[f.noted:] {
+			notes = append(notes, printable(f.name)+": "+note)
+		}
+		f.noted = len(all)
+	}
+	return notes
+}
+
+// Close closes the files that Open opened.
+func (r *Recording) Close() error {
+	var err error
+	for _, f := range r.files {
+		if f.handle != nil {
+			err = errors.Join(err, f.handle.Close())
+		}
+	}
+	return err
+}
+
+// ReadAll reads source to its end.
+func ReadAll(source audio.Source) (audio.Block, error) {
+	all := make(audio.Block, source.Format().Channels)
+	block := audio.NewBlock(len(all), blockFrames)
+	for {
+		n, err := source.Read(block)
+		if err == io.EOF {
+			return all, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		for c := range all {
+			all[c] = append(all[c], block[c][:n]...)
+		}
+	}
+}
+
+// blockFrames is how much this package reads at a time.
+const blockFrames = 4096
