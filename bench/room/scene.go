@@ -1,0 +1,209 @@
+package room
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/testdata"
+)
+
+// mixPeak is the largest sample of a mix, which leaves headroom for its tracks.
+const mixPeak = 0.5
+
+// A Scene says who sounds when and where, and what hears them. Start from Talkers or
+// Instantaneous, and change what differs.
+type Scene struct {
+	Rate    int // Frames per second.
+	Seconds float64
+	Sources []Source
+
+	Room Room
+	Mics []Point
+
+	// Matrix, as [mic][source], replaces Room, Mics and every Place: each microphone hears each
+	// source at once, with that gain. With FinalMatrix, the gains drift steadily to those.
+	Matrix, FinalMatrix [][]float64
+
+	// SNR is how far each microphone's own noise lies below the mix, in dB. +Inf means no noise.
+	SNR float64
+
+	// Seed picks the noise and the random part of the echoes.
+	Seed uint64
+}
+
+// A Source is one talker or other sound. It repeats if the scene outlasts it.
+type Source struct {
+	// Sound is at the scene's rate. If it is nil, Voice picks a built-in voice: 0 to 3 differ, and
+	// higher numbers are the same voices at other points in their speech.
+	Sound []float32
+	Voice int
+
+	// Level is in dB. Sources of one level are equally loud, taken over all microphones.
+	Level float64
+
+	// Turns says when the source sounds. It is silent in between.
+	Turns []Turn
+}
+
+// A Turn is a spell of sound from one place.
+type Turn struct {
+	Start, Stop float64 // Seconds. A Stop of zero means the end of the scene.
+	Place       Point
+}
+
+// A Recording is a rendered Scene.
+type Recording struct {
+	Rate int
+
+	// Mix is what the microphones hear: the sum of Images, and noise. Its peak is 0.5.
+	Mix audio.Block
+
+	// Images holds each source alone, as every microphone hears it.
+	Images []audio.Block
+}
+
+// Talkers returns a scene at 16 kHz in which n voices, at most Seats, talk at once in an Office,
+// voice i from Seat(i).
+func Talkers(n int, mics []Point, seconds float64) Scene {
+	scene := Scene{Rate: testdata.Rate, Seconds: seconds, Room: Office(), Mics: mics, SNR: 40}
+	for i := range n {
+		scene.Sources = append(scene.Sources, Source{Voice: i, Turns: []Turn{{Place: Seat(i)}}})
+	}
+	return scene
+}
+
+// Instantaneous returns a scene at 16 kHz in which voices are mixed by matrix, as [mic][source].
+func Instantaneous(matrix [][]float64, seconds float64) Scene {
+	scene := Scene{Rate: testdata.Rate, Seconds: seconds, Matrix: matrix, SNR: 70}
+	for i := range matrix[0] {
+		scene.Sources = append(scene.Sources, Source{Voice: i, Turns: []Turn{{}}})
+	}
+	return scene
+}
+
+// Render simulates the scene.
+func (s Scene) Render() (*Recording, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	r := &Recording{Rate: s.Rate, Mix: s.newBlock()}
+	for i, source := range s.Sources {
+		dry, err := s.dry(source)
+		if err != nil {
+			return nil, fmt.Errorf("source %d: %w", i+1, err)
+		}
+		image := s.image(i, dry)
+		for m, heard := range image {
+			vec.MulAdd(r.Mix[m], heard, 1)
+		}
+		r.Images = append(r.Images, image)
+	}
+
+	noise := math.Sqrt(power(r.Mix...)) * amplitude(-s.SNR)
+	random := rand.New(rand.NewPCG(s.Seed, 0))
+	var peak float32
+	for _, mic := range r.Mix {
+		for i := range mic {
+			mic[i] += float32(noise * random.NormFloat64())
+		}
+		peak = max(peak, vec.Peak(mic))
+	}
+	if !(peak > 0 && peak <= math.MaxFloat32) {
+		return nil, errors.New("the mix is silent or not finite: check the gains, levels and noise")
+	}
+	scale(r.Mix, mixPeak/float64(peak))
+	for _, image := range r.Images {
+		scale(image, mixPeak/float64(peak))
+	}
+	return r, nil
+}
+
+func (s Scene) check() error {
+	if s.Rate < 1 || s.frame(s.Seconds) < 1 || len(s.Sources) == 0 || len(s.Mics)+len(s.Matrix) == 0 {
+		return errors.New("a scene needs a rate, a length, sources and microphones")
+	}
+	points := slices.Clone(s.Mics)
+	for _, source := range s.Sources {
+		for _, turn := range source.Turns {
+			if turn.Start < 0 || turn.Stop != 0 && turn.Stop <= turn.Start {
+				return fmt.Errorf("a turn from %g to %g s is out of order", turn.Start, turn.Stop)
+			}
+			points = append(points, turn.Place)
+		}
+	}
+	if s.Matrix == nil {
+		return s.Room.check(points)
+	}
+	if s.FinalMatrix != nil && len(s.FinalMatrix) != len(s.Matrix) {
+		return fmt.Errorf("the final matrix has %d rows, need %d", len(s.FinalMatrix), len(s.Matrix))
+	}
+	for _, row := range slices.Concat(s.Matrix, s.FinalMatrix) {
+		if len(row) != len(s.Sources) {
+			return fmt.Errorf("a row of the matrix has %d gains, need one for each of %d sources", len(row), len(s.Sources))
+		}
+	}
+	return nil
+}
+
+// frame returns the frame at a time, or the end of the scene if that is sooner.
+func (s Scene) frame(seconds float64) int {
+	return int(math.Round(min(seconds, s.Seconds) * float64(s.Rate)))
+}
+
+func (s Scene) newBlock() audio.Block {
+	mics := len(s.Mics)
+	if s.Matrix != nil {
+		mics = len(s.Matrix)
+	}
+	return audio.NewBlock(mics, s.frame(s.Seconds))
+}
+
+// dry returns the source's sound at its level, for the length of the scene.
+func (s Scene) dry(source Source) ([]float32, error) {
+	sound := source.Sound
+	if sound == nil {
+		var err error
+		if sound, err = voice(source.Voice, s.Rate); err != nil {
+			return nil, err
+		}
+	}
+	rms := math.Sqrt(power(sound))
+	if !(rms > 0 && rms <= math.MaxFloat32) {
+		return nil, errors.New("its sound is silent or not finite")
+	}
+	dry := make([]float32, s.frame(s.Seconds))
+	for at := 0; at < len(dry); at += len(sound) {
+		vec.Scale(dry[at:min(at+len(sound), len(dry))], sound, float32(amplitude(source.Level)/rms))
+	}
+	return dry, nil
+}
+
+// image returns source i as the microphones hear it.
+func (s Scene) image(i int, dry []float32) audio.Block {
+	image := s.newBlock()
+	for _, turn := range s.Sources[i].Turns {
+		from, to := s.frame(turn.Start), len(dry)
+		if turn.Stop != 0 {
+			to = s.frame(turn.Stop)
+		}
+		if s.Matrix == nil {
+			addConvolved(image, from, dry[from:to], s.Room.response(turn.Place, s.Mics, s.Rate, s.Seed))
+			continue
+		}
+		for m, heard := range image {
+			gain, slope := s.Matrix[m][i], 0.0
+			if s.FinalMatrix != nil {
+				slope = (s.FinalMatrix[m][i] - gain) / float64(len(dry))
+			}
+			for t := from; t < to; t++ {
+				heard[t] += float32(gain+slope*float64(t)) * dry[t]
+			}
+		}
+	}
+	return image
+}
