@@ -1,0 +1,114 @@
+package device
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/conduit"
+)
+
+// inputBacklog is how far Read may fall behind the device before audio is dropped.
+const inputBacklog = 4 * time.Second
+
+// An Input is an audio.Source of a device's microphones. Silence takes the place of audio that
+// was not read in time, and of the time that the device is away, so positions keep to the clock.
+type Input struct {
+	keeper
+	feeds chan feed
+	lost  atomic.Int64 // Frames.
+
+	// Only Read uses these.
+	feed  feed
+	heard time.Time // The moment that the frames returned so far reach to.
+	pause *time.Timer
+}
+
+// A feed is the audio of one session.
+type feed struct {
+	*conduit.Reader
+	alive context.Context
+}
+
+// OpenInput starts capturing. ctx bounds only the opening.
+func OpenInput(ctx context.Context, c Config) (*Input, error) {
+	return openInput(ctx, connect, c)
+}
+
+func openInput(ctx context.Context, connect func() (host, error), c Config) (*Input, error) {
+	in := &Input{feeds: make(chan feed), pause: time.NewTimer(0)}
+	in.connect, in.attach = connect, in.newFeed
+	if err := in.open(ctx, capture, c); err != nil {
+		return nil, err
+	}
+	in.feed, in.heard = <-in.feeds, time.Now()
+	return in, nil
+}
+
+func (in *Input) newFeed(alive context.Context, s settings) func(audio.Block) {
+	w, r := conduit.New(s.channels, frames(inputBacklog, s.rate))
+	go func() {
+		select {
+		case in.feeds <- feed{r, alive}:
+		case <-alive.Done():
+		}
+	}()
+	return func(captured audio.Block) {
+		before := w.Dropped()
+		w.Offer(captured)
+		in.lost.Add(w.Dropped() - before)
+	}
+}
+
+// Format returns the rate and channels in use.
+func (in *Input) Format() audio.Format {
+	return audio.Format{Rate: in.settings.rate, Channels: in.settings.channels, Encoding: audio.Float32}
+}
+
+// Read yields the frames that are ready, waiting only for the first. It returns io.EOF after
+// Close, which another goroutine may call meanwhile. It does not allocate.
+func (in *Input) Read(dst audio.Block) (int, error) {
+	for in.ctx.Err() == nil {
+		if n, err := in.feed.Read(in.feed.alive, dst); err == nil {
+			in.heard = time.Now()
+			return n, nil
+		}
+		if n := in.fillOutage(dst); n > 0 {
+			return n, nil
+		}
+		in.pause.Reset(in.duration(in.settings.buffer))
+		select {
+		case in.feed = <-in.feeds:
+		case <-in.pause.C:
+		}
+	}
+	return 0, io.EOF
+}
+
+// fillOutage yields the silence that is due, once there is a buffer of it.
+func (in *Input) fillOutage(dst audio.Block) int {
+	due := frames(time.Since(in.heard), in.settings.rate)
+	if due < in.settings.buffer || in.ctx.Err() != nil {
+		return 0
+	}
+	n := min(due, dst.Frames())
+	for _, channel := range dst {
+		clear(channel[:n])
+	}
+	in.heard = in.heard.Add(in.duration(n))
+	in.lost.Add(int64(n))
+	return n
+}
+
+// Health reports on the stream so far. Any goroutine may call it.
+func (in *Input) Health() Health {
+	h := in.health()
+	h.Lost = in.duration(int(in.lost.Load()))
+	return h
+}
+
+func (in *Input) duration(frames int) time.Duration {
+	return time.Duration(float64(frames) / float64(in.settings.rate) * float64(time.Second))
+}

@@ -1,0 +1,8 @@
+//go:build !portaudio || !cgo
+
+package device
+
+func connect() (host, error) { return nil, ErrUnavailable }
+
+// Quiet hides the messages of C libraries, and this build has none.
+func Quiet() {}
