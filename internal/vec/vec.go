@@ -5,37 +5,84 @@
 // between kernel sets, since only the vector ones fuse a multiplication with an addition.
 package vec
 
+//go:generate go run gen.go
+
+// need panics if a slice has fewer than n values. Slicing would check only its capacity.
+func need(n int, slices ...[]float32) {
+	for _, x := range slices {
+		if len(x) < n {
+			panic("vec: slice is too short")
+		}
+	}
+}
+
 // Mul sets dst[i] to a[i]*b[i]. dst may be a or b.
 func Mul(dst, a, b []float32) {
-	mulPlain(dst, a, b)
+	need(len(dst), a, b)
+	if Vectorized() {
+		mulVector(dst, a, b)
+	} else {
+		mulPlain(dst, a, b)
+	}
 }
 
 // Scale sets dst[i] to gain*x[i]. dst may be x.
 func Scale(dst, x []float32, gain float32) {
-	scalePlain(dst, x, gain)
+	need(len(dst), x)
+	if Vectorized() {
+		scaleVector(dst, x, gain)
+	} else {
+		scalePlain(dst, x, gain)
+	}
 }
 
 // MulAdd adds gain*x[i] to dst[i].
 func MulAdd(dst, x []float32, gain float32) {
-	mulAddPlain(dst, x, gain)
+	need(len(dst), x)
+	if Vectorized() {
+		mulAddVector(dst, x, gain)
+	} else {
+		mulAddPlain(dst, x, gain)
+	}
 }
 
 // Dot returns the sum of a[i]*b[i].
 func Dot(a, b []float32) float32 {
+	need(len(a), b)
+	if Vectorized() {
+		return dotVector(a, b)
+	}
 	return dotPlain(a, b)
 }
 
 // Peak returns the largest magnitude in x: 0 if x is empty, and NaN if it holds one.
 func Peak(x []float32) float32 {
+	if Vectorized() {
+		return peakVector(x)
+	}
 	return peakPlain(x)
 }
 
 // ComplexMulAdd adds the complex product a[i]*b[i] to dst[i].
 func ComplexMulAdd(dstRe, dstIm, aRe, aIm, bRe, bIm []float32) {
-	complexMulAddPlain(dstRe, dstIm, aRe, aIm, bRe, bIm)
+	need(len(dstRe), dstIm, aRe, aIm, bRe, bIm)
+	if Vectorized() {
+		complexMulAddVector(dstRe, dstIm, aRe, aIm, bRe, bIm)
+	} else {
+		complexMulAddPlain(dstRe, dstIm, aRe, aIm, bRe, bIm)
+	}
 }
 
 // FIR adds Σ taps[j]*x[i+len(taps)-1-j] to dst[i], so x starts with len(taps)-1 samples of history.
 func FIR(dst, x, taps []float32) {
-	firPlain(dst, x, taps)
+	if len(dst) == 0 || len(taps) == 0 {
+		return
+	}
+	history := len(taps) - 1
+	need(history+len(dst), x)
+	if Vectorized() {
+		firVector(dst, x[history:], taps)
+	} else {
+		firPlain(dst, x, taps)
+	}
 }

@@ -1,0 +1,103 @@
+package asmgen
+
+import (
+	"fmt"
+	"math"
+)
+
+func (k *Kernel) vec(amd64, arm64 string, sources ...*value) Vec {
+	return Vec{k.define(vector, amd64, arm64, sources...)}
+}
+
+func (k *Kernel) binary(amd64, arm64 string, a, b Vec) Vec {
+	return k.vec(amd64+" {2}, {1}, {0}", both(arm64+" V{2}.S4, V{1}.S4, V{0}.S4"), a.value, b.value)
+}
+
+// Const returns x in every lane.
+func (k *Kernel) Const(x float32) Vec {
+	bits := math.Float32bits(x)
+	if bits == 0 {
+		return k.vec("VXORPS {0}, {0}, {0}", both("VMOVI $0, V{0}.B16"))
+	}
+	return k.vec("VBROADCASTSS "+k.file.constant(bits)+", {0}", fmt.Sprintf("MOVD $0x%08x, R16; ", bits)+both("VDUP R16, V{0}.S4"))
+}
+
+// Copy returns a value that FMA, FNMA or Set can change without changing v.
+func (k *Kernel) Copy(v Vec) Vec {
+	return k.vec("VMOVAPS {1}, {0}", both("VMOV V{1}.B16, V{0}.B16"), v.value)
+}
+
+// Set changes dst to v, as in k.Set(sum, k.Add(sum, x)).
+func (k *Kernel) Set(dst, v Vec) {
+	v.assignedTo = dst.value
+	k.emit("VMOVAPS {1}, {0}", both("VMOV V{1}.B16, V{0}.B16"), dst.value, v.value)
+}
+
+// FMA adds a*b to sum in place, rounding once.
+func (k *Kernel) FMA(sum, a, b Vec) {
+	k.emit("VFMADD231PS {2}, {1}, {0}", both("VFMLA V{2}.S4, V{1}.S4, V{0}.S4"), sum.value, a.value, b.value)
+}
+
+// FNMA takes a*b from sum in place, rounding once.
+func (k *Kernel) FNMA(sum, a, b Vec) {
+	k.emit("VFNMADD231PS {2}, {1}, {0}", both("VFMLS V{2}.S4, V{1}.S4, V{0}.S4"), sum.value, a.value, b.value)
+}
+
+// Add returns a+b.
+func (k *Kernel) Add(a, b Vec) Vec { return k.binary("VADDPS", "VFADD", a, b) }
+
+// Sub returns a-b.
+func (k *Kernel) Sub(a, b Vec) Vec { return k.binary("VSUBPS", "VFSUB", a, b) }
+
+// Mul returns a*b.
+func (k *Kernel) Mul(a, b Vec) Vec { return k.binary("VMULPS", "VFMUL", a, b) }
+
+// Div returns a/b.
+func (k *Kernel) Div(a, b Vec) Vec { return k.binary("VDIVPS", "VFDIV", a, b) }
+
+// Min returns the lesser of a and b. NaN and the sign of zero depend on the architecture.
+func (k *Kernel) Min(a, b Vec) Vec { return k.binary("VMINPS", "VFMIN", a, b) }
+
+// Max returns the greater of a and b. NaN and the sign of zero depend on the architecture.
+func (k *Kernel) Max(a, b Vec) Vec { return k.binary("VMAXPS", "VFMAX", a, b) }
+
+// MaxBits compares a and b as unsigned integers. On magnitudes it is a Max that always keeps NaN.
+func (k *Kernel) MaxBits(a, b Vec) Vec { return k.binary("VPMAXUD", "VUMAX", a, b) }
+
+// Sqrt returns the square root of v.
+func (k *Kernel) Sqrt(v Vec) Vec {
+	return k.vec("VSQRTPS {1}, {0}", both("VFSQRT V{1}.S4, V{0}.S4"), v.value)
+}
+
+// Abs returns the magnitude of v.
+func (k *Kernel) Abs(v Vec) Vec {
+	// Shifting the sign out needs no register for a mask.
+	return k.vec("VPADDD {1}, {1}, {0}; VPSRLD $1, {0}, {0}", both("VFABS V{1}.S4, V{0}.S4"), v.value)
+}
+
+// ShiftLeft shifts the bits of each lane. Shifting x + (3<<22 + 127) by 23 gives 2 to the power round(x).
+func (k *Kernel) ShiftLeft(v Vec, bits int) Vec {
+	return k.vec(fmt.Sprintf("VPSLLD $%d, {1}, {0}", bits), both(fmt.Sprintf("VSHL $%d, V{1}.S4, V{0}.S4", bits)), v.value)
+}
+
+// Reduce combines all lanes of v into lane 0, with an operation such as k.Add or k.Max.
+func (k *Kernel) Reduce(v Vec, op func(a, b Vec) Vec) Vec {
+	v = op(v, k.vec("VEXTRACTF128 $1, {1}, {0x}", "VMOV V{1h}.B16, V{0}.B16", v.value))
+	v = op(k.Unzip(v, v))
+	return op(k.Unzip(v, v))
+}
+
+// Zip returns a0 b0 a1 b1 and a2 b2 a3 b3. Like all shuffles, it treats lanes 4 to 7 as it does 0 to 3.
+func (k *Kernel) Zip(a, b Vec) (low, high Vec) {
+	return k.binary("VUNPCKLPS", "VZIP1", a, b), k.binary("VUNPCKHPS", "VZIP2", a, b)
+}
+
+// Unzip returns a0 a2 b0 b2 and a1 a3 b1 b3.
+func (k *Kernel) Unzip(a, b Vec) (even, odd Vec) {
+	return k.binary("VSHUFPS $0x88,", "VUZP1", a, b), k.binary("VSHUFPS $0xdd,", "VUZP2", a, b)
+}
+
+// Flip returns v3 v2 v1 v0.
+func (k *Kernel) Flip(v Vec) Vec {
+	return k.vec("VPSHUFD $0x1b, {1}, {0}", both("VREV64 V{1}.S4, V{0}.S4; VEXT $8, V{0}.B16, V{0}.B16, V{0}.B16"), v.value)
+}

@@ -1,0 +1,116 @@
+package asmgen
+
+import "fmt"
+
+// A Kernel is one function under construction.
+type Kernel struct {
+	file   *File
+	name   string
+	params []string
+	result string
+	frame  int // Bytes of parameters and result.
+	code   []instruction
+	values []*value
+}
+
+// A Vec is 8 float32 lanes: one Y register, or a pair of NEON registers.
+type Vec struct{ *value }
+
+// An Int is a count, or a distance in float32 values.
+type Int struct{ *value }
+
+// A Ptr points into a slice of float32.
+type Ptr struct {
+	*value
+	length string // The operand that holds the slice's length.
+}
+
+// param declares a parameter and returns its offset in the frame.
+func (k *Kernel) param(name, kind string, size int) int {
+	k.params = append(k.params, name+" "+kind)
+	return k.reserve(size, min(size, 8))
+}
+
+func (k *Kernel) reserve(size, align int) int {
+	offset := (k.frame + align - 1) / align * align
+	k.frame = offset + size
+	return offset
+}
+
+func (k *Kernel) word(operand string) *value {
+	return k.define(integer, "MOVQ "+operand+", {0}", "MOVD "+operand+", {0}")
+}
+
+// Slice declares a []float32 parameter and points at its start.
+func (k *Kernel) Slice(name string) Ptr {
+	offset := k.param(name, "[]float32", 24)
+	return Ptr{k.word(fmt.Sprintf("%s_base+%d(FP)", name, offset)), fmt.Sprintf("%s_len+%d(FP)", name, offset+8)}
+}
+
+// Len returns the length of the whole slice that p came from.
+func (k *Kernel) Len(p Ptr) Int {
+	return Int{k.word(p.length)}
+}
+
+// Int declares an int parameter.
+func (k *Kernel) Int(name string) Int {
+	return Int{k.word(fmt.Sprintf("%s+%d(FP)", name, k.param(name, "int", 8)))}
+}
+
+// Float declares a float32 parameter and returns it in every lane.
+func (k *Kernel) Float(name string) Vec {
+	operand := fmt.Sprintf("%s+%d(FP)", name, k.param(name, "float32", 4))
+	return k.vec("VMOVSS "+operand+", {0x}; VBROADCASTSS {0x}, {0}", "MOVWU "+operand+", R16; "+both("VDUP R16, V{0}.S4"))
+}
+
+// Return makes lane 0 of v the kernel's float32 result. It must be the last call.
+func (k *Kernel) Return(v Vec) {
+	k.result = " float32"
+	operand := fmt.Sprintf("ret+%d(FP)", k.reserve(4, 8))
+	k.emit("VMOVSS {0x}, "+operand, "FMOVS F{0}, "+operand, v.value)
+}
+
+// Fork returns a pointer that starts at p and moves on its own.
+func (k *Kernel) Fork(p Ptr) Ptr {
+	return Ptr{k.define(integer, "MOVQ {1}, {0}", "MOVD {1}, {0}", p.value), p.length}
+}
+
+// Offset returns a new pointer, stride values after p.
+func (k *Kernel) Offset(p Ptr, stride Int) Ptr {
+	return Ptr{k.define(integer, "LEAQ ({1})({2}*4), {0}", "ADD {2}<<2, {1}, {0}", p.value, stride.value), p.length}
+}
+
+// Advance moves each pointer by n values. n may be negative.
+func (k *Kernel) Advance(n int, pointers ...Ptr) {
+	for _, p := range pointers {
+		k.emit(fmt.Sprintf("ADDQ $%d, {0}", 4*n), fmt.Sprintf("ADD $%d, {0}", 4*n), p.value)
+	}
+}
+
+// AdvanceBy moves each pointer by stride values. stride may be negative.
+func (k *Kernel) AdvanceBy(stride Int, pointers ...Ptr) {
+	for _, p := range pointers {
+		k.emit("LEAQ ({0})({1}*4), {0}", "ADD {1}<<2, {0}, {0}", p.value, stride.value)
+	}
+}
+
+// Loop runs body n times, or not at all if n is less than 1. It leaves n alone.
+func (k *Kernel) Loop(n Int, body func()) {
+	k.Blocks(Int{k.define(integer, "MOVQ {1}, {0}", "MOVD {1}, {0}", n.value)}, 1, body)
+}
+
+// Blocks runs body and takes size from n, for as long as n is at least size. A later call with a
+// smaller size can deal with what is left.
+func (k *Kernel) Blocks(n Int, size int, body func()) {
+	start := len(k.code)
+	fill := func(text string) string { return fmt.Sprintf(text, size, start) }
+	k.emit(fill("CMPQ {0}, $%d; JLT done%d; loop%[2]d:"), fill("CMP $%d, {0}; BLT done%d; loop%[2]d:"), n.value)
+	body()
+	k.emit(fill("SUBQ $%d, {0}; CMPQ {0}, $%[1]d; JGE loop%d; done%[2]d:"),
+		fill("SUB $%d, {0}; CMP $%[1]d, {0}; BGE loop%d; done%[2]d:"), n.value)
+	for _, v := range k.values {
+		if v.first < start && v.last >= start {
+			v.last = len(k.code) - 1 // The next turn needs it again.
+		}
+	}
+}

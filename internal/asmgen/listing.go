@@ -1,0 +1,100 @@
+package asmgen
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// An instruction has a template for each architecture, with "; " between lines. {i} stands for
+// operand i: an integer register, a Y register, or the number of the NEON register with lanes 0 to 3.
+// {ix} is the X register, and {ih} the number of the NEON register with lanes 4 to 7.
+type instruction struct {
+	amd64, arm64 string
+	operands     []*value
+}
+
+// both repeats an arm64 template for lanes 4 to 7.
+func both(template string) string {
+	return template + "; " + strings.ReplaceAll(template, "}", "h}")
+}
+
+func (in instruction) amd64Lines() []string {
+	return in.expand(in.amd64, func(v *value, suffix string) string {
+		switch {
+		case v.bank == integer:
+			return amd64Integers[v.register]
+		case suffix == "x":
+			return fmt.Sprint("X", v.register)
+		default:
+			return fmt.Sprint("Y", v.register)
+		}
+	})
+}
+
+func (in instruction) arm64Lines() []string {
+	lines := in.expand(in.arm64, func(v *value, suffix string) string {
+		switch {
+		case v.bank == integer:
+			return fmt.Sprint("R", v.register)
+		case suffix == "h":
+			return fmt.Sprint(2*v.register + 1)
+		default:
+			return fmt.Sprint(2 * v.register)
+		}
+	})
+	for i, line := range lines {
+		lines[i] = encodeNEON(line)
+	}
+	return lines
+}
+
+var placeholder = regexp.MustCompile(`\{\d[xh]?\}`)
+
+func (in instruction) expand(template string, name func(v *value, suffix string) string) []string {
+	return strings.Split(placeholder.ReplaceAllStringFunc(template, func(p string) string {
+		return name(in.operands[p[1]-'0'], p[2:len(p)-1])
+	}), "; ")
+}
+
+// neonOpcodes are the instructions on four float32 lanes that Go's assembler lacks.
+var neonOpcodes = map[string]int{
+	"VFADD": 0x4e20d400, "VFSUB": 0x4ea0d400, "VFMUL": 0x6e20dc00, "VFDIV": 0x6e20fc00,
+	"VFMAX": 0x4e20f400, "VFMIN": 0x4ea0f400, "VFABS": 0x4ea0f800, "VFSQRT": 0x6ea1f800,
+}
+
+var neonRegister = regexp.MustCompile(`V(\d+)\.S4`)
+
+func encodeNEON(line string) string {
+	mnemonic, _, _ := strings.Cut(line, " ")
+	word, lacking := neonOpcodes[mnemonic]
+	if !lacking {
+		return line
+	}
+	registers := neonRegister.FindAllStringSubmatch(line, -1)
+	shifts := []int{16, 5, 0}[3-len(registers):] // The fields Rm, Rn and Rd.
+	for i, match := range registers {
+		number, _ := strconv.Atoi(match[1]) // The pattern matches only digits.
+		word |= number << shifts[i]
+	}
+	return fmt.Sprintf("WORD $0x%08x // %s", word, line)
+}
+
+var move = regexp.MustCompile(`^V?MOV\w* (\S+), (\S+)$`)
+
+func (k *Kernel) listing(lines func(instruction) []string) string {
+	var text strings.Builder
+	for _, in := range k.code {
+		for _, line := range lines(in) {
+			if m := move.FindStringSubmatch(line); m != nil && m[1] == m[2] {
+				continue
+			}
+			if !strings.HasSuffix(line, ":") {
+				line = "\t" + line
+			}
+			text.WriteString(line + "\n")
+		}
+	}
+	return text.String()
+}
