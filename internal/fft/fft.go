@@ -12,20 +12,22 @@ package fft
 
 import (
 	"fmt"
-	"math"
+
+	"github.com/demix-audio/demix/internal/vec"
 )
 
 // The range of sizes, in points.
 const (
-	minSize = 32
-	maxSize = 1 << 17
+	minSize    = 32
+	maxLogSize = 17
+	maxSize    = 1 << maxLogSize
 )
 
 // Real transforms signals of one size. It holds scratch space, so it serves one goroutine.
 // Its methods neither allocate nor change their input, and panic if a slice is too short.
 type Real struct {
-	roots []point
-	a, b  []point
+	*twiddles
+	a, b []float32 // Passes go from one to the other. Each holds n/2 complex points.
 }
 
 // New returns a transform of n points. It panics unless n is a power of two from 32 to 131072.
@@ -33,28 +35,38 @@ func New(n int) *Real {
 	if n < minSize || n > maxSize || n&(n-1) != 0 {
 		panic(fmt.Sprintf("fft: size is %d, need a power of two from %d to %d", n, minSize, maxSize))
 	}
-	return &Real{roots: rootsOfUnity(n), a: make([]point, n/2), b: make([]point, n/2)}
+	return &Real{twiddles: twiddlesFor(n), a: make([]float32, n), b: make([]float32, n)}
 }
 
 // Forward writes the spectrum of x to re and im.
 func (r *Real) Forward(re, im, x []float32) {
-	r.forwardPlain(re, im, x)
+	x, re, im = r.trim(x, re, im)
+	if r.vectorized() {
+		r.forwardVector(re, im, x)
+	} else {
+		r.forwardPlain(re, im, x)
+	}
 }
 
 // Inverse writes n times the signal whose spectrum is re and im to x.
 func (r *Real) Inverse(x, re, im []float32) {
-	r.inversePlain(x, re, im)
+	x, re, im = r.trim(x, re, im)
+	if r.vectorized() {
+		r.inverseVector(x, re, im)
+	} else {
+		r.inversePlain(x, re, im)
+	}
 }
 
-func rootsOfUnity(n int) []point {
-	w := make([]point, n)
-	for k := range n/8 + 1 {
-		sin, cos := math.Sincos(2 * math.Pi * float64(k) / float64(n))
-		w[k] = point{float32(cos), float32(-sin)}
-		w[n/4-k] = point{float32(sin), float32(-cos)}
+func (r *Real) vectorized() bool {
+	return len(r.a) >= minVectorSize && vec.Vectorized()
+}
+
+// trim cuts the slices to the transform's size.
+func (r *Real) trim(x, re, im []float32) (_, _, _ []float32) {
+	n := len(r.a)
+	if len(x) < n || len(re) < n/2 || len(im) < n/2 {
+		panic("fft: slice is too short")
 	}
-	for k := n / 4; k < n; k++ {
-		w[k] = point{w[k-n/4].im, -w[k-n/4].re}
-	}
-	return w
+	return x[:n], re[:n/2], im[:n/2]
 }

@@ -9,41 +9,21 @@ import (
 
 	"gonum.org/v1/gonum/dsp/fourier"
 
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/vec/vectest"
 )
 
 // tolerance bounds the worst error, relative to the RMS of the right answer.
 const tolerance = 2e-6
 
-const sentinel = 12345
-
-// guarded returns n random values at an odd offset, and a check that their neighbours are intact.
-func guarded(t *testing.T, rng *rand.Rand, n int) []float32 {
-	const margin = 17
-	all := slices.Repeat([]float32{sentinel}, n+2*margin)
-	x := all[margin : margin+n : margin+n]
-	for i := range x {
-		x[i] = float32(rng.NormFloat64())
-	}
-	t.Cleanup(func() {
-		if slices.ContainsFunc(slices.Concat(all[:margin], all[margin+n:]), func(v float32) bool { return v != sentinel }) {
-			t.Error("wrote outside a slice")
-		}
-	})
-	return x
-}
-
 func eachSize(t *testing.T, test func(t *testing.T, r *Real, x, re, im []float32)) {
-	defer vec.UsePlain(false)
-	for _, plain := range []bool{false, true} {
-		vec.UsePlain(plain)
+	vectest.EachKernelSet(t, func(t *testing.T) {
 		for n := minSize; n <= maxSize; n *= 2 {
-			t.Run(fmt.Sprint(vec.Kernels(), "/", n), func(t *testing.T) {
+			t.Run(fmt.Sprint(n), func(t *testing.T) {
 				rng := rand.New(rand.NewPCG(1, uint64(n)))
-				test(t, New(n), guarded(t, rng, n), guarded(t, rng, n/2), guarded(t, rng, n/2))
+				test(t, New(n), vectest.Guarded(t, rng, n), vectest.Guarded(t, rng, n/2), vectest.Guarded(t, rng, n/2))
 			})
 		}
-	}
+	})
 }
 
 func checkClose(t *testing.T, got []float32, want []float64) {
@@ -127,24 +107,30 @@ func TestBadSizesPanic(t *testing.T) {
 }
 
 func BenchmarkReal(b *testing.B) {
-	defer vec.UsePlain(false)
-	for _, plain := range []bool{false, true} {
-		vec.UsePlain(plain)
+	vectest.EachKernelSet(b, func(b *testing.B) {
 		for _, n := range []int{128, 512, 2048, 4096, 8192, 16384, 32768} {
 			r, x, re, im := New(n), make([]float32, n), make([]float32, n/2), make([]float32, n/2)
 			for i := range x {
 				x[i] = rand.Float32()
 			}
-			b.Run(fmt.Sprint(vec.Kernels(), "/forward/", n), func(b *testing.B) {
+			b.Run(fmt.Sprint("forward/", n), func(b *testing.B) {
 				for b.Loop() {
 					r.Forward(re, im, x)
 				}
 			})
-			b.Run(fmt.Sprint(vec.Kernels(), "/inverse/", n), func(b *testing.B) {
+			b.Run(fmt.Sprint("inverse/", n), func(b *testing.B) {
 				for b.Loop() {
 					r.Inverse(x, re, im)
 				}
 			})
 		}
+	})
+}
+
+func BenchmarkFirstNew(b *testing.B) {
+	const n = 8192
+	for b.Loop() {
+		t := twiddles{roots: rootsOfUnity(n)}
+		t.arrange(n)
 	}
 }

@@ -1,5 +1,7 @@
 package fft
 
+import "unsafe"
+
 // A point is a complex number. Go multiplies complex64 values in float64, which is slower.
 type point struct{ re, im float32 }
 
@@ -9,11 +11,14 @@ func (a point) times(b point) point { return point{a.re*b.re - a.im*b.im, a.re*b
 func (a point) conj() point         { return point{a.re, -a.im} }
 func (a point) timesMinusI() point  { return point{a.im, -a.re} }
 
+// asPoints views each pair of floats as a point.
+func asPoints(x []float32) []point {
+	return unsafe.Slice((*point)(unsafe.Pointer(&x[0])), len(x)/2)
+}
+
 func (r *Real) forwardPlain(re, im, x []float32) {
-	for t := range r.a {
-		r.a[t] = point{x[2*t], x[2*t+1]}
-	}
-	z := transformPlain(r.a, r.b, r.roots)
+	copy(r.a, x)
+	z := transformPlain(asPoints(r.a), asPoints(r.b), r.roots)
 	m := len(z)
 	re[0], im[0] = z[0].re+z[0].im, z[0].re-z[0].im
 	for k := 1; k <= m/2; k++ {
@@ -25,14 +30,12 @@ func (r *Real) forwardPlain(re, im, x []float32) {
 
 func (r *Real) inversePlain(x, re, im []float32) {
 	// The forward transform of a spectrum in reverse order is its inverse transform.
-	z, m := r.a, len(r.a)
+	z, m := asPoints(r.a), len(re)
 	z[0] = point{re[0] + im[0], re[0] - im[0]}
 	for k := 1; k <= m/2; k++ {
 		z[k], z[m-k] = untangle(point{re[m-k], im[m-k]}, point{re[k], im[k]}, r.roots[k])
 	}
-	for t, p := range transformPlain(z, r.b, r.roots) {
-		x[2*t], x[2*t+1] = p.re, p.im
-	}
+	copy(asPoints(x), transformPlain(z, asPoints(r.b), r.roots))
 }
 
 // untangle turns bins k and m-k of the complex transform into twice those of the real one.
