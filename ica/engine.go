@@ -1,0 +1,152 @@
+package ica
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+const (
+	// A live window ends in the past, so a longer one lags further behind a mix that drifts.
+	// An offline window is centred on the audio that it filters.
+	liveWindow    = 2 * time.Second
+	offlineWindow = 4 * time.Second
+
+	// The work in one step. A warm start seldom needs it all, and the next step does what is left.
+	stepIterations  = 3
+	stepTolerance   = 1e-3
+	stepRefinements = 3
+	refineTolerance = 1e-3
+
+	// streamRankFloor is the weakest direction that float32 weights resolve: -80 dB.
+	streamRankFloor = 1e-8
+
+	// gaussianSlope is E[tanh′ y] for a standard Gaussian y. Peaky signals such as speech lie
+	// above it and flat ones such as tones below, by more than slopeMargin.
+	gaussianSlope = 0.6057
+	slopeMargin   = 0.02
+)
+
+// FastICA is the [engine.Engine] for instantaneous mixes, in which every microphone hears a source
+// at the same moment: electrical mixes, panned stereo and coincident microphones. Its filters have
+// one tap, so it adds no delay. It cannot undo the delays and echoes of a room.
+//
+// At each step it whitens a sliding window, runs FastICA from the last step's solution, and matches
+// what it finds to the sources that it remembers. A source keeps its track, sign and level through
+// any pause. The window defaults to 2 s, or 4 s offline.
+func FastICA(spec engine.Spec) (engine.Learner, error) {
+	length := cmp.Or(spec.Window, liveWindow)
+	if spec.Offline {
+		length = cmp.Or(spec.Window, offlineWindow)
+	}
+	frames := int(length.Seconds() * float64(spec.Rate))
+	if frames < 2*tileWidth {
+		return nil, fmt.Errorf("a window of %v is too short for fastica: use at least %v",
+			length, 2*tileWidth*time.Second/time.Duration(spec.Rate))
+	}
+	l := &learner{
+		spec:   spec,
+		shape:  engine.Shape{Taps: 1},
+		frames: frames,
+		window: newWindow(spec.Mics, frames),
+		usable: make([]bool, spec.Mics),
+	}
+	if spec.Offline {
+		// A filter starts one step after its window ends, and lasts for one more.
+		l.shape.Foresight = (frames/2/spec.Step + 2) * spec.Step
+	}
+	l.Forget()
+	return l, nil
+}
+
+type learner struct {
+	spec   engine.Spec
+	shape  engine.Shape
+	frames int // The window's length.
+
+	window   *window
+	usable   []bool     // In the last step.
+	unmixing *mat.Dense // The last step's solution, components × microphones, or nil.
+	tracker  *tracker
+}
+
+func (l *learner) Shape() engine.Shape { return l.shape }
+
+func (l *learner) Forget() {
+	l.window.reset()
+	l.unmixing = nil
+	l.tracker = newTracker(l.spec, l.frames)
+}
+
+func (l *learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
+	changed := !slices.Equal(usable, l.usable)
+	for m := range usable {
+		if usable[m] && !l.usable[m] {
+			l.window.reset() // It lacks this microphone. The tracker's memory bridges the gap.
+		}
+	}
+	copy(l.usable, usable)
+	heard := l.window.push(mics, usable)
+	if heard {
+		cov := l.window.covariance(usable)
+		found := l.separate(cov)
+		l.tracker.update(found, cov, usable)
+	}
+	if !heard && (!changed || l.unmixing == nil) {
+		return nil
+	}
+	return l.tracker.filter(usable)
+}
+
+// separate returns the independent components of the window, and takes their share out of cov.
+func (l *learner) separate(cov *mat.SymDense) []component {
+	white, ok := whiten(cov, slices.Repeat([]float64{1}, l.spec.Mics), l.spec.Tracks, streamRankFloor)
+	if !ok {
+		return nil
+	}
+	n, _ := white.forward.Dims()
+	start := identity(n, n)
+	if l.unmixing != nil {
+		start.Copy(product(l.unmixing, white.back))
+		for k := range n {
+			normalize(start.RawRowView(k))
+		}
+	}
+	data := l.window.contents()
+	found := search{
+		data: data, whitener: white.forward, contrast: LogCosh, tolerance: stepTolerance, iterations: stepIterations,
+	}.symmetric(context.Background(), start)
+
+	peaky := make([]bool, n)
+	for k, slope := range found.slopes {
+		peaky[k] = slope > gaussianSlope+slopeMargin
+	}
+	rotation, change := found.rotation, math.Inf(1)
+	for i := 0; i < stepRefinements && change > refineTolerance; i++ {
+		rotation, change = refine(data, white.forward, rotation, peaky)
+	}
+	var inverse mat.Dense
+	if inverse.Inverse(rotation) != nil {
+		return nil
+	}
+	l.unmixing = product(rotation, white.forward)
+
+	for k := range n {
+		cov.SymRankOne(cov, -1, white.back.ColView(k))
+	}
+	mixing := product(white.back, &inverse)
+	margin := max(slopeMargin, 1/math.Sqrt(float64(data.samples))) // A short window is noisier.
+	components := make([]component, n)
+	for k, slope := range found.slopes {
+		components[k] = component{gains: mat.Col(nil, k, mixing), structured: math.Abs(slope-gaussianSlope) > margin}
+	}
+	return components
+}

@@ -1,0 +1,222 @@
+package ica
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/demix-audio/demix/internal/assign"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+const (
+	// sameSine is the sine of the widest angle, about 12°, that a source turns through in a step.
+	sameSine = 0.2
+
+	// talkerShare is the least power, beside the strongest source's, that counts as a talker.
+	talkerShare = 1e-4
+
+	// loading is the noise assumed at each microphone, as a share of its power. It bounds the gain
+	// of a filter whose sources lie in almost the same direction.
+	loading = 1e-9
+)
+
+// A tracker gives the components of each window a lasting order, sign and scale. It remembers
+// each source's direction, so the filter keeps out a source that the window no longer holds.
+type tracker struct {
+	countTalkers bool
+	step         float64 // Seconds between updates.
+	probation    float64 // Seconds until a source is known.
+
+	tracks []*source     // Nil for a spare track.
+	rest   *mat.SymDense // Covariance of all in the last window that is on no track.
+	solver assign.Solver
+}
+
+func newTracker(spec engine.Spec, windowFrames int) *tracker {
+	step := float64(spec.Step) / float64(spec.Rate)
+	return &tracker{
+		countTalkers: spec.CountTalkers,
+		step:         step,
+		probation:    min(1.25*float64(windowFrames)/float64(spec.Rate), 5) + step,
+		tracks:       make([]*source, spec.Tracks),
+		rest:         mat.NewSymDense(spec.Mics, nil),
+	}
+}
+
+// update takes the components of a window, and the covariance of what they leave.
+func (t *tracker) update(found []component, residual *mat.SymDense, usable []bool) {
+	t.rest.CopySym(residual)
+	for _, c := range found {
+		t.rest.SymRankOne(t.rest, 1, mat.NewVecDense(len(c.gains), c.gains))
+	}
+	weights := t.micPowers()
+	for m, power := range weights {
+		if weights[m] = 0; usable[m] && power > 0 {
+			weights[m] = 1 / power
+		}
+	}
+	for k, i := range t.match(found, weights) {
+		s := t.tracks[k]
+		if i < 0 {
+			if s != nil && s.known {
+				s.away += t.step
+			} else {
+				t.tracks[k] = nil
+			}
+			continue
+		}
+		c := found[i]
+		t.rest.SymRankOne(t.rest, -1, mat.NewVecDense(len(c.gains), c.gains))
+		sine, factor := 1.0, 0.0
+		if s != nil {
+			sine, factor = s.compare(c, weights)
+		}
+		if sine > sameSine {
+			t.tracks[k] = newSource(c, usable)
+			continue
+		}
+		s.follow(c, factor, usable, t.step)
+		s.known = s.heard >= t.probation
+	}
+	t.seat()
+}
+
+// micPowers returns each microphone's power from the rest and from every source at its usual level.
+func (t *tracker) micPowers() []float64 {
+	powers := make([]float64, t.rest.SymmetricDim())
+	for m := range powers {
+		powers[m] = t.rest.At(m, m)
+		for _, s := range t.tracks {
+			if s != nil {
+				powers[m] += s.level * s.direction[m] * s.direction[m]
+			}
+		}
+	}
+	return powers
+}
+
+// match returns the component for each track, or -1. A component that resembles no known source
+// takes a spare track if there is one, and otherwise replaces the most similar source.
+func (t *tracker) match(found []component, weights []float64) []int {
+	strongest := 0.0
+	for _, c := range found {
+		strongest = max(strongest, c.power())
+	}
+	for _, s := range t.tracks {
+		if s != nil {
+			strongest = max(strongest, s.level)
+		}
+	}
+	// The logarithm lets one close match outweigh several loose ones.
+	likeness := func(sine float64) float64 { return math.Log(2 / (sine + 1e-3)) }
+	scores := make([]float64, len(t.tracks)*len(found))
+	for k, s := range t.tracks {
+		for i, c := range found {
+			sine := 1.0
+			if s != nil {
+				sine, _ = s.compare(c, weights)
+			}
+			talker := !t.countTalkers || c.structured && c.power() >= talkerShare*strongest
+			switch known := s != nil && s.known; {
+			case known && s.accepts(c) && (talker || sine <= sameSine):
+				scores[k*len(found)+i] = likeness(sine)
+			case !known && talker:
+				scores[k*len(found)+i] = likeness(min(sine, sameSine))
+			}
+		}
+	}
+	match := t.solver.Best(scores, len(t.tracks), len(found))
+	for k, i := range match {
+		if i >= 0 && scores[k*len(found)+i] == 0 {
+			match[k] = -1
+		}
+	}
+	return match
+}
+
+// seat arranges the sources that are not yet known on the tracks that the known ones leave.
+// A source that is close to microphone N gets track N. Others stay put, or fill from the first.
+func (t *tracker) seat() {
+	var open []int
+	var newcomers []*source
+	var scores []float64
+	for k, s := range t.tracks {
+		if s == nil || !s.known {
+			open = append(open, k)
+		}
+	}
+	for _, from := range open {
+		s := t.tracks[from]
+		if s == nil {
+			continue
+		}
+		t.tracks[from], newcomers = nil, append(newcomers, s)
+		for _, to := range open {
+			score := -float64(to)
+			if to == from && s.heard > 0 {
+				score += 0.5
+			}
+			if t.countTalkers && s.closeTo(to) {
+				score += 100
+			}
+			scores = append(scores, score)
+		}
+	}
+	for i, seat := range t.solver.Best(scores, len(newcomers), len(open)) {
+		t.tracks[open[seat]] = newcomers[i]
+	}
+}
+
+// filter passes each source unchanged to its track, with as little as can be of the other sources
+// at their usual power and of the rest: w = C⁻¹a / aᵀC⁻¹a, for direction a and covariance C. When
+// every component of the window is on a track, that is FastICA's own unmixing.
+func (t *tracker) filter(usable []bool) *engine.Filter {
+	mics := len(usable)
+	// Dividing each microphone by its RMS makes the solve blind to their gains.
+	scale := t.micPowers()
+	for m, power := range scale {
+		if scale[m] = 0; usable[m] && power > 0 {
+			scale[m] = 1 / math.Sqrt(power)
+		}
+	}
+	cov := t.restScaled(scale)
+	directions := make([]*mat.VecDense, len(t.tracks))
+	for k, s := range t.tracks {
+		if s != nil {
+			directions[k] = mat.NewVecDense(mics, nil)
+			directions[k].MulElemVec(mat.NewVecDense(mics, s.direction), mat.NewVecDense(mics, scale))
+			cov.SymRankOne(cov, s.level, directions[k])
+		}
+	}
+	var factors mat.Cholesky
+	solvable := factors.Factorize(cov)
+
+	f := &engine.Filter{Taps: make([][][]float32, len(t.tracks)), Settled: true}
+	for k, s := range t.tracks {
+		f.Taps[k] = make([][]float32, mics)
+		var w mat.VecDense
+		if s == nil || !solvable || factors.SolveVecTo(&w, directions[k]) != nil {
+			continue
+		}
+		f.Settled = f.Settled && s.known
+		response := mat.Dot(&w, directions[k])
+		for m := range mics {
+			if scale[m] > 0 && response > 0 {
+				f.Taps[k][m] = []float32{float32(w.AtVec(m) * scale[m] / response * math.Abs(s.direction[s.mic]))}
+			}
+		}
+	}
+	return f
+}
+
+func (t *tracker) restScaled(scale []float64) *mat.SymDense {
+	cov := mat.NewSymDense(len(scale), nil)
+	for i := range scale {
+		for j := i; j < len(scale); j++ {
+			cov.SetSym(i, j, t.rest.At(i, j)*scale[i]*scale[j])
+		}
+		cov.SetSym(i, i, cov.At(i, i)+loading)
+	}
+	return cov
+}

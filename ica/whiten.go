@@ -1,0 +1,87 @@
+package ica
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// A whitening maps centred channels to principal components of unit variance, largest first.
+type whitening struct {
+	forward *mat.Dense // components × channels
+	back    *mat.Dense // channels × components
+	rank    int        // Of the channels, before any reduction.
+}
+
+// whiten returns at most limit principal components, or false if no channel varies. cov is the
+// covariance of the channels once each is divided by its unit.
+//
+// The rank is the number of eigenvalues above floor in the correlation matrix. Whitening that
+// matrix first, and turning to the principal axes afterwards, keeps a channel exact however small
+// it is beside the others.
+func whiten(cov *mat.SymDense, units []float64, limit int, floor float64) (whitening, bool) {
+	channels := len(units)
+	gain := make([]float64, channels) // Zero for a constant channel.
+	for c := range gain {
+		if v := cov.At(c, c); v > 0 {
+			gain[c] = 1 / math.Sqrt(v)
+		}
+	}
+	correlation := mat.NewSymDense(channels, nil)
+	for i := range channels {
+		for j := i; j < channels; j++ {
+			correlation.SetSym(i, j, cov.At(i, j)*gain[i]*gain[j])
+		}
+	}
+	var eigen mat.EigenSym
+	if !eigen.Factorize(correlation, true) {
+		return whitening{}, false
+	}
+	values, vectors := eigen.RawValues(), eigen.RawQ() // In rising order.
+	rank := floats.Count(func(v float64) bool { return v > floor }, values)
+	if rank == 0 {
+		return whitening{}, false
+	}
+	forward, back := mat.NewDense(rank, channels, nil), mat.NewDense(channels, rank, nil)
+	for k := range rank {
+		deviation := math.Sqrt(values[channels-1-k])
+		for c, g := range gain {
+			if g > 0 {
+				u := vectors.At(c, channels-1-k)
+				forward.Set(k, c, u/deviation*g/units[c])
+				back.Set(c, k, u*deviation/g*units[c])
+			}
+		}
+	}
+
+	var svd mat.SVD
+	if !svd.Factorize(back, mat.SVDThinV) {
+		return whitening{}, false
+	}
+	var axes mat.Dense
+	svd.VTo(&axes)
+	kept := axes.Slice(0, rank, 0, min(rank, limit)).(*mat.Dense)
+	// scikit-learn's choice of sign, so that a starting matrix means the same in both.
+	first := product(back.Slice(0, 1, 0, rank), kept)
+	kept.Apply(func(_, k int, v float64) float64 { return v * math.Copysign(1, first.At(0, k)) }, kept)
+	return whitening{forward: product(kept.T(), forward), back: product(back, kept), rank: rank}, true
+}
+
+// addProducts adds the dot product of each pair of rows to the upper triangle of sums,
+// which is len(rows) square.
+func addProducts(sums []float64, rows [][]float64) {
+	for i, a := range rows {
+		for j := i; j < len(rows); j++ {
+			sums[i*len(rows)+j] += floats.Dot(a, rows[j])
+		}
+	}
+}
+
+func newRows(rows, length int) [][]float64 {
+	out := make([][]float64, rows)
+	for r := range out {
+		out[r] = make([]float64, length)
+	}
+	return out
+}
