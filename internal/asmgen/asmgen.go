@@ -1,5 +1,5 @@
 // Package asmgen turns one description of a kernel, in vectors of 8 float32 lanes, into Go assembly
-// for AVX2 with FMA and for NEON. Both give the same bits on finite values.
+// for AVX2 with FMA and for NEON. Both round each operation alike.
 //
 // A package describes its kernels in a file gen.go, with the build tag ignore, and runs it through
 // "//go:generate go run gen.go":

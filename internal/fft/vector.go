@@ -16,10 +16,9 @@ func (r *Real) forwardVector(re, im, x []float32) {
 }
 
 func (r *Real) inverseVector(x, re, im []float32) {
-	n := len(x)
 	r.b[0], r.b[1] = re[0]+im[0], re[0]-im[0]
 	untangleInverse(r.b, re, im, r.untangle)
-	lastPassInterleaved(x, n/4, r.leadingPasses(r.b), n/4)
+	lastPassInterleaved(x, len(x)/4, r.leadingPasses(r.b), len(x)/4)
 }
 
 // leadingPasses runs all passes but the last on interleaved points, and returns the scratch that
