@@ -18,6 +18,10 @@ type Recording struct {
 
 // Open opens WAV and FLAC files, telling them apart by content. Each error is one line
 // that names the file and says what to change.
+//
+// Several files play side by side, at the rate of the first, until the last one ends. Open reads
+// them through once, to find and undo the start offset and clock drift of separate recorders.
+// Files from one recorder pass untouched.
 func Open(paths ...string) (*Recording, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no file to read")
@@ -30,10 +34,15 @@ func Open(paths ...string) (*Recording, error) {
 		}
 		r.files = append(r.files, f)
 	}
-	if len(paths) > 1 {
-		return nil, errors.Join(errors.New("give one file that holds all the microphones"), r.Close())
+	if len(paths) == 1 {
+		r.source, r.frames = r.files[0], r.files[0].Frames()
+		return r, nil
 	}
-	r.source, r.frames = r.files[0], r.files[0].Frames()
+	all, notes, err := join(r.files)
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	r.source, r.frames, r.notes = all, all.left, notes
 	return r, nil
 }
 

@@ -42,8 +42,9 @@ func New(channels int, step float64) *Resampler {
 	half := int(math.Round(zeroCrossings*stretch/4)) * 4 // Whole vectors of 8 taps.
 	r := &Resampler{
 		step: step, taps: 2 * half, phases: int(math.Ceil(finestPhases / stretch)),
-		history: audio.NewBlock(channels, 2*half+chunkFrames), filled: half - 1,
+		history: audio.NewBlock(channels, 2*half+chunkFrames),
 	}
+	r.Reset()
 	r.kernels = make([]float32, 0, (r.phases+1)*r.taps)
 	scale := 1 / (stretch * besselI0(kaiserBeta))
 	for phase := range r.phases + 1 {
@@ -55,6 +56,14 @@ func New(channels int, step float64) *Resampler {
 		}
 	}
 	return r
+}
+
+// Reset starts a new stream, at the current step.
+func (r *Resampler) Reset() {
+	r.filled, r.start, r.fraction = r.LookAhead()-1, 0, 0
+	for _, history := range r.history {
+		clear(history[:r.filled])
+	}
 }
 
 // SetStep changes the step from the next output frame on, without a click. The cutoff stays where

@@ -1,0 +1,121 @@
+package recording
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Sound needs time to reach a microphone, so an offset is corrected only if every talker's delay
+// lies more than this many seconds to one side of zero.
+const (
+	travelSeconds      = 0.015 // 5 m, for files that look split from one recording.
+	shortTravelSeconds = 0.002 // For files whose length, rate or clock says that they are not.
+)
+
+// A placement puts a file on the timeline of the first.
+type placement struct {
+	clock
+	frames int64   // The file's true length.
+	peak   float32 // As a scan sees it.
+}
+
+// align places each of several files, and returns a note for each that was not simply synchronous.
+func align(files []*file) ([]placement, []string, error) {
+	placements := make([]placement, len(files))
+	var notes []string
+	// If the first file shares no sound with another, as when its microphone was dead,
+	// that other one is a second reference for the rest.
+	references := []int{0}
+	for i := 1; i < len(files); i++ {
+		note := fmt.Sprintf("shares no sound with %s in the same 10 s, so the two are taken to start together",
+			printable(files[0].name))
+		found := false
+		for _, r := range references {
+			var c clock
+			var err error
+			if c, found, err = compare(files[r], files[i], &placements[r], &placements[i]); err != nil {
+				return nil, nil, err
+			}
+			if found {
+				placements[i].clock = placements[r].then(c)
+				note = describe(c, files[r].name)
+				break
+			}
+		}
+		if !found && len(references) == 1 {
+			references = append(references, i)
+		}
+		if note != "" {
+			notes = append(notes, printable(files[i].name)+": "+note)
+		}
+	}
+	return placements, notes, nil
+}
+
+// compare returns the correction that other needs against ref, or false if they share no sound.
+// It records both files' lengths and other's peak on the way.
+func compare(ref, other *file, refPlace, otherPlace *placement) (clock, bool, error) {
+	refScan, err := newScan(ref, excerptFrames)
+	if err != nil {
+		return clock{}, false, err
+	}
+	otherScan, err := newScan(other, searchFrames)
+	if err != nil {
+		return clock{}, false, err
+	}
+	matches, err := findMatches(refScan, otherScan)
+	if err != nil {
+		return clock{}, false, err
+	}
+	if refPlace.frames, err = refScan.finish(); err != nil {
+		return clock{}, false, err
+	}
+	if otherPlace.frames, err = otherScan.finish(); err != nil {
+		return clock{}, false, err
+	}
+	otherPlace.peak = otherScan.peak
+
+	refRate, otherRate := ref.Format().Rate, other.Format().Rate
+	const passband = 0.45 // Of the rate, in any converter.
+	e, found := estimateClock(matches, passband*float64(min(refRate, otherRate, analysisRate)))
+	return e.correction(refRate == otherRate && refPlace.frames == otherPlace.frames), found, nil
+}
+
+// correction returns the part of the estimate that one recorder in a room cannot explain.
+func (e estimate) correction(sameShape bool) clock {
+	travel := shortTravelSeconds
+	if sameShape && !e.drifts {
+		travel = travelSeconds
+	}
+	c := e.clock
+	if math.Abs(c.offset) <= e.spread+travel {
+		c.offset = 0
+	}
+	if !e.drifts {
+		c.drift = 0
+	}
+	return c
+}
+
+// describe tells the user of a correction, or returns "" if there is none.
+func describe(c clock, refName string) string {
+	var found []string
+	if c.offset != 0 {
+		found = append(found, fmt.Sprintf("started %.3f s %s", math.Abs(c.offset), bySign(c.offset, "earlier", "later")))
+	}
+	if c.drift != 0 {
+		found = append(found, fmt.Sprintf("ran %.2f ppm %s", math.Abs(c.drift)*1e6, bySign(c.drift, "faster", "slower")))
+	}
+	if found == nil {
+		return ""
+	}
+	return fmt.Sprintf("its recorder %s than that of %s; corrected", strings.Join(found, " and "), printable(refName))
+}
+
+func bySign(v float64, positive, negative string) string {
+	if v > 0 {
+		return positive
+	}
+	return negative
+}

@@ -1,0 +1,137 @@
+package recording
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/dsp/window"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/fft"
+	"github.com/demix-audio/demix/internal/resample"
+	"github.com/demix-audio/demix/internal/vec"
+)
+
+// Lengths in frames at analysisRate.
+const (
+	excerptFrames = 1 << 16                            // 4.1 s, in which 200 ppm smear a peak by under 1 ms.
+	searchFrames  = 1 << 19                            // The stretch of the other file that is searched.
+	reachFrames   = (searchFrames - excerptFrames) / 2 // 14.3 s each way: 10 s, and 6 hours of drift.
+	marginFrames  = analysisRate / 8                   // Kept on both sides of a match.
+)
+
+const (
+	// The search runs at 4 kHz, because drift smears the higher frequencies anyway.
+	searchDecimation = 4
+
+	// minClarity is how far a correlation peak must stand above its best rival. Chance seldom gives 1.3.
+	minClarity = 1.4
+
+	// maxMatches bounds the memory, to 17 MB, however long the files are.
+	maxMatches = 32
+)
+
+// A match is an excerpt of the reference file, and the same sound in another file.
+type match struct {
+	at      int64     // The excerpt's first frame.
+	lag     int       // How many frames later the other file has it.
+	clarity float64   // The correlation peak over its best rival.
+	ref     []float32 // excerptFrames long.
+	other   []float32 // Longer by marginFrames at each end.
+}
+
+// seconds returns the time of the excerpt's middle, and the lag.
+func (m *match) seconds() (t, lag float64) {
+	return float64(m.at+excerptFrames/2) / analysisRate, float64(m.lag) / analysisRate
+}
+
+// findMatches returns the clearest match in each of up to maxMatches equal stretches of the files.
+// The stretches double whenever they run out, so the length need not be known.
+func findMatches(ref, other *scan) ([]*match, error) {
+	var matches []*match
+	c := newCorrelator()
+	stretch := int64(excerptFrames)
+	for at := int64(0); ; at += max(excerptFrames, stretch/4) {
+		if err := ref.advance(at + excerptFrames); err != nil {
+			return nil, err
+		}
+		if err := other.advance(at + excerptFrames + reachFrames); err != nil {
+			return nil, err
+		}
+		if ref.exhausted() || other.exhausted() {
+			return matches, nil
+		}
+		if at >= maxMatches*stretch {
+			stretch *= 2
+		}
+		if start, clarity := c.locate(ref.window, other.window); clarity >= minClarity {
+			matches = thin(append(matches, &match{
+				at: at, lag: start - reachFrames, clarity: clarity, ref: slices.Clone(ref.window),
+				other: slices.Clone(other.window[start-marginFrames : start+excerptFrames+marginFrames]),
+			}), stretch)
+		}
+	}
+}
+
+// thin keeps the clearest match in each stretch.
+func thin(matches []*match, stretch int64) []*match {
+	var kept []*match
+	for _, m := range matches {
+		switch last := len(kept) - 1; {
+		case last < 0 || kept[last].at/stretch != m.at/stretch:
+			kept = append(kept, m)
+		case m.clarity > kept[last].clarity:
+			kept[last] = m
+		}
+	}
+	return kept
+}
+
+// A correlator finds an excerpt in a longer stretch by GCC-PHAT (Knapp and Carter, 1976).
+type correlator struct {
+	fft           *fft.Real
+	decimator     *resample.Resampler
+	taper, signal []float32
+	x, y, cross   spectrum
+}
+
+func newCorrelator() *correlator {
+	const size = searchFrames / searchDecimation
+	return &correlator{
+		fft: fft.New(size), decimator: resample.New(1, searchDecimation),
+		taper:  newTaper(excerptFrames/searchDecimation, window.Tukey{Alpha: 0.1}.Transform),
+		signal: make([]float32, size),
+		x:      newSpectrum(size / 2), y: newSpectrum(size / 2), cross: newSpectrum(size / 2),
+	}
+}
+
+// locate returns the frame of stretch at which excerpt starts, and the clarity of that match.
+func (c *correlator) locate(excerpt, stretch []float32) (start int, clarity float64) {
+	c.decimate(excerpt)
+	vec.Mul(c.signal[:len(c.taper)], c.signal, c.taper)
+	c.fft.Forward(c.x.re, c.x.im, c.signal)
+	c.decimate(stretch)
+	c.fft.Forward(c.y.re, c.y.im, c.signal)
+	c.cross.clear()
+	c.cross.addPhaseDifference(c.x, c.y)
+	c.fft.Inverse(c.signal, c.cross.re, c.cross.im)
+
+	const margin = marginFrames / searchDecimation
+	correlation := c.signal[:2*reachFrames/searchDecimation]
+	candidates := correlation[margin : len(correlation)-margin]
+	peak := vec.Peak(candidates) // Of either sign, since a microphone may be wired in reverse.
+	if peak == 0 {
+		return 0, 0
+	}
+	at := margin + slices.IndexFunc(candidates, func(v float32) bool { return v == peak || v == -peak })
+	// Other talkers and echoes within the margin are no rivals.
+	rival := max(vec.Peak(correlation[:at-margin]), vec.Peak(correlation[at+margin:]))
+	return at * searchDecimation, math.Min(float64(peak/rival), 100)
+}
+
+// decimate puts x, and silence after it, in c.signal.
+func (c *correlator) decimate(x []float32) {
+	c.decimator.Reset()
+	written, _ := c.decimator.Process(audio.Block{c.signal}, audio.Block{x})
+	clear(c.signal[written:])
+}

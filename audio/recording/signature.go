@@ -1,0 +1,172 @@
+package recording
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/dsp/window"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/fft"
+	"github.com/demix-audio/demix/internal/resample"
+	"github.com/demix-audio/demix/internal/vec"
+)
+
+const (
+	frameSize     = 4096 // 256 ms, enough to hold most of a room's echo.
+	maxSignatures = 64   // Every pair of them is compared.
+
+	// Correlations are computed at this multiple of analysisRate, so that a parabola fits three points.
+	oversampling = 4
+	fineRate     = oversampling * analysisRate
+)
+
+// A signature is the mean phase difference between two files over a second or two, scaled to norm 1.
+// It depends on where the talkers are, echoes included, and hardly on what they say. So the same talker
+// gives the same signature later on, but delayed by whatever drift has built up in between.
+type signature struct {
+	spectrum
+	t float64 // Seconds.
+}
+
+// measureSignatures returns the signatures of the matches, in order of time, once c is undone.
+func measureSignatures(matches []*match, c clock, bandwidth float64) []signature {
+	perMatch := 4
+	if perMatch*len(matches) > maxSignatures {
+		perMatch = 2
+	}
+	length := excerptFrames / perMatch
+	bins := int(bandwidth * frameSize / analysisRate)
+
+	transform, taper, frame := fft.New(frameSize), newTaper(frameSize, window.Hann), make([]float32, frameSize)
+	x, y := newSpectrum(frameSize/2), newSpectrum(frameSize/2)
+	resampler, other := resample.New(1, 1+c.drift), make([]float32, excerptFrames)
+	var signatures []signature
+	for _, m := range matches {
+		resampler.Reset()
+		resampler.Skip(max(0, marginFrames+c.lag(float64(m.at)/analysisRate)*analysisRate-float64(m.lag)))
+		written, _ := resampler.Process(audio.Block{other}, audio.Block{m.other})
+		clear(other[written:])
+		for start := 0; start < excerptFrames; start += length {
+			s := signature{newSpectrum(bins), float64(m.at+int64(start+length/2)) / analysisRate}
+			for at := start; at+frameSize <= start+length; at += frameSize / 2 {
+				vec.Mul(frame, m.ref[at:], taper)
+				transform.Forward(x.re, x.im, frame)
+				vec.Mul(frame, other[at:], taper)
+				transform.Forward(y.re, y.im, frame)
+				s.addPhaseDifference(x, y)
+			}
+			if energy := vec.Dot(s.re, s.re) + vec.Dot(s.im, s.im); energy > 0 {
+				scale := float32(1 / math.Sqrt(float64(energy)))
+				vec.Scale(s.re, s.re, scale)
+				vec.Scale(s.im, s.im, scale)
+				signatures = append(signatures, s)
+			}
+		}
+	}
+	return signatures
+}
+
+// A delayProfile is the inverse transform of a cross-spectrum, as a function of delay.
+type delayProfile struct {
+	fft    *fft.Real
+	cross  spectrum
+	values []float32 // At fineRate. Negative delays wrap around.
+}
+
+func newDelayProfile() *delayProfile {
+	const size = oversampling * frameSize
+	return &delayProfile{fft.New(size), newSpectrum(size / 2), make([]float32, size)}
+}
+
+func (p *delayProfile) transform() { p.fft.Inverse(p.values, p.cross.re, p.cross.im) }
+
+// sample returns Re Σ cross[k]·exp(iω[k]·delay), with the delay in frames at fineRate.
+func (p *delayProfile) sample(delay int) float64 {
+	return float64(p.values[delay&(oversampling*frameSize-1)]) / 2
+}
+
+// at is like sample, with any delay in seconds.
+func (p *delayProfile) at(delay float64) float64 {
+	nearest := math.Floor(delay*fineRate + 0.5)
+	u := delay*fineRate - nearest
+	before, here, after := p.sample(int(nearest)-1), p.sample(int(nearest)), p.sample(int(nearest)+1)
+	return here + u*(after-before)/2 + u*u*(after-2*here+before)/2
+}
+
+// A driftFit says how the drift that was undone should change.
+type driftFit struct {
+	correction       float64
+	coherenceWithout float64 // The coherence if the clocks are taken to agree, as a share of the best.
+}
+
+// fitDrift finds the drift that makes the signatures most alike. This is coherence maximisation
+// (Miyabe, Ono and Makino, 2015), taken pair by pair: each pair's likeness counts to the eighth power,
+// so pairs with the same talker decide, and a change of talker is not taken for drift.
+func fitDrift(signatures []signature, undone float64) driftFit {
+	if len(signatures) < 2 {
+		return driftFit{correction: -undone, coherenceWithout: 1}
+	}
+	span := signatures[len(signatures)-1].t - signatures[0].t
+	step := 1 / (fineRate * span)
+	reach := int(min(2*maxDrift, roomSeconds/span) / step)
+	scores := make([]float64, 2*reach+1) // For corrections from -reach*step to reach*step.
+	scoreWithout := 0.0
+
+	likeness := newDelayProfile()
+	weigh := func(delay float64) float64 {
+		v := max(0, likeness.at(delay))
+		v *= v
+		v *= v
+		return v * v
+	}
+	for i, a := range signatures {
+		for _, b := range signatures[i+1:] {
+			gap := b.t - a.t
+			if gap < span/8 {
+				continue // Over a short gap, a moving head outruns the drift.
+			}
+			likeness.cross.setCross(a.spectrum, b.spectrum)
+			likeness.transform()
+			for k := range scores {
+				scores[k] += weigh(float64(k-reach) * step * gap)
+			}
+			if math.Abs(undone*gap) < roomSeconds {
+				scoreWithout += weigh(-undone * gap)
+			}
+		}
+	}
+
+	best := floats.MaxIdx(scores)
+	peak := float64(best - reach)
+	if best > 0 && best < 2*reach {
+		before, here, after := scores[best-1], scores[best], scores[best+1]
+		peak += (after - before) / (2 * (2*here - before - after))
+	}
+	if scores[best] == 0 {
+		return driftFit{coherenceWithout: 1}
+	}
+	return driftFit{correction: peak * step, coherenceWithout: math.Pow(scoreWithout/scores[best], 1.0/8)}
+}
+
+// delayRange returns the least and the greatest delay, in seconds, at which any signature has a
+// strong peak. Those are the direct paths from the talkers who are farthest apart.
+func delayRange(signatures []signature) (earliest, latest float64) {
+	const reach = int(roomSeconds * fineRate)
+	strength := make([]float64, 2*reach+1)
+	profile := newDelayProfile()
+	for _, s := range signatures {
+		copy(profile.cross.re, s.re)
+		copy(profile.cross.im, s.im)
+		profile.transform()
+		for k := range strength {
+			strength[k] = max(strength[k], math.Abs(profile.sample(k-reach)))
+		}
+	}
+	threshold := slices.Max(strength) / 2
+	isStrong := func(v float64) bool { return v >= threshold }
+	first := slices.IndexFunc(strength, isStrong)
+	slices.Reverse(strength)
+	return float64(first-reach) / fineRate, float64(reach-slices.IndexFunc(strength, isStrong)) / fineRate
+}
