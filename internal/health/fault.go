@@ -1,0 +1,53 @@
+// Package health keeps bad microphones from spoiling the separation.
+//
+// A Cleaner and a Gate run on the audio path and deal with what cannot wait. A Monitor runs beside
+// the learner and decides, step by step, which microphones and which audio it may learn from.
+// All three give the same results however the audio is cut into calls.
+package health
+
+// A Kind is a thing that can be wrong with a microphone.
+type Kind int
+
+// The kinds of fault. The first four make a microphone unusable.
+const (
+	Silent Kind = iota
+	Copy
+	Noise
+	Processed
+	Weak
+	Offset
+	Clipping
+	Invalid
+	kinds
+)
+
+// String describes the fault in words that follow "microphone 2".
+func (k Kind) String() string {
+	return [kinds]string{
+		Silent:    "is silent",
+		Copy:      "is a copy of another",
+		Noise:     "carries only noise",
+		Processed: "is a processed mix of the others",
+		Weak:      "is very quiet",
+		Offset:    "has a DC offset",
+		Clipping:  "clips",
+		Invalid:   "has samples that are not numbers or far out of range",
+	}[k]
+}
+
+// A Fault is one kind of trouble on one microphone.
+type Fault struct {
+	Mic    int // Counting from 0.
+	Kind   Kind
+	Now    bool  // False once it is over.
+	Frames int64 // How long it has lasted in all.
+}
+
+// Marks say what the audio path met on one microphone during a step.
+type Marks struct {
+	invalid int  // Samples that were replaced.
+	flat    int  // Samples on a flat top of the wave.
+	offset  bool // DC is being removed.
+	jolted  bool // The DC changed suddenly, so some got through.
+	muted   bool // The Gate closed.
+}

@@ -1,0 +1,132 @@
+package stream
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"time"
+
+	"github.com/demix-audio/demix/internal/convolve"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+// What a Config's zero values stand for.
+const (
+	DefaultDelay = 10 * time.Millisecond
+	DefaultStep  = 250 * time.Millisecond
+)
+
+// The limits of a Config.
+const (
+	MinMics, MaxMics     = 2, 16
+	MaxSources           = 8
+	MinRate, MaxRate     = 8000, 192000
+	MinDelay, MaxDelay   = time.Millisecond, time.Second
+	MinStep, MaxStep     = 20 * time.Millisecond, 10 * time.Second
+	MinWindow, MaxWindow = 250 * time.Millisecond, 10 * time.Minute
+)
+
+// Config describes a Separator. Only Engine, Rate and Mics are required.
+type Config struct {
+	Engine engine.Engine
+	Rate   int // Frames per second.
+	Mics   int
+
+	// Sources is the number of tracks. Zero has the engine count the talkers: there is then a track
+	// for each microphone, up to MaxSources, and spare tracks are silent.
+	Sources int
+
+	// Delay bounds the whole algorithmic delay, which Latency reports.
+	Delay time.Duration
+
+	// Window is how much audio the engine learns from. Zero leaves that to the engine.
+	Window time.Duration
+
+	// Step is the time between filters. It is rounded to suit the convolution.
+	Step time.Duration
+
+	// Offline is for finished recordings. The engine may then ignore Delay and listen far ahead,
+	// so Latency can be tens of seconds.
+	Offline bool
+
+	// Live keeps Process from ever waiting for the learner. A filter that is late is counted, and
+	// the old one stays. If none is late, the tracks are the same as without Live.
+	Live bool
+
+	// Postfilter suppresses more of the other talkers, with gains that vary in time and frequency.
+	// It suits listeners. Speech recognisers do better without.
+	Postfilter bool
+}
+
+func (c Config) validate() error {
+	switch {
+	case c.Engine == nil:
+		return errors.New("no engine: set Config.Engine")
+	case c.Mics < MinMics:
+		return fmt.Errorf("separation needs at least %d microphones, one per channel, and the input has %d", MinMics, c.Mics)
+	case c.Mics > MaxMics:
+		return fmt.Errorf("the input has %d channels: choose at most %d of them", c.Mics, MaxMics)
+	case c.Rate < MinRate || c.Rate > MaxRate:
+		return fmt.Errorf("the sample rate is %d Hz: resample to between %d and %d Hz", c.Rate, MinRate, MaxRate)
+	case c.Sources > c.Mics && c.Mics <= MaxSources:
+		return fmt.Errorf("cannot separate %d sources with %d microphones: ask for at most %[2]d, or add microphones", c.Sources, c.Mics)
+	case c.Sources < 0 || c.Sources > MaxSources:
+		return fmt.Errorf("cannot separate %d sources: ask for 1 to %d", c.Sources, min(c.Mics, MaxSources))
+	case c.Live && c.Offline:
+		return errors.New("a stream cannot be both live and offline: choose one")
+	}
+	for _, d := range []struct {
+		name               string
+		value, least, most time.Duration
+	}{{"delay", c.Delay, MinDelay, MaxDelay}, {"step", c.Step, MinStep, MaxStep}, {"window", c.Window, MinWindow, MaxWindow}} {
+		if d.value != 0 && (d.value < d.least || d.value > d.most) {
+			return fmt.Errorf("the %s is %v: choose %v to %v", d.name, d.value, d.least, d.most)
+		}
+	}
+	if c.Window != 0 && c.Step > c.Window {
+		return fmt.Errorf("the step of %v is longer than the window of %v: shorten the step", c.Step, c.Window)
+	}
+	return nil
+}
+
+func (c Config) spec() engine.Spec {
+	spec := engine.Spec{
+		Rate:         c.Rate,
+		Mics:         c.Mics,
+		Tracks:       c.Sources,
+		CountTalkers: c.Sources == 0,
+		Step:         c.stepFrames(),
+		Window:       c.Window,
+		Delay:        c.frames(cmp.Or(c.Delay, DefaultDelay)),
+		Offline:      c.Offline,
+	}
+	if spec.CountTalkers {
+		spec.Tracks = min(c.Mics, MaxSources)
+	}
+	return spec
+}
+
+// stepFrames rounds the step to 4 to 8 times a power of two, which lets the convolver use blocks
+// of that size.
+func (c Config) stepFrames() int {
+	frames := c.frames(cmp.Or(c.Step, DefaultStep))
+	grid := max(convolve.MinPeriod, 1<<(bits.Len(uint(frames))-3))
+	return grid * int(math.Round(float64(frames)/float64(grid)))
+}
+
+func (c Config) frames(d time.Duration) int { return int(d * time.Duration(c.Rate) / time.Second) }
+
+func (c Config) duration(frames int64) time.Duration {
+	return time.Duration(float64(frames) / float64(c.Rate) * float64(time.Second))
+}
+
+// checkShape holds an engine to its contract.
+func checkShape(shape engine.Shape, spec engine.Spec) error {
+	valid := shape.LookAhead >= 0 && shape.LookAhead < shape.Taps && shape.Foresight >= 0 && shape.Foresight%spec.Step == 0
+	if !valid || !spec.Offline && (shape.LookAhead > spec.Delay || shape.Foresight > 0) {
+		return fmt.Errorf("the engine's filters, %+v, do not fit the job, %+v", shape, spec)
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+package stream
+
+import (
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/health"
+	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+// Stats describes a Separator at one moment.
+type Stats struct {
+	Frames    int64     // Processed so far.
+	MicLevels []float64 // RMS over about the last 100 ms, with full scale at 1.
+	Tracks    []TrackStats
+	Learner   LearnerStats
+
+	// Faults lists what is or has been wrong with the microphones.
+	Faults []Fault
+
+	// Identical says that there has been sound, and that every channel has held the same samples
+	// throughout. Such audio is mono, and cannot be separated.
+	Identical bool
+}
+
+// TrackStats describes one track.
+type TrackStats struct {
+	Level    float64 // As in Stats.MicLevels.
+	Speaking bool
+	Active   time.Duration // How long it has been speaking in all.
+}
+
+// LearnerStats describes the learner.
+type LearnerStats struct {
+	Settled bool // More of the same audio would change the filter little.
+	Frozen  bool
+
+	Step          time.Duration // The audio in one step, and so the time that there is to learn from it.
+	Steps         int64         // Finished so far.
+	Busy, Longest time.Duration // Spent on all of them, and on the slowest.
+
+	Filters int64 // Learned and accepted.
+	Refused int64 // Not finite, or of the wrong shape.
+	Late    int64 // Steps that ended before their filter was ready. Only with Config.Live.
+	Dropped int64 // Steps that the learner was too far behind to hear. The tracks lose nothing.
+}
+
+// A Fault is one kind of trouble on one microphone. Mic counts from 0, Now is false once the fault
+// is over, and Frames is how long it has lasted in all.
+type Fault = health.Fault
+
+// A FaultKind prints as words that follow "microphone 2", such as "is silent".
+type FaultKind = health.Kind
+
+// The kinds of fault.
+const (
+	FaultSilent    = health.Silent    // Left out.
+	FaultCopy      = health.Copy      // The same samples as an earlier channel. Left out.
+	FaultNoise     = health.Noise     // Loud noise that no other microphone hears. Left out.
+	FaultProcessed = health.Processed // A mix that the device made from the others. Left out.
+	FaultWeak      = health.Weak      // Far below the others or full scale. Still used.
+	FaultOffset    = health.Offset    // DC, which is removed.
+	FaultClipping  = health.Clipping  // Played, but not learned from.
+	FaultInvalid   = health.Invalid   // NaN, infinite or absurd. Silenced, and not learned from.
+)
+
+// Stats returns a snapshot, which the caller may keep. It never holds up Process.
+func (s *Separator) Stats() Stats {
+	stats := Stats{Frames: s.meters.frames.Load(), Identical: s.meters.identical.Load()}
+	for m := range s.meters.mics {
+		stats.MicLevels = append(stats.MicLevels, s.meters.mics[m].rms())
+	}
+	for k := range s.meters.tracks {
+		stats.Tracks = append(stats.Tracks, TrackStats{
+			Level:    s.meters.tracks[k].rms(),
+			Speaking: s.meters.activity.Speaking(k),
+			Active:   s.config.duration(s.meters.activity.ActiveFrames(k)),
+		})
+	}
+	t := s.trainer
+	t.tutor.mu.Lock()
+	stats.Learner, stats.Faults = t.tutor.stats, slices.Clone(t.tutor.faults)
+	t.tutor.mu.Unlock()
+	stats.Learner.Frozen, stats.Learner.Late, stats.Learner.Dropped = t.frozen.Load(), t.late.Load(), t.dropped.Load()
+	stats.Learner.Step = s.config.duration(int64(s.spec.Step))
+	return stats
+}
+
+// meters holds what the audio path publishes for Stats.
+type meters struct {
+	span         int // Frames in a reading.
+	mics, tracks []meter
+	activity     *Activity
+	frames       atomic.Int64
+	identical    atomic.Bool
+}
+
+func newMeters(spec engine.Spec) *meters {
+	return &meters{
+		span:     spec.Rate / 10,
+		mics:     make([]meter, spec.Mics),
+		tracks:   make([]meter, spec.Tracks),
+		activity: NewActivity(spec.Rate, spec.Tracks),
+	}
+}
+
+func (ms *meters) measureMics(mics audio.Block, identical bool) {
+	for m, samples := range mics {
+		ms.mics[m].add(samples, ms.span)
+	}
+	ms.identical.Store(identical)
+}
+
+func (ms *meters) measureTracks(tracks audio.Block) {
+	for k, samples := range tracks {
+		ms.tracks[k].add(samples, ms.span)
+	}
+	ms.activity.Process(tracks, nil)
+	ms.frames.Add(int64(tracks.Frames()))
+}
+
+type meter struct {
+	energy float32
+	frames int
+	power  atomic.Uint32 // The bits of the last reading.
+}
+
+func (m *meter) add(samples []float32, span int) {
+	m.energy += vec.Dot(samples, samples)
+	if m.frames += len(samples); m.frames >= span {
+		m.power.Store(math.Float32bits(m.energy / float32(m.frames)))
+		m.energy, m.frames = 0, 0
+	}
+}
+
+func (m *meter) rms() float64 { return math.Sqrt(float64(math.Float32frombits(m.power.Load()))) }
