@@ -8,12 +8,16 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/bench/metrics"
 	"github.com/demix-audio/demix/internal/vec"
 	"github.com/demix-audio/demix/testdata"
 )
 
 // mixPeak is the largest sample of a mix, which leaves headroom for its tracks.
 const mixPeak = 0.5
+
+// MinRate is the lowest rate of a Scene, in frames per second.
+const MinRate = 1000
 
 // A Scene says who sounds when and where, and what hears them. Start from Talkers or
 // Instantaneous, and change what differs.
@@ -86,6 +90,11 @@ func Instantaneous(matrix [][]float64, seconds float64) Scene {
 	return scene
 }
 
+// Truth returns what tracks are scored against, over a span in seconds. A to of zero means the end.
+func (r *Recording) Truth(from, to float64) metrics.Truth {
+	return metrics.Truth{Rate: r.Rate, Images: r.Images, From: from, To: to}
+}
+
 // Render simulates the scene.
 func (s Scene) Render() (*Recording, error) {
 	if err := s.check(); err != nil {
@@ -124,8 +133,8 @@ func (s Scene) Render() (*Recording, error) {
 }
 
 func (s Scene) check() error {
-	if s.Rate < 1 || s.frame(s.Seconds) < 1 || len(s.Sources) == 0 || len(s.Mics)+len(s.Matrix) == 0 {
-		return errors.New("a scene needs a rate, a length, sources and microphones")
+	if s.Rate < MinRate || s.frame(s.Seconds) < 1 || len(s.Sources) == 0 || len(s.Mics)+len(s.Matrix) == 0 {
+		return fmt.Errorf("a scene needs a length, sources, microphones and a rate of at least %d Hz", MinRate)
 	}
 	points := slices.Clone(s.Mics)
 	for _, source := range s.Sources {
@@ -167,10 +176,7 @@ func (s Scene) newBlock() audio.Block {
 func (s Scene) dry(source Source) ([]float32, error) {
 	sound := source.Sound
 	if sound == nil {
-		var err error
-		if sound, err = voice(source.Voice, s.Rate); err != nil {
-			return nil, err
-		}
+		sound = voice(source.Voice, s.Rate)
 	}
 	rms := math.Sqrt(power(sound))
 	if !(rms > 0 && rms <= math.MaxFloat32) {

@@ -86,6 +86,9 @@ func power(channels ...[]float32) float64 {
 	return sum / float64(count)
 }
 
+// Level returns the mean power of a sound in dB. As a Source's Level, it keeps the sound as loud as it is.
+func Level(sound []float32) float64 { return 10 * math.Log10(power(sound)) }
+
 func scale(b audio.Block, gain float64) {
 	for _, channel := range b {
 		vec.Scale(channel, channel, float32(gain))

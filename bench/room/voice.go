@@ -3,7 +3,8 @@ package room
 import (
 	"slices"
 
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/resample"
 	"github.com/demix-audio/demix/testdata"
 )
 
@@ -11,17 +12,9 @@ import (
 const reuseSeconds = 11
 
 // voice returns built-in voice i at the given rate.
-func voice(i, rate int) ([]float32, error) {
+func voice(i, rate int) []float32 {
 	speech := testdata.Voice(i % testdata.Voices)
 	skip := i / testdata.Voices * reuseSeconds * testdata.Rate % len(speech)
 	speech = slices.Concat(speech[skip:], speech[:skip])
-	if rate == testdata.Rate {
-		return speech, nil
-	}
-	out := make([]float32, (len(speech)-pulseTaps)*rate/testdata.Rate)
-	for t := range out {
-		at := t * testdata.Rate * pulsePhases / rate
-		out[t] = vec.Dot(pulses()[at%pulsePhases], speech[at/pulsePhases:])
-	}
-	return out, nil
+	return resample.Block(audio.Block{speech}, testdata.Rate, rate)[0]
 }

@@ -50,7 +50,7 @@ func (r Recording) SNR(tracks audio.Block, from, to float64) float64 {
 // Score returns each source's track and figures, by a method such as metrics.Truth.Evaluate.
 func (r Recording) Score(method func(metrics.Truth, audio.Block) (metrics.Scores, error), tracks audio.Block, from, to float64) metrics.Scores {
 	r.tb.Helper()
-	scores, err := method(metrics.Truth{Rate: r.Rate, Images: r.Images, From: from, To: to}, tracks)
+	scores, err := method(r.Truth(from, to), tracks)
 	if err != nil {
 		r.tb.Fatal(err)
 	}

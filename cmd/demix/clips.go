@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/recording"
+	"github.com/demix-audio/demix/audio/wavfile"
+)
+
+// A clip is a whole audio file in memory, for the commands that need all of it at once.
+type clip struct {
+	path     string
+	samples  audio.Block
+	rate     int
+	encoding audio.Encoding
+}
+
+// readClips reads each file, and writes what the user should know about it to notes.
+func readClips(paths []string, notes io.Writer) ([]clip, error) {
+	clips := make([]clip, len(paths))
+	for i, path := range paths {
+		file, err := recording.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		samples, err := recording.ReadAll(file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		for _, note := range file.Notes() {
+			printf(notes, "%s\n", note)
+		}
+		clips[i] = clip{path, samples, file.Format().Rate, file.Format().Encoding}
+	}
+	return clips, nil
+}
+
+// numberedPath returns a path such as dir/track-1.wav, for an index that counts from 0.
+func numberedPath(dir, kind string, index int) string {
+	return filepath.Join(dir, fmt.Sprintf("%s-%d.wav", kind, index+1))
+}
+
+// writeClips saves all of the clips or none. Even with force, it replaces none of the inputs.
+func writeClips(clips []clip, force bool, inputs []string) error {
+	for _, c := range clips {
+		if err := checkReplace(c.path, force, inputs); err != nil {
+			return err
+		}
+	}
+	for i, c := range clips {
+		err := os.MkdirAll(filepath.Dir(c.path), 0o777)
+		if err == nil {
+			err = wavfile.WriteFile(c.path, c.samples, audio.Format{Rate: c.rate, Channels: len(c.samples), Encoding: c.encoding}, force)
+		}
+		if err != nil {
+			for _, written := range clips[:i] {
+				_ = os.Remove(written.path) // The first error is the one to report.
+			}
+			return fmt.Errorf("%w: choose another folder with -o", err)
+		}
+	}
+	return nil
+}
+
+func checkReplace(path string, force bool, inputs []string) error {
+	existing, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("%w: choose another folder with -o", err)
+	}
+	for _, input := range inputs {
+		if info, err := os.Stat(input); err == nil && os.SameFile(info, existing) {
+			return fmt.Errorf("%s is an input: choose another folder with -o", path)
+		}
+	}
+	if !force {
+		return fmt.Errorf("%s exists: add --force to replace it", path)
+	}
+	return nil
+}
