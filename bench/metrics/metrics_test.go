@@ -150,3 +150,17 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		}
 	}
 }
+
+func TestTonesAndRepeatedSourcesStaySolvable(t *testing.T) {
+	tones := audio.NewBlock(2, 16000)
+	for i := range 16000 {
+		fade := math.Sin(math.Pi * float64(i) / 16000)
+		tones[0][i], tones[1][i] = float32(fade*math.Sin(0.1*float64(i))), float32(fade*math.Sin(0.9*float64(i)))
+	}
+	track := plus(tones[0], tones[1], 0.01, 0)
+	truth := Truth{Rate: 16000, Images: []audio.Block{tones[:1], tones[1:], tones[1:]}}
+	scores, err := truth.Evaluate(audio.Block{track, tones[1], tones[1]})
+	if err != nil || !(math.Abs(scores[0].SDR-40) < 0.1 && math.Abs(scores[0].SIR-40) < 0.1) {
+		t.Errorf("got %+v, %v; want an SDR and SIR of 40 dB", scores, err)
+	}
+}

@@ -3,7 +3,7 @@ package metrics
 import "gonum.org/v1/gonum/floats"
 
 // ridge keeps the projection solvable when a band is empty.
-const ridge = 1e-10
+const ridge = 1e-13
 
 // explained returns the energy of each target that filtered copies of the references can explain
 // together. The filters are as long as the correlations, which must hold every pair of a reference
