@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [portaudio]
+  build-tags: [portaudio, manual]
 
 linters:
   default: standard

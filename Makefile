@@ -1,0 +1,58 @@
+# On Debian, each target first installs the system packages that it needs and lacks.
+
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+
+NEED := packaging/need.sh
+BUILD_TOOLS := gcc libc6-dev pkg-config portaudio19-dev
+TEST_TOOLS := pulseaudio pulseaudio-utils libasound2-plugins sox ffmpeg flac tmux
+
+# ./... leaves out folders named testdata.
+PACKAGES := ./... ./testdata
+KERNEL_PACKAGES = $(shell go list -f '{{if .SFiles}}{{.ImportPath}}{{end}}' ./...)
+
+.PHONY: build demo test test-arm64 lint install uninstall dist clean
+.NOTPARALLEL:
+
+# bin/demix, with sound devices.
+build:
+	@$(NEED) $(BUILD_TOOLS)
+	CGO_ENABLED=1 go build -tags portaudio -o bin/demix ./cmd/demix
+
+demo: build
+	bin/demix demo -o demo --force
+
+# The PortAudio binding keeps an integer in a pointer, which the race build's checkptr takes for a fault.
+test:
+	@$(NEED) $(BUILD_TOOLS) $(TEST_TOOLS)
+	CGO_ENABLED=1 go test -tags portaudio $(PACKAGES)
+	CGO_ENABLED=1 go test -tags portaudio -race -gcflags=all=-d=checkptr=0 $(PACKAGES)
+	go test -tags noasm $(KERNEL_PACKAGES)
+
+# The NEON kernels and one whole separation, under emulation.
+test-arm64: export GOARCH = arm64
+test-arm64: export CGO_ENABLED = 0
+test-arm64:
+	@$(NEED) qemu-user
+	go test -exec qemu-aarch64 -short $(KERNEL_PACKAGES)
+	go test -exec qemu-aarch64 -run '^TestDemoSeparates$$' ./cmd/demix
+
+lint:
+	@$(NEED) $(BUILD_TOOLS)
+	@! gofmt -l . | sed 's/^/needs gofmt: /' | grep .
+	go vet -tags portaudio,manual $(PACKAGES)
+	$(GOLANGCI_LINT) run $(PACKAGES)
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/demix "$(DESTDIR)$(PREFIX)/bin/demix"
+
+uninstall:
+	rm -f "$(DESTDIR)$(PREFIX)/bin/demix"
+
+dist:
+	@$(NEED) $(BUILD_TOOLS) zip
+	packaging/dist.sh
+
+clean:
+	rm -rf bin dist
