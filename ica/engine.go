@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demix-audio/demix/audio"
@@ -72,17 +73,17 @@ type learner struct {
 	shape  engine.Shape
 	frames int // The window's length.
 
-	window   *window
-	usable   []bool     // In the last step.
-	unmixing *mat.Dense // The last step's solution, components × microphones, or nil.
-	tracker  *tracker
+	window  *window
+	usable  []bool      // In the last step.
+	last    []component // The last step's solution.
+	tracker *tracker
 }
 
 func (l *learner) Shape() engine.Shape { return l.shape }
 
 func (l *learner) Forget() {
 	l.window.reset()
-	l.unmixing = nil
+	l.last = nil
 	l.tracker = newTracker(l.spec, l.frames)
 }
 
@@ -94,59 +95,94 @@ func (l *learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 		}
 	}
 	copy(l.usable, usable)
-	heard := l.window.push(mics, usable)
-	if heard {
-		cov := l.window.covariance(usable)
-		found := l.separate(cov)
-		l.tracker.update(found, cov, usable)
+	fresh := l.window.push(mics, usable)
+	if fresh > 0 {
+		cov := l.window.covariance(usable, maxWindowTiles)
+		l.last = l.separate(cov, l.window.covariance(usable, fresh))
+		l.tracker.update(l.last, cov, usable)
 	}
-	if !heard && (!changed || l.unmixing == nil) {
+	if fresh == 0 && (!changed || l.last == nil) {
 		return nil
 	}
 	return l.tracker.filter(usable)
 }
 
-// separate returns the independent components of the window, and takes their share out of cov.
-func (l *learner) separate(cov *mat.SymDense) []component {
+// separate returns the independent components of the window, and takes their share out of its
+// covariance, cov. latest is the covariance of the last step.
+func (l *learner) separate(cov, latest *mat.SymDense) []component {
 	white, ok := whiten(cov, slices.Repeat([]float64{1}, l.spec.Mics), l.spec.Tracks, streamRankFloor)
 	if !ok {
 		return nil
 	}
-	n, _ := white.forward.Dims()
-	start := identity(n, n)
-	if l.unmixing != nil {
-		start.Copy(product(l.unmixing, white.back))
-		for k := range n {
-			normalize(start.RawRowView(k))
+	rotation, slopes, shapes := l.rotate(white)
+	var inverse mat.Dense
+	if inverse.Inverse(rotation) != nil {
+		return nil
+	}
+	unmixing := product(rotation, white.forward)
+
+	mixing := product(white.back, &inverse)
+	margin := max(slopeMargin, 1/math.Sqrt(float64(l.window.contents().samples))) // A short window is noisier.
+	found := make([]component, len(slopes))
+	for k, slope := range slopes {
+		cov.SymRankOne(cov, -1, white.back.ColView(k))
+		found[k] = component{
+			gains:      mat.Col(nil, k, mixing),
+			structured: math.Abs(slope-gaussianSlope) > margin,
+			activity:   mat.Inner(unmixing.RowView(k), latest, unmixing.RowView(k)),
+		}
+		for j := range k {
+			if !found[j].remnant && !found[k].remnant && shapes.oneSound(j, k) {
+				found[j].absorb(&found[k])
+			}
 		}
 	}
+	return found
+}
+
+// rotate returns the matrix that separates the whitened window, and what it saw of the components.
+func (l *learner) rotate(white whitening) (rotation *mat.Dense, slopes []float64, shapes envelopes) {
 	data := l.window.contents()
 	found := search{
 		data: data, whitener: white.forward, contrast: LogCosh, tolerance: stepTolerance, iterations: stepIterations,
-	}.symmetric(context.Background(), start)
+	}.symmetric(context.Background(), warmStart(white, l.last))
 
-	peaky := make([]bool, n)
+	peaky := make([]bool, len(found.slopes))
 	for k, slope := range found.slopes {
 		peaky[k] = slope > gaussianSlope+slopeMargin
 	}
 	rotation, change := found.rotation, math.Inf(1)
 	for i := 0; i < stepRefinements && change > refineTolerance; i++ {
-		rotation, change = refine(data, white.forward, rotation, peaky)
+		shapes = measureEnvelopes(data, product(rotation, white.forward), peaky)
+		rotation, change = shapes.refine(rotation)
 	}
-	var inverse mat.Dense
-	if inverse.Inverse(rotation) != nil {
-		return nil
-	}
-	l.unmixing = product(rotation, white.forward)
+	return rotation, found.slopes, shapes
+}
 
+// warmStart returns the last solution in the new whitening, completed with principal axes.
+// Components that were only noise are left out: a talker who has just begun would fall evenly
+// between them, where FastICA is slow to leave.
+func warmStart(white whitening, last []component) *mat.Dense {
+	n, mics := white.forward.Dims()
+	var candidates [][]float64
+	for _, c := range last {
+		if c.structured && !c.remnant {
+			candidates = append(candidates, product(white.forward, mat.NewDense(mics, 1, c.gains)).RawMatrix().Data)
+		}
+	}
 	for k := range n {
-		cov.SymRankOne(cov, -1, white.back.ColView(k))
+		candidates = append(candidates, identity(n, n).RawRowView(k))
 	}
-	mixing := product(white.back, &inverse)
-	margin := max(slopeMargin, 1/math.Sqrt(float64(data.samples))) // A short window is noisier.
-	components := make([]component, n)
-	for k, slope := range found.slopes {
-		components[k] = component{gains: mat.Col(nil, k, mixing), structured: math.Abs(slope-gaussianSlope) > margin}
+	start, rows := mat.NewDense(n, n, nil), 0
+	for _, w := range candidates {
+		normalize(w)
+		deflate(w, start, rows)
+		// While a row is missing, at least 1/n of some axis is left.
+		if rows < n && floats.Dot(w, w) > 0.5/float64(n) {
+			normalize(w)
+			start.SetRow(rows, w)
+			rows++
+		}
 	}
-	return components
+	return start
 }

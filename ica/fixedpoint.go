@@ -104,10 +104,7 @@ func (s search) deflation(ctx context.Context, start *mat.Dense) outcome {
 		for i := 0; !converged && i < s.iterations && ctx.Err() == nil; i++ {
 			stepped, _ := s.step(mat.NewDense(1, size, w))
 			next := stepped.RawRowView(0)
-			for j := range k {
-				found := o.rotation.RawRowView(j)
-				floats.AddScaled(next, -floats.Dot(next, found), found)
-			}
+			deflate(next, o.rotation, k)
 			normalize(next)
 			converged = s.unmoved(next, w)
 			copy(w, next)
@@ -136,9 +133,22 @@ func nearestOrthogonal(w *mat.Dense) *mat.Dense {
 	return product(&u, v.T())
 }
 
+// deflate takes from w its part along the first rows of basis, which are orthonormal.
+func deflate(w []float64, basis *mat.Dense, rows int) {
+	for r := range rows {
+		floats.AddScaled(w, -floats.Dot(w, basis.RawRowView(r)), basis.RawRowView(r))
+	}
+}
+
 // normalize scales v to unit length, unless it is zero.
 func normalize(v []float64) {
 	if length := floats.Norm(v, 2); length > 0 {
 		floats.Scale(1/length, v)
+	}
+}
+
+func normalizeRows(m *mat.Dense) {
+	for r := range m.RawMatrix().Rows {
+		normalize(m.RawRowView(r))
 	}
 }

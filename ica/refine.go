@@ -3,7 +3,6 @@ package ica
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demix-audio/demix/internal/vec"
@@ -16,56 +15,78 @@ const (
 	// minDiversity is how unlike the envelopes of two components must be, as E[p/q]·E[q/p] of their
 	// powers, before they tell more than FastICA did. Equal envelopes give 1.
 	minDiversity = 3
+
+	// minCoherence is the squared correlation within tiles above which two components are one sound.
+	minCoherence = 0.6
 )
 
-// refine returns a better rotation, which need not be orthogonal, and the largest change made.
-//
-// FastICA forces its outputs to be uncorrelated, but over a few seconds true sources correlate by
-// about 1%, which leaves leaks near -40 dB. A leak shows best while the component that suffers it
-// is quiet, so this takes one Newton step on the likelihood of Gaussian sources whose power changes
-// from tile to tile (Pham and Cardoso, 2001). Only components marked peaky are taken to change.
-func refine(x tiles, whitener, rotation *mat.Dense, peaky []bool) (*mat.Dense, float64) {
-	n := len(peaky)
-	w := singles(product(rotation, whitener))
-	y, weighted := make([]float32, n*tileWidth), make([]float32, n*tileWidth)
+// envelopes says how components behave from tile to tile. A component that is not peaky is taken
+// to be steady.
+type envelopes struct {
+	peaky []bool
+	pairs []pairMeans // [i][j]
+}
+
+// pairMeans holds means over tiles. In each, components i and j have covariance c and powers p
+// and q, and u is 1/p if i is peaky and 1 otherwise.
+type pairMeans struct{ uc, uq, cc, pq float64 }
+
+func measureEnvelopes(x tiles, unmixing *mat.Dense, peaky []bool) envelopes {
+	n, w := len(peaky), singles(unmixing)
+	pairs := make([]pairMeans, n*n)
+	y := make([]float32, n*tileWidth)
 	power, weight := make([]float64, n), make([]float64, n)
-	cross := newTally(n, n)       // Σ weight[i]·y[i]·y[j]
-	ratio := make([]float64, n*n) // E[weight[i]·power[j]]
+	share := 1 / float64(x.count())
 	for t := range x.count() {
 		project(y, w, x.tile(t))
 		for i := range n {
 			row := tileRow(y, i)[:]
-			power[i], weight[i] = float64(vec.Dot(row, row))/tileWidth+quietestPower, 1
+			p, u := float64(vec.Dot(row, row))/tileWidth+quietestPower, share
 			if peaky[i] {
-				weight[i] /= power[i]
+				u /= p
 			}
-			vec.Scale(tileRow(weighted, i)[:], row, float32(weight[i]))
-		}
-		correlate(cross.next(), weighted, y)
-		for i, u := range weight {
-			for j, p := range power {
-				ratio[i*n+j] += u * p
+			power[i], weight[i] = p, u
+			for j, q := range power[:i] {
+				c := float64(vec.Dot(row, tileRow(y, j)[:])) / tileWidth
+				ij, ji := &pairs[i*n+j], &pairs[j*n+i]
+				ij.uc, ij.uq, ij.cc, ij.pq = ij.uc+u*c, ij.uq+u*q, ij.cc+share*c*c, ij.pq+share*p*q
+				ji.uc, ji.uq, ji.cc, ji.pq = ji.uc+weight[j]*c, ji.uq+weight[j]*p, ij.cc, ij.pq
 			}
 		}
 	}
-	floats.Scale(1/float64(x.count()), ratio)
+	return envelopes{peaky, pairs}
+}
 
-	gradient, step, change := cross.mean(x.samples), identity(n, n), 0.0
+// oneSound reports whether two components are the same signal under different envelopes. That is
+// how a source that moves fills a dimension which a silent one has left free.
+func (e envelopes) oneSound(i, j int) bool {
+	pair := e.pairs[i*len(e.peaky)+j]
+	return e.peaky[i] && e.peaky[j] && pair.cc > minCoherence*pair.pq
+}
+
+// refine returns a better rotation, which need not be orthogonal, and the largest leak it removed.
+//
+// FastICA forces its outputs to be uncorrelated, but over a few seconds true sources correlate by
+// about 1%, which leaves leaks near -40 dB. A leak shows best while the component that suffers it
+// is quiet, so this takes one Newton step on the likelihood of Gaussian sources whose power changes
+// from tile to tile.
+func (e envelopes) refine(rotation *mat.Dense) (*mat.Dense, float64) {
+	n := len(e.peaky)
+	step, change := identity(n, n), 0.0
 	for i := range n {
 		for j := range n {
-			diversity := ratio[i*n+j] * ratio[j*n+i]
-			if diversity < minDiversity || i == j {
+			ij, ji := e.pairs[i*n+j], e.pairs[j*n+i]
+			diversity := ij.uq * ji.uq
+			if diversity < minDiversity || e.oneSound(i, j) {
 				continue
 			}
-			leak := (ratio[j*n+i]*gradient.At(i, j) - gradient.At(j, i)) / (diversity - 1)
+			leak := (ji.uq*ij.uc - ji.uc) / (diversity - 1)
 			// The bound keeps the step invertible.
 			step.Set(i, j, -min(max(leak, -1/float64(n)), 1/float64(n)))
 			change = max(change, math.Abs(leak))
 		}
 	}
 	next := product(step, rotation)
-	for i := range n {
-		normalize(next.RawRowView(i))
-	}
+	normalizeRows(next)
 	return next, change
 }

@@ -13,6 +13,9 @@ const (
 	structuredShare = 0.01
 	gaussianShare   = 0.25
 
+	// An update counts in full if the window, and its last step, hold these shares of the usual power.
+	trustedShare, activeShare = 0.5, 0.05
+
 	// patience is the time, in seconds, in which structuredShare falls tenfold while a source is
 	// away, so that one that has turned quiet for good is followed again.
 	patience = 60
@@ -32,23 +35,36 @@ const (
 type component struct {
 	gains      []float64 // Its RMS amplitude at each microphone, with sign.
 	structured bool      // It is clearly not Gaussian.
+	activity   float64   // Its power in the last step, over its power in the window.
+	remnant    bool      // It is what absorb left over, and no source.
+}
+
+// absorb turns two parts of one sound into their principal axes: c becomes the sound.
+func (c *component) absorb(part *component) {
+	sin, cos := math.Sincos(math.Atan2(2*floats.Dot(c.gains, part.gains), c.power()-part.power()) / 2)
+	c.activity = cos*cos*c.activity + sin*sin*part.activity
+	for m, gain := range c.gains {
+		c.gains[m], part.gains[m] = cos*gain+sin*part.gains[m], cos*part.gains[m]-sin*gain
+	}
+	c.structured, part.remnant = c.structured || part.structured, true
 }
 
 func (c component) power() float64 { return floats.Dot(c.gains, c.gains) }
 
 // A source is what is remembered of the sound on one track.
 type source struct {
-	direction []float64 // Its gain at each microphone, of unit length. The sign is the track's.
-	measured  []bool    // Which of those gains are known.
-	level     float64   // Its usual power, summed over microphones.
-	mic       int       // The track sounds like this microphone.
-	heard     float64   // Seconds for which it has been found.
-	away      float64   // Seconds since it was last found.
-	known     bool      // It has outlasted a window, so it is no passing noise and is remembered.
+	direction  []float64 // Its gain at each microphone, of unit length. The sign is the track's.
+	measured   []bool    // Which of those gains are known.
+	level      float64   // Its usual power, summed over microphones.
+	mic        int       // The track sounds like this microphone.
+	heard      float64   // Seconds for which it has been found.
+	away       float64   // Seconds since it was last found.
+	structured bool      // It has been clearly not Gaussian.
+	known      bool      // It has outlasted a window, so it is no passing noise and is remembered.
 }
 
 func newSource(c component, usable []bool) *source {
-	s := &source{direction: slices.Clone(c.gains), measured: slices.Clone(usable), level: c.power()}
+	s := &source{direction: slices.Clone(c.gains), measured: slices.Clone(usable), level: c.power(), structured: c.structured}
 	normalize(s.direction)
 	s.chooseMic(1)
 	return s
@@ -58,10 +74,18 @@ func newSource(c component, usable []bool) *source {
 func (s *source) accepts(c component) bool {
 	share := gaussianShare
 	if c.structured {
-		share = structuredShare * math.Pow(10, -s.away/patience)
+		share = structuredShare * s.fading()
 	}
 	return c.power() >= share*s.level
 }
+
+// yieldsTo reports whether c, which lies in another direction, may take this source's track.
+// The last scraps of sound in a window point anywhere, so c must be sounding now.
+func (s *source) yieldsTo(c component) bool {
+	return s.accepts(c) && c.power()*c.activity >= structuredShare*s.level*s.fading()
+}
+
+func (s *source) fading() float64 { return math.Pow(10, -s.away/patience) }
 
 // compare returns the sine of the angle between c and s, and the factor that best takes c's gains
 // to s's direction. Each microphone counts by its weight, which is zero if it is unusable.
@@ -81,11 +105,13 @@ func (s *source) compare(c component, weights []float64) (sine, factor float64) 
 }
 
 // follow moves s towards c, whose gains times factor are on the scale of s's direction.
-// A source that is fading from the window moves less, since it is measured worse.
+// A known source moves less when the window holds little of it, and not at all while it is silent,
+// when the window can only lose what it held.
 func (s *source) follow(c component, factor float64, usable []bool, seconds float64) {
 	trust, hopRatio := 1.0, newHopRatio
 	if s.known {
-		trust, hopRatio = min(1, c.power()/(gaussianShare*s.level)), knownHopRatio
+		share := c.power() / s.level
+		trust, hopRatio = min(1, share/trustedShare)*min(1, share*c.activity/activeShare), knownHopRatio
 	}
 	for m, gain := range c.gains {
 		switch {
@@ -98,7 +124,7 @@ func (s *source) follow(c component, factor float64, usable []bool, seconds floa
 	normalize(s.direction)
 	s.chooseMic(hopRatio)
 	s.heard += seconds
-	s.away = 0
+	s.away, s.structured = 0, s.structured || c.structured
 	s.level += (c.power() - s.level) * min(1, seconds/min(s.heard, levelMemory))
 }
 

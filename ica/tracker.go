@@ -13,8 +13,13 @@ const (
 	// sameSine is the sine of the widest angle, about 12°, that a source turns through in a step.
 	sameSine = 0.2
 
-	// talkerShare is the least power, beside the strongest source's, that counts as a talker.
-	talkerShare = 1e-4
+	// twinSine is the sine of the angle, about 3°, within which a newcomer is taken for a source
+	// that is already there.
+	twinSine = 0.05
+
+	// When talkers are counted, a component needs this share of the strongest voice's power to get a
+	// track. A Gaussian one, which may be dense music or only hiss, needs more.
+	talkerShare, noiseSourceShare = 1e-4, 0.1
 
 	// loading is the noise assumed at each microphone, as a share of its power. It bounds the gain
 	// of a filter whose sources lie in almost the same direction.
@@ -56,14 +61,15 @@ func (t *tracker) update(found []component, residual *mat.SymDense, usable []boo
 			weights[m] = 1 / power
 		}
 	}
+	t.mergeTwins(found, weights)
 	for k, i := range t.match(found, weights) {
 		s := t.tracks[k]
+		if s != nil && s.known && (i < 0 || !s.accepts(found[i])) {
+			s.away += t.step
+			continue
+		}
 		if i < 0 {
-			if s != nil && s.known {
-				s.away += t.step
-			} else {
-				t.tracks[k] = nil
-			}
+			t.tracks[k] = nil
 			continue
 		}
 		c := found[i]
@@ -96,34 +102,80 @@ func (t *tracker) micPowers() []float64 {
 	return powers
 }
 
-// match returns the component for each track, or -1. A component that resembles no known source
-// takes a spare track if there is one, and otherwise replaces the most similar source.
-func (t *tracker) match(found []component, weights []float64) []int {
-	strongest := 0.0
-	for _, c := range found {
-		strongest = max(strongest, c.power())
-	}
-	for _, s := range t.tracks {
-		if s != nil {
-			strongest = max(strongest, s.level)
+// mergeTwins joins components that are the same source, heard before and after it moved a little.
+func (t *tracker) mergeTwins(found []component, weights []float64) {
+	owners := make(map[*source]int)
+	for i, c := range found {
+		var owner *source
+		nearest := twinSine
+		for _, s := range t.tracks {
+			if s == nil || c.remnant {
+				continue
+			}
+			if sine, _ := s.compare(c, weights); sine < nearest {
+				owner, nearest = s, sine
+			}
+		}
+		if twin, taken := owners[owner]; taken {
+			found[twin].absorb(&found[i])
+		} else if owner != nil {
+			owners[owner] = i
 		}
 	}
-	// The logarithm lets one close match outweigh several loose ones.
-	likeness := func(sine float64) float64 { return math.Log(2 / (sine + 1e-3)) }
-	scores := make([]float64, len(t.tracks)*len(found))
-	for k, s := range t.tracks {
-		for i, c := range found {
-			sine := 1.0
-			if s != nil {
-				sine, _ = s.compare(c, weights)
-			}
-			talker := !t.countTalkers || c.structured && c.power() >= talkerShare*strongest
-			switch known := s != nil && s.known; {
-			case known && s.accepts(c) && (talker || sine <= sameSine):
-				scores[k*len(found)+i] = likeness(sine)
-			case !known && talker:
-				scores[k*len(found)+i] = likeness(min(sine, sameSine))
-			}
+}
+
+// talkerTest returns a test of whether a component deserves a track of its own.
+func (t *tracker) talkerTest(found []component) func(component) bool {
+	voice := 0.0 // The power of the strongest sound that is not Gaussian.
+	for _, c := range found {
+		if c.structured {
+			voice = max(voice, c.power())
+		}
+	}
+	for _, s := range t.tracks {
+		if s != nil && s.structured {
+			voice = max(voice, s.level)
+		}
+	}
+	return func(c component) bool {
+		return !t.countTalkers || c.structured && c.power() >= talkerShare*voice ||
+			voice > 0 && c.power() >= noiseSourceShare*voice
+	}
+}
+
+// affinity scores c for the track of s, which may be nil. Zero forbids it. A component goes to the
+// source that it resembles, or else to a spare track, or else replaces the most similar source.
+func affinity(s *source, c component, talker bool, weights []float64) float64 {
+	sine := 1.0
+	if s != nil {
+		sine, _ = s.compare(c, weights)
+	}
+	held := s != nil && s.known
+	switch {
+	case c.remnant:
+		return 0
+	case talker && (!held || !s.structured && c.structured):
+		sine = min(sine, 2*twinSine)
+	case held && sine <= sameSine && (c.structured || s.accepts(c)):
+		// A source claims even a faint trace of itself, which would otherwise start a second track.
+	case held && talker && s.yieldsTo(c):
+	default:
+		return 0
+	}
+	score := math.Log(2 / (sine + 1e-3)) // One close match outweighs several loose ones.
+	if !c.structured {
+		score /= 10 // Noise takes what is left.
+	}
+	return score
+}
+
+// match returns the component for each track, or -1.
+func (t *tracker) match(found []component, weights []float64) []int {
+	isTalker := t.talkerTest(found)
+	var scores []float64
+	for _, s := range t.tracks {
+		for _, c := range found {
+			scores = append(scores, affinity(s, c, isTalker(c), weights))
 		}
 	}
 	match := t.solver.Best(scores, len(t.tracks), len(found))

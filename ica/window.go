@@ -52,8 +52,8 @@ func (w *window) reset() {
 	w.pushed, w.filled, w.clock, w.pick, w.jitter = 0, 0, 0, 0, rand.PCG{}
 }
 
-// push samples a block, and reports whether the window changed.
-func (w *window) push(mics audio.Block, usable []bool) bool {
+// push samples a block, and returns the number of tiles that it added.
+func (w *window) push(mics audio.Block, usable []bool) int {
 	before, frames := w.pushed, mics.Frames()
 	for w.pick < frames {
 		for m, mic := range mics {
@@ -71,7 +71,7 @@ func (w *window) push(mics audio.Block, usable []bool) bool {
 	}
 	w.clock -= float64(frames)
 	w.pick -= frames
-	return w.pushed > before
+	return w.pushed - before
 }
 
 func (w *window) commit() {
@@ -98,13 +98,14 @@ func (w *window) contents() tiles {
 	return t
 }
 
-// covariance is zero in the rows and columns of unusable microphones. It is summed afresh, since
-// taking a loud tile back out of a running sum would leave rounding errors above a quiet one.
-func (w *window) covariance(usable []bool) *mat.SymDense {
-	mics, kept := len(usable), w.contents()
+// covariance covers at most the newest count tiles, and is zero for unusable microphones. It is
+// summed afresh, since taking a loud tile back out of a running sum would swamp quiet ones in rounding.
+func (w *window) covariance(usable []bool, count int) *mat.SymDense {
+	mics := len(usable)
+	count = min(count, w.contents().count())
 	sums := make([]float64, mics*mics)
-	for _, products := range w.products[:kept.count()] {
-		floats.AddScaled(sums, 1/float64(kept.samples), products)
+	for i := w.pushed - count; i < w.pushed; i++ {
+		floats.AddScaled(sums, 1/float64(count*tileWidth), w.products[i%len(w.products)])
 	}
 	for i := range sums {
 		if !usable[i/mics] || !usable[i%mics] {
