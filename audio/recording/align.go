@@ -85,14 +85,15 @@ func compare(ref, other *file, refPlace, otherPlace *placement) (clock, bool, er
 // correction returns the part of the estimate that one recorder in a room cannot explain.
 func (e estimate) correction(sameShape bool) clock {
 	travel := shortTravelSeconds
-	if sameShape && !e.drifts {
+	if sameShape && !e.fit.significant() {
 		travel = travelSeconds
 	}
 	c := e.clock
 	if math.Abs(c.offset) <= e.spread+travel {
 		c.offset = 0
 	}
-	if !e.drifts {
+	// An offset proves that there are two clocks, so the drift then needs less proof.
+	if drifts := e.fit.significant() || c.offset != 0 && e.fit.helps(); !drifts {
 		c.drift = 0
 	}
 	return c

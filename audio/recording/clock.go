@@ -14,9 +14,6 @@ const (
 
 	// minEvidence is the least sum of clarity-1 over the matches that agree on a clock.
 	minEvidence = 1.5
-
-	// A drift is real if ignoring it leaves less than this share of the coherence.
-	significantCoherence = 0.85
 )
 
 // A clock says that what the reference has at t seconds, another file has at t + lag(t).
@@ -37,8 +34,8 @@ func (c clock) miss(m *match) float64 {
 
 // An estimate is what the sound that two files share says about their clocks.
 type estimate struct {
-	clock          // Puts the delays of the talkers evenly around zero.
-	drifts bool    // Whether the drift is significant.
+	clock  // Puts the delays of the talkers evenly around zero.
+	fit    driftFit
 	spread float64 // How far those delays reach on each side, in seconds.
 }
 
@@ -73,7 +70,7 @@ func estimateClock(matches []*match, bandwidth float64) (estimate, bool) {
 	}
 	earliest, latest := delayRange(signatures)
 	c.offset += (earliest + latest) / 2
-	return estimate{clock: c, drifts: fit.coherenceWithout < significantCoherence, spread: (latest - earliest) / 2}, true
+	return estimate{clock: c, fit: fit, spread: (latest - earliest) / 2}, true
 }
 
 // roughClock returns the line through one or two matches that the others agree with best.

@@ -97,22 +97,36 @@ func (p *delayProfile) at(delay float64) float64 {
 
 // A driftFit says how the drift that was undone should change.
 type driftFit struct {
-	correction       float64
-	coherenceWithout float64 // The coherence if the clocks are taken to agree, as a share of the best.
+	correction float64
+
+	// The coherence if the clocks are taken to agree, as a share of that with the drift.
+	coherenceWithout float64
+
+	// The coherence with the drift, as a share of that if each pair could choose its own delay.
+	// It is near 1 unless the talkers move.
+	steadiness float64
 }
+
+// significant reports whether the drift explains clearly more than the talkers' movement could.
+func (f driftFit) significant() bool {
+	return f.coherenceWithout < max(0.75, 0.97*math.Pow(f.steadiness, 4))
+}
+
+// helps reports whether undoing the drift makes any difference.
+func (f driftFit) helps() bool { return f.coherenceWithout < 0.998 }
 
 // fitDrift finds the drift that makes the signatures most alike. This is coherence maximisation
 // (Miyabe, Ono and Makino, 2015), taken pair by pair: each pair's likeness counts to the eighth power,
 // so pairs with the same talker decide, and a change of talker is not taken for drift.
 func fitDrift(signatures []signature, undone float64) driftFit {
 	if len(signatures) < 2 {
-		return driftFit{correction: -undone, coherenceWithout: 1}
+		return driftFit{coherenceWithout: 1}
 	}
 	span := signatures[len(signatures)-1].t - signatures[0].t
 	step := 1 / (fineRate * span)
 	reach := int(min(2*maxDrift, roomSeconds/span) / step)
 	scores := make([]float64, 2*reach+1) // For corrections from -reach*step to reach*step.
-	scoreWithout := 0.0
+	var scoreWithout, scoreIfFree float64
 
 	likeness := newDelayProfile()
 	weigh := func(delay float64) float64 {
@@ -129,9 +143,15 @@ func fitDrift(signatures []signature, undone float64) driftFit {
 			}
 			likeness.cross.setCross(a.spectrum, b.spectrum)
 			likeness.transform()
+			ownBest := 0.0
 			for k := range scores {
-				scores[k] += weigh(float64(k-reach) * step * gap)
+				weight := weigh(float64(k-reach) * step * gap)
+				scores[k] += weight
+				if weight > ownBest {
+					ownBest = weight
+				}
 			}
+			scoreIfFree += ownBest
 			if math.Abs(undone*gap) < roomSeconds {
 				scoreWithout += weigh(-undone * gap)
 			}
@@ -147,11 +167,15 @@ func fitDrift(signatures []signature, undone float64) driftFit {
 	if scores[best] == 0 {
 		return driftFit{coherenceWithout: 1}
 	}
-	return driftFit{correction: peak * step, coherenceWithout: math.Pow(scoreWithout/scores[best], 1.0/8)}
+	return driftFit{
+		correction:       peak * step,
+		coherenceWithout: math.Pow(scoreWithout/scores[best], 1.0/8),
+		steadiness:       math.Pow(scores[best]/scoreIfFree, 1.0/8),
+	}
 }
 
-// delayRange returns the least and the greatest delay, in seconds, at which any signature has a
-// strong peak. Those are the direct paths from the talkers who are farthest apart.
+// delayRange returns the least and the greatest delay, in seconds, at which signatures often have
+// strong peaks. Those are the direct paths from the talkers who are farthest apart.
 func delayRange(signatures []signature) (earliest, latest float64) {
 	const reach = int(roomSeconds * fineRate)
 	strength := make([]float64, 2*reach+1)
@@ -160,11 +184,14 @@ func delayRange(signatures []signature) (earliest, latest float64) {
 		copy(profile.cross.re, s.re)
 		copy(profile.cross.im, s.im)
 		profile.transform()
+		floor := 0.6 * float64(vec.Peak(profile.values)) / 2 // Anything lower is an echo, or noise.
 		for k := range strength {
-			strength[k] = max(strength[k], math.Abs(profile.sample(k-reach)))
+			if v := math.Abs(profile.sample(k - reach)); v >= floor {
+				strength[k] += v * v
+			}
 		}
 	}
-	threshold := slices.Max(strength) / 2
+	threshold := slices.Max(strength) / 20
 	isStrong := func(v float64) bool { return v >= threshold }
 	first := slices.IndexFunc(strength, isStrong)
 	slices.Reverse(strength)
