@@ -1,13 +1,13 @@
 package convolve
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/vec/vectest"
 )
 
 func noise(rng *rand.Rand, channels, frames int) audio.Block {
@@ -75,13 +75,13 @@ func run(c Config, filters [][][][]float32, src audio.Block, callLength func() i
 func TestMatchesDirectConvolutionForAnyCallLengths(t *testing.T) {
 	for _, c := range []Config{
 		{Inputs: 2, Outputs: 2, Taps: 1, Period: 512, Fade: 100},
-		{Inputs: 3, Outputs: 2, Taps: 128, Period: 256, Fade: 256},
+		{Inputs: 3, Outputs: 2, Taps: 64, Period: 256, Fade: 256},
 		{Inputs: 2, Outputs: 1, Taps: 129, Period: 192, Fade: 1},
 		{Inputs: 2, Outputs: 3, Taps: 1500, Period: 1024, Fade: 300},
-		{Inputs: 5, Outputs: 4, Taps: 4500, Period: 2048, Fade: 1100},
+		{Inputs: 5, Outputs: 4, Taps: 6500, Period: 2048, Fade: 1100},
 		{Inputs: 2, Outputs: 2, Taps: 2500, Period: 1024, Fade: 500, MaxLatency: 5000},
 	} {
-		t.Run(fmt.Sprint(c), func(t *testing.T) {
+		vectest.EachKernelSet(t, func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(1, 2))
 			filters := make([][][][]float32, 6)
 			for p := range filters {
@@ -95,14 +95,14 @@ func TestMatchesDirectConvolutionForAnyCallLengths(t *testing.T) {
 			ragged, _ := run(c, filters, src, func() int { return 1 + rng.IntN(1<<rng.IntN(10)) })
 			for k := range got {
 				if !slices.Equal(got[k], ragged[k]) {
-					t.Errorf("call lengths changed output %d", k)
+					t.Errorf("%+v: call lengths changed output %d", c, k)
 				}
 				for at := k; at < src.Frames(); at += 13 {
 					p, phase := at/c.Period, min(1, (float64(at%c.Period)+0.5)/float64(c.Fade))
 					in := (1 - math.Cos(math.Pi*phase)) / 2
 					want := in*direct(filters[p][k], src, at-latency) + (1-in)*direct(filters[max(0, p-1)][k], src, at-latency)
 					if math.Abs(float64(got[k][at])-want) > 1e-5*math.Sqrt(float64(c.Taps*c.Inputs)) {
-						t.Fatalf("output %d, frame %d: got %g, want %g", k, at, got[k][at], want)
+						t.Fatalf("%+v: output %d, frame %d: got %g, want %g", c, k, at, got[k][at], want)
 					}
 				}
 			}

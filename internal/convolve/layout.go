@@ -6,9 +6,9 @@ const MinPeriod = 64
 // Block sizes, in frames.
 const (
 	// headTaps balances the cost of the direct taps against that of the first stage's partitions.
-	headTaps = 128
-	// tailBlock bounds the work that falls on one call.
-	tailBlock = 1024
+	headTaps = MinPeriod
+	// tailBlock bounds the work that falls on one call. Half of it is quicker up to shortTaps.
+	tailBlock, shortTaps = 1024, 6144
 	// bufferedBlock is the largest block worth waiting for: transforms outgrow the cache past it.
 	bufferedBlock = 4096
 )
@@ -33,26 +33,22 @@ func plan(c Config) layout {
 	grid := c.Period & -c.Period
 	l := layout{inputs: c.Inputs, outputs: c.Outputs}
 	partition := func(from, to, block int) cut { return cut{from, block, (to - from + block - 1) / block} }
-	small, large, buffered := min(grid, headTaps), min(grid, tailBlock), min(grid, bufferedBlock)
+	large, buffered := min(grid, tailBlock), min(grid, bufferedBlock)
+	if c.Taps <= shortTaps {
+		large = min(grid, tailBlock/2)
+	}
 	switch {
-	case c.Taps <= small:
+	case c.Taps <= headTaps:
 		l.head, l.block, l.span = c.Taps, large, large
 	case c.MaxLatency >= buffered && c.Taps >= buffered:
 		l.latency, l.block, l.span = buffered, buffered, buffered
 		l.cuts = []cut{partition(0, c.Taps, buffered)}
-	case worthSecondStage(c, small, large):
-		l.head, l.block, l.span = small, small, large
-		l.cuts = []cut{partition(large, c.Taps, large), partition(small, large, small)}
+	case c.Taps <= 2*large || large == headTaps:
+		l.head, l.block, l.span = headTaps, headTaps, headTaps
+		l.cuts = []cut{partition(headTaps, c.Taps, headTaps)}
 	default:
-		l.head, l.block, l.span = small, small, small
-		l.cuts = []cut{partition(small, c.Taps, small)}
+		l.head, l.block, l.span = headTaps, headTaps, large
+		l.cuts = []cut{partition(large, c.Taps, large), partition(headTaps, large, headTaps)}
 	}
 	return l
-}
-
-// worthSecondStage weighs the products that larger partitions save against their transforms.
-func worthSecondStage(c Config, small, large int) bool {
-	const productsPerTransform = 20
-	saved := (c.Taps - large) / small * (large - small) / large
-	return saved*c.Inputs*c.Outputs > productsPerTransform*(c.Inputs+c.Outputs)
 }

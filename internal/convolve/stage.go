@@ -66,15 +66,3 @@ func (s *stage) multiply(responses []response, index int) (reached bool) {
 	}
 	return reached
 }
-
-// addProducts adds to the spectrum sum the product of each spectrum in a with its partner in b.
-func addProducts(sum, a, b []float32) {
-	bins := len(sum) / 2
-	dc, nyquist := sum[0], sum[bins] // Bin 0 packs two real numbers.
-	for ; len(a) > 0; a, b = a[len(sum):], b[len(sum):] {
-		vec.ComplexMulAdd(sum[:bins], sum[bins:], a[:bins], a[bins:], b[:bins], b[bins:])
-		dc += a[0] * b[0]
-		nyquist += a[bins] * b[bins]
-	}
-	sum[0], sum[bins] = dc, nyquist
-}

@@ -34,28 +34,31 @@ const (
 // silence is the energy under which a decaying level becomes zero, well before it is denormal.
 const silence = 1e-30
 
-// A Limiter serves one stream, on one goroutine.
+// A Limiter serves one stream, on one goroutine. Cells are numbered in the microphones' time.
 type Limiter struct {
-	cell           int     // Frames.
+	size           int     // Frames in a cell.
+	window         int     // Cells.
 	ahead, unheard int     // Cells after the present one: known, and wanted but not known.
 	decay, release float64 // Per cell.
 
 	pending *framer.Framer
-	cells   []cell // A ring of what the microphones did.
-	heard   int64  // Cells since the start.
+	cells   []cell // A ring.
+	first   int64  // The stream's first cell. Those before it are silent.
+	heard   int64  // The cell that the microphones are in.
+	now     int64  // The cell that the tracks are in.
+	wait    int    // Frames until the next.
 
-	wait    int         // Frames until the tracks' next cell.
-	played  int64       // The tracks' cells since the start.
-	windows [][]float64 // [mic][age in cells]: known energy in each window that is open.
-	allowed []float64   // [age]
-	levels  []float64   // [mic]
+	levels  []float64 // [mic]: smoothed energy.
 	peak    float64
+	assumed float64   // Energy in the cells that are not known yet.
+	sums    []float64 // [mic]: scratch.
 	tracks  []track
 }
 
 type cell struct {
-	energy []float32 // [mic]
-	peak   float32
+	energy []float64 // [mic]
+	peak   float64
+	spent  []float64 // [track]
 }
 
 // MinLead returns the lead, in frames, that the limiter works best with. It makes do with less.
@@ -66,27 +69,28 @@ func New(rate, mics, tracks, lead int) *Limiter {
 	size := min(lead, MinLead(rate))
 	seconds := float64(size) / float64(rate)
 	window, wanted := int(math.Round(windowTime/seconds)), int(math.Round(aheadTime/seconds))
+	known := min(lead/size, wanted)
 	l := &Limiter{
-		cell:    size,
-		ahead:   min(lead/size, wanted) - 1,
+		size:    size,
+		window:  window,
+		ahead:   known - 1,
+		unheard: wanted - known,
 		decay:   math.Exp(-seconds / levelTime),
 		release: math.Exp(-seconds / releaseTime),
 		pending: framer.New(mics, size),
-		cells:   make([]cell, lead/size+wanted+1),
-		allowed: make([]float64, window),
+		cells:   make([]cell, window+lead/size+2),
+		first:   int64(window),
+		heard:   int64(window),
+		now:     int64(window) - 1,
+		wait:    lead,
 		levels:  make([]float64, mics),
+		sums:    make([]float64, mics),
 	}
-	l.unheard = wanted - 1 - l.ahead
-	// Silent cells come before the stream, so that the windows which span its start fill up.
-	l.heard, l.wait = int64(l.ahead), lead-l.ahead*size
 	for i := range l.cells {
-		l.cells[i].energy = make([]float32, mics)
+		l.cells[i] = cell{energy: make([]float64, mics), spent: make([]float64, tracks)}
 	}
-	for range mics {
-		l.windows = append(l.windows, make([]float64, window))
-	}
-	for range tracks {
-		l.tracks = append(l.tracks, track{gain: 1, target: 1, spent: make([]float64, window)})
+	for k := range tracks {
+		l.tracks = append(l.tracks, track{index: k, gain: 1, target: 1, debts: make([]float64, mics)})
 	}
 	return l
 }
@@ -100,10 +104,10 @@ func (l *Limiter) Process(tracks, mics audio.Block) {
 		}
 		n := min(mics.Frames()-done, l.wait, l.pending.Room())
 		for k, samples := range tracks {
-			if l.played <= int64(l.ahead) {
+			if l.now < l.first {
 				clear(samples[done : done+n])
 			} else {
-				l.tracks[k].apply(samples[done : done+n])
+				l.tracks[k].apply(l, samples[done:done+n])
 			}
 		}
 		if l.pending.Add(mics, done, n) {
@@ -117,9 +121,9 @@ func (l *Limiter) Process(tracks, mics audio.Block) {
 func (l *Limiter) hear() {
 	c := l.cellAt(l.heard)
 	c.peak = 0
-	for m, pending := range l.pending.Block {
-		c.energy[m] = vec.Dot(pending, pending)
-		c.peak = max(c.peak, vec.Peak(pending))
+	for m, samples := range l.pending.Block {
+		c.energy[m] = float64(vec.Dot(samples, samples))
+		c.peak = larger(c.peak, float64(vec.Peak(samples)))
 	}
 	l.heard++
 }
@@ -127,40 +131,56 @@ func (l *Limiter) hear() {
 func (l *Limiter) cellAt(index int64) *cell { return &l.cells[index%int64(len(l.cells))] }
 
 func (l *Limiter) startCell() {
+	last, present, newest := l.cellAt(l.now), l.cellAt(l.now+1), l.cellAt(l.now+1+int64(l.ahead))
+	l.now++
+	l.wait = l.size
+	l.peak = larger(decayed(l.peak, l.decay), larger(present.peak, newest.peak))
 	var level, coming float64
-	l.peak = decayed(l.peak, l.decay)
-	clear(l.allowed)
-	for m, windows := range l.windows {
-		level = max(level, l.levels[m])
-		l.levels[m] = decayed(l.levels[m], l.decay) + float64(l.cellAt(l.played).energy[m])
-		var opening, newest float64
-		for i := range l.ahead + 1 {
-			c := l.cellAt(l.played + int64(i))
-			newest = float64(c.energy[m])
-			opening += newest
-			l.peak = max(l.peak, float64(c.peak))
-		}
-		coming = max(coming, newest)
-		copy(windows[1:], windows)
-		windows[0] = opening
-		for age := 1; age < len(windows)-l.ahead; age++ { // Older windows end before the newest cell.
-			windows[age] += newest
-		}
-		for age, energy := range windows {
-			if energy > l.allowed[age] {
-				l.allowed[age] = energy
-			}
-		}
+	for m := range l.levels {
+		l.levels[m] = decayed(l.levels[m], l.decay) + last.energy[m]
+		level, coming = larger(level, l.levels[m]), larger(coming, newest.energy[m])
 	}
 	// With little lead, assume that the microphones carry on as before, unless they have fallen
 	// silent. Two voices can cancel at every microphone for a moment.
 	const deepestDip = 100
-	assumed := float64(l.unheard) * min(level*(1-l.decay), deepestDip*coming)
+	l.assumed = float64(l.unheard) * min(level*(1-l.decay), deepestDip*coming)
 	for k := range l.tracks {
-		l.tracks[k].startCell(l, level, assumed)
+		l.tracks[k].account(last, present)
+		l.tracks[k].steer(l, level)
 	}
-	l.wait = l.cell
-	l.played++
+}
+
+// budget returns the energy that a track may spend in the present cell: the least that remains in
+// any window which holds it, even if the microphones fall silent after what is known of them.
+func (l *Limiter) budget(track int) float64 {
+	least := math.Inf(1)
+	clear(l.sums)
+	var spent float64
+	for age := range l.window {
+		c := l.cellAt(l.now - int64(age))
+		if age > 0 {
+			spent += c.spent[track]
+		}
+		var loudest float64
+		for m := range l.sums {
+			l.sums[m] += c.energy[m]
+			sum := l.sums[m]
+			for i := range min(l.ahead, l.window-1-age) {
+				sum += l.cellAt(l.now + 1 + int64(i)).energy[m]
+			}
+			loudest = larger(loudest, sum)
+		}
+		least = min(least, windowRatio*loudest-spent)
+	}
+	return least + windowRatio*l.assumed
+}
+
+// larger is max without the care for NaN, which makes that several times slower.
+func larger(a, b float64) float64 {
+	if a > b {
+		return a
+	}
+	return b
 }
 
 func decayed(level, factor float64) float64 {

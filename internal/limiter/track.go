@@ -4,60 +4,83 @@ import "math"
 
 // A track holds the limiter's state for one track.
 type track struct {
-	spent []float64 // [age in cells]: energy played in each open window, before this cell.
+	index int
 	level float64   // Smoothed energy, before limiting.
+	debts []float64 // [mic]: the most by which any stretch up to now has overspent against it.
 
 	gain, slope, target float64 // The gain moves by slope each frame, to reach target as the cell ends.
-	budget, left        float64 // Energy allowed in this cell, and what remains of it.
-	ceiling             float64 // Energy allowed in one sample.
-	raw                 float64 // Energy in this cell so far, before limiting.
+
+	// Energy in the present cell.
+	raw          float64 // So far, before limiting.
+	budget, left float64 // Allowed, and what remains of that.
+	exact        bool    // The budget is more than a lower bound.
 }
 
-// startCell closes the last cell's books, when the microphones were at micLevel, and plans the next.
-func (t *track) startCell(l *Limiter, micLevel, assumed float64) {
-	t.level = decayed(t.level, l.decay) + t.raw
-	copy(t.spent[1:], t.spent)
-	room := windowRatio * l.allowed[0]
-	for age := 1; age < len(t.spent); age++ {
-		t.spent[age] += t.budget - t.left
-		if left := windowRatio*l.allowed[age] - t.spent[age]; left < room {
-			room = left
-		}
+// account closes the last cell's books. The debts then give a lower bound on the present cell's
+// budget, which is far quicker to find than the budget and nearly always enough.
+func (t *track) account(last, present *cell) {
+	spent := t.budget - t.left
+	last.spent[t.index] = spent
+	t.budget = 0
+	for m, debt := range t.debts {
+		t.debts[m] = larger(0, debt+spent-windowRatio*last.energy[m])
+		t.budget = larger(t.budget, windowRatio*present.energy[m]-t.debts[m])
 	}
-	t.budget = max(0, room+windowRatio*assumed)
-	t.ceiling = peakRatio * l.peak * l.peak
-	t.raw, t.left = 0, t.budget
+	t.left, t.exact = t.budget, false
+}
 
+// steer plans the gain for the present cell, from the levels up to its start.
+func (t *track) steer(l *Limiter, micLevel float64) {
 	const nearlyOne = 0.999
+	t.level, t.raw = decayed(t.level, l.decay)+t.raw, 0
 	if t.slope > 0 && t.target == 1 {
 		t.gain = 1 // Drops the rounding of the ramp.
 	}
-	t.target = 1 - (1-t.gain)*l.release
-	if t.target > nearlyOne {
+	if t.target = 1 - (1-t.gain)*l.release; t.target > nearlyOne {
 		t.target = 1
 	}
 	if t.level > steerRatio*micLevel && micLevel > 0 {
 		t.target = min(t.target, math.Sqrt(steerRatio*micLevel/t.level))
 	}
-	t.slope = (t.target - t.gain) / float64(l.cell)
+	t.slope = (t.target - t.gain) / float64(l.size)
 }
 
-// apply limits samples, which lie within one cell. The guard lowers the gain just enough and holds
-// it there, so the wave bends but does not jump.
-func (t *track) apply(samples []float32) {
-	const share = 0.5 // Of the remaining budget, for one sample. It lets a lone impulse through.
-	gain, slope, raw, left, ceiling := t.gain, t.slope, t.raw, t.left, t.ceiling
-	for i, sample := range samples {
-		x := float64(sample)
-		gain += slope
-		y := gain * x
-		if limit := share * left; y*y > limit || y*y > ceiling {
-			y = math.Copysign(math.Sqrt(min(limit, ceiling)), x)
-			gain, slope = y/x, 0
+// share is how much of the remaining budget one sample may take. It lets a lone impulse through.
+const share = 0.5
+
+// apply limits samples, which lie within one cell.
+func (t *track) apply(l *Limiter, samples []float32) {
+	ceiling := peakRatio * l.peak * l.peak
+	for {
+		if samples = samples[t.pass(samples, ceiling):]; len(samples) == 0 {
+			return
 		}
-		raw += x * x
-		left -= y * y
+		if !t.exact {
+			more := larger(0, l.budget(t.index)-t.budget)
+			t.budget, t.left, t.exact = t.budget+more, t.left+more, true
+			continue
+		}
+		// Lower the gain just enough and hold it there, so that the wave bends but does not jump.
+		x := float64(samples[0])
+		y := math.Copysign(math.Sqrt(min(share*t.left, ceiling)), x)
+		t.gain, t.slope, t.raw, t.left = y/x, 0, t.raw+x*x, t.left-y*y
+		samples[0], samples = float32(y), samples[1:]
+	}
+}
+
+// pass applies the planned gain up to the first sample that is too large, and returns its index.
+func (t *track) pass(samples []float32, ceiling float64) int {
+	gain, slope, raw, left := t.gain, t.slope, t.raw, t.left
+	i := 0
+	for ; i < len(samples); i++ {
+		x := float64(samples[i])
+		y := (gain + slope) * x
+		if y*y > share*left || y*y > ceiling {
+			break
+		}
+		gain, raw, left = gain+slope, raw+x*x, left-y*y
 		samples[i] = float32(y)
 	}
-	t.gain, t.slope, t.raw, t.left = gain, slope, raw, left
+	t.gain, t.raw, t.left = gain, raw, left
+	return i
 }

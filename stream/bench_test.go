@@ -1,0 +1,59 @@
+package stream_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/stream"
+	"github.com/demix-audio/demix/stream/engine"
+	"github.com/demix-audio/demix/testdata"
+)
+
+// dense is an engine that does no work, but returns a full filter of a quarter second every step.
+func dense(spec engine.Spec) (engine.Learner, error) {
+	filter := &engine.Filter{}
+	for range spec.Tracks {
+		row := hiss(spec.Mics, spec.Step)
+		for _, taps := range row {
+			for i := range taps {
+				taps[i] /= 50
+			}
+		}
+		filter.Taps = append(filter.Taps, row)
+	}
+	return constant(engine.Shape{Taps: spec.Step, LookAhead: min(spec.Delay, spec.Step-1)}, filter)(spec)
+}
+
+// BenchmarkSecond times everything but the engine, on one second of audio.
+func BenchmarkSecond(b *testing.B) {
+	high, low := testdata.Voice(0), testdata.Voice(1)
+	for _, c := range []struct {
+		name               string
+		rate, mics, tracks int
+		gain               float32
+		postfilter         bool
+	}{
+		{"speech", 16000, 2, 2, 1, false},
+		{"silence", 16000, 2, 2, 0, false},
+		{"denormal", 16000, 2, 2, 1e-38, false},
+		{"faint", 16000, 2, 2, 1e-8, false},
+		{"postfilter", 16000, 2, 2, 1, true},
+		{"speech", 16000, 4, 2, 1, false},
+		{"speech", 48000, 2, 2, 1, false},
+		{"speech", 48000, 8, 4, 1, false},
+	} {
+		b.Run(fmt.Sprintf("%dx%d-%dk-%s", c.mics, c.tracks, c.rate/1000, c.name), func(b *testing.B) {
+			s := newSeparator(b, stream.Config{Engine: dense, Rate: c.rate, Mics: c.mics, Sources: c.tracks, Postfilter: c.postfilter})
+			mics, tracks := audio.NewBlock(c.mics, c.rate), audio.NewBlock(c.tracks, c.rate)
+			for m, samples := range mics {
+				for i := range samples {
+					samples[i] = c.gain * (high[i+m] + low[i+3*m])
+				}
+			}
+			for b.Loop() {
+				s.Process(tracks, mics)
+			}
+		})
+	}
+}
