@@ -1,0 +1,29 @@
+# dist.sh sets the variables, and builds the files in dist/stage.
+name: demix
+version: ${VERSION}
+arch: ${ARCH}
+section: sound
+priority: optional
+maintainer: The demix authors
+license: MIT
+description: |-
+  streaming blind audio separator
+  Takes two or more microphones, live or recorded, and gives one track per talker.
+depends:
+  - libc6 (>= ${LIBC})
+  - libportaudio2
+contents:
+  - src: dist/stage/demix
+    dst: /usr/bin/demix
+  - src: dist/stage/man/*.gz
+    dst: /usr/share/man/man1/
+  - src: dist/stage/completions/demix.bash
+    dst: /usr/share/bash-completion/completions/demix
+  - src: dist/stage/completions/demix.zsh
+    dst: /usr/share/zsh/vendor-completions/_demix
+  - src: dist/stage/completions/demix.fish
+    dst: /usr/share/fish/vendor_completions.d/demix.fish
+  - src: LICENSE
+    dst: /usr/share/doc/demix/copyright
+  - src: dist/stage/NOTICES
+    dst: /usr/share/doc/demix/NOTICES
