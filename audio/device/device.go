@@ -27,8 +27,8 @@ var ErrUnavailable = errors.New("this build cannot use sound devices; get the fu
 // The default and the limits of Config.Buffer.
 const (
 	DefaultBuffer = 10 * time.Millisecond
-	minBuffer     = time.Millisecond
-	maxBuffer     = 200 * time.Millisecond
+	MinBuffer     = time.Millisecond
+	MaxBuffer     = 200 * time.Millisecond
 )
 
 const (
@@ -127,8 +127,8 @@ func List(ctx context.Context) ([]Info, error) {
 // resolve fills in the defaults of c, and checks them with the device.
 func resolve(h host, d direction, c Config) (settings, error) {
 	buffer := cmp.Or(c.Buffer, DefaultBuffer)
-	if buffer < minBuffer || buffer > maxBuffer {
-		return settings{}, fmt.Errorf("the buffer is %v, need %v to %v", buffer, minBuffer, maxBuffer)
+	if buffer < MinBuffer || buffer > MaxBuffer {
+		return settings{}, fmt.Errorf("the buffer is %v, need %v to %v", buffer, MinBuffer, MaxBuffer)
 	}
 	devices := h.devices()
 	index, err := find(devices, d, c.Device)

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/demix-audio/demix/audio/device"
+)
+
+func init() { commands = append(commands, newDevicesCommand) }
+
+func newDevicesCommand() *cobra.Command {
+	var verbose bool
+	cmd := &cobra.Command{
+		Use:   "devices",
+		Short: "List the sound devices",
+		Long: `Devices lists what --input and --output can name, by number or by any part of the name, with the
+most channels that each takes. A device that claims 32 or more is usually a sound server, which
+says the same whatever is plugged in: tell 'demix live' the true number with --mics.`,
+		Example: `  demix devices
+  demix live --input 2 -o tracks`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !verbose {
+				device.Quiet()
+			}
+			return listDevices(cmd)
+		},
+	}
+	cmd.Flags().BoolVar(&verbose, "verbose", false, "show the sound drivers' own messages")
+	return cmd
+}
+
+func listDevices(cmd *cobra.Command) error {
+	devices, err := device.List(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if len(devices) == 0 {
+		return errors.New("found no sound devices: plug one in, or add --verbose to see why")
+	}
+	count := func(channels int, isDefault bool) string {
+		if isDefault {
+			return strconv.Itoa(channels) + " (default)"
+		}
+		return strconv.Itoa(channels)
+	}
+	t := newTable(cmd.OutOrStdout(), "number\tname\tinputs\toutputs\trate\tsystem")
+	for i, d := range devices {
+		t.row("%d\t%s\t%s\t%s\t%d\t%s", i+1, d.Name, count(d.Inputs, d.DefaultInput), count(d.Outputs, d.DefaultOutput), d.Rate, d.Host)
+	}
+	return t.Flush()
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/demix-audio/demix/ica"
+	"github.com/demix-audio/demix/stream"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+const defaultEngine = "fastica"
+
+var engines = map[string]engine.Engine{"fastica": ica.FastICA}
+
+// separationFlags are shared by every command that runs a separator.
+type separationFlags struct {
+	sources             int
+	engine              string
+	delay, window, step time.Duration
+	postfilter          bool
+}
+
+func (f *separationFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.IntVar(&f.sources, "sources", 0, "number of tracks (default: one per microphone, up to 8, with spare ones silent)")
+	flags.StringVar(&f.engine, "engine", defaultEngine, "iva for rooms, or fastica for mixes without delays or echoes")
+	flags.DurationVar(&f.delay, "delay", stream.DefaultDelay, "the whole algorithmic delay; more separates better")
+	flags.DurationVar(&f.window, "window", 0, "how much audio the engine learns from (default: the engine's choice)")
+	flags.DurationVar(&f.step, "step", stream.DefaultStep, "time between updates of the filter")
+	flags.BoolVar(&f.postfilter, "postfilter", false, "suppress other talkers further; for listeners, not for speech recognisers")
+}
+
+// config returns the settings for audio of the given format. stream.New checks their ranges.
+func (f *separationFlags) config(rate, mics int) (stream.Config, error) {
+	learner, known := engines[f.engine]
+	if !known {
+		return stream.Config{}, usagef("there is no engine %q: choose %s", f.engine, strings.Join(slices.Sorted(maps.Keys(engines)), " or "))
+	}
+	if f.delay == 0 { // To stream.Config, zero would mean the default.
+		return stream.Config{}, usagef("the delay is 0s: choose %v to %v", stream.MinDelay, stream.MaxDelay)
+	}
+	return stream.Config{
+		Engine: learner, Rate: rate, Mics: mics, Sources: f.sources,
+		Delay: f.delay, Window: f.window, Step: f.step, Postfilter: f.postfilter,
+	}, nil
+}

@@ -1,0 +1,207 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/device"
+	"github.com/demix-audio/demix/audio/recording"
+	"github.com/demix-audio/demix/internal/replace"
+	"github.com/demix-audio/demix/stream"
+)
+
+// sessionFlags are shared by replay, separate and live.
+type sessionFlags struct {
+	separationFlags
+	channels string
+
+	out, track, format string
+	force              bool
+
+	listen, speaker string
+	buffer          time.Duration
+	verbose         bool
+}
+
+func (f *sessionFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&f.out, "out", "o", "", "`DIR` for track-1.wav and so on, or - for standard output")
+	flags.StringVar(&f.track, "track", "", "write only one track: `N` or loudest")
+	flags.StringVar(&f.format, "format", "", "sample format of the tracks: s16, s24, s32, f32 or f64 (default: the input's)")
+	flags.BoolVar(&f.force, "force", false, "replace the output of an earlier run")
+	flags.StringVar(&f.channels, "channels", "", "`LIST` of the channels that are microphones, such as 2-5 or 1,3 (default: all)")
+	f.separationFlags.register(cmd)
+	flags.StringVar(&f.listen, "listen", "", "play one track: `N` or loudest")
+	flags.StringVar(&f.speaker, "output", "", "`DEVICE` that --listen plays on (default: the system's)")
+	flags.DurationVar(&f.buffer, "buffer", 0, "audio that a device moves at once (default 10ms, or 40ms if it only goes to files)")
+	flags.BoolVar(&f.verbose, "verbose", false, "show the sound drivers' own messages")
+}
+
+// prepare refuses flags that would do nothing, and applies --verbose.
+func (f *sessionFlags) prepare() error {
+	if !f.verbose {
+		device.Quiet()
+	}
+	switch {
+	case f.buffer != 0 && (f.buffer < device.MinBuffer || f.buffer > device.MaxBuffer):
+		return usagef("the buffer is %v: choose %v to %v", f.buffer, device.MinBuffer, device.MaxBuffer)
+	case f.speaker != "" && f.listen == "":
+		return usagef("--output names the device for --listen; to choose a folder for the tracks, use -o")
+	case f.out == "" && (f.track != "" || f.format != ""):
+		return usagef("--track and --format apply to written tracks: add -o DIR or -o -")
+	}
+	return nil
+}
+
+// An origin is the source of a session's audio.
+type origin struct {
+	audio.Source
+	frames   int64           // -1 if unknown.
+	realTime bool            // The audio may come from microphones that are listening now.
+	device   *device.Input   // Nil for files and pipes.
+	raw      rawForm         // How -o - writes.
+	notes    func() []string // Remarks on the files. It may be nil, and must not overlap a Read.
+}
+
+// An observer follows a session from a goroutine of its own, until ctx ends.
+type observer func(ctx context.Context, s *session)
+
+// A session is one run of replay, separate or live. Outputs attach to it as sinks of the job, and
+// displays as observers.
+type session struct {
+	flags          *sessionFlags
+	stdout, stderr io.Writer
+	origin         origin
+	channels       []int // For each microphone, its channel in the origin, counting from 0.
+
+	separator *stream.Separator
+	job       stream.Job
+	listener  *listener // Nil without --listen.
+	observers []observer
+
+	files      replace.Set
+	closers    []io.Closer // The new files.
+	trackPaths []string
+	recordPath string
+}
+
+// newSession makes the separator. mode holds the fields of its Config that no flag sets.
+func newSession(cmd *cobra.Command, f *sessionFlags, from origin, mode stream.Config) (*session, error) {
+	s := &session{flags: f, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), origin: from}
+	s.files.Force = f.force
+	width := from.Format().Channels
+	var err error
+	if s.channels, err = recording.ParseChannels(cmp.Or(f.channels, fmt.Sprint("1-", width)), width); err != nil {
+		return nil, err
+	}
+	s.job.Source = recording.Pick(from, s.channels)
+	config, err := f.config(from.Format().Rate, len(s.channels))
+	if err != nil {
+		return nil, err
+	}
+	config.Live, config.Offline = mode.Live, mode.Offline
+	s.separator, err = stream.New(config)
+	return s, err
+}
+
+// run opens the outputs, separates until the audio or ctx ends, and sums up.
+func (s *session) run(ctx context.Context) error {
+	defer s.separator.Close()
+	if s.flags.listen != "" {
+		if err := s.openListener(ctx); err != nil {
+			return err
+		}
+		defer s.listener.speaker.Close()
+	}
+	err := s.openOutputs(ctx)
+	if err == nil {
+		err = s.separate(ctx)
+	}
+	unread := errors.Is(err, errUnread)
+	if unread {
+		err = nil
+	}
+	if err = s.closeFiles(err); err == nil && !unread {
+		s.summarise(ctx.Err() != nil)
+	}
+	return err
+}
+
+func (s *session) separate(ctx context.Context) error {
+	watching, done := context.WithCancel(context.WithoutCancel(ctx))
+	var observers sync.WaitGroup
+	for _, observe := range s.observers {
+		observers.Go(func() { observe(watching, s) })
+	}
+	err := stream.Run(ctx, s.separator, &s.job)
+	done()
+	observers.Wait()
+	switch {
+	case err != nil || ctx.Err() != nil || s.origin.device != nil:
+		return err
+	case s.job.Done() == 0:
+		return errors.New("the input holds no audio")
+	case s.separator.Stats().Identical:
+		return errors.New(identicalChannels)
+	}
+	return nil
+}
+
+// A status is how a session stands at one moment.
+type status struct {
+	stream.Stats
+	input, speaker device.Health
+	unwritten      time.Duration // Audio that a stalled disk or pipe missed.
+	turnedDown     int           // dB, because of feedback.
+}
+
+// status may be called from any goroutine, and never holds up the audio.
+func (s *session) status() status {
+	now := status{Stats: s.separator.Stats(), unwritten: s.duration(s.job.Lost())}
+	if s.origin.device != nil {
+		now.input = s.origin.device.Health()
+	}
+	if s.listener != nil {
+		now.speaker = s.listener.speaker.Health()
+		if s.listener.guard != nil {
+			now.turnedDown = s.listener.guard.Reduction()
+		}
+	}
+	return now
+}
+
+func (s *session) rate() int { return s.origin.Format().Rate }
+
+func (s *session) duration(frames int64) time.Duration {
+	return time.Duration(float64(frames) / float64(s.rate()) * float64(time.Second))
+}
+
+// parseTrack reads the value of --track or --listen as a choice for stream.Selector.
+func (s *session) parseTrack(flag, value string) (int, error) {
+	if value == "loudest" {
+		return stream.Loudest, nil
+	}
+	n, err := strconv.Atoi(value)
+	if err != nil || n < 1 || n > s.separator.Tracks() {
+		return 0, usagef("%s %q is no track: choose 1 to %d, or loudest", flag, value, s.separator.Tracks())
+	}
+	return n - 1, nil
+}
+
+// unlessInterrupted makes Ctrl-C before a run as ordinary an end as Ctrl-C during one.
+func unlessInterrupted(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
