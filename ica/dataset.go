@@ -1,0 +1,125 @@
+package ica
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// chunkLength is how many samples are turned from rows into channels at once.
+const chunkLength = 4 * tileWidth
+
+// A dataset is the caller's data, with what it takes to bring each channel near ±1. Centring comes
+// before any product and any float32, so neither an offset nor a choice of unit costs precision.
+type dataset struct {
+	x           *mat.Dense
+	mean, units []float64
+}
+
+// finite returns x as a Dense, which is a copy only if x is not one, or says where x is not finite.
+func finite(x mat.Matrix) (*mat.Dense, error) {
+	if rows, cols := x.Dims(); rows == 0 || cols == 0 {
+		return nil, fmt.Errorf("ica: the data is empty (%d×%d)", rows, cols)
+	}
+	dense, ok := x.(*mat.Dense)
+	if !ok {
+		dense = mat.DenseCopyOf(x)
+	}
+	for r := range dense.RawMatrix().Rows {
+		for c, v := range dense.RawRowView(r) {
+			if math.IsNaN(v - v) {
+				return nil, fmt.Errorf("ica: sample %d of channel %d, counting from 0, is %v: drop or fill it", r, c, v)
+			}
+		}
+	}
+	return dense, nil
+}
+
+func survey(x mat.Matrix) (dataset, error) {
+	dense, err := finite(x)
+	if err != nil {
+		return dataset{}, err
+	}
+	samples, channels := dense.Dims()
+	first, mean, units := dense.RawRowView(0), make([]float64, channels), make([]float64, channels)
+	share := 1 / float64(samples)
+	for r := range samples {
+		for c, v := range dense.RawRowView(r) {
+			d := (v - first[c]) * share
+			mean[c] += d
+			units[c] += math.Abs(d)
+		}
+	}
+	floats.Add(mean, first)
+	for c, unit := range units {
+		if math.IsInf(unit, 0) {
+			return dataset{}, fmt.Errorf("ica: the range of channel %d, counting from 0, overflows float64: scale it down", c)
+		}
+		units[c] = max(unit, 1e-290) // Any unit suits a constant channel, if it can be inverted.
+	}
+	return dataset{dense, mean, units}, nil
+}
+
+// chunks yields the first sample's index and [channel][chunkLength] samples, centred, in their units
+// and padded with zeros. It stops early if ctx ends.
+func (d dataset) chunks(ctx context.Context) iter.Seq2[int, [][]float64] {
+	return func(yield func(int, [][]float64) bool) {
+		raw := d.x.RawMatrix()
+		chunk := newRows(raw.Cols, chunkLength)
+		for from := 0; from < raw.Rows && ctx.Err() == nil; from += chunkLength {
+			length := min(chunkLength, raw.Rows-from)
+			for c, channel := range chunk {
+				column, mean, gain := raw.Data[from*raw.Stride+c:], d.mean[c], 1/d.units[c]
+				for t := range channel[:length] {
+					channel[t] = (column[t*raw.Stride] - mean) * gain
+				}
+				clear(channel[length:])
+			}
+			if !yield(from, chunk) {
+				return
+			}
+		}
+	}
+}
+
+// covariance is that of the channels in their units.
+func (d dataset) covariance(ctx context.Context) *mat.SymDense {
+	samples, channels := d.x.Dims()
+	sums := make([]float64, channels*channels)
+	for _, chunk := range d.chunks(ctx) {
+		addProducts(sums, chunk)
+	}
+	floats.Scale(1/float64(samples), sums)
+	return mat.NewSymDense(channels, sums)
+}
+
+// project returns weights·(x - mean).
+func (d dataset) project(ctx context.Context, weights *mat.Dense) tiles {
+	rows, _ := weights.Dims()
+	out := newTiles(rows, d.x.RawMatrix().Rows)
+	scaled := make([][]float64, rows)
+	for k := range scaled {
+		scaled[k] = floats.MulTo(slices.Clone(d.units), d.units, weights.RawRowView(k))
+	}
+	sum := make([]float64, chunkLength)
+	for from, chunk := range d.chunks(ctx) {
+		for k, w := range scaled {
+			clear(sum)
+			for c, channel := range chunk {
+				floats.AddScaled(sum, w[c], channel)
+			}
+			for at := 0; at < chunkLength && from+at < out.samples; at += tileWidth {
+				row := tileRow(out.tile((from+at)/tileWidth), k)
+				for t, v := range sum[at:][:tileWidth] {
+					row[t] = float32(v)
+				}
+			}
+		}
+	}
+	return out
+}
