@@ -2,12 +2,15 @@
 package flacfile
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/mewkiz/flac"
+	"github.com/mewkiz/flac/frame"
+	"github.com/mewkiz/flac/meta"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/pcm"
@@ -21,6 +24,7 @@ func Detect(start []byte) bool { return bytes.HasPrefix(start, []byte("fLaC")) }
 
 // A Reader is an audio.Source of one FLAC stream.
 type Reader struct {
+	input   *bufio.Reader
 	stream  *flac.Stream
 	format  audio.Format
 	pending [][]int32 // [channel][frame], decoded but not yet read.
@@ -31,7 +35,12 @@ type Reader struct {
 
 // NewReader reads the metadata from r, which is never asked to seek.
 func NewReader(r io.Reader) (*Reader, error) {
-	stream, err := flac.New(r)
+	input := bufio.NewReader(r) // The library adopts this buffer, so both see the same position.
+	// The library would parse any other first block, and allocate what that claims.
+	if start, _ := input.Peek(5); len(start) == 5 && Detect(start) && meta.Type(start[4]&0x7F) != meta.TypeStreamInfo {
+		return nil, errors.New("damaged FLAC header: it does not start with the stream's format")
+	}
+	stream, err := flac.New(input)
 	if err != nil {
 		return nil, fmt.Errorf("damaged FLAC header: %w", err)
 	}
@@ -46,15 +55,26 @@ func NewReader(r io.Reader) (*Reader, error) {
 	if info.BitsPerSample > 16 {
 		format.Encoding = audio.Int24
 	}
-	return &Reader{stream: stream, format: format, pending: make([][]int32, format.Channels)}, nil
+	if format.Rate == 24000 || format.Rate == 176400 {
+		muteLibraryLog()
+	}
+	reader := &Reader{input: input, stream: stream, format: format, pending: make([][]int32, format.Channels)}
+	// The first frame shows at once whether the header lied.
+	if reader.err = reader.decode(); reader.err != nil && !errors.Is(reader.err, io.EOF) {
+		return nil, reader.err
+	}
+	return reader, nil
 }
 
 // Format returns the stream's format. Its encoding is the smaller of Int16 and Int24 that holds the samples.
 func (r *Reader) Format() audio.Format { return r.format }
 
-// Frames returns the length that the header claims, or -1 if it claims none.
+// Frames returns the length that the header claims, or -1 if it claims none, until the end is reached.
 func (r *Reader) Frames() int64 {
-	if r.stream.Info.NSamples == 0 {
+	switch {
+	case errors.Is(r.err, io.EOF):
+		return r.decoded
+	case r.stream.Info.NSamples == 0:
 		return -1
 	}
 	return int64(r.stream.Info.NSamples)
@@ -63,7 +83,7 @@ func (r *Reader) Frames() int64 {
 // Notes returns, once Read has returned io.EOF, a line for the user if the stream was cut short.
 func (r *Reader) Notes() []string { return r.notes }
 
-// Read yields samples from the next FLAC frame. A frame that fails its checksum is an error.
+// Read yields samples from the next FLAC frame. Damage is an error, unless no audio follows it.
 func (r *Reader) Read(dst audio.Block) (int, error) {
 	for r.err == nil && len(r.pending[0]) == 0 {
 		r.err = r.decode()
@@ -84,40 +104,61 @@ func (r *Reader) Read(dst audio.Block) (int, error) {
 }
 
 func (r *Reader) decode() error {
-	info := r.stream.Info
-	frame, err := r.stream.Next()
-	if err == nil {
-		if frame.BitsPerSample == 0 { // The frame defers to the stream's header, which the library does not consult.
-			frame.BitsPerSample = info.BitsPerSample
-		}
-		err = frame.Parse()
-	}
+	f, err := r.nextFrame()
 	if err != nil {
 		return r.explain(err)
 	}
-	if len(frame.Subframes) != r.format.Channels || frame.BitsPerSample != info.BitsPerSample ||
-		frame.SampleRate != 0 && frame.SampleRate != info.SampleRate {
+	if info := r.stream.Info; len(f.Subframes) != r.format.Channels || f.BitsPerSample != info.BitsPerSample ||
+		f.SampleRate != 0 && f.SampleRate != info.SampleRate {
 		return fmt.Errorf("damaged FLAC: at %.3f s the format differs from the header's", r.seconds(r.decoded))
 	}
-	for c, subframe := range frame.Subframes {
+	for c, subframe := range f.Subframes {
 		r.pending[c] = subframe.Samples
 	}
-	r.decoded += int64(frame.BlockSize)
+	r.decoded += int64(f.BlockSize)
 	return nil
 }
 
+func (r *Reader) nextFrame() (*frame.Frame, error) {
+	f, err := r.stream.Next()
+	if err != nil {
+		return nil, err
+	}
+	if f.BitsPerSample == 0 { // The frame defers to the stream's header, which the library does not consult.
+		f.BitsPerSample = r.stream.Info.BitsPerSample
+	}
+	return f, f.Parse()
+}
+
 // explain turns the reason that no frame could be decoded into io.EOF or an error for the user.
-func (r *Reader) explain(err error) error {
-	complete := r.decoded == r.Frames() || err == io.EOF && r.decoded > r.Frames()
-	switch {
-	case complete: // Tags may follow the audio.
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+func (r *Reader) explain(cause error) error {
+	switch err := r.findFrame(); {
+	case err == nil:
+		return fmt.Errorf("damaged FLAC at %.3f s: recover the rest with flac --decode --decode-through-errors",
+			r.seconds(r.decoded))
+	case !errors.Is(err, io.EOF):
+		return err
+	}
+	// What is left is a tag, part of a frame, or the zeros that a power cut leaves.
+	if claimed := r.Frames(); r.decoded < claimed || claimed < 0 && !errors.Is(cause, io.EOF) {
 		r.notes = []string{fmt.Sprintf("truncated: read the %.3f s that remain", r.seconds(r.decoded))}
-	default:
-		return fmt.Errorf("damaged FLAC at %.3f s (flac --decode-through-errors recovers the rest): %w",
-			r.seconds(r.decoded), err)
 	}
 	return io.EOF
+}
+
+// findFrame reads on until it has decoded a frame, or returns the error that ends the input.
+func (r *Reader) findFrame() error {
+	for {
+		next, err := r.input.Peek(2)
+		if err != nil {
+			return err
+		}
+		if isSyncCode := next[0] == 0xFF && next[1]&0xFE == 0xF8; !isSyncCode {
+			_, _ = r.input.Discard(1) // The byte is buffered.
+		} else if _, err := r.nextFrame(); err == nil {
+			return nil
+		}
+	}
 }
 
 func (r *Reader) seconds(frames int64) float64 { return float64(frames) / float64(r.format.Rate) }

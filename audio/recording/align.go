@@ -6,13 +6,6 @@ import (
 	"strings"
 )
 
-// Sound needs time to reach a microphone, so an offset is corrected only if every talker's delay
-// lies more than this many seconds to one side of zero.
-const (
-	travelSeconds      = 0.015 // 5 m, for files that look split from one recording.
-	shortTravelSeconds = 0.002 // For files whose length, rate or clock says that they are not.
-)
-
 // A placement puts a file on the timeline of the first.
 type placement struct {
 	clock
@@ -83,10 +76,18 @@ func compare(ref, other *file, refPlace, otherPlace *placement) (clock, bool, er
 }
 
 // correction returns the part of the estimate that one recorder in a room cannot explain.
+// sameShape says whether the files have the same rate and length.
 func (e estimate) correction(sameShape bool) clock {
-	travel := shortTravelSeconds
-	if sameShape && !e.fit.significant() {
-		travel = travelSeconds
+	// Sound needs time to reach a microphone, so an offset is corrected only if every
+	// talker's delay lies more than this many seconds to one side of zero.
+	var travel float64
+	switch {
+	case e.fit.significant(): // Two recorders, so only an offset too small to matter stays.
+		travel = 0.002
+	case sameShape: // Very likely split from one recording.
+		travel = 0.015
+	default:
+		travel = 0.007
 	}
 	c := e.clock
 	if math.Abs(c.offset) <= e.spread+travel {

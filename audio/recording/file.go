@@ -56,7 +56,7 @@ func openFile(path string) (*file, error) {
 
 func (f *file) Read(dst audio.Block) (int, error) {
 	n, err := f.decoder.Read(dst)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = named(f.name, err)
 	}
 	return n, err
@@ -74,11 +74,11 @@ func named(name string, err error) error {
 func newDecoder(r io.Reader, path string) (decoder, error) {
 	buffered := bufio.NewReader(r)
 	tagSize, err := skipID3(buffered)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	start, err := buffered.Peek(signatureBytes)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if file, ok := r.(*io.SectionReader); ok {

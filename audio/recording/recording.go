@@ -98,7 +98,7 @@ func ReadAll(source audio.Source) (audio.Block, error) {
 	block := audio.NewBlock(len(all), blockFrames)
 	for {
 		n, err := source.Read(block)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return all, nil
 		}
 		if err != nil {

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"errors"
 	"io"
 	"math"
 
@@ -87,7 +88,7 @@ func (t *track) refill() error {
 		n, err := t.source.Read(t.input)
 		t.frames += int64(n)
 		t.pending = t.input.Slice(t.pending, 0, n)
-		if err != io.EOF {
+		if !errors.Is(err, io.EOF) {
 			return err
 		}
 		t.ended = true

@@ -104,10 +104,10 @@ func decodeFormat(body []byte, order binary.ByteOrder) (audio.Format, error) {
 
 // subFormatTag returns the format tag in a sub-format GUID, or tagExtensible if it holds none.
 func subFormatTag(guid []byte, order binary.ByteOrder) int {
-	switch tail := string(guid[4:]); {
-	case tail == guidTail || tail == ambisonicGUIDTail:
+	switch string(guid[4:]) {
+	case guidTail, ambisonicGUIDTail:
 		return int(order.Uint16(guid)) // In RIFX, sox swaps these two bytes alone.
-	case tail == "\x00\x00\x00\x10"+guidTail[4:]:
+	case "\x00\x00\x00\x10"+guidTail[4:]:
 		return int(order.Uint32(guid)) // In RIFX, libsndfile swaps each field.
 	}
 	return tagExtensible

@@ -25,8 +25,8 @@ const (
 	// unknownSize is a 32-bit size field that says nothing: the length is unknown, or in the ds64 chunk.
 	unknownSize = math.MaxUint32
 
-	// Writers that cannot seek claim a size near 2 or 4 GiB. GStreamer's is the lowest.
-	lowestPlaceholder = 0x7FFF0000
+	// largestSize caps 64-bit sizes, so that sums of them cannot overflow.
+	largestSize = 1 << 60
 )
 
 // A header is what precedes the audio. Sizes are in bytes.
@@ -98,9 +98,8 @@ func readHeader(r *bufio.Reader) (header, error) {
 			if err != nil {
 				return h, cutShort(err)
 			}
-			const largest = 1 << 60 // Sums of sizes must not overflow.
-			h.fileSize = chunkHeaderSize + int64(min(le.Uint64(chunk[8:]), largest))
-			longDataSize = int64(min(le.Uint64(chunk[16:]), largest))
+			h.fileSize = chunkHeaderSize + int64(min(le.Uint64(chunk[8:]), largestSize))
+			longDataSize = int64(min(le.Uint64(chunk[16:]), largestSize))
 		case "data":
 			if h.format.Channels == 0 {
 				return h, fmt.Errorf("%w layout, with no format chunk before the audio", ErrUnsupported)
@@ -116,15 +115,18 @@ func readHeader(r *bufio.Reader) (header, error) {
 }
 
 func cutShort(err error) error {
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return errors.New("damaged WAV header: the file ends before its audio starts")
 	}
 	return err
 }
 
 // statesLength reports whether the data size is likely to be a real one.
+// Writers that cannot seek leave 0, or a size at or just under 2 GiB, 4 GiB or the largest there is.
 func (h header) statesLength() bool {
-	return h.dataSize > 0 && h.dataSize < lowestPlaceholder || h.dataSize > unknownSize && h.dataSize < 1<<60
+	return !slices.ContainsFunc([]int64{0, 1 << 31, 1 << 32, largestSize}, func(placeholder int64) bool {
+		return placeholder-1<<16 <= h.dataSize && h.dataSize <= placeholder
+	})
 }
 
 // isCommonID reports whether b starts with a chunk ID that samples are unlikely to imitate.

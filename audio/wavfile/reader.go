@@ -96,7 +96,7 @@ func (r *Reader) Notes() []string {
 			seconds(d.header.dataSize), seconds(d.read))}
 	case d.isFile:
 		return []string{fmt.Sprintf("unfinished header: it gives no length, so all %.3f s were read", seconds(d.read))}
-	case d.read%frameSize != 0:
+	case d.read%frameSize > 1: // One byte may be padding.
 		return []string{"truncated in the middle of a frame"}
 	}
 	return nil

@@ -1,0 +1,152 @@
+package recording
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/internal/audiotest"
+	"github.com/demix-audio/demix/audio/wavfile"
+)
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func open(tb testing.TB, paths ...string) *Recording {
+	tb.Helper()
+	r, err := Open(paths...)
+	must(tb, err)
+	tb.Cleanup(func() { must(tb, r.Close()) })
+	return r
+}
+
+// save writes samples to a temporary WAV file and returns its path.
+func save(tb testing.TB, samples audio.Block, rate int, e audio.Encoding) string {
+	tb.Helper()
+	path := filepath.Join(tb.TempDir(), "mic.wav")
+	must(tb, wavfile.WriteFile(path, samples, audio.Format{Rate: rate, Channels: len(samples), Encoding: e}, false))
+	return path
+}
+
+var noise = audiotest.Noise(2, 5000)
+
+// encode returns noise in the form that ffmpeg's options name.
+func encode(t *testing.T, options string) []byte {
+	t.Helper()
+	return audiotest.Make(t, "ffmpeg -f s16le -ar 16000 -ac 2 -i - "+options+" FILE", audiotest.Bytes(noise, audio.Int16))
+}
+
+func TestFormatIsToldByContent(t *testing.T) {
+	id3 := append([]byte("ID3\x04\x00\x00\x00\x00\x40\x01"), make([]byte, 0x40<<7+1)...)
+	wav, flac := encode(t, "-f wav"), encode(t, "-f flac")
+	for _, content := range [][]byte{wav, flac, slices.Concat(id3, wav), slices.Concat(id3, flac)} {
+		file := open(t, audiotest.Save(t, "misnamed.mp3", content))
+		if file.Frames() != 5000 || file.Format() != (audio.Format{Rate: 16000, Channels: 2}) {
+			t.Errorf("%d frames of %v", file.Frames(), file.Format())
+		}
+		all, err := ReadAll(file)
+		must(t, err)
+		audiotest.Equal(t, all, noise)
+
+		stream, err := OpenReader(bytes.NewBuffer(content), "standard input")
+		must(t, err)
+		audiotest.Expect(t, stream, noise)
+	}
+}
+
+func TestBadInputGetsOneClearLine(t *testing.T) {
+	good := save(t, noise, 16000, audio.Int16)
+	for want, path := range map[string]string{
+		"missing.wav: ":      filepath.Join(t.TempDir(), "missing.wav"),
+		"is a folder":        t.TempDir(),
+		"is empty":           audiotest.Save(t, "a.wav", nil),
+		"is not WAV or FLAC": audiotest.Save(t, "a.wav", []byte("some words")),
+		"but no audio":       save(t, audio.NewBlock(2, 0), 16000, audio.Int16),
+		"damaged WAV header": audiotest.Save(t, "a.wav", audiotest.Load(t, good)[:20]),
+		"damaged FLAC":       audiotest.Save(t, "a.flac", []byte("fLaC")),
+	} {
+		for _, paths := range [][]string{{path}, {good, path}} {
+			_, err := Open(paths...)
+			if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), path+": ") ||
+				strings.Contains(err.Error(), "\n") {
+				t.Errorf("got %v, want one line with the name and %q", err, want)
+			}
+		}
+	}
+}
+
+func TestSuggestedCommandConvertsTheFile(t *testing.T) {
+	for name, c := range map[string]struct{ options, converted string }{
+		"-y it's $(a) `b`.mp3": {"-f mp3", "-y it's $(a) `b`.wav"},
+		"take 12:30.aiff":      {"-f aiff", "take 12:30.wav"},
+		"two\nlines.m4a":       {"-f mp4", "two\nlines.wav"},
+		"adpcm.wav":            {"-c:a adpcm_ms -f wav", "adpcm-converted.wav"},
+	} {
+		t.Chdir(t.TempDir())
+		must(t, os.WriteFile(name, encode(t, c.options), 0o666))
+		_, err := Open(name)
+		if err == nil || strings.Contains(err.Error(), "\n") {
+			t.Fatalf("%q: got %v, want an error of one line", name, err)
+		}
+		_, command, _ := strings.Cut(err.Error(), "convert it with: ")
+		if output, err := exec.Command("bash", "-c", command).CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", command, err, output)
+		}
+		if r := open(t, c.converted); r.Frames() < 5000 || r.Format().Channels != 2 {
+			t.Errorf("%s gave %d frames of %v", command, r.Frames(), r.Format())
+		}
+	}
+}
+
+func TestSuggestedPipeConvertsTheStream(t *testing.T) {
+	aiff := encode(t, "-f aiff")
+	_, err := OpenReader(bytes.NewBuffer(aiff), "standard input")
+	if err == nil {
+		t.Fatal("AIFF was accepted")
+	}
+	_, command, _ := strings.Cut(err.Error(), "pipe it through: ")
+	r, err := OpenReader(bytes.NewBuffer(audiotest.Run(t, command, "", aiff)), "standard input")
+	must(t, err)
+	audiotest.Expect(t, r, noise)
+}
+
+func TestTruncationIsNotedOnce(t *testing.T) {
+	first := save(t, noise, 16000, audio.Int16)
+	content := audiotest.Load(t, first)
+	cut := audiotest.Save(t, "cut.wav", content[:len(content)-401])
+	for _, paths := range [][]string{{cut}, {first, cut}, {cut, cut}} {
+		r := open(t, paths...)
+		_, err := ReadAll(r)
+		must(t, err)
+		if notes := r.Notes(); len(notes) == 0 || !strings.HasPrefix(notes[0], cut+": truncated") {
+			t.Errorf("notes are %q", notes)
+		}
+		if again := r.Notes(); again != nil {
+			t.Errorf("notes came again: %q", again)
+		}
+	}
+}
+
+func TestPickedChannels(t *testing.T) {
+	six := audiotest.Noise(6, 5000)
+	path := save(t, six, 16000, audio.Int16)
+	for list, want := range map[string]audio.Block{"2-5": six[1:5], "6, 1,3-4": {six[5], six[0], six[2], six[3]}} {
+		channels, err := ParseChannels(list, 6)
+		must(t, err)
+		audiotest.Expect(t, Pick(open(t, path), channels), want)
+	}
+	for _, list := range []string{"", "0-3", "7", "5-2", "1,,2", "1-2,2", "-1", "a", "1-99999999999"} {
+		if _, err := ParseChannels(list, 6); err == nil {
+			t.Errorf("%q was accepted", list)
+		}
+	}
+}
