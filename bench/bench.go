@@ -1,0 +1,104 @@
+// Package bench measures the separator's latency, speed and quality on simulated rooms.
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/stream"
+)
+
+// The limits of Job.Length. A job's audio is held in memory.
+const (
+	MinLength = 2 * time.Second
+	MaxLength = 30 * time.Minute
+)
+
+// maxSamples bounds the simulated audio of a Job, to 4 GB.
+const maxSamples = 1e9
+
+// Milliseconds is a time in a result, in the unit that tables and JSON show.
+type Milliseconds float64
+
+func milliseconds(d time.Duration) Milliseconds {
+	return Milliseconds(d) / Milliseconds(time.Millisecond)
+}
+
+func framesToMilliseconds(frames, rate int) Milliseconds {
+	return 1000 * Milliseconds(frames) / Milliseconds(rate)
+}
+
+func toFrames(d time.Duration, rate int) int { return int(math.Round(d.Seconds() * float64(rate))) }
+
+// A Job is a separator, and the simulated audio to run it on: Config.Sources talkers, or two if
+// that is zero, round a ring of Config.Mics microphones.
+type Job struct {
+	Config stream.Config
+	Length time.Duration
+
+	// Instantaneous mixes the talkers with no delays or echoes, for an engine that cannot undo them.
+	Instantaneous bool
+}
+
+// Talkers returns the number of simulated talkers.
+func (j Job) Talkers() int { return cmp.Or(j.Config.Sources, 2) }
+
+// Check reports whether the job can run, without rendering its audio.
+func (j Job) Check() error {
+	separator, err := stream.New(j.Config)
+	if err != nil {
+		return err
+	}
+	separator.Close()
+	longest := time.Second * time.Duration(maxSamples/(j.Config.Rate*j.Config.Mics*(j.Talkers()+2)))
+	if longest = min(longest, MaxLength); j.Length < MinLength || j.Length > longest {
+		return fmt.Errorf("the duration is %v: choose %v to %v", j.Length, MinLength, longest)
+	}
+	return nil
+}
+
+func (j Job) render() (*room.Recording, error) {
+	if err := j.Check(); err != nil {
+		return nil, err
+	}
+	scene := room.Talkers(j.Talkers(), room.Ring(j.Config.Mics, 0.08), j.Length.Seconds())
+	if j.Instantaneous {
+		scene = room.Instantaneous(bleedMatrix(j.Config.Mics, j.Talkers()), j.Length.Seconds())
+	}
+	scene.Rate = j.Config.Rate
+	return scene.Render()
+}
+
+// bleedMatrix returns gains, as [mic][source], in which source i is loudest at microphone i.
+func bleedMatrix(mics, sources int) [][]float64 {
+	matrix := make([][]float64, mics)
+	for m := range matrix {
+		for s := range sources {
+			matrix[m] = append(matrix[m], math.Pow(0.7, math.Abs(float64(m-s))))
+		}
+	}
+	return matrix
+}
+
+// Separate returns the tracks of a recording, aligned with it. It sets config's Rate and Mics.
+func Separate(ctx context.Context, config stream.Config, rec *room.Recording) (audio.Block, error) {
+	config.Rate, config.Mics = rec.Rate, len(rec.Mix)
+	separator, err := stream.New(config)
+	if err != nil {
+		return nil, err
+	}
+	defer separator.Close()
+	tracks := &tape{Block: audio.NewBlock(separator.Tracks(), rec.Mix.Frames())}
+	return tracks.Block, replay(ctx, separator, rec, tracks)
+}
+
+// replay runs the pipeline on a recording, as fast as it can.
+func replay(ctx context.Context, separator *stream.Separator, rec *room.Recording, tracks ...audio.Sink) error {
+	job := &stream.Job{Source: &tape{Block: rec.Mix, rate: rec.Rate}, Tracks: tracks}
+	return cmp.Or(stream.Run(ctx, separator, job), ctx.Err())
+}

@@ -1,0 +1,36 @@
+//go:build unix
+
+package bench
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// cpuName returns "" if the system does not say.
+func cpuName() string {
+	if runtime.GOOS == "darwin" {
+		name, _ := exec.Command("sysctl", "-n", "machdep.cpu.brand_string").Output()
+		return strings.TrimSpace(string(name))
+	}
+	info, _ := os.ReadFile("/proc/cpuinfo")
+	for line := range strings.Lines(string(info)) {
+		key, value, _ := strings.Cut(line, ":")
+		// A Raspberry Pi names its board, as "Model", and not its processor.
+		if key = strings.TrimSpace(key); key == "model name" || key == "Model" {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+// cpuTime returns the user and system time of the whole process so far.
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // Only bad arguments make it fail.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}

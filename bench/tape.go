@@ -1,0 +1,41 @@
+package bench
+
+import (
+	"io"
+
+	"github.com/demix-audio/demix/audio"
+)
+
+// A tape is a block that is either played as an audio.Source or filled as an audio.Sink.
+type tape struct {
+	audio.Block
+	rate int
+	at   int // Frames read or written so far.
+}
+
+func (t *tape) Format() audio.Format {
+	return audio.Format{Rate: t.rate, Channels: len(t.Block), Encoding: audio.Float32}
+}
+
+func (t *tape) Read(dst audio.Block) (n int, err error) {
+	if t.left() == 0 {
+		return 0, io.EOF
+	}
+	for c, channel := range t.Block {
+		n = copy(dst[c], channel[t.at:])
+	}
+	t.at += n
+	return n, nil
+}
+
+// Write drops what does not fit.
+func (t *tape) Write(src audio.Block) error {
+	n := 0
+	for c, channel := range t.Block {
+		n = copy(channel[t.at:], src[c])
+	}
+	t.at += n
+	return nil
+}
+
+func (t *tape) left() int { return t.Frames() - t.at }
