@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/audio/wavfile"
+	"github.com/demix-audio/demix/internal/replace"
 )
 
 // A clip is a whole audio file in memory, for the commands that need all of it at once.
@@ -48,41 +48,22 @@ func numberedPath(dir, kind string, index int) string {
 
 // writeClips saves all of the clips or none. Even with force, it replaces none of the inputs.
 func writeClips(clips []clip, force bool, inputs []string) error {
-	for _, c := range clips {
-		if err := checkReplace(c.path, force, inputs); err != nil {
+	files := replace.Set{Force: force}
+	for _, input := range inputs {
+		info, err := os.Stat(input)
+		if err != nil {
 			return err
 		}
+		files.Inputs = append(files.Inputs, info)
 	}
-	for i, c := range clips {
-		err := os.MkdirAll(filepath.Dir(c.path), 0o777)
+	for _, c := range clips {
+		err := files.Claim(c.path)
 		if err == nil {
-			err = wavfile.WriteFile(c.path, c.samples, audio.Format{Rate: c.rate, Channels: len(c.samples), Encoding: c.encoding}, force)
+			err = wavfile.WriteFile(c.path, c.samples, audio.Format{Rate: c.rate, Channels: len(c.samples), Encoding: c.encoding}, false)
 		}
 		if err != nil {
-			for _, written := range clips[:i] {
-				_ = os.Remove(written.path) // The first error is the one to report.
-			}
-			return fmt.Errorf("%w: choose another folder with -o", err)
+			return errors.Join(err, files.Undo())
 		}
 	}
-	return nil
-}
-
-func checkReplace(path string, force bool, inputs []string) error {
-	existing, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("%w: choose another folder with -o", err)
-	}
-	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && os.SameFile(info, existing) {
-			return fmt.Errorf("%s is an input: choose another folder with -o", path)
-		}
-	}
-	if !force {
-		return fmt.Errorf("%s exists: add --force to replace it", path)
-	}
-	return nil
+	return files.Commit()
 }

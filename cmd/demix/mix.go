@@ -16,12 +16,10 @@ import (
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/internal/resample"
 	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/stream"
 )
 
 func init() { commands = append(commands, newMixCommand) }
-
-// maxMixMics is the most microphones that the separator takes.
-const maxMixMics = 16
 
 type mixFlags struct {
 	dir   string
@@ -56,7 +54,7 @@ rate and the greatest length among them.`,
 		RunE: f.run,
 	}
 	office, flags := room.Office(), cmd.Flags()
-	flags.StringVarP(&f.dir, "out", "o", "", "folder for the mix and the true sources")
+	flags.StringVarP(&f.dir, "out", "o", "", "`DIR` for the mix and the true sources")
 	flags.BoolVar(&f.force, "force", false, "replace existing files")
 	flags.IntVar(&f.mics, "mics", 0, "microphones in a ring on the table (default one per file, and at least 2)")
 	flags.Float64Var(&f.spacing, "spacing", 0.16, "metres between neighbouring microphones")
@@ -64,7 +62,7 @@ rate and the greatest length among them.`,
 	flags.StringVar(&f.size, "room", fmt.Sprintf("%gx%gx%g", office.Width, office.Depth, office.Height), "width, depth and height in metres")
 	flags.DurationVar(&f.rt60, "rt60", time.Duration(office.RT60*float64(time.Second)), "time for echoes to fade by 60 dB, up to 2s")
 	flags.Float64SliceVar(&f.angles, "angles", nil, "bearing of each source in degrees, with microphone 1 at 0")
-	flags.Lookup("angles").DefValue = ""
+	flags.Lookup("angles").DefValue = "" // The help would show "[]".
 	flags.StringVar(&f.matrix, "matrix", "", "mix with these gains and no room: a row per microphone, with ';' between rows")
 	flags.Float64Var(&f.snr, "snr", 40, "dB by which microphone noise lies below the mix, or inf; with --matrix, inf unless given")
 	flags.Uint64Var(&f.seed, "seed", 0, "picks the noise and the late echoes")
@@ -108,8 +106,8 @@ func (f *mixFlags) run(cmd *cobra.Command, paths []string) error {
 func (f *mixFlags) scene(sources int) (room.Scene, error) {
 	mics := cmp.Or(f.mics, max(2, sources))
 	switch {
-	case mics < 1 || mics > maxMixMics:
-		return room.Scene{}, usagef("--mics is %d, need 1 to %d", mics, maxMixMics)
+	case mics < 1 || mics > stream.MaxMics:
+		return room.Scene{}, usagef("--mics is %d, need 1 to %d", mics, stream.MaxMics)
 	case !(f.spacing > 0):
 		return room.Scene{}, usagef("--spacing is %g, need more than 0 metres", f.spacing)
 	case f.angles != nil && len(f.angles) != sources:
@@ -143,8 +141,8 @@ func parseMatrix(text string, sources int) ([][]float64, error) {
 		}
 		matrix = append(matrix, gains)
 	}
-	if len(matrix) > maxMixMics {
-		return nil, usagef("--matrix has %d rows, need at most %d", len(matrix), maxMixMics)
+	if len(matrix) > stream.MaxMics {
+		return nil, usagef("--matrix has %d rows, need at most %d", len(matrix), stream.MaxMics)
 	}
 	return matrix, nil
 }

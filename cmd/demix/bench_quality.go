@@ -1,0 +1,160 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/demix-audio/demix/bench"
+	"github.com/demix-audio/demix/internal/replace"
+	"github.com/demix-audio/demix/stream"
+	"github.com/demix-audio/demix/testdata"
+)
+
+type qualityFlags struct {
+	benchFlags
+	delays []time.Duration
+	rooms  []string
+	plot   string
+	force  bool
+}
+
+func newQualityCommand() *cobra.Command {
+	f := new(qualityFlags)
+	cmd := &cobra.Command{
+		Use:   "quality",
+		Short: "Measure SDR on built-in simulated rooms, over engines and delays",
+		Long: `Quality separates synthetic voices in simulated rooms as live would, and scores the tracks once
+the engine has had 8 s to learn. It tries both engines and several delays, unless --engine or --delay
+picks one. To measure your own audio, use 'demix mix' and 'demix score'.`,
+		Example: `  demix bench quality
+  demix bench quality --engine iva --delay 20ms --postfilter
+  demix bench quality --delays 5ms,10ms,50ms --plot quality.svg`,
+	}
+	const ms = time.Millisecond
+	flags := cmd.Flags()
+	flags.DurationSliceVar(&f.delays, "delays", []time.Duration{2 * ms, 5 * ms, 10 * ms, 20 * ms, 50 * ms, 100 * ms}, "`LIST` of delays to try")
+	var names []string
+	for _, room := range bench.Rooms() {
+		names = append(names, room.Name)
+	}
+	flags.StringSliceVar(&f.rooms, "rooms", names, "`LIST` of rooms to try")
+	flags.StringVar(&f.plot, "plot", "", "draw the --engine's SDR against delay in a .svg, .png or .pdf `FILE`")
+	flags.BoolVar(&f.force, "force", false, "replace an existing plot")
+	f.attach(cmd, f.measure)
+	flags.Lookup("sources").Usage = "number of tracks (default: each room's number of talkers)"
+	cmd.MarkFlagsMutuallyExclusive("delay", "delays")
+	return cmd
+}
+
+func (f *qualityFlags) measure(cmd *cobra.Command) (benchReport, error) {
+	contenders, err := f.contenders(cmd)
+	if err != nil {
+		return nil, err
+	}
+	rooms, err := f.chooseRooms()
+	if err != nil {
+		return nil, err
+	}
+	files := replace.Set{Force: f.force}
+	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(f.plot), "."))
+	if f.plot != "" {
+		if !slices.Contains([]string{"svg", "png", "pdf"}, format) {
+			return nil, usagef("--plot %q must end in .svg, .png or .pdf", f.plot)
+		}
+		if err := files.Claim(f.plot); err != nil {
+			return nil, errors.Join(err, files.Undo())
+		}
+	}
+
+	report := qualityReport{Machine: bench.ThisMachine(), From: bench.WarmUp.Seconds()}
+	for i, room := range rooms {
+		printf(cmd.ErrOrStderr(), "Measuring room %d of %d.\n", i+1, len(rooms))
+		quality, err := bench.MeasureQuality(cmd.Context(), room, contenders)
+		if err != nil {
+			return nil, errors.Join(err, files.Undo())
+		}
+		report.Rooms = append(report.Rooms, quality)
+	}
+	if f.plot != "" {
+		picture, err := bench.PlotQuality(report.Rooms, f.engine, format)
+		if err == nil {
+			err = os.WriteFile(f.plot, picture, 0o666)
+		}
+		if err != nil {
+			return nil, errors.Join(err, files.Undo())
+		}
+	}
+	return report, files.Commit()
+}
+
+func (f *qualityFlags) contenders(cmd *cobra.Command) (contenders []bench.Contender, err error) {
+	names, delays := slices.Sorted(maps.Keys(engines)), slices.Compact(slices.Sorted(slices.Values(f.delays)))
+	if cmd.Flags().Changed("engine") {
+		names = []string{f.engine}
+	}
+	if cmd.Flags().Changed("delay") {
+		delays = []time.Duration{f.delay}
+	}
+	for _, name := range names {
+		for _, delay := range delays {
+			flags := f.benchFlags
+			flags.engine, flags.delay = name, delay
+			job, err := flags.job(testdata.Rate, max(stream.MinMics, f.sources), bench.MinLength) // Only to check the flags.
+			if err != nil {
+				return nil, err
+			}
+			contenders = append(contenders, bench.Contender{Engine: name, Config: job.Config})
+		}
+	}
+	return contenders, nil
+}
+
+// chooseRooms returns those of --rooms that suit --sources.
+func (f *qualityFlags) chooseRooms() (chosen []bench.Room, err error) {
+	all := bench.Rooms()
+	for _, name := range f.rooms {
+		i := slices.IndexFunc(all, func(room bench.Room) bool { return room.Name == name })
+		if i < 0 {
+			return nil, usagef("there is no room %q", name)
+		}
+		if room := all[i]; f.sources == 0 || f.sources >= len(room.Sources) && f.sources <= len(room.Mics)+len(room.Matrix) {
+			chosen = append(chosen, room)
+		}
+	}
+	if chosen == nil {
+		return nil, usagef("none of --rooms suits --sources %d: leave one of them out", f.sources)
+	}
+	return chosen, nil
+}
+
+type qualityReport struct {
+	Machine bench.Machine   `json:"machine"`
+	From    float64         `json:"scored_from_s"`
+	Rooms   []bench.Quality `json:"rooms"`
+}
+
+func (r qualityReport) print(w io.Writer) error {
+	t := newTable(w, fmt.Sprintf("Mean SDR over talkers in dB, from %g s on\n", r.From))
+	row := func(label string, cell func(bench.Quality) string) {
+		for _, room := range r.Rooms {
+			label += fmt.Sprintf("\t%7s", cell(room))
+		}
+		t.row("%s", label)
+	}
+	row("Room", func(q bench.Quality) string { return q.Room })
+	row("Microphones, talkers", func(q bench.Quality) string { return fmt.Sprintf("%d, %d", q.Mics, q.Talkers) })
+	row("Best microphone", func(q bench.Quality) string { return fmt.Sprintf("%.1f", q.MicSDR) })
+	for i, score := range r.Rooms[0].Results {
+		row(fmt.Sprintf("%s, %g ms", score.Engine, score.Delay), func(q bench.Quality) string { return fmt.Sprintf("%.1f", q.Results[i].SDR) })
+	}
+	return t.Flush()
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/demix-audio/demix/bench"
+)
+
+type speedFlags struct {
+	benchFlags
+	mics, rates []int
+	duration    time.Duration
+}
+
+func newSpeedCommand() *cobra.Command {
+	f := new(speedFlags)
+	cmd := &cobra.Command{
+		Use:   "speed",
+		Short: "Measure CPU time and memory, on vector and plain kernels",
+		Long: `Speed separates simulated talkers as fast as it can, for each number of microphones and each rate.
+Without --sources it tries 2 talkers, and 4 where there are enough microphones.
+
+CPU is processor seconds per second of audio, over all threads: 0.25 is a quarter of one core.
+Memory is the heap that the separator holds.`,
+		Example: `  demix bench speed
+  demix bench speed --mics 4,6 --rate 16000 --sources 3 --json`,
+	}
+	flags := cmd.Flags()
+	flags.IntSliceVar(&f.mics, "mics", []int{2, 4, 8}, "`LIST` of numbers of microphones")
+	flags.IntSliceVar(&f.rates, "rate", []int{16000, 48000}, "`LIST` of sample rates in Hz")
+	flags.DurationVar(&f.duration, "duration", 20*time.Second, "audio in each run")
+	f.attach(cmd, f.measure)
+	flags.Lookup("sources").Usage = "number of talkers and tracks (default: 2 and 4)"
+	return cmd
+}
+
+func (f *speedFlags) measure(cmd *cobra.Command) (benchReport, error) {
+	jobs, err := f.jobs(cmd.Flags().Changed("mics"))
+	if err != nil {
+		return nil, err
+	}
+	report := speedReport{Machine: bench.ThisMachine(), Engine: f.engine, Seconds: f.duration.Seconds()}
+	for i, job := range jobs {
+		printf(cmd.ErrOrStderr(), "Measuring %d of %d.\n", i+1, len(jobs))
+		runs, err := bench.MeasureSpeed(cmd.Context(), job)
+		if err != nil {
+			return nil, err
+		}
+		report.Runs = append(report.Runs, runs...)
+	}
+	return report, nil
+}
+
+// jobs returns the grid. It skips numbers of microphones that are too few, unless the user chose them.
+func (f *speedFlags) jobs(micsChosen bool) (jobs []bench.Job, err error) {
+	for _, rate := range f.rates {
+		for _, mics := range f.mics {
+			talkers := []int{f.sources}
+			switch {
+			case f.sources > mics && !micsChosen && mics != slices.Max(f.mics):
+				continue
+			case f.sources == 0 && mics < 4:
+				talkers = []int{2}
+			case f.sources == 0:
+				talkers = []int{2, 4}
+			}
+			for _, sources := range talkers {
+				flags := f.benchFlags
+				flags.sources = sources
+				job, err := flags.job(rate, mics, f.duration)
+				if err != nil {
+					return nil, err
+				}
+				jobs = append(jobs, job)
+			}
+		}
+	}
+	return jobs, nil
+}
+
+type speedReport struct {
+	Machine bench.Machine `json:"machine"`
+	Engine  string        `json:"engine"`
+	Seconds float64       `json:"audio_seconds"`
+	Runs    []bench.Speed `json:"runs"`
+}
+
+func (r speedReport) print(w io.Writer) error {
+	printf(w, "Job: %s engine, %g s of audio\n\n", r.Engine, r.Seconds)
+	t := newTable(w, "Rate Hz\tMics\tTalkers\tKernels\tCPU s/s\tTimes real time\tMemory MB")
+	for _, s := range r.Runs {
+		t.row("%d\t%d\t%d\t%s\t%.4f\t%6.1f\t%6.1f", s.Rate, s.Mics, s.Talkers, s.Kernels, s.CPU, 1/s.CPU, s.Memory)
+	}
+	return t.Flush()
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/demix-audio/demix/internal/vec"
+)
+
+func TestBenchLatencyReportsTheDelayAndEveryBlock(t *testing.T) {
+	report := decodeJSON[latencyReport](t, "bench", "latency", "--duration", "2s", "--rate", "16000", "--buffer", "20ms", "--engine", "fastica")
+	run := report.Runs[0]
+	if run.Delay == nil || *run.Delay > 10 || run.Frames != 320 || run.Blocks != 100 || run.Time.P50 <= 0 || report.Machine.Kernels != vec.Kernels() {
+		t.Errorf("got %+v", report)
+	}
+	var text strings.Builder
+	if err := report.print(&text); err != nil || !strings.Contains(text.String(), "Measured delay") {
+		t.Errorf("the table is %q, %v", &text, err)
+	}
+}
+
+func TestBenchSpeedCoversTheGridOnBothKernelSets(t *testing.T) {
+	kernels := vec.Kernels()
+	report := decodeJSON[speedReport](t, "bench", "speed", "--duration", "2s", "--rate", "8000", "--mics", "2,4")
+	want := 3
+	if vec.Vectorized() {
+		want = 6
+	}
+	if len(report.Runs) != want || report.Runs[0].Kernels != kernels || report.Runs[want-1].Kernels != "plain" || vec.Kernels() != kernels {
+		t.Fatalf("got %+v, want %d runs from %s to plain kernels", report.Runs, want, kernels)
+	}
+	for _, run := range report.Runs {
+		if run.CPU <= 0 {
+			t.Errorf("%+v used no CPU", run)
+		}
+	}
+}
+
+func TestBenchQualityScoresAndPlots(t *testing.T) {
+	t.Chdir(t.TempDir())
+	args := []string{"bench", "quality", "--rooms", "instant", "--engine", "fastica", "--delay", "5ms", "--plot", "q.svg"}
+	room := decodeJSON[qualityReport](t, args...).Rooms[0]
+	if len(room.Results) != 1 || room.Results[0].SDR < 30 || room.MicSDR > 6 {
+		t.Errorf("got %+v, want one result over 30 dB from microphones under 6", room)
+	}
+	if picture, err := os.ReadFile("q.svg"); err != nil || !strings.Contains(string(picture), ">instant<") {
+		t.Errorf("the plot does not name the room: %v", err)
+	}
+	demix(t, args...).fails(t, exitFailure, "--force")
+}
+
+func TestBenchRefusesBadSettingsBeforeRunning(t *testing.T) {
+	for words, line := range map[string]string{
+		"unknown command": "loudness",
+		"output":          "latency --input 1",
+		"buffer":          "latency --buffer 1s",
+		"duration":        "latency --duration 100h",
+		"microphones":     "speed --mics 2 --sources 3",
+		"sample rate":     "speed --rate 16000,0",
+		"no room":         "quality --rooms cave",
+		"delay":           "quality --delays 5ms,5s",
+		"no engine":       "quality --engine magic",
+		".svg":            "quality --plot q.gif",
+	} {
+		demix(t, strings.Fields("bench "+line)...).fails(t, exitUsage, words)
+	}
+}
