@@ -66,7 +66,7 @@ type benchSetup struct {
 	Delay   float64       `json:"delay_setting_ms"`
 }
 
-func (s benchSetup) String() string {
+func (s benchSetup) describe() string {
 	return fmt.Sprintf("Job: %s engine, %d microphones, %d talkers, %d Hz, --delay %gms", s.Engine, s.Mics, s.Talkers, s.Rate, s.Delay)
 }
 
@@ -133,7 +133,7 @@ var latencyRows = []struct {
 }
 
 func (r latencyReport) print(w io.Writer) error {
-	t := newTable(w, r.benchSetup.String()+"\n")
+	t := newTable(w, r.describe()+"\n")
 	for _, row := range latencyRows {
 		line := row.name
 		for _, run := range r.Runs {

@@ -47,7 +47,7 @@ func (f *latencyFlags) measureRoundTrip(cmd *cobra.Command, job bench.Job, setup
 }
 
 func (r roundTripReport) print(w io.Writer) error {
-	t := newTable(w, r.benchSetup.String())
+	t := newTable(w, r.describe())
 	t.row("Devices: from %q to %q, --buffer %gms\n", r.Output, r.Input, r.Buffer)
 	t.row("Round trip of a bare pass-through\t%6.1f ms", r.RoundTrip.PassThrough)
 	t.row("Round trip through demix\t%6.1f ms", r.RoundTrip.Separated)
