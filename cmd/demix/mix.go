@@ -61,7 +61,7 @@ rate and the greatest length among them.`,
 	flags.BoolVar(&f.closeMics, "close", false, "give each source a close microphone, as in a podcast")
 	flags.StringVar(&f.size, "room", fmt.Sprintf("%gx%gx%g", office.Width, office.Depth, office.Height), "width, depth and height in metres")
 	flags.DurationVar(&f.rt60, "rt60", time.Duration(office.RT60*float64(time.Second)), "time for echoes to fade by 60 dB, up to 2s")
-	flags.Float64SliceVar(&f.angles, "angles", nil, "bearing of each source in degrees, with microphone 1 at 0")
+	flags.Float64SliceVar(&f.angles, "angles", nil, "`LIST` of each source's bearing in degrees, with microphone 1 at 0")
 	flags.Lookup("angles").DefValue = "" // The help would show "[]".
 	flags.StringVar(&f.matrix, "matrix", "", "mix with these gains and no room: a row per microphone, with ';' between rows")
 	flags.Float64Var(&f.snr, "snr", 40, "dB by which microphone noise lies below the mix, or inf; with --matrix, inf unless given")
