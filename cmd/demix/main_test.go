@@ -2,9 +2,20 @@ package main
 
 import (
 	"bytes"
+	"os"
 	"strings"
 	"testing"
 )
+
+// asProgram is the environment variable that makes the test binary run as demix itself.
+const asProgram = "DEMIX_TEST_AS_PROGRAM"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
 
 // An outcome is what a command line left behind.
 type outcome struct {
@@ -53,4 +64,8 @@ func TestEveryCommandHasExamples(t *testing.T) {
 			t.Errorf("the help of %s has no examples", name)
 		}
 	}
+}
+
+func TestMisspeltCommandGetsOneLine(t *testing.T) {
+	demix(t, "repaly").fails(t, exitUsage, "replay")
 }
