@@ -82,9 +82,14 @@ func (k *Kernel) ShiftLeft(v Vec, bits int) Vec {
 
 // Reduce combines all lanes of v into lane 0, with an operation such as k.Add or k.Max.
 func (k *Kernel) Reduce(v Vec, op func(a, b Vec) Vec) Vec {
-	v = op(v, k.vec("VEXTRACTF128 $1, {1}, {0x}", "VMOV V{1h}.B16, V{0}.B16", v.value))
+	v = op(v, k.High(v))
 	v = op(k.Unzip(v, v))
 	return op(k.Unzip(v, v))
+}
+
+// High returns lanes 4 to 7 of v in lanes 0 to 3. The other lanes mean nothing.
+func (k *Kernel) High(v Vec) Vec {
+	return k.vec("VEXTRACTF128 $1, {1}, {0x}", "VMOV V{1h}.B16, V{0}.B16", v.value)
 }
 
 // Zip returns a0 b0 a1 b1 and a2 b2 a3 b3. Like all shuffles, it treats lanes 4 to 7 as it does 0 to 3.

@@ -41,6 +41,11 @@ func (k *Kernel) StoreFirst(p Ptr, offset int, v Vec) {
 	k.emit("VMOVSS {0x}, "+at(offset), "FMOVS F{0}, "+at(offset), v.value, p.value)
 }
 
+// StoreLow writes lanes 0 to 3 of v from p[offset] on.
+func (k *Kernel) StoreLow(p Ptr, offset int, v Vec) {
+	k.emit("VMOVUPS {0x}, "+at(offset), "FMOVQ F{0}, "+at(offset), v.value, p.value)
+}
+
 // LoadHalves returns 4 values from p[low] on, then 4 from p[high] on.
 func (k *Kernel) LoadHalves(p Ptr, low, high int) Vec {
 	return k.vec("VMOVUPS "+at(low)+", {0x}; VINSERTF128 $1, "+at(high)+", {0}, {0}",
