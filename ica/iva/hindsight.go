@@ -1,0 +1,59 @@
+package iva
+
+import (
+	"math"
+	"slices"
+
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+// An era is a stretch of the stream in which nobody arrives or moves.
+type era struct {
+	end    int64
+	filter *engine.Filter // The last that was learned in it, or nil once it has been handed out.
+}
+
+// hindsight serves finished recordings, where the learner runs far ahead of the filtered audio. Each
+// stretch gets the latest filter from before the next change.
+type hindsight struct {
+	eras []era // The last has not ended.
+}
+
+// cut ends the present era at a position.
+func (h *hindsight) cut(at int64) {
+	if len(h.eras) > 0 {
+		h.eras[len(h.eras)-1].end = at
+	}
+}
+
+// next takes the learner's new filter, if any, and returns the one that is due, if any.
+func (h *hindsight) next(learned *engine.Filter, now int64, shape engine.Shape, step int) *engine.Filter {
+	if learned != nil {
+		if len(h.eras) == 0 || h.eras[len(h.eras)-1].end < math.MaxInt64 {
+			h.eras = append(h.eras, era{end: math.MaxInt64})
+		}
+		h.eras[len(h.eras)-1].filter = clone(learned)
+	}
+	playing := now + int64(step-shape.Foresight)
+	for len(h.eras) > 1 && h.eras[0].end <= playing+int64(step/2) {
+		h.eras = slices.Delete(h.eras, 0, 1)
+	}
+	if len(h.eras) == 0 || playing < -int64(step) {
+		return nil
+	}
+	due := h.eras[0].filter
+	h.eras[0].filter = nil
+	return due
+}
+
+func clone(f *engine.Filter) *engine.Filter {
+	c := &engine.Filter{Settled: f.Settled}
+	for _, track := range f.Taps {
+		track = slices.Clone(track)
+		for mic := range track {
+			track[mic] = slices.Clone(track[mic])
+		}
+		c.Taps = append(c.Taps, track)
+	}
+	return c
+}

@@ -1,0 +1,276 @@
+// Package iva is the engine for rooms.
+package iva
+
+import (
+	"cmp"
+	"math/bits"
+	"time"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+const maxRows = 8
+
+var (
+	defaultWindow   = time.Duration(tune("WINDOW", 30)) * time.Second
+	shortestSeconds = tune("SHORT", 0.1)
+	longestSeconds  = tune("LONG", 0.75)
+	framesToGrow    = tune("GROW", 12)
+	growPower       = tune("GROWP", 1)
+	refresh         = tune("REFRESH", 0.06)
+	youngSweeps     = tune("YS", 12)
+	fitIters        = int(tune("ITERS", 3))
+	coldAlways      = tune("COLD", 1) > 0
+	talkSeconds     = tune("TALK", 0.25)
+	watchFrom       = tune("WATCHFROM", 3)
+	tail            = tune("TAIL", 0.5)
+	offAhead        = tune("OFFAHEAD", 0.25)
+	offGrow         = tune("OFFGROW", 12)
+)
+
+// Engine makes a learner for rooms.
+func Engine(spec engine.Spec) (engine.Learner, error) {
+	window := cmp.Or(spec.Window, defaultWindow).Seconds()
+	l := &learner{spec: spec, shortest: powerOfTwoBelow(shortestSeconds * float64(spec.Rate))}
+	l.longest = max(l.shortest, powerOfTwoBelow(min(longestSeconds, window/framesToGrow)*float64(spec.Rate)))
+	l.window = int(window * float64(spec.Rate))
+	l.shape.LookAhead = min(spec.Delay, l.longest/4)
+	if spec.Offline {
+		l.shape.LookAhead = int(offAhead * float64(l.longest))
+		l.shape.Foresight = (l.window/spec.Step + 8) * spec.Step
+	}
+	l.shape.Taps = l.shape.LookAhead + int(tail*float64(l.longest))
+	l.Forget()
+	return l, nil
+}
+
+func powerOfTwoBelow(n float64) int { return 1 << (bits.Len(uint(n)) - 1) }
+
+type learner struct {
+	spec              engine.Spec
+	shape             engine.Shape
+	shortest, longest int // Frame sizes.
+	window            int // Samples.
+
+	memory  *memory
+	spectra spectra
+	model   model
+	census  census
+	watch   watch
+	roster  roster
+	fitter  fitter
+
+	started    bool
+	age, fresh float64 // Seconds of sound since the last change, and since the last update.
+	filter     engine.Filter
+	rowTaps    [][][]float32
+	fitSize    int
+	polish int
+	hindsight hindsight
+}
+
+func (l *learner) Shape() engine.Shape { return l.shape }
+
+func (l *learner) Forget() {
+	*l = learner{spec: l.spec, shape: l.shape, shortest: l.shortest, longest: l.longest, window: l.window}
+	l.memory = newMemory(l.spec.Mics, l.longest, l.window)
+	l.spectra = spectra{rate: l.spec.Rate, memory: l.memory}
+	l.spectra.analyse(l.shortest, 1<<l.spec.Mics-1)
+	l.model = model{spectra: &l.spectra, solver: newSolver(l.spec.Mics)}
+	l.roster.tracks = l.spec.Tracks
+	l.filter.Taps = make([][][]float32, l.spec.Tracks)
+	for range l.spec.Tracks {
+		l.rowTaps = append(l.rowTaps, make([][]float32, l.spec.Mics))
+	}
+}
+
+func (l *learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
+	defer vec.FlushDenormals().Restore()
+	filter := l.learn(mics, usable)
+	if l.spec.Offline {
+		return l.hindsight.next(filter, l.memory.now(), l.shape, l.spec.Step)
+	}
+	return filter
+}
+
+func (l *learner) learn(mics audio.Block, usable []bool) *engine.Filter {
+	var good set
+	for mic, ok := range usable {
+		if ok {
+			good |= 1 << mic
+		}
+	}
+	if good == 0 {
+		good = l.spectra.mics
+	}
+	if good != l.spectra.mics {
+		l.changeMics(good)
+	}
+	before := l.age
+	l.hear(mics, (1<<l.spec.Mics-1)&^good)
+	if l.spec.Offline && l.age == before && l.polish < int(tune("POLISH", 3)) && l.started && vec.Peak(mics[l.model.usableMic(0)]) == 0 {
+		l.polish++
+		l.fresh, l.watch.evidence = 1000, 0
+	} else if l.age > before {
+		l.polish = 0
+	}
+	if l.age < 0.2 || l.spectra.count < 4 {
+		return nil
+	}
+	if !l.started {
+		rows := min(l.spec.Tracks, good.len())
+		if l.spec.CountTalkers {
+			rows = 1
+		}
+		l.model.start(rows, l.spec.Tracks)
+		for range rows {
+			l.roster.add()
+		}
+		l.watch.restart(&l.model)
+	}
+	size := l.spectra.size
+	if l.age < watchFrom {
+		l.watch.evidence = 0
+	}
+	if l.watch.evidence > alarm {
+		l.relearn()
+		size = 0
+	} else if l.watch.evidence > alarm/3 {
+		return nil
+	}
+	wanted := min(l.longest, max(l.shortest, powerOfTwoBelow(l.age/framesToGrow*float64(l.spec.Rate))))
+	extra := 0
+	if wanted != size {
+		old := l.spectra.size
+		l.spectra.analyse(wanted, l.spectra.mics)
+		if l.started {
+			l.model.regrid(old)
+		}
+		l.watch.restart(&l.model)
+		extra = int(tune("EXTRA", 1))
+	} else if l.fresh < refresh*min(l.age, 2*float64(l.window/l.spec.Rate)) {
+		return nil
+	}
+	l.started, l.fresh = true, 0
+	if !l.model.scout && l.model.rows < min(l.spec.Tracks, good.len()) && l.age > 0.4 {
+		l.model.addScout()
+	}
+	sweeps := extra + int(min(8, max(1, youngSweeps/l.age)))
+	load := max(loading, youngLoad*float32(l.spectra.size)/float32(l.spec.Rate)/float32(l.age)*20)
+	for i := range sweeps {
+		l.model.sweep(i%2 == 0, load)
+	}
+	l.census.take(&l.model.envelopes)
+	logf(1, "t=%.2f age=%.1f size=%d T=%d rows=%d inst=%v talk=%.2f %v", float64(l.memory.now())/float64(l.spec.Rate), l.age, l.spectra.size, l.spectra.count, l.model.rows, l.model.instant.holds, l.census.seconds[:l.model.allRows()], l.roster.seats)
+	for k := range l.model.allRows() {
+		if l.census.seconds[k] >= talkSeconds && l.age > 1 {
+			if k == l.model.rows {
+				l.model.rows, l.model.scout = k+1, false
+				l.roster.add()
+				l.watch.restart(&l.model)
+				l.model.sweep(true, load)
+			}
+			if !l.roster.seats[k].talker {
+				l.roster.confirm(&l.model, k)
+			}
+		}
+	}
+	return l.design()
+}
+
+func (l *learner) hear(mics audio.Block, faulty set) {
+	for done := 0; done < mics.Frames(); {
+		if l.memory.full() {
+			l.memory.turn(l.spectra.release)
+		}
+		done += l.memory.record(mics, done, faulty)
+		l.spectra.catchUp(l.memory.newest(), func(slot int) {
+			l.age += l.spectra.hopSeconds()
+			l.fresh += l.spectra.hopSeconds()
+			if l.started {
+				l.watch.observe(&l.model, slot)
+			}
+		})
+	}
+}
+
+func (l *learner) changeMics(good set) {
+	l.spectra.analyse(l.spectra.size, good)
+	if !l.started {
+		return
+	}
+	l.hindsight.cut(l.memory.now())
+	l.model.rows, l.model.scout = min(l.model.rows, good.len()), false
+	l.roster.seats = l.roster.seats[:l.model.rows]
+	l.model.exclude()
+	l.watch = watch{}
+	l.watch.restart(&l.model)
+	l.age, l.fresh = min(l.age, l.spectra.seconds()), 1000
+}
+
+func (l *learner) relearn() {
+	onset := l.watch.onset
+	vacancy := l.roster.talkers().len() < l.spec.Tracks
+	logf(9, "CHANGE at %.2f onset %.2f vacancy %v", float64(l.memory.now())/float64(l.spec.Rate), float64(onset)/float64(l.spec.Rate), vacancy)
+	if !vacancy {
+		var rows set
+		var most float64
+		for _, p := range l.watch.power {
+			most = max(most, p)
+		}
+		for k, p := range l.watch.power {
+			if p > most/4 {
+				rows |= 1 << k
+			}
+		}
+		l.memory.outdate(onset, rows)
+	}
+	l.hindsight.cut(onset)
+	l.age = min(2, float64(l.memory.now()-onset)/float64(l.spec.Rate))
+	l.watch = watch{}
+}
+
+func (l *learner) design() *engine.Filter {
+	m, size := &l.model, l.spectra.size
+	for track := range l.filter.Taps {
+		l.filter.Taps[track] = make([][]float32, l.spec.Mics)
+	}
+	ahead := min(l.shape.LookAhead, size/4)
+	if l.spec.Offline {
+		ahead = int(offAhead * float64(size))
+	}
+	l.fitter.prepare(m, ahead, int(tail*float64(size)))
+	for k := range m.rows {
+		moved := l.roster.chooseMic(m, k, l.age > 5)
+		seat, taps := l.roster.seats[k], l.rowTaps[k]
+		switch {
+		case l.spec.CountTalkers && m.rows == 1:
+			for mic := range taps {
+				taps[mic] = taps[mic][:0]
+			}
+			taps[seat.mic] = impulse(l.shape.LookAhead, 1)
+		case m.instant.holds:
+			for mic := range taps {
+				taps[mic] = impulse(l.shape.LookAhead, m.instant.b.At(k, seat.mic)[0]*m.instant.w.At(k, mic)[0])
+			}
+		default:
+			iters := fitIters
+			cold := coldAlways || moved || l.age < tune("COLDAGE", 3)
+			if cold {
+				iters *= 2
+			}
+			l.fitter.fit(taps, l.shape.LookAhead, m, k, seat.mic, iters, cold)
+		}
+		l.filter.Taps[seat.track] = taps
+	}
+	l.filter.Settled = l.age > 5
+	return &l.filter
+}
+
+func impulse(at int, gain float32) []float32 {
+	taps := make([]float32, at+1)
+	taps[at] = gain
+	return taps
+}

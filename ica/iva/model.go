@@ -1,0 +1,199 @@
+package iva
+
+import (
+	"math"
+
+	"github.com/demix-audio/demix/internal/binwise"
+	"github.com/demix-audio/demix/internal/vec"
+)
+
+var (
+	loading   = tune32("LOAD", 1e-4)
+	youngLoad = tune32("YLOAD", 1e-3)
+	inner     = int(tune("INNER", 1))
+	doSwap    = tune("SWAP", 1) > 0
+)
+
+// A model unmixes each frequency bin. Every row stands for a talker, in the same order in all bins.
+// One more row, the scout, may look for a talker among what the others leave. It never affects them.
+type model struct {
+	rows  int
+	scout bool
+
+	w, b binwise.Stack // [tile][row][mic]: unmixing and steering.
+	c    binwise.Stack // [tile][mic][mic]: the microphones' covariance.
+
+	spectra   *spectra
+	envelopes envelopes
+	aligner   aligner
+	instant   instantMix
+	solver    *solver
+	weighted  binwise.Stack // One tile's covariance under each row's weights, then the plain one.
+	spare     binwise.Stack
+	quadratic binwise.Stack
+}
+
+// allRows counts the scout too.
+func (m *model) allRows() int {
+	if m.scout {
+		return m.rows + 1
+	}
+	return m.rows
+}
+
+// start makes each row pass one usable microphone.
+func (m *model) start(rows, mostRows int) {
+	mics := m.spectra.x.Cols
+	m.rows, m.scout, m.instant = rows, false, instantMix{}
+	m.w.Resize(m.spectra.x.Tiles, mostRows, mics)
+	clear(m.w.Data)
+	for tile := range m.w.Tiles {
+		for k := range rows {
+			*m.w.Tile(tile).At(k, m.usableMic(k)) = constant(1)
+		}
+	}
+	m.b.Resize(m.w.Tiles, mostRows, mics)
+	copy(m.b.Data, m.w.Data)
+	m.c.Resize(m.w.Tiles, mics, mics)
+}
+
+// usableMic returns the usable microphone that comes after n others.
+func (m *model) usableMic(n int) int {
+	for mic := 0; ; mic++ {
+		if m.spectra.mics.has(mic) {
+			if n == 0 {
+				return mic
+			}
+			n--
+		}
+	}
+}
+
+// addScout starts the scout on what the rows leave of one microphone.
+func (m *model) addScout() {
+	m.scout = true
+	left := binwise.NewMatrix(m.w.Cols, m.w.Cols)
+	for tile := range m.w.Tiles {
+		w, b := m.w.Tile(tile), m.b.Tile(tile)
+		m.solver.remainder(left, b.Slice(0, m.rows), w.Slice(0, m.rows))
+		copy(w.Row(m.rows).Data, left.Row(m.usableMic(m.rows)).Data)
+	}
+}
+
+// regrid carries the matrices over to the frame size that the spectra now have. Each bin takes them
+// from its nearest old one.
+func (m *model) regrid(oldSize int) {
+	tiles, size := m.spectra.x.Tiles, m.spectra.size
+	for _, s := range []*binwise.Stack{&m.w, &m.b, &m.c} {
+		m.spare.Resize(tiles, s.Rows, s.Cols)
+		for bin := range tiles * binwise.Bins {
+			old := min(s.Tiles*binwise.Bins-1, (bin*oldSize+size/2)/size)
+			from, to := s.Tile(old / binwise.Bins).Data, m.spare.Tile(bin / binwise.Bins).Data
+			for i, j := bin%binwise.Bins, old%binwise.Bins; i < len(to); i, j = i+binwise.Bins, j+binwise.Bins {
+				to[i] = from[j]
+			}
+		}
+		*s, m.spare = m.spare, *s
+	}
+}
+
+// exclude makes the rows do without the microphones that the spectra now lack, by regressing their
+// outputs on the others.
+func (m *model) exclude() {
+	mics := m.c.Cols
+	inverse, wc := binwise.NewMatrix(mics, mics), binwise.NewMatrix(m.w.Rows, mics)
+	for tile := range m.w.Tiles {
+		w, c := m.w.Tile(tile), m.c.Tile(tile)
+		binwise.Mul(wc, w, c)
+		for mic := range mics {
+			if m.spectra.mics.has(mic) {
+				continue
+			}
+			for i := range mics {
+				*c.At(mic, i), *c.At(i, mic) = binwise.Cell{}, binwise.Cell{}
+			}
+			for k := range wc.Rows {
+				*wc.At(k, mic) = binwise.Cell{}
+			}
+		}
+		copy(inverse.Data, c.Data)
+		inverse.Load(loading, silence)
+		inverse.Invert()
+		binwise.Mul(w, wc, inverse)
+	}
+}
+
+// sweep takes one step of independent vector analysis over all frames.
+func (m *model) sweep(align bool, load float32) {
+	m.envelopes.measure(m.spectra, &m.w, m.allRows())
+	if align && m.rows > 1 && !m.instant.holds {
+		m.aligner.align(m)
+	}
+	m.envelopes.summarise()
+	mics, rows := m.w.Cols, m.allRows()
+	m.weighted.Resize(rows+1, mics, mics)
+	m.instant.begin(rows, mics)
+	for tile := range m.w.Tiles {
+		weights, levels := m.envelopes.weights(tile)
+		binwise.Covariances(&m.weighted, m.spectra.tile(tile), weights)
+		m.instant.add(&m.weighted, levels)
+		copy(m.c.Tile(tile).Data, m.weighted.Tile(rows).Data)
+		if !m.instant.holds {
+			m.improve(m.w.Tile(tile), m.b.Tile(tile), &m.weighted, load, inner)
+		}
+	}
+	m.instant.decide(m)
+}
+
+// improve updates one tile from its weighted covariances, and leaves their inverses in their place.
+func (m *model) improve(w, b binwise.Matrix, weighted *binwise.Stack, load float32, passes int) {
+	c, talkers := weighted.Tile(m.allRows()), w.Slice(0, m.rows)
+	c.Load(1e-6, silence)
+	if doSwap && m.rows > 1 {
+		m.unswap(talkers, weighted)
+	}
+	for k := range m.allRows() {
+		weighted.Tile(k).Load(load, silence)
+		weighted.Tile(k).Invert()
+	}
+	for range passes {
+		for k := range m.rows {
+			m.solver.project(talkers, c, weighted.Tile(k), k)
+		}
+		m.solver.settle(b.Slice(0, m.rows), talkers, c)
+		if m.scout {
+			m.solver.project(w.Slice(0, m.rows+1), c, weighted.Tile(m.rows), m.rows)
+			m.solver.settle(b.Row(m.rows), w.Slice(0, m.rows+1), c)
+		}
+	}
+	if peak := vec.Peak(w.Data); math.IsNaN(float64(peak)) || peak > 1e9 {
+		// Rounding has broken a nearly singular bin.
+		clear(w.Data)
+		for k := range m.allRows() {
+			*w.At(k, m.usableMic(k)) = constant(1)
+		}
+		copy(b.Data, w.Data)
+	}
+}
+
+// unswap exchanges two rows in any single bin where each is quieter under the other's weights.
+func (m *model) unswap(w binwise.Matrix, weighted *binwise.Stack) {
+	m.quadratic.Resize(w.Rows, w.Rows, w.Rows)
+	for k := range w.Rows {
+		m.solver.sandwich(m.quadratic.Tile(k), w, weighted.Tile(k))
+	}
+	var moved [binwise.Bins]bool
+	for k := range w.Rows {
+		for j := range k {
+			qj, qk := m.quadratic.Tile(j), m.quadratic.Tile(k)
+			jj, jk, kj, kk := qj.At(j, j), qj.At(k, k), qk.At(j, j), qk.At(k, k)
+			for bin := range binwise.Bins {
+				if !moved[bin] && jk[bin]*kj[bin] < jj[bin]*kk[bin] {
+					swapBin(w, j, k, bin)
+					moved[bin] = true
+				}
+			}
+		}
+	}
+}
+
