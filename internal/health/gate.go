@@ -76,9 +76,9 @@ func (g *Gate) decide() {
 		mic := &g.mics[m]
 		mic.energy = vec.Dot(x, x)
 		if mic.burst > 0 {
-			mic.suspect = mic.energy > g.level/overLevel && white(x, mic.energy, 0.5)
+			mic.suspect = mic.energy > g.level/overLevel && white(x, mic.energy, 4)
 		} else {
-			mic.suspect = g.sounded >= gateWarmUp && mic.energy > overLevel*g.level && white(x, mic.energy, 0.25)
+			mic.suspect = g.sounded >= gateWarmUp && mic.energy > overLevel*g.level && white(x, mic.energy, 1.4)
 		}
 		if !mic.suspect {
 			loudestSound = max(loudestSound, mic.energy)
@@ -99,15 +99,16 @@ func (g *Gate) decide() {
 	}
 }
 
-// white reports whether x's first autocorrelations are all within the tolerance of zero.
+// white reports whether x's first autocorrelations are at most tolerance times as strong as white
+// noise shows by chance (Box and Pierce, 1970). The hiss of a consonant is far more coloured.
 func white(x []float32, energy, tolerance float32) bool {
-	const lags = 4
-	for lag := 1; lag <= lags; lag++ {
-		if r := vec.Dot(x[lag:], x); max(r, -r) > tolerance*energy {
-			return false
-		}
+	const lags = 16
+	var sum float32
+	for lag := 1; lag <= lags && sum*float32(len(x)) <= tolerance*lags; lag++ {
+		r := vec.Dot(x[lag:], x) / energy
+		sum += r * r
 	}
-	return true
+	return sum*float32(len(x)) <= tolerance*lags
 }
 
 // alone reports whether some other microphone has sound, and none is correlated with microphone m.

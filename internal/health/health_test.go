@@ -283,7 +283,7 @@ func TestOffsetIsRemovedWhileItLasts(t *testing.T) {
 	clear(mics[0][28*step:])
 	o := examine(mics, step)
 	o.expectOnly(t, Fault{Mic: 0, Kind: Silent, Now: true}, Fault{Mic: 0, Kind: Offset, Now: true}, Fault{Mic: 1, Kind: Offset})
-	for _, part := range []struct{ mic, from, to int }{{0, 2, 28}, {1, 10, 16}, {1, 18, steps}} {
+	for _, part := range []struct{ mic, from, to int }{{0, 2, 28}, {1, 12, 16}, {1, 20, steps}} {
 		if db := decibels(o.played[part.mic][part.from*step:], want[part.mic][part.from*step:part.to*step]); db > -40 {
 			t.Errorf("%+v: off by %.1f dB", part, db)
 		}

@@ -20,7 +20,7 @@ const (
 
 	// The mix's level is this many times further from the microphones' than theirs are from each
 	// other. Being found odd takes more than staying so.
-	oddOn, oddOff = 1.7, 1.3
+	oddOn, oddOff = 1.5, 1.1
 )
 
 // mixTest finds a channel that the device made from the others. Such a channel adds nothing new,

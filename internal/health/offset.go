@@ -6,15 +6,22 @@ import "math"
 // followed slowly, and is removed only while it stands out from the signal.
 const (
 	offsetPeriod = 0.008 // Seconds between updates.
-	offsetMemory = 1000  // Updates that the mean spans, once there have been that many.
-	offsetJump   = 12    // Updates on end that must disagree with the mean to restart it.
+
+	// In updates.
+	offsetMemory = 1000 // What the mean spans, once there have been that many.
+	offsetYouth  = 100  // Until then, rumble can pass for a small offset.
+	recentMemory = 12
+
+	// The mean starts afresh once the recent mean has stayed to one side of it for this many updates
+	// times standard deviations. So a large jump is followed at once, and a thump is not.
+	offsetJump = 80
 
 	// The mean's share of the power at which removal starts and stops, when memory is full. With
 	// less behind it, the mean must stand out more.
-	offsetOn, offsetOff = 1e-3, 2.5e-4
+	offsetOn, offsetOff = 2e-3, 5e-4
 
-	// audibleOffset is the least DC worth a mention: -50 dB of full scale.
-	audibleOffset = 0.003
+	// Against full scale: the least DC worth a mention, and the least that is not rumble.
+	audibleOffset, plainOffset = 0.003, 0.03
 )
 
 // An offset follows the DC on one channel.
@@ -22,10 +29,10 @@ type offset struct {
 	sum, squares float32 // Over this period.
 	count        int
 
-	mean, variance float64
-	updates        int
-	disagreed      int // Signed by the side of the mean.
-	engaged        bool
+	mean, recent, variance float64
+	updates                int
+	evidence               float64 // Of a jump, signed by its direction.
+	engaged                bool
 
 	removed, slope, target float32 // removed moves by slope each frame, to end the period at target.
 }
@@ -40,32 +47,30 @@ func (o *offset) update(period int, marks *Marks) {
 	if o.engaged {
 		o.target = flushed(float32(o.mean))
 	}
-	o.slope = (o.target - o.removed) / float32(period)
-	marks.offset = math.Abs(float64(o.target)) > audibleOffset && o.updates > offsetJump
-	marks.jolted = marks.jolted || math.Abs(float64(o.target-o.removed)) > audibleOffset
+	jump := float64(o.target - o.removed)
+	o.slope = float32(jump) / float32(period)
+	marks.offset = math.Abs(float64(o.target)) > audibleOffset && o.updates > offsetYouth
+	marks.jolted = marks.jolted || jump*jump > max(audibleOffset*audibleOffset, o.variance/4)
 }
 
 // follow takes in one period's mean and variance.
 func (o *offset) follow(mean, variance float64) {
-	switch miss := mean - o.mean; {
-	case math.Abs(miss) < audibleOffset || 4*miss*miss < variance:
-		o.disagreed = 0
-	case miss > 0:
-		o.disagreed = max(o.disagreed, 0) + 1
-	default:
-		o.disagreed = min(o.disagreed, 0) - 1
-	}
-	if max(o.disagreed, -o.disagreed) >= offsetJump {
-		o.updates, o.disagreed = 0, 0
+	o.recent += (mean + tiny - o.recent) / float64(min(o.updates+1, recentMemory))
+	if miss := o.recent - o.mean; math.Abs(miss) < audibleOffset || miss*o.evidence < 0 {
+		o.evidence = 0
+	} else if o.evidence += miss / (math.Sqrt(o.variance) + audibleOffset); math.Abs(o.evidence) > offsetJump {
+		o.updates, o.evidence, o.recent = 0, 0, mean
 	}
 	o.updates = min(o.updates+1, offsetMemory)
 	weight := 1 / float64(o.updates)
-	o.mean += weight * (mean - o.mean)
-	o.variance += weight * (variance + (mean-o.mean)*(mean-o.mean) - o.variance)
+	o.mean += weight * (mean + tiny*tiny - o.mean)
+	o.variance += weight * (variance + tiny*tiny - o.variance)
 
-	threshold := offsetOn
+	threshold := offsetOn * offsetMemory * weight * o.variance
 	if o.engaged {
-		threshold = offsetOff
+		threshold *= offsetOff / offsetOn
+	} else if o.updates < offsetYouth {
+		threshold = max(threshold, plainOffset*plainOffset*math.Sqrt(weight))
 	}
-	o.engaged = o.mean*o.mean > threshold*offsetMemory*weight*o.variance
+	o.engaged = o.mean*o.mean > threshold
 }
