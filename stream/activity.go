@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"math"
 	"sync/atomic"
 
 	"github.com/demix-audio/demix/audio"
@@ -11,10 +12,11 @@ import (
 // Activity is judged in ticks of 10 ms.
 const (
 	ticksPerSecond = 100
+	settleTicks    = 3
 	onsetTicks     = 12  // Speech needed to start a turn. Clicks and stray leakage are shorter.
 	onsetGapTicks  = 20  // A longer gap discards speech that has not yet started a turn.
-	hangoverTicks  = 120 // A shorter pause is part of the turn.
-	tailTicks      = 10  // A turn ends this long after its last speech, for the soft end of a word.
+	hangoverTicks  = 160 // A shorter pause is part of the turn.
+	tailTicks      = 25  // A turn ends this long after its last speech, for the soft end of a word.
 )
 
 // Ratios of energy, and their factors per tick.
@@ -35,7 +37,7 @@ type Change struct {
 	Speaking bool
 
 	// Frame is when it happened, counting the frames given to Process. It lies in the past, since
-	// a start takes about 0.1 s to confirm and an end about 1 s.
+	// a start takes about 0.1 s to confirm and an end 1.6 s.
 	Frame int64
 }
 
@@ -50,6 +52,7 @@ type Activity struct {
 
 type talker struct {
 	energy, floor, peak float64
+	sounding            int   // Ticks since digital silence.
 	voiced              int   // Ticks of speech since first.
 	first, last         int64 // Ticks: where this speech began, and just after it was last heard.
 
@@ -59,7 +62,11 @@ type talker struct {
 
 // NewActivity returns a detector for the given number of tracks.
 func NewActivity(rate, tracks int) *Activity {
-	return &Activity{tick: framer.New(tracks, rate/ticksPerSecond), tracks: make([]talker, tracks)}
+	a := &Activity{tick: framer.New(tracks, rate/ticksPerSecond), tracks: make([]talker, tracks)}
+	for k := range a.tracks {
+		a.tracks[k].floor = math.Inf(1)
+	}
+	return a
 }
 
 // Speaking reports whether a track is in a turn.
@@ -92,11 +99,7 @@ func (a *Activity) judge(report func(Change)) {
 	a.loudest *= loudestFall
 	for k, samples := range a.tick.Block {
 		t := &a.tracks[k]
-		t.energy = smoothing*t.energy + float64(vec.Dot(samples, samples)) + noEnergy
-		if t.floor = min(t.floor*floorRise, t.energy); a.ticks < onsetGapTicks && t.floor < noEnergy*1e3 {
-			t.floor = t.energy
-		}
-		t.peak = max(t.peak*peakFall, t.energy)
+		t.measure(float64(vec.Dot(samples, samples)))
 		a.loudest = max(a.loudest, t.energy)
 	}
 	a.ticks++
@@ -108,6 +111,18 @@ func (a *Activity) judge(report func(Change)) {
 		case quiet > hangoverTicks || quiet > onsetGapTicks && t.voiced < onsetTicks:
 			a.endTurn(k, report)
 		}
+	}
+}
+
+func (t *talker) measure(energy float64) {
+	t.energy = smoothing*t.energy + energy + noEnergy
+	t.peak = max(t.peak*peakFall, t.energy)
+	// Digital silence, and the rise out of it, say nothing of the noise.
+	if t.sounding = min(t.sounding+1, settleTicks); energy == 0 {
+		t.sounding = 0
+	}
+	if t.sounding == settleTicks {
+		t.floor = min(t.floor*floorRise, t.energy)
 	}
 }
 

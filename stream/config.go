@@ -20,12 +20,17 @@ const (
 
 // The limits of a Config.
 const (
-	MinMics, MaxMics     = 2, 16
-	MaxSources           = 8
-	MinRate, MaxRate     = 8000, 192000
-	MinDelay, MaxDelay   = time.Millisecond, time.Second
-	MinStep, MaxStep     = 20 * time.Millisecond, 10 * time.Second
-	MinWindow, MaxWindow = 250 * time.Millisecond, 10 * time.Minute
+	MinMics    = 2
+	MaxMics    = 16
+	MaxSources = 8
+	MinRate    = 8000
+	MaxRate    = 192000
+	MinDelay   = time.Millisecond
+	MaxDelay   = time.Second
+	MinStep    = 20 * time.Millisecond
+	MaxStep    = 10 * time.Second
+	MinWindow  = 250 * time.Millisecond
+	MaxWindow  = 10 * time.Minute
 )
 
 // Config describes a Separator. Only Engine, Rate and Mics are required.

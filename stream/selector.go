@@ -4,33 +4,29 @@ import (
 	"sync/atomic"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/framer"
 	"github.com/demix-audio/demix/internal/vec"
 )
 
 // Loudest selects whichever track is speaking.
 const Loudest = -1
 
-// Loudest moves to a track whose level is takeOver times the present track's. A level rises with
-// the sound and falls slowly, so a talker keeps the floor through the gaps between words, and
-// loses it at once to someone who starts after a real pause.
+// A talker keeps the floor, even while others speak, until they have paused for yieldTicks. So
+// Loudest stays put between words, and moves at once to someone who starts after a real pause.
 const (
-	takeOver   = 2
-	levelRise  = 0.3   // Per tick.
-	levelFall  = 0.975 // Per tick: 11 dB a second.
-	dwellTicks = 50    // The least time between two moves.
-	tooQuiet   = 0.003 // Against the loudest lately. Noise does not take over in a silence.
+	yieldTicks = 50
+
+	// Sound that is too steady to be speech takes the floor if it is within this ratio of the
+	// loudest lately, and the present track is as far below it.
+	steadyRatio = 0.1
 )
 
 // A Selector mixes tracks down to one of them, and moves between them without clicks.
 type Selector struct {
 	choice atomic.Int64
 
-	tick         *framer.Framer
-	smooth, held []float64 // [track]: energy per tick.
-	recent       float64
-	loudest      int
-	dwelt        int // Ticks.
+	activity *Activity
+	loudest  int
+	paused   int // Ticks since that track last spoke.
 
 	gains   []float32
 	slope   float32 // Per frame.
@@ -40,12 +36,10 @@ type Selector struct {
 // NewSelector returns a Selector that follows the Loudest of the given number of tracks.
 func NewSelector(rate, tracks int) *Selector {
 	s := &Selector{
-		tick:   framer.New(tracks, rate/ticksPerSecond),
-		smooth: make([]float64, tracks),
-		held:   make([]float64, tracks),
-		dwelt:  dwellTicks,
-		gains:  make([]float32, tracks),
-		slope:  1 / float32(fadeTime.Seconds()*float64(rate)),
+		activity: NewActivity(rate, tracks),
+		paused:   yieldTicks,
+		gains:    make([]float32, tracks),
+		slope:    1 / float32(fadeTime.Seconds()*float64(rate)),
 	}
 	s.choice.Store(Loudest)
 	return s
@@ -63,7 +57,7 @@ func (s *Selector) Select(track int) {
 func (s *Selector) Process(dst []float32, tracks audio.Block) {
 	clear(dst)
 	for done := 0; done < len(dst); {
-		n := min(len(dst)-done, s.tick.Room())
+		n := min(len(dst)-done, s.activity.tick.Room())
 		chosen := int(s.choice.Load())
 		if chosen == Loudest {
 			chosen = s.loudest
@@ -74,7 +68,7 @@ func (s *Selector) Process(dst []float32, tracks audio.Block) {
 		for k, samples := range tracks {
 			s.mix(dst[done:done+n], samples[done:done+n], k, k == chosen)
 		}
-		if s.tick.Add(tracks, done, n) {
+		if s.activity.tick.Add(tracks, done, n) {
 			s.follow()
 		}
 		done += n
@@ -98,18 +92,20 @@ func (s *Selector) mix(dst, samples []float32, track int, chosen bool) {
 }
 
 func (s *Selector) follow() {
-	s.recent *= loudestFall
-	rival := 0
-	for k, samples := range s.tick.Block {
-		s.smooth[k] += levelRise * (float64(vec.Dot(samples, samples)) + noEnergy - s.smooth[k])
-		s.held[k] = max(levelFall*s.held[k], s.smooth[k])
-		s.recent = max(s.recent, s.smooth[k])
-		if s.smooth[k] > s.smooth[rival] {
+	a := s.activity
+	a.judge(nil)
+	if s.paused = min(s.paused+1, yieldTicks); a.isSpeech(s.loudest) {
+		s.paused = 0
+	}
+	rival := s.loudest
+	for k := range a.tracks {
+		if a.tracks[k].energy > a.tracks[rival].energy {
 			rival = k
 		}
 	}
-	s.dwelt = min(s.dwelt+1, dwellTicks)
-	if s.dwelt == dwellTicks && s.smooth[rival] > max(takeOver*s.held[s.loudest], tooQuiet*s.recent) {
-		s.loudest, s.dwelt = rival, 0
+	loud := steadyRatio * a.loudest
+	steady := a.tracks[rival].energy > loud && a.tracks[s.loudest].peak < steadyRatio*a.tracks[rival].energy
+	if s.paused == yieldTicks && (a.isSpeech(rival) || steady) {
+		s.loudest, s.paused = rival, 0
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/demix-audio/demix/internal/convolve"
 	"github.com/demix-audio/demix/internal/health"
 	"github.com/demix-audio/demix/internal/limiter"
+	"github.com/demix-audio/demix/internal/postfilter"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -39,13 +40,14 @@ type Separator struct {
 	frames  int64
 
 	// The audio path, in order.
-	cleaner   *health.Cleaner
-	trainer   *trainer
-	gate      *health.Gate
-	delay     *delayLine
-	convolver *convolve.Convolver
-	limiter   *limiter.Limiter
-	meters    *meters
+	cleaner    *health.Cleaner
+	trainer    *trainer
+	gate       *health.Gate
+	delay      *delayLine
+	convolver  *convolve.Convolver
+	postfilter *postfilter.Postfilter // May be nil.
+	limiter    *limiter.Limiter
+	meters     *meters
 
 	marks                  []health.Marks // For this step.
 	clean, delayed         audio.Block    // [mic][chunkFrames]
@@ -58,7 +60,12 @@ func New(config Config) (*Separator, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	spec := config.spec()
+	spec, postDelay := config.spec(), 0
+	shortest := min(spec.Delay, limiter.AmpleLead(spec.Rate))
+	if config.Postfilter {
+		postDelay = postfilter.LookAhead(spec.Rate, spec.Delay)
+		spec.Delay -= postDelay
+	}
 	learner, err := config.Engine(spec)
 	if err != nil {
 		return nil, err
@@ -70,7 +77,7 @@ func New(config Config) (*Separator, error) {
 	s := &Separator{
 		config:      config,
 		spec:        spec,
-		latency:     max(shape.LookAhead+shape.Foresight, min(spec.Delay, limiter.MinLead(spec.Rate))),
+		latency:     max(shape.LookAhead+shape.Foresight+postDelay, shortest),
 		cleaner:     health.NewCleaner(spec.Rate, spec.Mics),
 		gate:        health.NewGate(spec.Rate, spec.Mics, 3*spec.Step+spec.Rate/2),
 		marks:       make([]health.Marks, spec.Mics),
@@ -89,7 +96,10 @@ func New(config Config) (*Separator, error) {
 		Fade:       min(spec.Step, config.frames(fadeTime)),
 		MaxLatency: shape.Foresight,
 	}, firstFilter(spec, shape))
-	s.delay = newDelayLine(spec.Mics, s.latency-shape.LookAhead-s.convolver.Latency())
+	s.delay = newDelayLine(spec.Mics, s.latency-shape.LookAhead-s.convolver.Latency()-postDelay)
+	if config.Postfilter {
+		s.postfilter = postfilter.New(spec.Rate, spec.Tracks, postDelay)
+	}
 	s.limiter = limiter.New(spec.Rate, spec.Mics, spec.Tracks, s.latency)
 	s.meters = newMeters(spec)
 	s.trainer = startTrainer(learner, spec, config.Live, s.convolver)
@@ -118,6 +128,9 @@ func (s *Separator) Tracks() int { return s.spec.Tracks }
 
 // Latency returns how many frames the tracks run behind the microphones. To align them with a
 // recording, drop that many frames from their start, and follow the recording with as many zeros.
+//
+// It is the engine's look-ahead, but if Config.Delay allows, at least the 5 ms that it takes to see
+// a silence coming and keep the tracks from ringing on into it.
 func (s *Separator) Latency() int { return s.latency }
 
 // Process separates mics into tracks. It leaves mics unchanged. The blocks may have any length,
@@ -148,6 +161,9 @@ func (s *Separator) processChunk(tracks, mics audio.Block) {
 	s.meters.measureMics(clean, s.cleaner.Identical())
 	s.gate.Process(clean, s.marks)
 	s.convolver.Process(tracks, s.delay.process(s.delayed.Slice(s.delayedView, 0, n), clean))
+	if s.postfilter != nil {
+		s.postfilter.Process(tracks)
+	}
 	s.limiter.Process(tracks, clean)
 	s.meters.measureTracks(tracks)
 	s.frames += int64(n)

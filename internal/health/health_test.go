@@ -198,7 +198,7 @@ func TestRespeakerMixIsFoundInAnyRotation(t *testing.T) {
 	}
 	for _, mix := range [][]float32{mean, processed} {
 		layout := slices.Concat(audio.Block{mix}, mics, audio.NewBlock(1, steps*step))
-		for turn := range len(layout) {
+		for turn := range layout {
 			o := examine(slices.Concat(layout[6-turn:], layout[:6-turn]), step)
 			want := []Fault{{Mic: turn, Kind: Processed, Now: true}, {Mic: (turn + 5) % 6, Kind: Silent, Now: true}}
 			slices.SortFunc(want, func(a, b Fault) int { return a.Mic - b.Mic })

@@ -26,7 +26,7 @@ const (
 const (
 	windowTime  = 0.1
 	cellTime    = 0.0025
-	aheadTime   = 0.01 // About a pitch period: energy means little over less.
+	aheadTime   = 0.01 // The most lead that is used.
 	levelTime   = 0.02 // Steering compares levels that are smoothed over this long.
 	releaseTime = 0.03
 )
@@ -38,7 +38,7 @@ const silence = 1e-30
 type Limiter struct {
 	size           int     // Frames in a cell.
 	window         int     // Cells.
-	ahead, unheard int     // Cells after the present one: known, and wanted but not known.
+	ahead          int     // Cells after the present one that the microphones are known for.
 	decay, release float64 // Per cell.
 
 	pending *framer.Framer
@@ -48,11 +48,10 @@ type Limiter struct {
 	now     int64  // The cell that the tracks are in.
 	wait    int    // Frames until the next.
 
-	levels  []float64 // [mic]: smoothed energy.
-	peak    float64
-	assumed float64   // Energy in the cells that are not known yet.
-	sums    []float64 // [mic]: scratch.
-	tracks  []track
+	levels []float64 // [mic]: smoothed energy.
+	peak   float64
+	sums   []float64 // [mic]: scratch.
+	tracks []track
 }
 
 type cell struct {
@@ -61,20 +60,21 @@ type cell struct {
 	spent  []float64 // [track]
 }
 
-// MinLead returns the lead, in frames, that the limiter works best with. It makes do with less.
-func MinLead(rate int) int { return int(cellTime * float64(rate)) }
+// AmpleLead returns the lead, in frames, that keeps the limiter off well-separated speech. With
+// less, it mistakes two voices that cancel at the microphones for the start of a silence.
+func AmpleLead(rate int) int { return 2 * cellFrames(rate) }
+
+func cellFrames(rate int) int { return int(cellTime * float64(rate)) }
 
 // New returns a limiter for tracks that run lead frames behind the microphones. Lead is positive.
 func New(rate, mics, tracks, lead int) *Limiter {
-	size := min(lead, MinLead(rate))
+	size := min(lead, cellFrames(rate))
 	seconds := float64(size) / float64(rate)
 	window, wanted := int(math.Round(windowTime/seconds)), int(math.Round(aheadTime/seconds))
-	known := min(lead/size, wanted)
 	l := &Limiter{
 		size:    size,
 		window:  window,
-		ahead:   known - 1,
-		unheard: wanted - known,
+		ahead:   min(lead/size, wanted) - 1,
 		decay:   math.Exp(-seconds / levelTime),
 		release: math.Exp(-seconds / releaseTime),
 		pending: framer.New(mics, size),
@@ -135,15 +135,11 @@ func (l *Limiter) startCell() {
 	l.now++
 	l.wait = l.size
 	l.peak = larger(decayed(l.peak, l.decay), larger(present.peak, newest.peak))
-	var level, coming float64
+	var level float64
 	for m := range l.levels {
 		l.levels[m] = decayed(l.levels[m], l.decay) + last.energy[m]
-		level, coming = larger(level, l.levels[m]), larger(coming, newest.energy[m])
+		level = larger(level, l.levels[m])
 	}
-	// With little lead, assume that the microphones carry on as before, unless they have fallen
-	// silent. Two voices can cancel at every microphone for a moment.
-	const deepestDip = 100
-	l.assumed = float64(l.unheard) * min(level*(1-l.decay), deepestDip*coming)
 	for k := range l.tracks {
 		l.tracks[k].account(last, present)
 		l.tracks[k].steer(l, level)
@@ -172,7 +168,7 @@ func (l *Limiter) budget(track int) float64 {
 		}
 		least = min(least, windowRatio*loudest-spent)
 	}
-	return least + windowRatio*l.assumed
+	return least
 }
 
 // larger is max without the care for NaN, which makes that several times slower.

@@ -40,7 +40,7 @@ func erratic(rng *rand.Rand, frames int) []float32 {
 	x := make([]float32, frames)
 	var gain float64
 	for i := range x {
-		if i%MinLead(rate) == 0 && rng.IntN(30) == 0 {
+		if i%cellFrames(rate) == 0 && rng.IntN(30) == 0 {
 			gain = float64(rng.IntN(3)) * math.Pow(10, 6*rng.Float64()-4)
 		}
 		x[i] = float32(gain * rng.NormFloat64())
@@ -54,12 +54,12 @@ func TestNoWindowIsSixDecibelsAboveTheLoudestMicrophone(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		mics := audio.Block{erratic(rng, 3*rate), erratic(rng, 3*rate), erratic(rng, 3*rate)}[:1+seed%3]
 		track := erratic(rng, 3*rate)
-		lead := []int{160, 175, 5000, 160}[seed%4]
+		lead := []int{40, 175, 5000, 160}[seed%4]
 		got := limit(track, mics, lead, 1000)
 		if !slices.Equal(got, limit(track, mics, lead, 7)) {
 			t.Errorf("seed %d: the block size changed the output", seed)
 		}
-		for at := 0; at+window <= len(got); at += MinLead(rate) {
+		for at := 0; at+window <= len(got); at += cellFrames(rate) {
 			var loudest float64
 			for _, mic := range mics {
 				loudest = max(loudest, energy(mic[at:at+window]))
@@ -87,8 +87,8 @@ func TestMicrophonesPassUnchanged(t *testing.T) {
 
 func TestPerfectTracksAreBarelyTouched(t *testing.T) {
 	for lead, scene := range map[int]room.Scene{
-		160:           room.Talkers(2, room.Pair(), 8),
-		MinLead(rate): room.Instantaneous([][]float64{{1, 0.9}, {0.8, 1}}, 8),
+		160:             room.Talkers(2, room.Pair(), 8),
+		AmpleLead(rate): room.Instantaneous([][]float64{{1, 0.9}, {0.8, 1}}, 8),
 	} {
 		recording, err := scene.Render()
 		if err != nil {
