@@ -114,6 +114,8 @@ type host interface {
 
 // List returns the devices.
 func List(ctx context.Context) ([]Info, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, openLimit, errHung)
+	defer cancel()
 	return patiently(ctx, func() ([]Info, error) {
 		h, err := connect()
 		if err != nil {

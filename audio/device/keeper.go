@@ -57,6 +57,8 @@ type session struct {
 
 // open starts the first stream, and the goroutine that watches it. ctx bounds only the opening.
 func (k *keeper) open(ctx context.Context, d direction, c Config) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, openLimit, errHung)
+	defer cancel()
 	k.ctx, k.cancel = context.WithCancel(context.Background())
 	first, err := k.start(ctx, d, c)
 	if err != nil {
@@ -118,7 +120,9 @@ func (k *keeper) keep(s *session, c Config) {
 			return
 		case <-time.After(retryPause):
 		}
-		s, _ = k.start(k.ctx, k.settings.direction, c) // Health already says that the device is away.
+		// No time limit: further attempts would only queue behind one that hangs. Nor is the error
+		// of use, since Health already says that the device is away.
+		s, _ = k.start(k.ctx, k.settings.direction, c)
 	}
 }
 
@@ -169,10 +173,9 @@ func (k *keeper) health() Health {
 	return Health{Gone: k.gone.Load(), Outages: int(k.outages.Load()), Glitches: int(k.glitches.Load())}
 }
 
-// patiently waits for a call that may hang. A result that comes too late goes to discard.
+// patiently waits, until ctx ends, for a call that may hang.
+// A result that comes too late goes to discard.
 func patiently[T any](ctx context.Context, call func() (T, error), discard func(T)) (T, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, openLimit, errHung)
-	defer cancel()
 	type result struct {
 		value T
 		err   error

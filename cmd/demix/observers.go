@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/demix-audio/demix/stream"
 )
 
 // observeEvery is how often observers look at a session.
@@ -42,7 +44,7 @@ func announce(ctx context.Context, s *session) {
 		once(now.unwritten > 0, "the disk or pipe has stalled, and is losing audio")
 		once(now.Identical, identicalChannels)
 		for _, fault := range now.Faults {
-			once(true, s.describeFault(fault))
+			once(fault.Kind != stream.FaultOffset, s.describeFault(fault)) // An offset needs no action.
 		}
 		before = now
 	}

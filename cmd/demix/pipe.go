@@ -20,8 +20,11 @@ import (
 // pipeGrace is how long a write may take after Ctrl-C.
 const pipeGrace = 500 * time.Millisecond
 
-// errUnread says that the program at the other end of -o - has stopped reading, which is no fault.
-var errUnread = errors.New("nothing reads standard output")
+// How the program at the other end of -o - can end a run. Neither is a failure.
+var (
+	errReaderGone  = errors.New("standard output was closed")
+	errReaderStuck = errors.New("standard output was not read after Ctrl-C")
+)
 
 // A rawForm is the byte order of samples without a header, or nil for WAV.
 type rawForm binary.ByteOrder
@@ -60,11 +63,11 @@ func (w *pipeWriter) Write(p []byte) (int, error) {
 		select {
 		case err = <-written:
 		case <-time.After(pipeGrace):
-			err = errUnread
+			err = errReaderStuck
 		}
 	}
 	if errors.Is(err, syscall.EPIPE) {
-		err = errUnread
+		err = errReaderGone
 	}
 	if err != nil {
 		return 0, err

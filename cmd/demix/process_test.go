@@ -116,7 +116,7 @@ func TestInterruptEndsARunWhoseReaderIsStuck(t *testing.T) {
 	p := launch(t, "", "replay mix.wav -o -")
 	_, err := io.ReadFull(p.stdout, make([]byte, 1000))
 	must(t, err)
-	p.interrupt().succeeds(t)
+	p.interrupt().succeeds(t).mentions(t, "Stopped after")
 }
 
 func TestClosedPipeEndsTheRunQuietly(t *testing.T) {

@@ -127,11 +127,11 @@ func (s *session) run(ctx context.Context) error {
 	if err == nil {
 		err = s.separate(ctx)
 	}
-	unread := errors.Is(err, errUnread)
-	if unread {
+	quiet := errors.Is(err, errReaderGone)
+	if quiet || errors.Is(err, errReaderStuck) {
 		err = nil
 	}
-	if err = s.closeFiles(err); err == nil && !unread {
+	if err = s.closeFiles(err); err == nil && !quiet {
 		s.summarise(ctx.Err() != nil)
 	}
 	return err
