@@ -71,8 +71,8 @@ func likeness(heard, track []float32) float64 {
 	return best[len(best)/2]
 }
 
-func TestLiveSeparatesAndPlaysATrack(t *testing.T) {
-	rec := roomtest.Render(t, room.Instantaneous([][]float64{{1, 0.6}, {0.5, 1}}, 12))
+func TestLiveSeparatesARoomAndPlaysATrack(t *testing.T) {
+	rec := roomtest.Render(t, room.Talkers(2, room.Pair(), 12))
 	server := startServer(t)
 	stopRecording := server.Record()
 	p := goLive(t, "--sources 2 -o live --listen 2")
@@ -86,8 +86,10 @@ func TestLiveSeparatesAndPlaysATrack(t *testing.T) {
 		t.Fatalf("the recording lacks the mix, or its %d frames are not the tracks' %d:\n%s", mics.Frames(), tracks.Frames(), o.stderr)
 	}
 	inTime := tracks.Slice(nil, at-scored, at-scored+rec.Mix.Frames())
-	if sdr, before := rec.SDR(inTime, 8, 0), rec.MicSDR(8, 0); sdr < before+6 {
-		t.Errorf("the SDR went from %.1f to %.1f dB, want 6 more:\n%s", before, sdr, o.stderr)
+	sdr, before := rec.SDR(inTime, 8, 0), rec.MicSDR(8, 0)
+	t.Logf("SDR %.1f dB, from %.1f dB", sdr, before)
+	if sdr < before+8 {
+		t.Errorf("the SDR went from %.1f to %.1f dB, want 8 more:\n%s", before, sdr, o.stderr)
 	}
 
 	lastSeconds := heard[len(heard)-5*16000:]
