@@ -6,6 +6,10 @@ import (
 	"strings"
 )
 
+// In a room, an offset cannot be told from the sound's travel time. A shifted file errs on the late
+// side by this much, since a causal filter can stand for a delay but not for sound that comes early.
+const lateSeconds = 0.001
+
 // A placement puts a file on the timeline of the first.
 type placement struct {
 	clock
@@ -25,16 +29,21 @@ func align(files []*file) ([]placement, []string, error) {
 			printable(files[0].name))
 		found := false
 		for _, r := range references {
-			var c clock
-			var err error
-			if c, found, err = compare(files[r], files[i], &placements[r], &placements[i]); err != nil {
+			e, related, err := compare(files[r], files[i], &placements[r], &placements[i])
+			if err != nil {
 				return nil, nil, err
 			}
-			if found {
-				placements[i].clock = placements[r].then(c)
-				note = describe(c, files[r].name)
-				break
+			if !related {
+				continue
 			}
+			sameRate := files[r].Format().Rate == files[i].Format().Rate
+			c := e.correction(sameRate && placements[r].frames == placements[i].frames)
+			note, found = describe(c, files[r].name), true
+			if c.offset != 0 && e.spread > 0 {
+				c.offset -= lateSeconds
+			}
+			placements[i].clock = placements[r].then(c)
+			break
 		}
 		if !found && len(references) == 1 {
 			references = append(references, i)
@@ -46,33 +55,32 @@ func align(files []*file) ([]placement, []string, error) {
 	return placements, notes, nil
 }
 
-// compare returns the correction that other needs against ref, or false if they share no sound.
+// compare estimates other's clock against ref's, or reports false if they share no sound.
 // It records both files' lengths and other's peak on the way.
-func compare(ref, other *file, refPlace, otherPlace *placement) (clock, bool, error) {
+func compare(ref, other *file, refPlace, otherPlace *placement) (estimate, bool, error) {
 	refScan, err := newScan(ref, excerptFrames)
 	if err != nil {
-		return clock{}, false, err
+		return estimate{}, false, err
 	}
 	otherScan, err := newScan(other, searchFrames)
 	if err != nil {
-		return clock{}, false, err
+		return estimate{}, false, err
 	}
 	matches, err := findMatches(refScan, otherScan)
 	if err != nil {
-		return clock{}, false, err
+		return estimate{}, false, err
 	}
 	if refPlace.frames, err = refScan.finish(); err != nil {
-		return clock{}, false, err
+		return estimate{}, false, err
 	}
 	if otherPlace.frames, err = otherScan.finish(); err != nil {
-		return clock{}, false, err
+		return estimate{}, false, err
 	}
 	otherPlace.peak = otherScan.peak
 
-	refRate, otherRate := ref.Format().Rate, other.Format().Rate
 	const passband = 0.45 // Of the rate, in any converter.
-	e, found := estimateClock(matches, passband*float64(min(refRate, otherRate, analysisRate)))
-	return e.correction(refRate == otherRate && refPlace.frames == otherPlace.frames), found, nil
+	e, found := estimateClock(matches, passband*float64(min(ref.Format().Rate, other.Format().Rate, analysisRate)))
+	return e, found, nil
 }
 
 // correction returns the part of the estimate that one recorder in a room cannot explain.

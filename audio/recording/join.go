@@ -60,7 +60,10 @@ func join(files []*file) (*joined, []string, error) {
 	for i, f := range files {
 		p, fileRate := placements[i], float64(f.Format().Rate)
 		step := (1 + p.drift) * fileRate / rate
-		start := math.Round(p.offset*fileRate) - float64(lead)*step
+		start := p.offset*fileRate - float64(lead)*step
+		if step == 1 {
+			start = math.Round(start) // Part of a frame is not worth resampling for.
+		}
 		j.tracks = append(j.tracks, newTrack(f, start, step))
 
 		end := int64(math.Ceil((float64(p.frames) - start) / step))

@@ -44,16 +44,21 @@ func rerecord(tb testing.TB, x []float32, c clock, toRate int) string {
 	return audiotest.Save(tb, "other.wav", audiotest.Make(tb, command, audiotest.Bytes(audio.Block{x}, audio.Float32)))
 }
 
-// likeness returns the SNR in dB of got against want over a span in seconds, at the best delay within 1 ms.
+// snr compares got with the start of want, in dB.
+func snr(got, want []float32) float64 {
+	var signal, noise float64
+	for i, x := range got {
+		signal += float64(want[i] * want[i])
+		noise += float64((x - want[i]) * (x - want[i]))
+	}
+	return 10 * math.Log10(signal/noise)
+}
+
+// likeness returns the SNR of got against want over a span in seconds, at the best delay from 0 to 2 ms.
 func likeness(got, want []float32, from, to int) float64 {
 	best := math.Inf(-1)
-	for delay := -rate / 1000; delay <= rate/1000; delay++ {
-		var signal, noise float64
-		for i := from * rate; i < to*rate; i++ {
-			e := float64(got[i+delay] - want[i])
-			signal, noise = signal+float64(want[i]*want[i]), noise+e*e
-		}
-		best = max(best, 10*math.Log10(signal/noise))
+	for delay := range 2 * rate / 1000 {
+		best = max(best, snr(got[from*rate+delay:to*rate+delay], want[from*rate:]))
 	}
 	return best
 }
@@ -80,7 +85,7 @@ func TestOffsetAndDriftAreFound(t *testing.T) {
 			placements, notes, err := align(r.files)
 			must(t, err)
 			got := placements[1].clock
-			if math.Abs(got.offset-c.want.offset) > 1e-3 || math.Abs(got.drift-c.want.drift) > 0.3e-6 {
+			if math.Abs(got.offset+lateSeconds-c.want.offset) > 1e-3 || math.Abs(got.drift-c.want.drift) > 0.3e-6 {
 				t.Errorf("found %.4f s and %.2f ppm, want %.4f s and %.2f ppm",
 					got.offset, got.drift*1e6, c.want.offset, c.want.drift*1e6)
 			}
@@ -88,6 +93,15 @@ func TestOffsetAndDriftAreFound(t *testing.T) {
 				t.Errorf("notes are %q", notes)
 			}
 		})
+	}
+}
+
+func TestElectricalMixIsAlignedWithinAFrame(t *testing.T) {
+	t.Parallel()
+	mix := roomtest.Render(t, room.Instantaneous([][]float64{{1, 0.6}, {0.5, 1}}, 12)).Mix
+	r := open(t, save(t, mix[:1], rate, audio.Float32), rerecord(t, mix[1], clock{-1.2345, 70e-6}, rate))
+	if db := snr(drained(t, r)[1][2*rate:11*rate], mix[1][2*rate:]); db < 35 {
+		t.Errorf("the second file is within %.1f dB of the synchronous one", db)
 	}
 }
 

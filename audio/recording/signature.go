@@ -159,24 +159,32 @@ func fitDrift(signatures []signature, undone float64) driftFit {
 	}
 
 	best := floats.MaxIdx(scores)
-	peak := float64(best - reach)
-	if best > 0 && best < 2*reach {
-		before, here, after := scores[best-1], scores[best], scores[best+1]
-		peak += (after - before) / (2 * (2*here - before - after))
-	}
 	if scores[best] == 0 {
 		return driftFit{coherenceWithout: 1}
 	}
 	return driftFit{
-		correction:       peak * step,
+		correction:       (summit(scores, best) - float64(reach)) * step,
 		coherenceWithout: math.Pow(scoreWithout/scores[best], 1.0/8),
 		steadiness:       math.Pow(scores[best]/scoreIfFree, 1.0/8),
 	}
 }
 
+// summit returns where a parabola through values[at], their first maximum, and its neighbours peaks.
+func summit(values []float64, at int) float64 {
+	if at == 0 || at == len(values)-1 {
+		return float64(at)
+	}
+	before, here, after := values[at-1], values[at], values[at+1]
+	return float64(at) + (after-before)/(2*(2*here-before-after))
+}
+
 // delayRange returns the least and the greatest delay, in seconds, at which signatures often have
 // strong peaks. Those are the direct paths from the talkers who are farthest apart.
+// The two are equal only if one delay explains nearly everything, as in an electrical mix.
 func delayRange(signatures []signature) (earliest, latest float64) {
+	if len(signatures) == 0 {
+		return 0, 0
+	}
 	const reach = int(roomSeconds * fineRate)
 	strength := make([]float64, 2*reach+1)
 	profile := newDelayProfile()
@@ -191,7 +199,12 @@ func delayRange(signatures []signature) (earliest, latest float64) {
 			}
 		}
 	}
-	threshold := slices.Max(strength) / 20
+	best := floats.MaxIdx(strength)
+	if perfect := float64(len(signatures) * len(signatures[0].re)); strength[best] > 0.8*perfect {
+		delay := (summit(strength, best) - float64(reach)) / fineRate
+		return delay, delay
+	}
+	threshold := strength[best] / 20
 	isStrong := func(v float64) bool { return v >= threshold }
 	first := slices.IndexFunc(strength, isStrong)
 	slices.Reverse(strength)
