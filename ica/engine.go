@@ -30,6 +30,10 @@ const (
 	// streamRankFloor is the weakest direction that float32 weights resolve: -80 dB.
 	streamRankFloor = 1e-8
 
+	// motionShare bounds the power, beside the first principal component's, that a source spills
+	// into other dimensions by moving within a window.
+	motionShare = 1e-3
+
 	// gaussianSlope is E[tanh′ y] for a standard Gaussian y. Peaky signals such as speech lie
 	// above it and flat ones such as tones below, by more than slopeMargin.
 	gaussianSlope = 0.6057
@@ -115,6 +119,11 @@ func (l *learner) separate(cov, latest *mat.SymDense) []component {
 		return nil
 	}
 	rotation, slopes, shapes := l.rotate(white)
+	if strong := white.strongest(motionShare); shapes.anySplit() && strong.size() < white.size() {
+		// Sources that move have filled spare dimensions, and FastICA has mixed those into them.
+		white = strong
+		rotation, slopes, shapes = l.rotate(white)
+	}
 	var inverse mat.Dense
 	if inverse.Inverse(rotation) != nil {
 		return nil
@@ -143,8 +152,9 @@ func (l *learner) separate(cov, latest *mat.SymDense) []component {
 // rotate returns the matrix that separates the whitened window, and what it saw of the components.
 func (l *learner) rotate(white whitening) (rotation *mat.Dense, slopes []float64, shapes envelopes) {
 	data := l.window.contents()
+	effort := l.window.ring.count() / data.count() // A window that is still filling is cheap, and its start is poor.
 	found := search{
-		data: data, whitener: white.forward, contrast: LogCosh, tolerance: stepTolerance, iterations: stepIterations,
+		data: data, whitener: white.forward, contrast: LogCosh, tolerance: stepTolerance, iterations: effort * stepIterations,
 	}.symmetric(context.Background(), warmStart(white, l.last))
 
 	peaky := make([]bool, len(found.slopes))
@@ -152,7 +162,7 @@ func (l *learner) rotate(white whitening) (rotation *mat.Dense, slopes []float64
 		peaky[k] = slope > gaussianSlope+slopeMargin
 	}
 	rotation, change := found.rotation, math.Inf(1)
-	for i := 0; i < stepRefinements && change > refineTolerance; i++ {
+	for i := 0; i < effort*stepRefinements && change > refineTolerance; i++ {
 		shapes = measureEnvelopes(data, product(rotation, white.forward), peaky)
 		rotation, change = shapes.refine(rotation)
 	}

@@ -17,13 +17,15 @@ const (
 	minDiversity = 3
 
 	// minCoherence is the squared correlation within tiles above which two components are one sound.
-	minCoherence = 0.6
+	// Two voices on one pitch can reach it, but not for as many as minCoherentTiles.
+	minCoherence, minCoherentTiles = 0.6, 48
 )
 
 // envelopes says how components behave from tile to tile. A component that is not peaky is taken
 // to be steady.
 type envelopes struct {
 	peaky []bool
+	tiles int
 	pairs []pairMeans // [i][j]
 }
 
@@ -54,14 +56,25 @@ func measureEnvelopes(x tiles, unmixing *mat.Dense, peaky []bool) envelopes {
 			}
 		}
 	}
-	return envelopes{peaky, pairs}
+	return envelopes{peaky, x.count(), pairs}
 }
 
 // oneSound reports whether two components are the same signal under different envelopes. That is
 // how a source that moves fills a dimension which a silent one has left free.
 func (e envelopes) oneSound(i, j int) bool {
 	pair := e.pairs[i*len(e.peaky)+j]
-	return e.peaky[i] && e.peaky[j] && pair.cc > minCoherence*pair.pq
+	return e.tiles >= minCoherentTiles && e.peaky[i] && e.peaky[j] && pair.cc > minCoherence*pair.pq
+}
+
+func (e envelopes) anySplit() bool {
+	for i := range e.peaky {
+		for j := range i {
+			if e.oneSound(i, j) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // refine returns a better rotation, which need not be orthogonal, and the largest leak it removed.

@@ -59,6 +59,7 @@ type source struct {
 	mic        int       // The track sounds like this microphone.
 	heard      float64   // Seconds for which it has been found.
 	away       float64   // Seconds since it was last found.
+	challenged float64   // Seconds for which a component in another direction has wanted its track.
 	structured bool      // It has been clearly not Gaussian.
 	known      bool      // It has outlasted a window, so it is no passing noise and is remembered.
 }
@@ -80,9 +81,9 @@ func (s *source) accepts(c component) bool {
 }
 
 // yieldsTo reports whether c, which lies in another direction, may take this source's track.
-// The last scraps of sound in a window point anywhere, so c must be sounding now.
+// The first and last scraps of a sound point anywhere, so c must be strong, and sounding now.
 func (s *source) yieldsTo(c component) bool {
-	return s.accepts(c) && c.power()*c.activity >= structuredShare*s.level*s.fading()
+	return s.accepts(c) && c.power()*min(1, c.activity) >= gaussianShare*s.level*s.fading()
 }
 
 func (s *source) fading() float64 { return math.Pow(10, -s.away/patience) }
@@ -124,7 +125,7 @@ func (s *source) follow(c component, factor float64, usable []bool, seconds floa
 	normalize(s.direction)
 	s.chooseMic(hopRatio)
 	s.heard += seconds
-	s.away, s.structured = 0, s.structured || c.structured
+	s.away, s.challenged, s.structured = 0, 0, s.structured || c.structured
 	s.level += (c.power() - s.level) * min(1, seconds/min(s.heard, levelMemory))
 }
 

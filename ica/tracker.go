@@ -17,13 +17,12 @@ const (
 	// that is already there.
 	twinSine = 0.05
 
+	// challenge is how long, in seconds, a component must last to replace a known source.
+	challenge = 0.7
+
 	// When talkers are counted, a component needs this share of the strongest voice's power to get a
 	// track. A Gaussian one, which may be dense music or only hiss, needs more.
 	talkerShare, noiseSourceShare = 1e-4, 0.1
-
-	// loading is the noise assumed at each microphone, as a share of its power. It bounds the gain
-	// of a filter whose sources lie in almost the same direction.
-	loading = 1e-9
 )
 
 // A tracker gives the components of each window a lasting order, sign and scale. It remembers
@@ -55,51 +54,55 @@ func (t *tracker) update(found []component, residual *mat.SymDense, usable []boo
 	for _, c := range found {
 		t.rest.SymRankOne(t.rest, 1, mat.NewVecDense(len(c.gains), c.gains))
 	}
-	weights := t.micPowers()
-	for m, power := range weights {
-		if weights[m] = 0; usable[m] && power > 0 {
-			weights[m] = 1 / power
-		}
-	}
+	weights := t.micWeights(usable)
 	t.mergeTwins(found, weights)
 	for k, i := range t.match(found, weights) {
-		s := t.tracks[k]
-		if s != nil && s.known && (i < 0 || !s.accepts(found[i])) {
-			s.away += t.step
-			continue
-		}
-		if i < 0 {
+		switch s := t.tracks[k]; {
+		case s != nil && s.known && (i < 0 || !s.accepts(found[i])):
+			s.away, s.challenged = s.away+t.step, 0
+		case i < 0:
 			t.tracks[k] = nil
-			continue
+		default:
+			t.tracks[k] = t.take(s, found[i], weights, usable)
 		}
-		c := found[i]
-		t.rest.SymRankOne(t.rest, -1, mat.NewVecDense(len(c.gains), c.gains))
-		sine, factor := 1.0, 0.0
-		if s != nil {
-			sine, factor = s.compare(c, weights)
-		}
-		if sine > sameSine {
-			t.tracks[k] = newSource(c, usable)
-			continue
-		}
-		s.follow(c, factor, usable, t.step)
-		s.known = s.heard >= t.probation
 	}
 	t.seat()
 }
 
-// micPowers returns each microphone's power from the rest and from every source at its usual level.
-func (t *tracker) micPowers() []float64 {
-	powers := make([]float64, t.rest.SymmetricDim())
-	for m := range powers {
-		powers[m] = t.rest.At(m, m)
-		for _, s := range t.tracks {
-			if s != nil {
-				powers[m] += s.level * s.direction[m] * s.direction[m]
-			}
+// take returns the source on a track, which was s or nil, once c has been matched to that track.
+func (t *tracker) take(s *source, c component, weights []float64, usable []bool) *source {
+	if s != nil {
+		sine, factor := s.compare(c, weights)
+		if sine <= sameSine {
+			s.follow(c, factor, usable, t.step)
+			s.known = s.heard >= t.probation
+		} else if s.challenged += t.step; !s.known || !s.structured || s.challenged >= challenge {
+			s = nil
 		}
 	}
-	return powers
+	if s == nil {
+		s = newSource(c, usable)
+	}
+	t.rest.SymRankOne(t.rest, -1, mat.NewVecDense(len(c.gains), c.gains))
+	return s
+}
+
+// micWeights returns 1 over each microphone's power, from the rest and from every source at its
+// usual level, or 0 if it is unusable or silent.
+func (t *tracker) micWeights(usable []bool) []float64 {
+	weights := make([]float64, len(usable))
+	for m := range weights {
+		power := t.rest.At(m, m)
+		for _, s := range t.tracks {
+			if s != nil {
+				power += s.level * s.direction[m] * s.direction[m]
+			}
+		}
+		if usable[m] && power > 0 {
+			weights[m] = 1 / power
+		}
+	}
+	return weights
 }
 
 // mergeTwins joins components that are the same source, heard before and after it moved a little.
@@ -155,7 +158,7 @@ func affinity(s *source, c component, talker bool, weights []float64) float64 {
 	case c.remnant:
 		return 0
 	case talker && (!held || !s.structured && c.structured):
-		sine = min(sine, 2*twinSine)
+		sine = min(sine+twinSine, sameSine) // A newcomer loses to a known source that is about as near.
 	case held && sine <= sameSine && (c.structured || s.accepts(c)):
 		// A source claims even a faint trace of itself, which would otherwise start a second track.
 	case held && talker && s.yieldsTo(c):
@@ -218,57 +221,4 @@ func (t *tracker) seat() {
 	for i, seat := range t.solver.Best(scores, len(newcomers), len(open)) {
 		t.tracks[open[seat]] = newcomers[i]
 	}
-}
-
-// filter passes each source unchanged to its track, with as little as can be of the other sources
-// at their usual power and of the rest: w = C⁻¹a / aᵀC⁻¹a, for direction a and covariance C. When
-// every component of the window is on a track, that is FastICA's own unmixing.
-func (t *tracker) filter(usable []bool) *engine.Filter {
-	mics := len(usable)
-	// Dividing each microphone by its RMS makes the solve blind to their gains.
-	scale := t.micPowers()
-	for m, power := range scale {
-		if scale[m] = 0; usable[m] && power > 0 {
-			scale[m] = 1 / math.Sqrt(power)
-		}
-	}
-	cov := t.restScaled(scale)
-	directions := make([]*mat.VecDense, len(t.tracks))
-	for k, s := range t.tracks {
-		if s != nil {
-			directions[k] = mat.NewVecDense(mics, nil)
-			directions[k].MulElemVec(mat.NewVecDense(mics, s.direction), mat.NewVecDense(mics, scale))
-			cov.SymRankOne(cov, s.level, directions[k])
-		}
-	}
-	var factors mat.Cholesky
-	solvable := factors.Factorize(cov)
-
-	f := &engine.Filter{Taps: make([][][]float32, len(t.tracks)), Settled: true}
-	for k, s := range t.tracks {
-		f.Taps[k] = make([][]float32, mics)
-		var w mat.VecDense
-		if s == nil || !solvable || factors.SolveVecTo(&w, directions[k]) != nil {
-			continue
-		}
-		f.Settled = f.Settled && s.known
-		response := mat.Dot(&w, directions[k])
-		for m := range mics {
-			if scale[m] > 0 && response > 0 {
-				f.Taps[k][m] = []float32{float32(w.AtVec(m) * scale[m] / response * math.Abs(s.direction[s.mic]))}
-			}
-		}
-	}
-	return f
-}
-
-func (t *tracker) restScaled(scale []float64) *mat.SymDense {
-	cov := mat.NewSymDense(len(scale), nil)
-	for i := range scale {
-		for j := i; j < len(scale); j++ {
-			cov.SetSym(i, j, t.rest.At(i, j)*scale[i]*scale[j])
-		}
-		cov.SetSym(i, i, cov.At(i, i)+loading)
-	}
-	return cov
 }

@@ -68,6 +68,18 @@ func whiten(cov *mat.SymDense, units []float64, limit int, floor float64) (white
 	return whitening{forward: product(kept.T(), forward), back: product(back, kept), rank: rank}, true
 }
 
+func (w whitening) size() int { return w.forward.RawMatrix().Rows }
+
+// strongest keeps the components that have the given share of the first one's power.
+func (w whitening) strongest(share float64) whitening {
+	n, channels := w.forward.Dims()
+	for mat.Norm(w.back.ColView(n-1), 2) < math.Sqrt(share)*mat.Norm(w.back.ColView(0), 2) {
+		n--
+	}
+	w.forward, w.back = w.forward.Slice(0, n, 0, channels).(*mat.Dense), w.back.Slice(0, channels, 0, n).(*mat.Dense)
+	return w
+}
+
 // addProducts adds the dot product of each pair of rows to the upper triangle of sums,
 // which is len(rows) square.
 func addProducts(sums []float64, rows [][]float64) {
