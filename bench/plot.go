@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -38,8 +39,13 @@ func PlotQuality(qualities []Quality, engine, format string) ([]byte, error) {
 		p.Legend.Add(quality.Room, line, marks)
 	}
 	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, ticks
-	p.X.Min, p.X.Max = p.X.Min/1.1, p.X.Max*2.2 // The legend goes to the right of the lines.
+	p.X.Min, p.X.Max = p.X.Min/1.1, p.X.Max*2.5 // The legend goes to the right of the lines.
 	p.Y.Min, p.Y.Max = min(p.Y.Min, 0), p.Y.Max+2
+	var decibels plot.ConstantTicks
+	for db := 5 * math.Ceil(p.Y.Min/5); db <= p.Y.Max; db += 5 {
+		decibels = append(decibels, plot.Tick{Value: db, Label: fmt.Sprint(db)})
+	}
+	p.Y.Tick.Marker, p.Legend.Padding = decibels, vg.Points(3)
 	canvas, err := p.WriterTo(16*vg.Centimeter, 10*vg.Centimeter, format)
 	if err != nil {
 		return nil, err
