@@ -107,7 +107,7 @@ func subFormatTag(guid []byte, order binary.ByteOrder) int {
 	switch string(guid[4:]) {
 	case guidTail, ambisonicGUIDTail:
 		return int(order.Uint16(guid)) // In RIFX, sox swaps these two bytes alone.
-	case "\x00\x00\x00\x10"+guidTail[4:]:
+	case "\x00\x00\x00\x10" + guidTail[4:]:
 		return int(order.Uint32(guid)) // In RIFX, libsndfile swaps each field.
 	}
 	return tagExtensible
