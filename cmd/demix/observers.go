@@ -6,6 +6,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -25,7 +26,8 @@ func tick(ctx context.Context) bool {
 // announce prints a line for each trouble as it begins, while the user can still act on it.
 func announce(ctx context.Context, s *session) {
 	told := make(map[string]bool)
-	for before := s.status(); tick(ctx); {
+	var before status
+	for tick(ctx) {
 		now := s.status()
 		say := func(happened bool, line string) {
 			if happened {
@@ -36,10 +38,13 @@ func announce(ctx context.Context, s *session) {
 			say(happened && !told[line], line)
 			told[line] = told[line] || happened
 		}
-		say(now.input.Gone && !before.input.Gone, "lost the input device; waiting for it to return")
-		say(!now.input.Gone && before.input.Gone, "the input device is back")
-		say(now.speaker.Gone && !before.speaker.Gone, "lost the output device; waiting for it to return")
-		say(!now.speaker.Gone && before.speaker.Gone, "the output device is back")
+		follow := func(name string, now, before device.Health) {
+			lost := now.Outages > before.Outages
+			say(lost, "lost the "+name+" device; waiting for it to return")
+			say(!now.Gone && (lost || before.Gone), "the "+name+" device is back")
+		}
+		follow("input", now.input, before.input)
+		follow("output", now.speaker, before.speaker)
 		once(now.turnedDown > 0, "turned playback down to stop feedback")
 		once(now.unwritten > 0, "the disk or pipe has stalled, and is losing audio")
 		once(now.Identical, identicalChannels)

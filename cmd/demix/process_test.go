@@ -156,7 +156,9 @@ func TestFullDisk(t *testing.T) {
 
 	p := launch(t, smallDisk, rawInput+"-o out --force")
 	p.send(mix)
-	p.wait().fails(t, exitFailure, "the file keeps the first")
+	if o := p.wait(); o.code != exitFailure || !strings.Contains(o.stderr, "the file keeps the first") {
+		t.Errorf("exit code %d with %q", o.code, o.stderr)
+	}
 	kept, older := channelsOf(t, "out/*.wav"), channelsOf(t, "out/*.older-*")
 	if kept.Frames() < 16000 || older.Frames() != 8*16000 || !sameAudio(kept, older.Slice(nil, 0, kept.Frames())) {
 		t.Errorf("a failed run from a pipe kept %d frames, and %d of the run before", kept.Frames(), older.Frames())
