@@ -119,7 +119,7 @@ func (l *learner) separate(cov, latest *mat.SymDense) []component {
 		return nil
 	}
 	rotation, slopes, shapes := l.rotate(white)
-	if strong := white.strongest(motionShare); shapes.anySplit() && strong.size() < white.size() {
+	if strong := white.strongest(motionShare, l.tracker.present()); shapes.anyShared() && strong.size() < white.size() {
 		// Sources that move have filled spare dimensions, and FastICA has mixed those into them.
 		white = strong
 		rotation, slopes, shapes = l.rotate(white)

@@ -358,3 +358,10 @@ func BenchmarkLearn(b *testing.B) {
 		})
 	}
 }
+
+func TestMovingTalkersDoNotSpillOntoSpareTracks(t *testing.T) {
+	s := scene{seconds: 20, noise: 1e-5, spec: engine.Spec{CountTalkers: true}, talkers: []talker{
+		voice(0, 1, 0.6, -0.3, 0.5).moving(0, -0.005, 0.004, 0.005), voice(1, 0.5, -0.9, 0.6, 0.2).moving(-0.004, 0, -0.005, 0.005),
+	}}.run(t)
+	s.separates(t, 4, 28, 0, 1)
+}

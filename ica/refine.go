@@ -16,9 +16,12 @@ const (
 	// powers, before they tell more than FastICA did. Equal envelopes give 1.
 	minDiversity = 3
 
-	// minCoherence is the squared correlation within tiles above which two components are one sound.
-	// Two voices on one pitch can reach it, but not for as many as minCoherentTiles.
-	minCoherence, minCoherentTiles = 0.6, 48
+	// Coherence is the squared correlation within tiles. Above sameCoherence two components are one
+	// sound, and above sharedCoherence they have some sound in common.
+	sameCoherence, sharedCoherence = 0.6, 0.2
+
+	// minCoherentTiles outlasts two voices that happen to be on one pitch.
+	minCoherentTiles = 48
 )
 
 // envelopes says how components behave from tile to tile. A component that is not peaky is taken
@@ -59,17 +62,22 @@ func measureEnvelopes(x tiles, unmixing *mat.Dense, peaky []bool) envelopes {
 	return envelopes{peaky, x.count(), pairs}
 }
 
-// oneSound reports whether two components are the same signal under different envelopes. That is
-// how a source that moves fills a dimension which a silent one has left free.
-func (e envelopes) oneSound(i, j int) bool {
+// coherence is high if two components are one signal under different envelopes. That is how a source
+// that moves fills a dimension which no other source needs.
+func (e envelopes) coherence(i, j int) float64 {
+	if e.tiles < minCoherentTiles || !e.peaky[i] || !e.peaky[j] || i == j {
+		return 0
+	}
 	pair := e.pairs[i*len(e.peaky)+j]
-	return e.tiles >= minCoherentTiles && e.peaky[i] && e.peaky[j] && pair.cc > minCoherence*pair.pq
+	return pair.cc / pair.pq
 }
 
-func (e envelopes) anySplit() bool {
+func (e envelopes) oneSound(i, j int) bool { return e.coherence(i, j) > sameCoherence }
+
+func (e envelopes) anyShared() bool {
 	for i := range e.peaky {
 		for j := range i {
-			if e.oneSound(i, j) {
+			if e.coherence(i, j) > sharedCoherence {
 				return true
 			}
 		}

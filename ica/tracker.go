@@ -87,6 +87,16 @@ func (t *tracker) take(s *source, c component, weights []float64, usable []bool)
 	return s
 }
 
+// present counts the lasting sources that the last window held.
+func (t *tracker) present() (n int) {
+	for _, s := range t.tracks {
+		if s != nil && s.structured && s.away == 0 && s.heard >= challenge {
+			n++
+		}
+	}
+	return n
+}
+
 // micWeights returns 1 over each microphone's power, from the rest and from every source at its
 // usual level, or 0 if it is unusable or silent.
 func (t *tracker) micWeights(usable []bool) []float64 {

@@ -70,10 +70,11 @@ func whiten(cov *mat.SymDense, units []float64, limit int, floor float64) (white
 
 func (w whitening) size() int { return w.forward.RawMatrix().Rows }
 
-// strongest keeps the components that have the given share of the first one's power.
-func (w whitening) strongest(share float64) whitening {
+// strongest keeps the components that have the given share of the first one's power, and no fewer
+// than least.
+func (w whitening) strongest(share float64, least int) whitening {
 	n, channels := w.forward.Dims()
-	for mat.Norm(w.back.ColView(n-1), 2) < math.Sqrt(share)*mat.Norm(w.back.ColView(0), 2) {
+	for n > least && mat.Norm(w.back.ColView(n-1), 2) < math.Sqrt(share)*mat.Norm(w.back.ColView(0), 2) {
 		n--
 	}
 	w.forward, w.back = w.forward.Slice(0, n, 0, channels).(*mat.Dense), w.back.Slice(0, channels, 0, n).(*mat.Dense)
