@@ -12,7 +12,7 @@ const (
 	// roomSeconds bounds how far the lags of the talkers in one room differ: 7 m each way.
 	roomSeconds = 0.04
 
-	// minEvidence is the least sum of clarity-1 over the matches that agree on a clock.
+	// minEvidence is the least sum of clarity beyond minClarity over the matches that agree on a clock.
 	minEvidence = 1.5
 )
 
@@ -46,7 +46,7 @@ func estimateClock(matches []*match, bandwidth float64) (estimate, bool) {
 	matches = slices.DeleteFunc(matches, func(m *match) bool { return c.miss(m) > roomSeconds })
 	evidence := 0.0
 	for _, m := range matches {
-		evidence += m.clarity - 1
+		evidence += m.clarity - minClarity
 	}
 	// One match may be a click in each of two unrelated files, unless it is most of the recording.
 	if evidence < minEvidence || len(matches) == 1 && matches[0].at > excerptFrames {

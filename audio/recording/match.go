@@ -24,7 +24,8 @@ const (
 	// The search runs at 4 kHz, because drift smears the higher frequencies anyway.
 	searchDecimation = 4
 
-	// minClarity is how far a correlation peak must stand above its best rival. Chance seldom gives 1.3.
+	// minClarity is how far a correlation peak must stand above its best rival.
+	// Unrelated speech gets there about once in 70 tries.
 	minClarity = 1.4
 
 	// maxMatches bounds the memory, to 17 MB, however long the files are.
@@ -92,6 +93,7 @@ type correlator struct {
 	fft           *fft.Real
 	decimator     *resample.Resampler
 	taper, signal []float32
+	power         []float64
 	x, y, cross   spectrum
 }
 
@@ -100,8 +102,8 @@ func newCorrelator() *correlator {
 	return &correlator{
 		fft: fft.New(size), decimator: resample.New(1, searchDecimation),
 		taper:  newTaper(excerptFrames/searchDecimation, window.Tukey{Alpha: 0.1}.Transform),
-		signal: make([]float32, size),
-		x:      newSpectrum(size / 2), y: newSpectrum(size / 2), cross: newSpectrum(size / 2),
+		signal: make([]float32, size), power: make([]float64, size),
+		x: newSpectrum(size / 2), y: newSpectrum(size / 2), cross: newSpectrum(size / 2),
 	}
 }
 
@@ -129,9 +131,29 @@ func (c *correlator) locate(excerpt, stretch []float32) (start int, clarity floa
 	return at * searchDecimation, math.Min(float64(peak/rival), 100)
 }
 
-// decimate puts x, and silence after it, in c.signal.
+// decimate puts x, levelled, and silence after it, in c.signal.
 func (c *correlator) decimate(x []float32) {
 	c.decimator.Reset()
 	written, _ := c.decimator.Process(audio.Block{c.signal}, audio.Block{x})
 	clear(c.signal[written:])
+	c.level(c.signal[:written])
+}
+
+// level evens out the loudness of x. Otherwise the few loudest syllables would decide the
+// correlation, and bleed that is heard only in a talker's pauses would count for nothing.
+func (c *correlator) level(x []float32) {
+	const (
+		smoothing = 1.0 / 64 // Over 16 ms, forwards and then backwards.
+		quietest  = 1e-4     // Of the mean power.
+	)
+	floor := quietest*float64(vec.Dot(x, x))/float64(len(x)) + 1e-30
+	power := floor
+	for i, v := range x {
+		power += smoothing * (float64(v)*float64(v) + floor - power)
+		c.power[i] = power
+	}
+	for i := len(x) - 1; i >= 0; i-- {
+		power += smoothing * (c.power[i] - power)
+		x[i] /= float32(math.Sqrt(power))
+	}
 }

@@ -126,7 +126,7 @@ func fitDrift(signatures []signature, undone float64) driftFit {
 	step := 1 / (fineRate * span)
 	reach := int(min(2*maxDrift, roomSeconds/span) / step)
 	scores := make([]float64, 2*reach+1) // For corrections from -reach*step to reach*step.
-	var scoreWithout, scoreIfFree float64
+	var scoreWithout, scoreIfFree, pairs float64
 
 	likeness := newDelayProfile()
 	weigh := func(delay float64) float64 {
@@ -152,6 +152,7 @@ func fitDrift(signatures []signature, undone float64) driftFit {
 				}
 			}
 			scoreIfFree += ownBest
+			pairs++
 			if math.Abs(undone*gap) < roomSeconds {
 				scoreWithout += weigh(-undone * gap)
 			}
@@ -159,7 +160,11 @@ func fitDrift(signatures []signature, undone float64) driftFit {
 	}
 
 	best := floats.MaxIdx(scores)
-	if scores[best] == 0 {
+	// Unrelated signatures have a likeness whose deviation is 1/√(2·bins).
+	if chance := 3 / math.Sqrt(2*float64(len(signatures[0].re))); scores[best] <= pairs*math.Pow(chance, 8) {
+		if math.Abs(undone*span) > roomSeconds { // The matches alone prove the drift.
+			return driftFit{}
+		}
 		return driftFit{coherenceWithout: 1}
 	}
 	return driftFit{
