@@ -9,11 +9,15 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/pcm"
+	"github.com/demix-audio/demix/internal/resample"
 )
 
 const (
 	// minJoinRate keeps the ratio of any two rates within the resampler's range.
 	minJoinRate = 1000
+
+	// Below this rate, speech reaches the top of the band, and resampling must keep that too.
+	fullBandRate = 32000
 
 	// A corrected file that overhangs the first by less than this many seconds does not lengthen the
 	// recording. An offset is known no better, and tracks should keep the first file's length.
@@ -64,7 +68,11 @@ func join(files []*file) (*joined, []string, error) {
 		if step == 1 {
 			start = math.Round(start) // Part of a frame is not worth resampling for.
 		}
-		j.tracks = append(j.tracks, newTrack(f, start, step))
+		newResampler := resample.New
+		if min(rate, fileRate) < fullBandRate {
+			newResampler = resample.NewSharp
+		}
+		j.tracks = append(j.tracks, newTrack(f, start, step, newResampler))
 
 		end := int64(math.Ceil((float64(p.frames) - start) / step))
 		if untouched := step == 1 && p.offset == 0; untouched || float64(end-j.left) > overhangSeconds*rate {

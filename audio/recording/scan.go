@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/resample"
 	"github.com/demix-audio/demix/internal/vec"
 )
 
@@ -28,7 +29,7 @@ func newScan(f *file, windowFrames int) (*scan, error) {
 	format := d.Format()
 	source := &monitor{source: &file{decoder: d, name: f.name}, block: audio.NewBlock(format.Channels, blockFrames)}
 	return &scan{
-		track:  newTrack(source, 0, float64(format.Rate)/analysisRate),
+		track:  newTrack(source, 0, float64(format.Rate)/analysisRate, resample.New),
 		window: make([]float32, windowFrames),
 	}, nil
 }

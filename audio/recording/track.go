@@ -24,7 +24,7 @@ type track struct {
 }
 
 // newTrack returns a track whose frame n is the source's frame start + n*step.
-func newTrack(source audio.Source, start, step float64) *track {
+func newTrack(source audio.Source, start, step float64, newResampler func(int, float64) *resample.Resampler) *track {
 	channels := source.Format().Channels
 	t := &track{
 		source: source, step: step, lead: int(max(0, math.Ceil(-start/step))),
@@ -35,7 +35,7 @@ func newTrack(source audio.Source, start, step float64) *track {
 	if step == 1 && start == math.Round(start) {
 		t.unwanted = int(start)
 	} else {
-		t.resampler = resample.New(channels, step)
+		t.resampler = newResampler(channels, step)
 		t.resampler.Skip(start)
 	}
 	return t

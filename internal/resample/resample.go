@@ -12,10 +12,9 @@ import (
 )
 
 const (
-	zeroCrossings = 32   // Of the sinc, on each side.
-	kaiserBeta    = 9    // Puts the side lobes near -90 dB.
-	finestPhases  = 256  // Kernels per zero crossing. Blending neighbours then errs by -94 dB.
-	chunkFrames   = 1024 // Input taken between two moves of the history.
+	kaiserBeta   = 9    // Puts the side lobes near -90 dB.
+	finestPhases = 256  // Kernels per zero crossing. Blending neighbours then errs by -94 dB.
+	chunkFrames  = 1024 // Input taken between two moves of the history.
 )
 
 // A Resampler converts one stream. Output frame 0 falls on input frame 0, with silence before it,
@@ -34,7 +33,13 @@ type Resampler struct {
 
 // New returns a Resampler that advances step input frames for each output frame: the input rate
 // divided by the output rate. It panics unless step is from 1/1024 to 1024.
-func New(channels int, step float64) *Resampler {
+func New(channels int, step float64) *Resampler { return newResampler(channels, step, 32) }
+
+// NewSharp is like New, but is exact up to 97.5% of the cutoff, with four times the taps and look-ahead.
+func NewSharp(channels int, step float64) *Resampler { return newResampler(channels, step, 128) }
+
+// newResampler keeps zeroCrossings of the sinc on each side.
+func newResampler(channels int, step, zeroCrossings float64) *Resampler {
 	if !(step >= 1.0/1024 && step <= 1024) {
 		panic("resample: step out of range")
 	}

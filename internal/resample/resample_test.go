@@ -42,6 +42,15 @@ func TestPassbandErrorIsUnder80dB(t *testing.T) {
 	}
 }
 
+func TestSharpPassbandIsWider(t *testing.T) {
+	const step, cyclesPerFrame = 1.0002, 0.975 / 2
+	got := audio.NewBlock(1, 8000)
+	NewSharp(1, step).Process(got, tone(9000, cyclesPerFrame))
+	if db := peakErrorDB(got[0], tone(8000, step*cyclesPerFrame)[0]); db > -80 {
+		t.Errorf("error of %.1f dB", db)
+	}
+}
+
 func TestAliasesAreUnder80dB(t *testing.T) {
 	for _, hz := range []float64{8800, 9500, 15000, 22000} {
 		got := Block(tone(4410, hz/44100), 44100, 16000)
