@@ -14,7 +14,7 @@ const (
 	ticksPerSecond = 100
 	settleTicks    = 3
 	onsetTicks     = 12  // Speech needed to start a turn. Clicks and stray leakage are shorter.
-	onsetGapTicks  = 20  // A longer gap discards speech that has not yet started a turn.
+	onsetGapTicks  = 40  // A longer gap discards speech that has not yet started a turn.
 	hangoverTicks  = 160 // A shorter pause is part of the turn.
 	tailTicks      = 25  // A turn ends this long after its last speech, for the soft end of a word.
 )
@@ -22,11 +22,11 @@ const (
 // Ratios of energy, and their factors per tick.
 const (
 	overFloor   = 8     // Speech is this far above the track's noise,
-	overLeakage = 0.2   // and at least this share of the other tracks' recent peak,
+	overLeakage = 0.4   // and at least this share of the other tracks' recent peak,
 	overLoudest = 0.004 // and of the loudest that any track has been lately.
 	smoothing   = 0.7
 	floorRise   = 1.02 // 9 dB a second.
-	peakFall    = 0.95 // 22 dB a second: slower than an echo dies.
+	peakFall    = 0.88 // 55 dB a second: slower than an echo dies.
 	loudestFall = 0.9995
 	noEnergy    = 1e-20
 )

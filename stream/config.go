@@ -61,7 +61,7 @@ type Config struct {
 	Live bool
 
 	// Postfilter suppresses more of the other talkers, with gains that vary in time and frequency.
-	// It suits listeners. Speech recognisers do better without.
+	// It suits listeners. Speech recognisers do better without. It takes up to a fifth of Delay.
 	Postfilter bool
 }
 

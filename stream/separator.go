@@ -11,6 +11,7 @@
 package stream
 
 import (
+	"math"
 	"time"
 
 	"github.com/demix-audio/demix/audio"
@@ -62,7 +63,10 @@ func New(config Config) (*Separator, error) {
 	}
 	spec, postDelay := config.spec(), 0
 	shortest := min(spec.Delay, limiter.AmpleLead(spec.Rate))
-	if config.Postfilter {
+	switch {
+	case config.Postfilter && config.Offline:
+		postDelay = postfilter.LookAhead(spec.Rate, math.MaxInt)
+	case config.Postfilter:
 		postDelay = postfilter.LookAhead(spec.Rate, spec.Delay)
 		spec.Delay -= postDelay
 	}
@@ -174,8 +178,8 @@ func (s *Separator) processChunk(tracks, mics audio.Block) {
 func (s *Separator) Freeze(frozen bool) { s.trainer.frozen.Store(frozen && !s.config.Offline) }
 
 // Relearn makes the engine forget what it has learned, at the end of this step. The filter stays
-// until there is a new one.
-func (s *Separator) Relearn() { s.trainer.forget.Store(true) }
+// until there is a new one. It too does nothing when Config.Offline is set.
+func (s *Separator) Relearn() { s.trainer.forget.Store(!s.config.Offline) }
 
 // Close stops the learner, without waiting for it. Process then goes on with the last filter.
 func (s *Separator) Close() { s.trainer.stop() }

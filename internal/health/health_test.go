@@ -250,18 +250,19 @@ func TestDamagedStepsAreSkipped(t *testing.T) {
 	for name, c := range map[string]struct {
 		damage func(float32) float32
 		kind   Kind
+		end    int // The first step that is learned from again.
 	}{
-		"NaN":      {always(float32(math.NaN())), Invalid},
-		"infinity": {always(float32(math.Inf(-1))), Invalid},
-		"absurd":   {always(1e30), Invalid},
-		"clipping": {func(x float32) float32 { return max(-1, min(1, 30*x)) }, Clipping},
+		"NaN":      {always(float32(math.NaN())), Invalid, 10},
+		"infinity": {always(float32(math.Inf(-1))), Invalid, 10},
+		"absurd":   {always(1e30), Invalid, 10},
+		"clipping": {func(x float32) float32 { return max(-1, min(1, 30*x)) }, Clipping, 11},
 	} {
 		t.Run(name, func(t *testing.T) {
 			mics := puck()
 			change(mics[3], 8.5, 9.5, c.damage)
 			o := examine(mics, step)
 			o.expectOnly(t, Fault{Mic: 3, Kind: c.kind})
-			if !slices.Equal(o.damaged, span(8, 10)) || !(slices.Max(o.played[3]) <= 1 && slices.Min(o.played[3]) >= -1) {
+			if !slices.Equal(o.damaged, span(8, c.end)) || !(slices.Max(o.played[3]) <= 1 && slices.Min(o.played[3]) >= -1) {
 				t.Errorf("damaged steps are %v, or bad samples got through", o.damaged)
 			}
 		})

@@ -196,10 +196,11 @@ func (mo *Monitor) findDamage(marks []Marks) bool {
 		mic := &mo.mics[m]
 		spike := mic.lastPeak > 0 && mic.peak > spikeRatio*max(1, mic.lastPeak)
 		invalid := mo.note(m, Invalid, mark.invalid > 0 || spike)
+		wasClipped := mic.faults[Clipping].now // The overload may have lasted a little way into this step.
 		// The few levels of a faint signal make flat tops too.
 		clipped := mo.note(m, Clipping, mo.usable[m] && mic.peak > faintPeak && float64(mark.flat) > clippedShare*float64(mo.step))
-		mo.note(m, Offset, mark.offset)
-		damaged = damaged || mo.usable[m] && (invalid || clipped || mark.jolted || mark.muted)
+		mo.note(m, Offset, mark.offset && mic.power > 0)
+		damaged = damaged || mo.usable[m] && (invalid || clipped || wasClipped || mark.jolted || mark.muted)
 	}
 	if !damaged {
 		mo.credit = min(mo.credit+mo.seconds, mostCredit)

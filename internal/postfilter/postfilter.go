@@ -16,10 +16,10 @@ import (
 
 // Times, in seconds.
 const (
-	hopTime       = 0.002
-	lookAheadTime = 0.002
-	frameTime     = 0.008 // At least. It is rounded up to a power of two.
-	frameFallTime = 0.001 // The window peaks this near its end, so that gains follow the newest audio.
+	hopTime          = 0.002
+	longestLookAhead = 0.008
+	shortestFrame    = 0.008
+	frameFallTime    = 0.001 // The window peaks this near its end, so that gains follow the newest audio.
 )
 
 // A Postfilter serves one stream, on one goroutine.
@@ -38,17 +38,18 @@ type Postfilter struct {
 }
 
 // LookAhead returns how many frames of delay a Postfilter should take, out of those there are.
-func LookAhead(rate, delay int) int { return min(int(lookAheadTime*float64(rate)), delay/4) }
+// More gives narrower bands, and so less damage to the wanted voice.
+func LookAhead(rate, delay int) int { return min(int(longestLookAhead*float64(rate)), delay/5) }
 
 // New returns a Postfilter that delays the tracks by lookAhead frames, as given by LookAhead.
 func New(rate, tracks, lookAhead int) *Postfilter {
-	frame := 1 << bits.Len(uint(frameTime*float64(rate))-1)
+	frame := 1 << bits.Len(uint(max(int(shortestFrame*float64(rate)), 4*lookAhead))-1)
 	hop, length := int(hopTime*float64(rate)), 2*lookAhead+1
 	p := &Postfilter{
 		hop:        hop,
 		lookAhead:  lookAhead,
 		history:    audio.NewBlock(tracks, frame+hop),
-		suppressor: newSuppressor(tracks, frame/2, float64(hop)/float64(rate)),
+		suppressor: newSuppressor(tracks, frame/2, float64(hop)/float64(rate), float64(lookAhead)/float64(rate)),
 		taps:       audio.NewBlock(tracks, length),
 		previous:   audio.NewBlock(tracks, length),
 		fft:        fft.New(frame),

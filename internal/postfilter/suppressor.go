@@ -11,10 +11,11 @@ const (
 
 const (
 	// echoShare is the part of leakage that trails its source, and so follows the slow power.
-	echoShare = 0.7
+	echoShare = 0.5
 
-	// caution is how many times the leakage a bin must hold to keep half its amplitude.
-	caution = 6
+	// A bin must hold caution times its leakage to keep half its amplitude. Narrower bands can
+	// afford more, so it grows with each second of look-ahead.
+	leastCaution, cautionPerSecond = 4.8, 500
 
 	// mostLeak bounds caution times the leak, so that tracks which are not yet separated do not
 	// silence each other.
@@ -29,6 +30,7 @@ const (
 type suppressor struct {
 	bins                         [][]bin // [track][bin]
 	fastRate, slowRate, leakRate float32 // Per hop.
+	caution                      float32
 }
 
 type bin struct {
@@ -38,9 +40,11 @@ type bin struct {
 	logLeak, weight float32
 }
 
-func newSuppressor(tracks, bins int, hop float64) *suppressor {
+// newSuppressor takes its times in seconds.
+func newSuppressor(tracks, bins int, hop, lookAhead float64) *suppressor {
 	rate := func(memory float64) float32 { return float32(1 - math.Exp(-hop/memory)) }
 	s := &suppressor{fastRate: rate(fastTime), slowRate: rate(slowTime), leakRate: rate(leakTime)}
+	s.caution = float32(leastCaution + cautionPerSecond*lookAhead)
 	for range tracks {
 		s.bins = append(s.bins, make([]bin, bins))
 	}
@@ -73,7 +77,7 @@ func (s *suppressor) gains(dst []float32, track int) {
 			b.logLeak += s.leakRate * (weight*(log2(b.fast)-log2(fast)) - b.logLeak)
 			b.weight += s.leakRate * (weight - b.weight)
 		}
-		leak := min(caution*exp2(b.logLeak/(b.weight+quiet)), mostLeak)
+		leak := min(s.caution*exp2(b.logLeak/(b.weight+quiet)), mostLeak)
 		excess := float64(leak*(echoShare*slow+(1-echoShare)*fast)) / float64(max(b.now, b.fast))
 		const deepest = 1e-4 // Deeper gains would only make denormal taps.
 		dst[f] = float32(max(deepest, 1/(1+excess*excess)))
