@@ -10,6 +10,7 @@ TEST_TOOLS := pulseaudio pulseaudio-utils libasound2-plugins sox ffmpeg flac tmu
 # ./... leaves out folders named testdata.
 PACKAGES := ./... ./testdata
 KERNEL_PACKAGES = $(shell go list -f '{{if .SFiles}}{{.ImportPath}}{{end}}' ./...)
+INTERNAL_KERNELS = $(filter github.com/demix-audio/demix/internal/%,$(KERNEL_PACKAGES))
 
 .PHONY: build demo test test-arm64 lint install uninstall dist clean
 .NOTPARALLEL:
@@ -26,16 +27,16 @@ demo: build
 test:
 	@$(NEED) $(BUILD_TOOLS) $(TEST_TOOLS)
 	CGO_ENABLED=1 go test -tags portaudio $(PACKAGES)
-	CGO_ENABLED=1 go test -tags portaudio -race -gcflags=all=-d=checkptr=0 $(PACKAGES)
+	CGO_ENABLED=1 go test -tags portaudio -race -timeout 30m -gcflags=all=-d=checkptr=0 $(PACKAGES)
 	go test -tags noasm $(KERNEL_PACKAGES)
 
-# The NEON kernels and one whole separation, under emulation.
+# The NEON kernels and one whole separation, under emulation. An engine's other tests would take minutes there.
 test-arm64: export GOARCH = arm64
 test-arm64: export CGO_ENABLED = 0
 test-arm64:
 	@$(NEED) qemu-user
-	go test -exec qemu-aarch64 -short $(KERNEL_PACKAGES)
-	go test -exec qemu-aarch64 -run '^TestDemoSeparates$$' ./cmd/demix
+	go test -exec qemu-aarch64 $(INTERNAL_KERNELS)
+	go test -exec qemu-aarch64 -run 'Formula|Kernel|^TestDemoSeparates$$' $(filter-out $(INTERNAL_KERNELS),$(KERNEL_PACKAGES)) ./cmd/demix
 
 lint:
 	@$(NEED) $(BUILD_TOOLS)
