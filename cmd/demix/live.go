@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -11,6 +13,8 @@ import (
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/audio/recording"
+	"github.com/demix-audio/demix/internal/liveview"
+	"github.com/demix-audio/demix/internal/process"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -35,8 +39,11 @@ func newLiveCommand() *cobra.Command {
 		Long: `Live separates the channels of one input device until Ctrl-C, which finishes every file.
 If the device goes away, the files get silence until it returns.
 
-Nothing plays without --listen. Use headphones: through a loudspeaker, the volume is turned down
-until the microphones no longer feed back.`,
+On a terminal it shows meters and who is speaking, and takes keys: 1 to 8 play a track, l the
+loudest, b the raw microphone and 0 nothing; f freezes learning, r relearns and q quits.
+
+Nothing plays without a key or --listen. Use headphones: through a loudspeaker, the volume is turned
+down until the microphones no longer feed back.`,
 		Example: `  demix live -o tracks --record microphones.wav
   demix live --input ReSpeaker --channels 2-5 --listen loudest
   demix live --mics 4 --rate 16000 --track loudest --raw s16le -o - | recogniser`,
@@ -80,25 +87,50 @@ func (f *liveFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer mics.Close()
-	from.Source, from.device = mics, mics
+	from.Source, from.device, from.names = mics, mics, []string{mics.Name()}
 
 	s, err := newSession(cmd, &f.sessionFlags, from, stream.Config{Live: true})
 	if err != nil {
 		return err
 	}
 	s.recordPath, s.job.Duration = f.record, f.duration
+	running, stop := context.WithCancel(cmd.Context())
+	defer stop()
 	s.observers = append(s.observers, func(ctx context.Context, s *session) {
+		if s.mayShowView(cmd.InOrStdin()) && s.showView(ctx, running, stop, cmd.InOrStdin()) == nil {
+			return
+		}
 		printf(s.stderr, "Hearing %d channels of %q at %d Hz. Ctrl-C stops.\n", len(s.channels), mics.Name(), s.rate())
 		announce(ctx, s)
 	})
-	return s.run(cmd.Context())
+	return s.run(running)
+}
+
+// mayShowView reports whether the terminal is this run's alone. A program that reads its output
+// would print there too.
+func (s *session) mayShowView(stdin io.Reader) bool {
+	keys, _ := stdin.(*os.File)
+	return isTerminal(stdin) && isTerminal(s.stderr) && process.InForeground(keys) && s.flags.piped() == 0 && os.Getenv("TERM") != "dumb"
+}
+
+// showView gives the terminal back when the session ends, or as soon as it is told to stop running.
+func (s *session) showView(ctx, running context.Context, stop func(), keys io.Reader) error {
+	shown, hide := context.WithCancel(running)
+	defer hide()
+	defer context.AfterFunc(ctx, hide)()
+	return liveview.Run(shown, liveview.Session{
+		Device: s.origin.device.Name(), Delay: s.latency(), Buffer: s.flags.buffer, Playing: s.playing,
+		Status: s.status, Freeze: s.separator.Freeze, Relearn: s.separator.Relearn, Stop: stop,
+		Listen: func(choice liveview.Choice) error { return s.listen(shown, choice) },
+	}, keys, s.stderr)
 }
 
 func (f *liveFlags) openMicrophones(ctx context.Context) (*device.Input, error) {
-	config := device.Config{Device: f.input, Rate: f.rate, Channels: f.mics, Buffer: f.buffer}
 	if f.listen == "" && f.out != "-" {
-		config.Buffer = cmp.Or(f.buffer, fileBuffer)
+		f.buffer = cmp.Or(f.buffer, fileBuffer)
 	}
+	f.buffer = cmp.Or(f.buffer, device.DefaultBuffer)
+	config := device.Config{Device: f.input, Rate: f.rate, Channels: f.mics, Buffer: f.buffer}
 	if f.channels != "" {
 		channels, err := recording.ParseChannels(f.channels, cmp.Or(f.mics, pcm.MaxChannels))
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/demix-audio/demix/audio/device"
+	"github.com/demix-audio/demix/internal/status"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -26,12 +27,12 @@ func tick(ctx context.Context) bool {
 // announce prints a line for each trouble as it begins, while the user can still act on it.
 func announce(ctx context.Context, s *session) {
 	told := make(map[string]bool)
-	var before status
+	var before status.Status
 	for tick(ctx) {
 		now := s.status()
 		say := func(happened bool, line string) {
 			if happened {
-				printf(s.stderr, "%s: %s.\n", brief(s.duration(s.job.Done())), line)
+				printf(s.stderr, "%s: %s.\n", status.Brief(now.Done), line)
 			}
 		}
 		once := func(happened bool, line string) {
@@ -39,17 +40,17 @@ func announce(ctx context.Context, s *session) {
 			told[line] = told[line] || happened
 		}
 		follow := func(name string, now, before device.Health) {
-			lost := now.Outages > before.Outages
+			lost, back := status.Outage(now, before)
 			say(lost, "lost the "+name+" device; waiting for it to return")
-			say(!now.Gone && (lost || before.Gone), "the "+name+" device is back")
+			say(back, "the "+name+" device is back")
 		}
-		follow("input", now.input, before.input)
-		follow("output", now.speaker, before.speaker)
-		once(now.turnedDown > 0, "turned playback down to stop feedback")
-		once(now.unwritten > 0, "the disk or pipe has stalled, and is losing audio")
-		once(now.Identical, identicalChannels)
+		follow("input", now.Input, before.Input)
+		follow("output", now.Speaker, before.Speaker)
+		once(now.TurnedDown > 0, "turned playback down to stop feedback")
+		once(now.Unwritten > 0, "the disk or pipe has stalled, and is losing audio")
+		once(now.Identical, status.Identical)
 		for _, fault := range now.Faults {
-			once(fault.Kind != stream.FaultOffset, s.describeFault(fault)) // An offset needs no action.
+			once(fault.Kind != stream.FaultOffset, now.Describe(fault)) // An offset needs no action.
 		}
 		before = now
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -32,8 +33,13 @@ func (s *session) openOutputs(ctx context.Context) error {
 			return err
 		}
 		s.job.Mics = append(s.job.Mics, record)
+		s.saved = append(s.saved, "The microphones are in "+s.recordPath)
 	}
-	return nil
+	turns, err := s.openTimeline(ctx)
+	if err != nil {
+		return err
+	}
+	return s.openReport(ctx, turns)
 }
 
 func (s *session) openTracks(ctx context.Context) (err error) {
@@ -53,6 +59,7 @@ func (s *session) openTracks(ctx context.Context) (err error) {
 		}
 		format.Channels = 1
 	}
+	s.trackFormat = format
 
 	var sink audio.Sink
 	switch {
@@ -66,7 +73,7 @@ func (s *session) openTracks(ctx context.Context) (err error) {
 		sink, err = s.createTrack(numberedPath(f.out, "track", choice), format)
 	}
 	if f.track != "" {
-		sink = s.newSelection(choice, sink)
+		sink = newSelection(s.rate(), s.separator.Tracks(), choice, sink)
 	}
 	s.job.Tracks = append(s.job.Tracks, sink)
 	return err
@@ -82,14 +89,19 @@ func (s *session) createAllTracks(format audio.Format) (audio.Sink, error) {
 			return nil, err
 		}
 	}
-	entries, err := os.ReadDir(s.flags.out)
+	return files, s.claimStale(s.flags.out, trackName, s.trackPaths)
+}
+
+// claimStale claims the files in dir whose names fit, but for those that this run writes.
+func (s *session) claimStale(dir string, names *regexp.Regexp, fresh []string) (err error) {
+	entries, _ := os.ReadDir(dir) // There may be no such folder.
 	for _, entry := range entries {
-		path := filepath.Join(s.flags.out, entry.Name())
-		if err == nil && trackName.MatchString(entry.Name()) && !slices.Contains(s.trackPaths, path) {
+		path := filepath.Join(dir, entry.Name())
+		if err == nil && names.MatchString(entry.Name()) && !slices.Contains(fresh, path) {
 			err = s.files.Claim(path)
 		}
 	}
-	return files, err
+	return err
 }
 
 func (s *session) createTrack(path string, format audio.Format) (audio.Sink, error) {
@@ -105,15 +117,32 @@ func (s *session) createWAV(path string, format audio.Format) (audio.Sink, error
 	if err != nil {
 		return nil, fmt.Errorf("%w: choose another folder", err)
 	}
-	s.closers = append(s.closers, file)
+	s.closers = append(s.closers, file.Close)
+	return file, nil
+}
+
+// createText makes a file for text, or takes - for standard output. contents starts its line in the summary.
+func (s *session) createText(ctx context.Context, path, contents string) (io.Writer, error) {
+	if path == "-" {
+		return newPipeWriter(ctx, s.stdout), nil
+	}
+	if err := s.files.Claim(path); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, fmt.Errorf("%w: choose another folder", err)
+	}
+	s.saved = append(s.saved, contents+" in "+path)
+	s.closers = append(s.closers, file.Close)
 	return file, nil
 }
 
 // closeFiles finishes the files of a run that ended with the given error, or with none.
 // A failed run leaves things as it found them, unless its audio cannot be had again.
 func (s *session) closeFiles(failure error) error {
-	for _, file := range s.closers {
-		failure = cmp.Or(failure, file.Close())
+	for _, finish := range slices.Concat(s.finishers, s.closers) {
+		failure = cmp.Or(failure, unlessReaderLeft(finish()))
 	}
 	empty := s.job.Done() == 0
 	switch older := s.files.Older(); {
@@ -140,6 +169,9 @@ func (s splitter) Write(src audio.Block) (err error) {
 	return err
 }
 
+// selectionFrames is the most audio that is selected from at once.
+const selectionFrames = 4096
+
 // A selection is a sink of all tracks that passes one of them on.
 type selection struct {
 	*stream.Selector
@@ -148,11 +180,10 @@ type selection struct {
 	monoView, tracksView audio.Block
 }
 
-func (s *session) newSelection(choice int, sink audio.Sink) *selection {
-	const frames = 4096
-	selector := stream.NewSelector(s.rate(), s.separator.Tracks())
+func newSelection(rate, tracks, choice int, sink audio.Sink) *selection {
+	selector := stream.NewSelector(rate, tracks)
 	selector.Select(choice)
-	return &selection{selector, sink, audio.NewBlock(1, frames), make(audio.Block, 1), make(audio.Block, s.separator.Tracks())}
+	return &selection{selector, sink, audio.NewBlock(1, selectionFrames), make(audio.Block, 1), make(audio.Block, tracks)}
 }
 
 func (s *selection) Write(tracks audio.Block) error {

@@ -20,11 +20,18 @@ import (
 // pipeGrace is how long a write may take after Ctrl-C.
 const pipeGrace = 500 * time.Millisecond
 
-// How the program at the other end of -o - can end a run. Neither is a failure.
+// How the program at the other end of standard output can end a run. Neither is a failure.
 var (
 	errReaderGone  = errors.New("standard output was closed")
 	errReaderStuck = errors.New("standard output was not read after Ctrl-C")
 )
+
+func unlessReaderLeft(err error) error {
+	if errors.Is(err, errReaderGone) || errors.Is(err, errReaderStuck) {
+		return nil
+	}
+	return err
+}
 
 // A rawForm is the byte order of samples without a header, or nil for WAV.
 type rawForm binary.ByteOrder
@@ -34,8 +41,7 @@ func openPipe(ctx context.Context, stdout io.Writer, format audio.Format, raw ra
 	if isTerminal(stdout) {
 		return nil, usagef("-o - writes audio to standard output: pipe it into a program or a file")
 	}
-	signal.Ignore(syscall.SIGPIPE) // It would end the process with its files unfinished.
-	w := &pipeWriter{ctx: ctx, pipe: stdout}
+	w := newPipeWriter(ctx, stdout)
 	if raw != nil {
 		return pcm.NewWriter(w, format, raw), nil
 	}
@@ -47,6 +53,11 @@ type pipeWriter struct {
 	ctx     context.Context
 	pipe    io.Writer
 	pending []byte // A copy, since the write may outlive the call.
+}
+
+func newPipeWriter(ctx context.Context, stdout io.Writer) *pipeWriter {
+	signal.Ignore(syscall.SIGPIPE) // It would end the process with its files unfinished.
+	return &pipeWriter{ctx: ctx, pipe: stdout}
 }
 
 func (w *pipeWriter) Write(p []byte) (int, error) {

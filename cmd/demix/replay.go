@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -52,7 +53,7 @@ func (f *fileFlags) run(cmd *cobra.Command, paths []string, mode stream.Config) 
 	switch {
 	case len(paths) == 0:
 		return usagef("name a recording, or - for standard input")
-	case f.out == "" && f.listen == "":
+	case cmp.Or(f.out, f.listen, f.events, f.rttm) == "":
 		return usagef("say where the tracks go, with -o DIR, -o - or --listen N")
 	}
 	in, err := f.input.open(cmd.Context(), paths, cmd.InOrStdin())
@@ -60,6 +61,12 @@ func (f *fileFlags) run(cmd *cobra.Command, paths []string, mode stream.Config) 
 		return err
 	}
 	defer func() { _ = in.close() }() // It was only read.
+	for _, path := range paths {
+		in.names = append(in.names, filepath.Base(path))
+	}
+	if paths[0] == "-" {
+		in.names[0] = "stdin"
+	}
 	s, err := newSession(cmd, &f.sessionFlags, in.origin, mode)
 	if err != nil {
 		return err

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,7 +17,9 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/recording"
+	"github.com/demix-audio/demix/internal/liveview"
 	"github.com/demix-audio/demix/internal/replace"
+	"github.com/demix-audio/demix/internal/status"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -26,6 +30,9 @@ type sessionFlags struct {
 
 	out, track, format string
 	force              bool
+
+	events, rttm string
+	report       bool
 
 	listen, speaker string
 	buffer          time.Duration
@@ -38,6 +45,9 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags.StringVarP(&f.out, "out", "o", "", "`DIR` for track-1.wav and so on, or - for standard output")
 	flags.StringVar(&f.track, "track", "", "write only one track: `N` or loudest")
 	flags.StringVar(&f.format, "format", "", "sample format of the tracks: s16, s24, s32, f32 or f64 (default: the input's)")
+	flags.BoolVar(&f.report, "report", false, "also write DIR/report.html, a page that shows and plays the result")
+	flags.StringVar(&f.events, "events", "", "write speech, faults and lost audio to `FILE` or - as they happen, as JSON lines")
+	flags.StringVar(&f.rttm, "rttm", "", "write who spoke when to `FILE` or -, for diarisation tools")
 	flags.BoolVar(&f.force, "force", false, "replace the output of an earlier run")
 	flags.StringVar(&f.channels, "channels", "", "`LIST` of the channels that are microphones, such as 2-5 or 1,3 (default: all)")
 	f.separationFlags.register(cmd)
@@ -59,13 +69,23 @@ func (f *sessionFlags) prepare() error {
 		return usagef("--output names the device for --listen; to choose a folder for the tracks, use -o")
 	case f.out == "" && (f.track != "" || f.format != ""):
 		return usagef("--track and --format apply to written tracks: add -o DIR or -o -")
+	case f.report && (f.out == "" || f.out == "-"):
+		return usagef("--report goes in the folder of the tracks: add -o DIR")
+	case f.piped() > 1:
+		return usagef("only one of -o, --events and --rttm can go to standard output: give the others a path")
 	}
 	return nil
+}
+
+// piped counts the outputs that go to standard output.
+func (f *sessionFlags) piped() int {
+	return len(slices.DeleteFunc([]string{f.out, f.events, f.rttm}, func(path string) bool { return path != "-" }))
 }
 
 // An origin is the source of a session's audio.
 type origin struct {
 	audio.Source
+	names    []string        // Of the files or the device.
 	frames   int64           // -1 if unknown.
 	realTime bool            // The audio may come from microphones that are listening now.
 	device   *device.Input   // Nil for files and pipes.
@@ -86,13 +106,19 @@ type session struct {
 
 	separator *stream.Separator
 	job       stream.Job
-	listener  *listener // Nil without --listen.
+	listener  atomic.Pointer[listener] // Nil until something is played.
+	playing   liveview.Choice          // At the start.
 	observers []observer
 
-	files      replace.Set
-	closers    []io.Closer // The new files.
-	trackPaths []string
-	recordPath string
+	files       replace.Set
+	finishers   []func() error // They write what is known only at the end, in this order.
+	closers     []func() error // Of the new files.
+	trackPaths  []string
+	trackFormat audio.Format
+	recordPath  string
+
+	saved      []string // Where the files other than the tracks are, for the summary.
+	inputNotes []string
 }
 
 // newSession makes the separator. mode holds the fields of its Config that no flag sets.
@@ -117,21 +143,16 @@ func newSession(cmd *cobra.Command, f *sessionFlags, from origin, mode stream.Co
 // run opens the outputs, separates until the audio or ctx ends, and sums up.
 func (s *session) run(ctx context.Context) error {
 	defer s.separator.Close()
-	if s.flags.listen != "" {
-		if err := s.openListener(ctx); err != nil {
-			return err
-		}
-		defer s.listener.speaker.Close()
+	defer s.closeListener()
+	if err := s.attachListener(ctx); err != nil {
+		return err
 	}
 	err := s.openOutputs(ctx)
 	if err == nil {
 		err = s.separate(ctx)
 	}
 	quiet := errors.Is(err, errReaderGone)
-	if quiet || errors.Is(err, errReaderStuck) {
-		err = nil
-	}
-	if err = s.closeFiles(err); err == nil && !quiet {
+	if err = s.closeFiles(unlessReaderLeft(err)); err == nil && !quiet {
 		s.summarise(ctx.Err() != nil)
 	}
 	return err
@@ -146,35 +167,31 @@ func (s *session) separate(ctx context.Context) error {
 	err := stream.Run(ctx, s.separator, &s.job)
 	done()
 	observers.Wait()
+	if s.origin.notes != nil && err == nil && ctx.Err() == nil { // A run that was cut short may have left a Read behind.
+		s.inputNotes = s.origin.notes()
+	}
 	switch {
 	case err != nil || ctx.Err() != nil || s.origin.device != nil:
 		return err
 	case s.job.Done() == 0:
 		return errors.New("the input holds no audio")
 	case s.separator.Stats().Identical:
-		return errors.New(identicalChannels)
+		return errors.New(status.Identical)
 	}
 	return nil
 }
 
-// A status is how a session stands at one moment.
-type status struct {
-	stream.Stats
-	input, speaker device.Health
-	unwritten      time.Duration // Audio that a stalled disk or pipe missed.
-	turnedDown     int           // dB, because of feedback.
-}
-
 // status may be called from any goroutine, and never holds up the audio.
-func (s *session) status() status {
-	now := status{Stats: s.separator.Stats(), unwritten: s.duration(s.job.Lost())}
+func (s *session) status() status.Status {
+	now := status.Status{Stats: s.separator.Stats(), Rate: s.rate(), Channels: s.channels}
+	now.Done, now.Unwritten = now.Duration(s.job.Done()), now.Duration(s.job.Lost())
 	if s.origin.device != nil {
-		now.input = s.origin.device.Health()
+		now.Input = s.origin.device.Health()
 	}
-	if s.listener != nil {
-		now.speaker = s.listener.speaker.Health()
-		if s.listener.guard != nil {
-			now.turnedDown = s.listener.guard.Reduction()
+	if l := s.listener.Load(); l != nil {
+		now.Speaker = l.speaker.Health()
+		if l.guard != nil {
+			now.TurnedDown = l.guard.Reduction()
 		}
 	}
 	return now
@@ -182,8 +199,8 @@ func (s *session) status() status {
 
 func (s *session) rate() int { return s.origin.Format().Rate }
 
-func (s *session) duration(frames int64) time.Duration {
-	return time.Duration(float64(frames) / float64(s.rate()) * float64(time.Second))
+func (s *session) latency() time.Duration {
+	return time.Duration(s.separator.Latency()) * time.Second / time.Duration(s.rate())
 }
 
 // parseTrack reads the value of --track or --listen as a choice for stream.Selector.

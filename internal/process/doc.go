@@ -1,0 +1,2 @@
+// Package process asks the system about this process.
+package process

@@ -1,0 +1,19 @@
+package process
+
+import (
+	"os"
+	"time"
+
+	"golang.org/x/sys/windows"
+)
+
+// CPUTime returns the user and system time of the whole process so far.
+func CPUTime() time.Duration {
+	var created, exited, kernel, user windows.Filetime
+	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // A process may always ask of itself.
+	ticks := (int64(kernel.HighDateTime)+int64(user.HighDateTime))<<32 + int64(kernel.LowDateTime) + int64(user.LowDateTime)
+	return time.Duration(ticks) * 100 * time.Nanosecond
+}
+
+// InForeground reports whether the process may read a terminal. Windows has no background jobs.
+func InForeground(*os.File) bool { return true }

@@ -1,0 +1,99 @@
+// Package status describes how a run of the separator stands, for every display and log of it.
+package status
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/demix-audio/demix/audio/device"
+	"github.com/demix-audio/demix/stream"
+)
+
+// Identical explains Stats.Identical.
+const Identical = "all channels hold the same audio, so it is mono and cannot be separated: " +
+	"separation needs microphones in different places, each on its own channel"
+
+// A Status is how a run stands at one moment.
+type Status struct {
+	stream.Stats
+	Rate     int           // Frames per second.
+	Channels []int         // For each microphone, its channel in the input, counting from 0.
+	Done     time.Duration // The length of the tracks so far.
+
+	Input, Speaker device.Health
+	Unwritten      time.Duration // Audio that a stalled disk or pipe missed.
+	TurnedDown     int           // dB, because of feedback.
+}
+
+// faults holds each kind's name, what became of the channel, and what the user can do.
+var faults = map[stream.FaultKind]struct{ name, advice string }{
+	stream.FaultSilent:    {"silent", "it was left out; check its cable, or skip it with --channels"},
+	stream.FaultCopy:      {"copy", "it was left out; skip it with --channels"},
+	stream.FaultNoise:     {"noise", "it was left out; check its cable"},
+	stream.FaultProcessed: {"processed", "it was left out; skip it with --channels"},
+	stream.FaultWeak:      {"weak", "raise its gain"},
+	stream.FaultOffset:    {"offset", "that was removed"},
+	stream.FaultClipping:  {"clipping", "lower its gain"},
+	stream.FaultInvalid:   {"invalid", "they were silenced"},
+}
+
+// FaultName returns one word for a kind of fault.
+func FaultName(kind stream.FaultKind) string { return faults[kind].name }
+
+// Channel returns the number by which the user knows a microphone.
+func (s Status) Channel(mic int) int { return s.Channels[mic] + 1 }
+
+// Describe puts a fault in words.
+func (s Status) Describe(fault stream.Fault) string {
+	return fmt.Sprintf("channel %d %v", s.Channel(fault.Mic), fault.Kind)
+}
+
+// Duration returns the length of that many frames.
+func (s Status) Duration(frames int64) time.Duration {
+	return time.Duration(float64(frames) / float64(s.Rate) * float64(time.Second))
+}
+
+// Problems lists all that has gone wrong so far, each with what to do about it.
+func (s Status) Problems() (lines []string) {
+	add := func(happened bool, format string, args ...any) {
+		if happened {
+			lines = append(lines, fmt.Sprintf(format, args...))
+		}
+	}
+	add(s.Identical, Identical)
+	for _, fault := range s.Faults {
+		add(true, "%s (for %s): %s", s.Describe(fault), Brief(min(s.Duration(fault.Frames), s.Done)), faults[fault.Kind].advice)
+	}
+	add(s.Input.Outages > 0, "the input device went away %s: check its cable and the sound server", Times(s.Input.Outages))
+	add(s.Input.Lost > 0, "%s of input was lost, and silence stands in its place", Brief(s.Input.Lost))
+	add(s.Input.Glitches > 0, "the input device dropped audio %s: raise --buffer", Times(s.Input.Glitches))
+	add(s.Unwritten > 0, "the disk or pipe stalled, and silence stands in for %s of output: write to something faster", Brief(s.Unwritten))
+	add(s.Learner.Late > 0, "the filter was late %s, so a replay will differ: raise --step, or use a lower --rate or fewer --channels",
+		Times(int(s.Learner.Late)))
+	add(s.Speaker.Outages > 0, "the output device went away %s: check its cable and the sound server", Times(s.Speaker.Outages))
+	add(s.Speaker.Glitches > 0, "playback broke up %s: raise --buffer", Times(s.Speaker.Glitches))
+	add(s.TurnedDown > 0, "playback was turned down by %d dB to stop feedback: use headphones, or move the speaker away", s.TurnedDown)
+	return lines
+}
+
+// Brief rounds a duration to what a listener would notice.
+func Brief(d time.Duration) string {
+	if d < time.Second {
+		return d.Round(time.Millisecond).String()
+	}
+	return d.Round(100 * time.Millisecond).String()
+}
+
+// Times puts a count in words, such as "once".
+func Times(n int) string {
+	if n == 1 {
+		return "once"
+	}
+	return fmt.Sprintf("%d times", n)
+}
+
+// Outage reports whether a device has gone away between two looks, and whether it has come back.
+func Outage(now, before device.Health) (lost, back bool) {
+	lost = now.Outages > before.Outages
+	return lost, !now.Gone && (lost || before.Gone)
+}
