@@ -3,7 +3,7 @@
 //
 //	recording, err := room.Talkers(2, room.Pair(), 15).Render()
 //
-// The same Scene always gives the same samples on one machine.
+// The same Scene always gives the same samples, apart from rounding on another processor.
 package room
 
 import (
@@ -77,8 +77,9 @@ func (r Room) response(place Point, micPoints []Point, rate int, seed uint64) au
 	seconds := max(reach/soundSpeed, r.RT60)
 	h := audio.NewBlock(len(mics), int(seconds*float64(rate))+2*pulseTaps)
 
-	// Seeding by place gives a talker who returns to a seat the same echoes.
-	random := rand.New(rand.NewPCG(seed, math.Float64bits(source.dot(vector{1, math.E, math.Pi}))))
+	// Seeding by place gives a talker who returns to a seat the same echoes. The place is rounded
+	// because its last bits differ between processors.
+	random := rand.New(rand.NewPCG(seed, uint64(math.Round(1e4*source.dot(vector{1, math.E, math.Pi})))))
 	if r.RT60 > 0 {
 		r.addTail(h, mics, reach/soundSpeed, float64(rate), random)
 	}
