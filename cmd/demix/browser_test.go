@@ -1,0 +1,122 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// A browser is one tab of headless Chromium, driven by the DevTools protocol over a pair of pipes.
+type browser struct {
+	t        *testing.T
+	commands *os.File
+	replies  *bufio.Reader
+	session  string
+	id       int
+}
+
+func startBrowser(t *testing.T) *browser {
+	t.Helper()
+	theirCommands, commands, err := os.Pipe()
+	must(t, err)
+	replies, theirReplies, err := os.Pipe()
+	must(t, err)
+	home := t.TempDir()
+	cmd := exec.Command("chromium", "--headless", "--remote-debugging-pipe", "--user-data-dir="+home, "--disable-gpu",
+		"--disable-audio-output", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync")
+	if os.Geteuid() == 0 { // It refuses to start as root with its sandbox.
+		cmd.Args = append(cmd.Args, "--no-sandbox")
+	}
+	cmd.Env = append(os.Environ(), "HOME="+home)
+	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{theirCommands, theirReplies}, &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		t.Fatalf("%v: 'make test' installs what the report's tests need", err)
+	}
+	_, _ = theirCommands.Close(), theirReplies.Close()
+	t.Cleanup(func() {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		_, _, _ = cmd.Wait(), commands.Close(), replies.Close()
+	})
+	must(t, replies.SetReadDeadline(time.Now().Add(4*patience)))
+
+	b := &browser{t: t, commands: commands, replies: bufio.NewReader(replies)}
+	tab := b.call("Target.createTarget", params{"url": "about:blank"}).Result.TargetID
+	b.session = b.call("Target.attachToTarget", params{"targetId": tab, "flatten": true}).Result.SessionID
+	b.call("Page.enable", nil)
+	return b
+}
+
+type params map[string]any
+
+type reply struct {
+	ID     int
+	Method string
+	Error  any
+	Result struct {
+		TargetID, SessionID string
+		Result              struct{ Value json.RawMessage }
+		ExceptionDetails    any
+	}
+}
+
+func (b *browser) send(method string, p params) {
+	b.t.Helper()
+	b.id++
+	message, err := json.Marshal(struct {
+		ID      int    `json:"id"`
+		Session string `json:"sessionId,omitempty"`
+		Method  string `json:"method"`
+		Params  params `json:"params,omitempty"`
+	}{b.id, b.session, method, p})
+	must(b.t, err)
+	_, err = b.commands.Write(append(message, 0))
+	must(b.t, err)
+}
+
+func (b *browser) await(wanted func(reply) bool) reply {
+	b.t.Helper()
+	for {
+		message, err := b.replies.ReadBytes(0)
+		must(b.t, err)
+		var r reply
+		must(b.t, json.Unmarshal(message[:len(message)-1], &r))
+		if r.Error != nil || r.Result.ExceptionDetails != nil {
+			b.t.Fatalf("%s", message)
+		}
+		if wanted(r) {
+			return r
+		}
+	}
+}
+
+func (b *browser) call(method string, p params) reply {
+	b.t.Helper()
+	b.send(method, p)
+	return b.await(func(r reply) bool { return r.ID == b.id })
+}
+
+func (b *browser) open(path string) {
+	b.t.Helper()
+	path, err := filepath.Abs(path)
+	must(b.t, err)
+	b.send("Page.navigate", params{"url": (&url.URL{Scheme: "file", Path: path}).String()})
+	b.await(func(r reply) bool { return r.Method == "Page.loadEventFired" })
+}
+
+// run calls the body of an async function in the page, as if after a click, and decodes its result.
+func (b *browser) run(body string, result any) {
+	b.t.Helper()
+	r := b.call("Runtime.evaluate", params{
+		"expression": "(async () => {" + body + "})()", "awaitPromise": true, "returnByValue": true, "userGesture": true,
+	})
+	must(b.t, json.Unmarshal(r.Result.Result.Value, result))
+}

@@ -1,0 +1,118 @@
+//go:build unix
+
+package main
+
+import (
+	"math"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/demix-audio/demix/audio"
+)
+
+// tourScript plays from 5 s on, and presses each button. It pauses before it presses the mix's again.
+const tourScript = `
+const until = async happened => { while (!happened() && !audio.error) await new Promise(go => setTimeout(go, 10)); };
+const stops = [];
+await until(() => audio.readyState > 0);
+audio.currentTime = 5;
+await audio.play();
+for (const button of [...buttons.slice(1), buttons[0]]) {
+	if (button === buttons[0]) audio.pause();
+	const left = audio.currentTime, pressed = performance.now();
+	button.click();
+	await until(() => audio.readyState > 2 && !audio.seeking);
+	const came = audio.currentTime, took = (performance.now() - pressed) / 1000;
+	await until(() => audio.paused || audio.currentTime > came);
+	stops.push({file: audio.currentSrc, left, came, took, paused: audio.paused, seconds: audio.duration || 0});
+}
+return stops;`
+
+// tour checks that the player goes through the given files without losing its place.
+func tour(t *testing.T, b *browser, seconds float64, files ...string) {
+	t.Helper()
+	var stops []struct {
+		File                      string
+		Left, Came, Took, Seconds float64
+		Paused                    bool
+	}
+	if b.run(tourScript, &stops); len(stops) != len(files) {
+		t.Fatalf("the player has %+v, want %q", stops, files)
+	}
+	for i, stop := range stops {
+		if !strings.HasSuffix(stop.File, files[i]) || stop.Left < 4.9 || stop.Came < stop.Left-0.01 || stop.Came > stop.Left+stop.Took+0.1 ||
+			stop.Paused != (i == len(files)-1) || stop.Seconds != seconds {
+			t.Errorf("the switch to %s gave %+v", files[i], stop)
+		}
+	}
+}
+
+func TestReportInABrowser(t *testing.T) {
+	const name = `<img src=x onerror=alert(1)> "a" & #1.wav`
+	mix := pannedMix(t, 25).Mix
+	b := startBrowser(t)
+
+	saveWAV(t, name, mix, audio.Int24)
+	demix(t, "replay", name, "--engine", "fastica", "-o", "out", "--report").succeeds(t).mentions(t, "out/report.html")
+	must(t, os.Remove(name))
+	must(t, os.Rename("out", "moved #1 100%"))
+	b.open("moved #1 100%/report.html")
+	var page struct {
+		Heading          string
+		Images, Drawn    int
+		Turns, ClickedAt float64
+		Fetched, Pressed []string
+	}
+	b.run(`
+		const plot = document.querySelectorAll(".plot")[1], box = plot.getBoundingClientRect();
+		plot.dispatchEvent(new MouseEvent("click", {clientX: box.left + 0.4 * box.width}));
+		const pressed = () => document.querySelector("[aria-pressed=true]").textContent, clicked = pressed();
+		document.dispatchEvent(new KeyboardEvent("keydown", {key: "0"}));
+		const drawn = [...document.querySelectorAll("image")].map(e => Object.assign(new Image(), {src: e.href.baseVal}).decode());
+		return {
+			heading: document.querySelector("h1").textContent, images: document.images.length, drawn: (await Promise.all(drawn)).length,
+			turns: plot.querySelector("path").getBoundingClientRect().width / box.width, clickedAt: audio.currentTime,
+			pressed: [clicked, pressed()], fetched: performance.getEntriesByType("resource").map(e => e.name).filter(n => !n.startsWith("file:")),
+		};`, &page)
+	if page.Heading != name || page.Images != 0 || page.Drawn != 4 || page.Turns < 0.8 || page.Turns > 1.01 ||
+		math.Abs(page.ClickedAt-10) > 0.1 || !slices.Equal(page.Pressed, []string{"Track 2", "Mix"}) || len(page.Fetched) > 0 {
+		t.Errorf("the page has %+v", page)
+	}
+	tour(t, b, 25, "25/track-1.wav", "25/track-2.wav", "report-audio/mix.wav")
+
+	// Chromium cannot play these tracks, and the input is gone.
+	demixWithInput(t, asS16(mix), strings.Fields(rawInput+"--engine fastica --format f64 -o piped --report")...).succeeds(t)
+	b.open("piped/report.html")
+	tour(t, b, 25, "report-audio/track-1.wav", "report-audio/track-2.wav", "report-audio/mix.wav")
+
+	must(t, os.Rename("piped/report.html", "report.html"))
+	b.open("report.html")
+	var complaint string
+	b.run(`while (missing.hidden) await new Promise(go => setTimeout(go, 10)); return missing.textContent;`, &complaint)
+	if !strings.Contains(complaint, "move its whole folder") {
+		t.Errorf("without its audio, the page says %q", complaint)
+	}
+}
+
+func TestNewTracksRemoveAnOldReportButNotAUsersPage(t *testing.T) {
+	pannedMix(t, 1)
+	run := func(flags string) (files []string) {
+		demix(t, strings.Fields("replay mix.wav --engine fastica --force -o out "+flags)...).succeeds(t)
+		for file := range folderContents(t) {
+			if path.Ext(file) != "" && strings.HasPrefix(file, "out/report") {
+				files = append(files, file)
+			}
+		}
+		return files
+	}
+	if one, all, none := run("--report --track loudest"), run("--report"), run(""); len(one) != 4 || len(all) != 2 || len(none) != 0 {
+		t.Errorf("the runs left %q, %q and %q", one, all, none)
+	}
+	must(t, os.WriteFile("out/report.html", []byte("mine"), 0o600))
+	if run(""); textOf(t, "out/report.html") != "mine" {
+		t.Error("a page that demix did not write has changed")
+	}
+}
