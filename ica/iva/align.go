@@ -45,7 +45,7 @@ func (a *aligner) align(m *model) {
 	a.findShares(&m.envelopes)
 	a.sumBands()
 	a.centre = resized(a.centre, a.rows*a.frames)
-	for g := range len(a.edges) - 1 {
+	for g := len(a.edges) - 2; g >= 0; g-- {
 		clear(a.centre)
 		var total float32
 		for h := range len(a.edges) - 1 {
@@ -54,13 +54,14 @@ func (a *aligner) align(m *model) {
 		for h := range len(a.edges) - 1 {
 			vec.MulAdd(a.centre, a.bands[h*len(a.centre):], kinship(g, h)/total)
 		}
-		for tile := a.edges[g]; tile < a.edges[g+1]; tile++ {
+		for tile := a.edges[g+1]-1; tile >= a.edges[g]; tile-- {
 			a.follow(m, tile)
 		}
 	}
 	a.sumBands()
 	a.findDirections(m)
 	a.orderBands(m)
+	if oracleTop > 0 { a.oracle(m) }
 }
 
 // findEdges cuts the spectrum into bands that widen with frequency, as the ear's do.
@@ -80,21 +81,30 @@ func (a *aligner) findShares(e *envelopes) {
 	a.shares, a.scratch = resized(a.shares, s.x.Tiles*a.rows*a.frames), resized(a.scratch, 2*a.frames)
 	total, floor := a.scratch[:a.frames], a.scratch[a.frames:]
 	for slot := range floor {
-		floor[slot] = silence
+		floor[slot] = 1
 	}
 	for tile := range s.x.Tiles {
-		copy(total, floor)
+		vec.Scale(total, floor, silence)
 		for k := range a.rows {
 			vec.MulAdd(total, e.at(tile, k), 1)
 		}
+		vec.MulAdd(total, floor, shareFloor*vec.Dot(total, s.valid)/float32(s.count))
+		var spread [maxRows]float64
+		var sum float64
 		for k := range a.rows {
 			share := a.share(tile, k)
 			binwise.Ratio(share, e.at(tile, k), total)
 			vec.MulAdd(share, s.valid, -vec.Dot(share, s.valid)/float32(s.count))
-			normalise(share)
+			spread[k] = float64(vec.Dot(share, share)) + 1e-12
+			sum += spread[k] / float64(a.rows)
+		}
+		for k := range a.rows {
+			vec.Scale(a.share(tile, k), a.share(tile, k), float32(1/math.Sqrt(joint*sum+(1-joint)*spread[k])))
 		}
 	}
 }
+
+var shareFloor, joint = tune32("SFLOOR", 0), tune("JOINT", 1)
 
 func normalise(x []float32) {
 	vec.Scale(x, x, float32(1/math.Sqrt(float64(vec.Dot(x, x))+1e-12)))
@@ -114,9 +124,19 @@ func (a *aligner) sumBands() {
 // follow reorders one tile to match the centre.
 func (a *aligner) follow(m *model, tile int) {
 	a.score = resized(a.score, a.rows*a.rows)
+	centre := a.centre
+	if tile < m.spectra.tileAt(harmTop) {
+		a.scratch = append(a.scratch[:0], centre...)
+		centre = a.scratch
+		for n := 2; n <= harmN; n++ {
+			for i := n * tile; i < n*tile+n; i++ {
+				vec.MulAdd(centre, a.shares[i*len(centre):], harm/float32(n*(harmN-1)))
+			}
+		}
+	}
 	for k := range a.rows {
 		for j := range a.rows {
-			a.score[k*a.rows+j] = float64(vec.Dot(a.centre[k*a.frames:][:a.frames], a.share(tile, j)))
+			a.score[k*a.rows+j] = float64(vec.Dot(centre[k*a.frames:][:a.frames], a.share(tile, j)))
 		}
 	}
 	if order, gain := a.matcher.best(a.score, a.rows); gain > inertia {
@@ -210,3 +230,4 @@ func (a *aligner) orderBands(m *model) {
 	}
 }
 var tune2 = tune("SREACH", 2)
+var harm, harmTop, harmN = tune32("HARM", 1.5), tune("HTOP", 600), int(tune("HN", 4))

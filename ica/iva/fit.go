@@ -11,7 +11,7 @@ import (
 var (
 	leakWeight = tune32("MU", 2)
 	fitLoading = tune32("FITLOAD", 1e-4)
-	lowHz      = tune("LOWHZ", 0)
+	lowHz      = tune("LOWHZ", 30)
 	whiteSec   = tune("WHITE", 0.016)
 	preLoad    = tune32("PRELOAD", 1e-3)
 )
@@ -104,6 +104,16 @@ func (f *fitter) pose(m *model, k, mic int) {
 		if tile < m.w.Tiles {
 			w, b, c := m.w.Tile(tile).Row(k), m.b.Tile(tile).Row(k), m.c.Tile(tile)
 			binwise.MulH(gain, factor, b.Shaped(mics, 1).Row(mic))
+			if shrink > 0 {
+				gram := left.Shaped(m.rows, m.rows)
+				f.solver.sandwich(gram, m.w.Tile(tile).Slice(0, m.rows), c)
+				for l := range binwise.Bins {
+					var in, out float32
+					for i := range mics { in += c.At(i, i)[l] }
+					for i := range m.rows { out += gram.At(i, i)[l] }
+					if g := shrink * in / out; g < 1 { gain.Data[l] *= g; gain.Data[8+l] *= g }
+				}
+			}
 			binwise.Mul(f.projected.Tile(tile), gain, w)
 			f.solver.remainder(left, b, w)
 			f.solver.sandwich(r, left, c)
@@ -238,3 +248,4 @@ func (f *fitter) store(taps [][]float32, lookAhead int, usable set) {
 		taps[mic] = response
 	}
 }
+var shrink = tune32("SHRINK", 0)

@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	loading   = tune32("LOAD", 1e-4)
-	youngLoad = tune32("YLOAD", 1e-3)
+	loading   = tune32("LOAD", 1e-5)
+	youngLoad = tune32("YLOAD", 0)
 	inner     = int(tune("INNER", 1))
 	doSwap    = tune("SWAP", 1) > 0
 )
@@ -19,6 +19,8 @@ var (
 type model struct {
 	rows  int
 	scout bool
+	swept bool
+	noise binwise.Stack
 
 	w, b binwise.Stack // [tile][row][mic]: unmixing and steering.
 	c    binwise.Stack // [tile][mic][mic]: the microphones' covariance.
@@ -55,6 +57,8 @@ func (m *model) start(rows, mostRows int) {
 	m.b.Resize(m.w.Tiles, mostRows, mics)
 	copy(m.b.Data, m.w.Data)
 	m.c.Resize(m.w.Tiles, mics, mics)
+	m.noise.Resize(m.w.Tiles, 1, 1)
+	clear(m.noise.Data)
 }
 
 // usableMic returns the usable microphone that comes after n others.
@@ -84,7 +88,7 @@ func (m *model) addScout() {
 // from its nearest old one.
 func (m *model) regrid(oldSize int) {
 	tiles, size := m.spectra.x.Tiles, m.spectra.size
-	for _, s := range []*binwise.Stack{&m.w, &m.b, &m.c} {
+	for _, s := range []*binwise.Stack{&m.w, &m.b, &m.c, &m.noise} {
 		m.spare.Resize(tiles, s.Rows, s.Cols)
 		for bin := range tiles * binwise.Bins {
 			old := min(s.Tiles*binwise.Bins-1, (bin*oldSize+size/2)/size)
@@ -139,10 +143,12 @@ func (m *model) sweep(align bool, load float32) {
 		m.instant.add(&m.weighted, levels)
 		copy(m.c.Tile(tile).Data, m.weighted.Tile(rows).Data)
 		if !m.instant.holds {
+			m.addNoise(tile, weights)
 			m.improve(m.w.Tile(tile), m.b.Tile(tile), &m.weighted, load, inner)
 		}
 	}
 	m.instant.decide(m)
+	m.swept = true
 }
 
 // improve updates one tile from its weighted covariances, and leaves their inverses in their place.
@@ -197,3 +203,44 @@ func (m *model) unswap(w binwise.Matrix, weighted *binwise.Stack) {
 	}
 }
 
+
+var noiseGain = tune32("NOISE", 0.6)
+var noiseIt = int(tune("NOISEIT", 1))
+
+func (m *model) addNoise(tile int, weights []float32) {
+	mics, usable := m.w.Cols, m.spectra.mics.len()
+	if usable <= m.rows {
+		return
+	}
+	noise, inverse := m.noise.Tile(tile).At(0, 0), m.solver.square.Shaped(mics, mics)
+	add := func(c binwise.Matrix, gain float32) {
+		for mic := range mics {
+			cell := c.At(mic, mic)
+			for l := range binwise.Bins {
+				cell[l] += gain * noise[l]
+			}
+		}
+	}
+	for range noiseIt {
+	copy(inverse.Data, m.c.Tile(tile).Data)
+	inverse.Load(1e-5, silence)
+	add(inverse, 1)
+	inverse.Invert()
+	var trace [binwise.Bins]float32
+	for mic := range mics {
+		if m.spectra.mics.has(mic) {
+			for l := range trace {
+				trace[l] += inverse.At(mic, mic)[l]
+			}
+		}
+	}
+	for l := range trace {
+		noise[l] = float32(usable-m.rows) / trace[l]
+	}
+	}
+	frames := m.envelopes.frames
+	for k := range m.allRows() {
+		add(m.weighted.Tile(k), noiseGain*float32(math.Pow(float64(vec.Dot(weights[k*frames:][:frames], m.spectra.valid)), noisePow)))
+	}
+}
+var noisePow = tune("NPOW", 0)
