@@ -2,82 +2,147 @@ package iva
 
 import (
 	"cmp"
+	"math"
 	"slices"
+
+	"github.com/demix-audio/demix/internal/vec"
 )
 
-var (
-	burstLevel  = tune32("BURST", 1.5)
-	burstMargin = tune32("MARGIN", 4)
-	echoMargin  = tune32("ECHO", 2)
-	ownTiles    = tune32("OWN", 0.12)
-)
+// censusBands holds the edges, in Hz, of the bands whose envelopes a census compares.
+var censusBands = [...]float64{130, 260, 390, 520, 700, 900, 1200, 1600, 2100, 2800, 3700, 5000, 7000}
 
-// A census finds when each row holds a talker of its own. Echoes and leaks only rise when another
-// row does, and steady noise never rises, so a talker shows as bursts that no other row shares.
+var faintness = tune("FAINT", 0.07)
+
+// A finding is what a census says of one row.
+type finding struct {
+	level float64 // The row's share of the power, averaged over bands.
+	sway  float64 // How much its amplitude varies, relative to its RMS.
+
+	// doubt is high if the row is only echoes or leaks: its correlation with the likest other row in
+	// each band, plus a little for being faint.
+	doubt float64
+	like  [maxRows]float64 // Its correlation with each other row.
+}
+
+// A census finds which rows hold a talker of their own, and in which pages they talk.
 type census struct {
-	seconds [maxRows]float64 // For each row, how long it was heard.
-	heard   []set            // For each slot, the rows heard in it.
+	rows [maxRows]finding
 
-	tiles, order, before []int
-	bursts               []uint8 // [row][slot]: in how many of the tiles.
+	order     []int     // The slots in use, by time.
+	sum       []float32 // [slot]
+	power     []float32 // [row][time], in one band.
+	weight    []float32 // [time]
+	broadband []float32 // [row][time]
 }
 
 func (c *census) take(e *envelopes) {
 	s := e.spectra
-	c.linkFrames(s)
-	c.tiles = s.speechTiles(c.tiles, 48)
-	c.bursts = resized(c.bursts, e.rows*e.frames)
-	clear(c.bursts)
-	for _, tile := range c.tiles {
-		c.countBursts(e, tile)
-	}
-	c.seconds, c.heard = [maxRows]float64{}, resized(c.heard, e.frames)
-	clear(c.heard)
-	for _, slot := range c.order {
-		s.frames[slot].page.talkers = 0
-	}
-	for _, slot := range c.order {
-		for k := range e.rows {
-			if float32(c.bursts[k*e.frames+slot]) >= ownTiles*float32(len(c.tiles)) {
-				c.seconds[k] += s.hopSeconds()
-				c.heard[slot] |= 1 << k
-			}
-		}
-		s.frames[slot].page.talkers |= c.heard[slot]
-	}
-}
-
-// linkFrames lists the slots in order of time, and finds for each the one a frame's length earlier.
-func (c *census) linkFrames(s *spectra) {
-	c.order, c.before = c.order[:0], resized(c.before, len(s.frames))
+	c.order = c.order[:0]
 	for slot, f := range s.frames {
 		if f.page != nil {
 			c.order = append(c.order, slot)
 		}
 	}
 	slices.SortFunc(c.order, func(a, b int) int { return cmp.Compare(s.frames[a].end, s.frames[b].end) })
-	for i, slot := range c.order {
-		c.before[slot] = c.order[max(0, i-overlap+1)]
+	c.rows, c.broadband = [maxRows]finding{}, resized(c.broadband, e.rows*len(c.order))
+	clear(c.broadband)
+
+	var votes float64
+	for band, top := range censusBands[1:] {
+		if total := c.sumBand(e, s.tileAt(censusBands[band]), s.tileAt(top)); total > silence {
+			vote := math.Sqrt(float64(total))
+			vec.MulAdd(c.broadband, c.power, float32(1/vote))
+			c.compare(e.rows, total, vote)
+			votes += vote
+		}
+	}
+	for k := range e.rows {
+		f := &c.rows[k]
+		f.level, f.sway = f.level/(votes+silence), f.sway/(votes+silence)
+		f.doubt = f.doubt/(votes+silence) - faintness*math.Log(f.level+1e-9)
 	}
 }
 
-func (c *census) countBursts(e *envelopes, tile int) {
-	mean := e.mean[tile*e.rows:][:e.rows]
-	faint := 3e-3 * slices.Max(mean)
+// sumBand sets c.power for a range of tiles, smoothed over a frame's length, and c.weight to their
+// sum over rows. It returns the mean of that.
+func (c *census) sumBand(e *envelopes, from, to int) (mean float32) {
+	n := len(c.order)
+	c.sum, c.power, c.weight = resized(c.sum, e.frames), resized(c.power, e.rows*n), resized(c.weight, n)
+	clear(c.weight)
 	for k := range e.rows {
-		least := max(burstLevel*mean[k], faint)
-	frames:
-		for slot, power := range e.at(tile, k) {
-			if power < least {
-				continue
+		clear(c.sum)
+		for tile := from; tile < to; tile++ {
+			vec.MulAdd(c.sum, e.at(tile, k), 1)
+		}
+		for t, slot := range c.order {
+			p := c.sum[c.order[max(t-1, 0)]] + c.sum[slot] + c.sum[c.order[min(t+1, n-1)]]
+			c.power[k*n+t] = p
+			c.weight[t] += p
+			mean += p / float32(n)
+		}
+	}
+	return mean
+}
+
+// compare correlates the rows' amplitudes in one band. It uses up c.power and c.weight.
+func (c *census) compare(rows int, total float32, vote float64) {
+	const pause = 0.05 // Of the mean power. Talkers share their pauses, so quieter frames count less.
+	n := len(c.order)
+	for t, p := range c.weight {
+		c.weight[t] = sqrt(p / (p + pause*total))
+	}
+	for k := range rows {
+		envelope, sum := c.power[k*n:][:n], float32(0)
+		for t, p := range envelope {
+			sum += p
+			envelope[t] = c.weight[t] * sqrt(p/total)
+		}
+		whole := vec.Dot(envelope, envelope)
+		vec.MulAdd(envelope, c.weight, -vec.Dot(envelope, c.weight)/vec.Dot(c.weight, c.weight))
+		c.rows[k].level += vote * float64(sum/total) / float64(n)
+		c.rows[k].sway += vote * float64(sqrt(vec.Dot(envelope, envelope)/(whole+silence)))
+		normalise(envelope)
+	}
+	for k := range rows {
+		var likest float64
+		for j := range rows {
+			if j != k {
+				correlation := float64(vec.Dot(c.power[k*n:][:n], c.power[j*n:]))
+				c.rows[k].like[j] += vote * correlation
+				likest = max(likest, correlation)
 			}
-			for j := range e.rows {
-				other := e.at(tile, j)
-				if j != k && power/mean[k]*mean[j] < max(burstMargin*other[slot], echoMargin*other[c.before[slot]]) {
-					continue frames
-				}
+		}
+		c.rows[k].doubt += vote * likest
+	}
+}
+
+// markPages notes in each page which of the given rows are heard in it.
+func (c *census) markPages(s *spectra, talkers set) {
+	const audible = 0.15 // Of the power of the row's typical page of speech.
+	pages := s.memory.pages
+	energy := make([]float32, len(pages))
+	for _, p := range pages {
+		if p.faulty&s.mics == 0 {
+			p.talkers = 0
+		}
+	}
+	for k := range talkers.all() {
+		clear(energy)
+		page, sum := 0, float32(silence)
+		for t, slot := range c.order {
+			for pages[page] != s.frames[slot].page {
+				page++
 			}
-			c.bursts[k*e.frames+slot]++
+			energy[page] += c.broadband[k*len(c.order)+t]
+			sum += c.broadband[k*len(c.order)+t]
+		}
+		vec.Scale(energy, energy, 1/sum)
+		for i, e := range energy {
+			if e > audible*vec.Dot(energy, energy) {
+				pages[i].talkers |= 1 << k
+			}
 		}
 	}
 }
+
+func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

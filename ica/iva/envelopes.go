@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	bandHz         = tune("HZ", 30)
-	broadbandShare = tune32("BB", 0.03)
+	bandHz         = tune("HZ", 40)
+	broadbandShare = tune32("BB", 0.05)
 	varianceFloor  = tune32("FLOOR", 1e-3)
 	tilt           = tune("TILT", 0.5)
 )

@@ -13,7 +13,7 @@ var (
 	fitLoading = tune32("FITLOAD", 1e-4)
 	lowHz      = tune("LOWHZ", 30)
 	whiteSec   = tune("WHITE", 0.016)
-	preLoad    = tune32("PRELOAD", 1e-3)
+	preLoad    = tune32("PRELOAD", 1e-2)
 )
 
 // A fitter turns a row of the model, which needs a whole frame of look-ahead, into a filter that needs
@@ -95,40 +95,29 @@ func cellOf(dst binwise.Matrix, spectrum [2][]float32, tile int) binwise.Matrix 
 	return dst
 }
 
-// pose sets r and its inverse for row k, and leaves the target in f.projected.
-func (f *fitter) pose(m *model, k, mic int) {
+// pose sets r and its inverse for some rows together, and leaves the target in f.projected.
+func (f *fitter) pose(m *model, rows set, mic int) {
 	mics := m.w.Cols
 	left, r, factor, gain := binwise.NewMatrix(mics, mics), binwise.NewMatrix(mics, mics), binwise.NewMatrix(1, 1), binwise.NewMatrix(1, 1)
+	w, b, target := binwise.NewMatrix(rows.len(), mics), binwise.NewMatrix(rows.len(), mics), binwise.NewMatrix(1, mics)
+	lowest := int(lowHz*float64(f.size)/float64(m.spectra.rate)) + 1 // Bin.
 	for tile := range f.r.Tiles {
-		cellOf(factor, f.colour, tile)
+		clear(target.Data)
 		if tile < m.w.Tiles {
-			w, b, c := m.w.Tile(tile).Row(k), m.b.Tile(tile).Row(k), m.c.Tile(tile)
-			binwise.MulH(gain, factor, b.Shaped(mics, 1).Row(mic))
-			if shrink > 0 {
-				gram := left.Shaped(m.rows, m.rows)
-				f.solver.sandwich(gram, m.w.Tile(tile).Slice(0, m.rows), c)
-				for l := range binwise.Bins {
-					var in, out float32
-					for i := range mics { in += c.At(i, i)[l] }
-					for i := range m.rows { out += gram.At(i, i)[l] }
-					if g := shrink * in / out; g < 1 { gain.Data[l] *= g; gain.Data[8+l] *= g }
-				}
-			}
-			binwise.Mul(f.projected.Tile(tile), gain, w)
+			pick(w, m.w.Tile(tile), rows)
+			pick(b, m.b.Tile(tile), rows)
 			f.solver.remainder(left, b, w)
-			f.solver.sandwich(r, left, c)
+			*target.At(0, mic) = constant(1)
+			vec.MulAdd(target.Data, left.Row(mic).Data, -1)
+			f.solver.sandwich(r, left, m.c.Tile(tile))
 			vec.Scale(r.Data, r.Data, leakWeight-1)
-			vec.MulAdd(r.Data, c.Data, 1)
-		} else {
-			clear(f.projected.Tile(tile).Data)
+			vec.MulAdd(r.Data, m.c.Tile(tile).Data, 1)
 		}
-		if tile == 0 && lowHz > 0 || float64(tile*8*m.spectra.rate)/float64(f.size) < lowHz {
-			for bin := range 8 {
-				if hz := float64((tile*8+bin)*m.spectra.rate)/float64(f.size); hz < lowHz {
-					for c := range mics { cell := f.projected.Tile(tile).At(0, c); cell[bin], cell[8+bin] = 0, 0 }
-				}
-			}
+		cellOf(factor, f.colour, tile)
+		for l := range min(binwise.Bins, lowest-tile*binwise.Bins) {
+			factor.Data[l], factor.Data[binwise.Bins+l] = 0, 0
 		}
+		binwise.Mul(f.projected.Tile(tile), factor, target)
 		cellOf(factor, f.whiten, tile)
 		binwise.MulH(gain, factor, factor)
 		out, inverse := f.r.Tile(tile), f.inverse.Tile(tile)
@@ -140,21 +129,22 @@ func (f *fitter) pose(m *model, k, mic int) {
 	}
 }
 
-// fit improves the responses in taps, which are [mic][tap] with the present at index lookAhead.
-// If they are cold, it starts from the row itself.
-func (f *fitter) fit(taps [][]float32, lookAhead int, m *model, k, mic, iterations int, cold bool) {
-	f.pose(m, k, mic)
-	if cold {
-		copy(f.g.Data, f.projected.Data)
-		f.confine(&f.g)
-	} else {
-		f.load(taps, lookAhead)
-	}
+var enough, mostIters = tune32("ENOUGH", 0.025), int(tune("ITERS", 16))
+
+// fit sets the responses in taps, which are [mic][tap] with the present at index lookAhead, to row k
+// as one microphone hears it.
+func (f *fitter) fit(taps [][]float32, lookAhead int, m *model, rows set, mic int) {
+	f.pose(m, rows, mic)
+	copy(f.g.Data, f.projected.Data)
+	f.confine(&f.g)
 	vec.MulAdd(f.projected.Data, f.g.Data, -1)
-	f.through(&f.residual, &f.projected, &f.r)
+	f.multiply(&f.residual, &f.projected, &f.r)
+	cost := dot(&f.residual, &f.projected)
+	f.confine(&f.residual)
 	var progress float32
-	for i := range iterations {
-		f.through(&f.projected, &f.residual, &f.inverse)
+	for i := range mostIters {
+		f.multiply(&f.projected, &f.residual, &f.inverse)
+		f.confine(&f.projected)
 		previous := progress
 		if progress = dot(&f.residual, &f.projected); !(progress > 1e-12) {
 			break
@@ -166,10 +156,12 @@ func (f *fitter) fit(taps [][]float32, lookAhead int, m *model, k, mic, iteratio
 		f.multiply(&f.projected, &f.direction, &f.r)
 		length := progress / dot(&f.direction, &f.projected)
 		vec.MulAdd(f.g.Data, f.direction.Data, length)
-		if i < iterations-1 {
-			f.confine(&f.projected)
-			vec.MulAdd(f.residual.Data, f.projected.Data, -length)
+		gain := length * progress
+		if cost -= gain; gain < enough*cost {
+			break
 		}
+		f.confine(&f.projected)
+		vec.MulAdd(f.residual.Data, f.projected.Data, -length)
 	}
 	f.store(taps, lookAhead, m.spectra.mics)
 }
@@ -190,17 +182,12 @@ func (f *fitter) multiply(dst, g, matrices *binwise.Stack) {
 	}
 }
 
-func (f *fitter) through(dst, g, matrices *binwise.Stack) {
-	f.multiply(dst, g, matrices)
-	f.confine(dst)
-}
-
 // confine zeroes the taps that a filter may not have.
 func (f *fitter) confine(g *binwise.Stack) {
 	for mic := range g.Cols {
 		g.Gather(f.re, f.im, 0, mic)
 		f.fft.Inverse(f.buffer, f.re, f.im)
-		clear(f.buffer[f.behind : f.size-f.ahead])
+		clear(f.buffer[f.behind-int(guard*float64(f.size)) : f.size-f.ahead])
 		vec.Scale(f.buffer, f.buffer, 1/float32(f.size))
 		f.fft.Forward(f.re, f.im, f.buffer)
 		g.Scatter(0, mic, f.re, f.im)
@@ -215,19 +202,6 @@ func (f *fitter) tint(by [2][]float32) (re, im []float32) {
 	vec.ComplexMulAdd(re, im, f.re, f.im, by[0], by[1])
 	im[0] = f.im[0] * float32(math.Hypot(float64(by[0][len(re)-1]), float64(by[1][len(re)-1])))
 	return re, im
-}
-
-func (f *fitter) load(taps [][]float32, lookAhead int) {
-	for mic, response := range taps {
-		clear(f.buffer)
-		if len(response) > 0 {
-			copy(f.buffer[:f.behind], response[lookAhead:])
-			copy(f.buffer[f.size-f.ahead:], response[lookAhead-f.ahead:lookAhead])
-		}
-		f.fft.Forward(f.re, f.im, f.buffer)
-		re, im := f.tint(f.colour)
-		f.g.Scatter(0, mic, re, im)
-	}
 }
 
 func (f *fitter) store(taps [][]float32, lookAhead int, usable set) {
@@ -248,4 +222,15 @@ func (f *fitter) store(taps [][]float32, lookAhead int, usable set) {
 		taps[mic] = response
 	}
 }
-var shrink = tune32("SHRINK", 0)
+var guard = tune("GUARD", 0.06)
+
+// pick copies some rows of src to dst.
+func pick(dst, src binwise.Matrix, rows set) {
+	n := 0
+	for k := range src.Rows {
+		if rows.has(k) {
+			copy(dst.Row(n).Data, src.Row(k).Data)
+			n++
+		}
+	}
+}

@@ -40,10 +40,13 @@ func (in *instantMix) decide(m *model) {
 			*cell = constant(real(cell.Sum()))
 		}
 	}
-	if !in.holds {
+	if in.holds {
+		// The model may have gained or lost a row since.
+		copy(in.w.Data, m.w.Tile(1).Data)
+	} else {
 		in.w, in.b = binwise.NewMatrix(m.w.Rows, mics), binwise.NewMatrix(m.w.Rows, mics)
 	}
-	for k := range m.allRows() {
+	for k := range m.rows {
 		if vec.Peak(in.w.Row(k).Data) == 0 {
 			*in.w.At(k, m.usableMic(k)) = constant(1)
 		}
@@ -63,7 +66,7 @@ func (in *instantMix) decide(m *model) {
 // coherence returns the mean over tiles of the greatest squared coherence between an output and
 // either another output or what the outputs leave of a microphone.
 func (in *instantMix) coherence(m *model) (mean float32) {
-	mics, rows := m.w.Cols, m.allRows()
+	mics, rows := m.w.Cols, m.rows
 	signals, gram := binwise.NewMatrix(rows+mics, mics), binwise.NewMatrix(rows+mics, rows+mics)
 	copy(signals.Data, in.w.Slice(0, rows).Data)
 	m.solver.remainder(signals.Slice(rows, rows+mics), in.b.Slice(0, rows), in.w.Slice(0, rows))

@@ -3,7 +3,10 @@ package iva
 
 import (
 	"cmp"
-	"math/bits"
+	"fmt"
+	"math"
+	"slices"
+"math/bits"
 	"time"
 
 	"github.com/demix-audio/demix/audio"
@@ -12,20 +15,21 @@ import (
 )
 
 const maxRows = 8
+var trialSeconds = tune("TRIAL", 8)
 
 var (
 	defaultWindow   = time.Duration(tune("WINDOW", 30)) * time.Second
 	shortestSeconds = tune("SHORT", 0.1)
 	longestSeconds  = tune("LONG", 0.75)
-	framesToGrow    = tune("GROW", 12)
-	growPower       = tune("GROWP", 1)
+	framesToGrow    = tune("GROW", 8)
+	growPower       = tune("GROWP", 1.6)
 	refresh         = tune("REFRESH", 0.06)
 	youngSweeps     = tune("YS", 12)
 	fitIters        = int(tune("ITERS", 3))
-	coldAlways      = tune("COLD", 1) > 0
+	coldAlways      = tune("COLD", 0) > 0
 	talkSeconds     = tune("TALK", 0.25)
 	watchFrom       = tune("WATCHFROM", 3)
-	tail            = tune("TAIL", 0.5)
+	tail            = tune("TAIL", 0.56)
 	offAhead        = tune("OFFAHEAD", 0.25)
 	offGrow         = tune("OFFGROW", 12)
 )
@@ -67,7 +71,8 @@ type learner struct {
 	filter     engine.Filter
 	rowTaps    [][][]float32
 	fitSize    int
-	polish int
+	polish, trialRows int
+	trialEnd float64
 	hindsight hindsight
 }
 
@@ -75,11 +80,12 @@ func (l *learner) Shape() engine.Shape { return l.shape }
 
 func (l *learner) Forget() {
 	*l = learner{spec: l.spec, shape: l.shape, shortest: l.shortest, longest: l.longest, window: l.window}
+	l.trialEnd = trialSeconds
 	l.memory = newMemory(l.spec.Mics, l.longest, l.window)
 	l.spectra = spectra{rate: l.spec.Rate, memory: l.memory}
 	l.spectra.analyse(l.shortest, 1<<l.spec.Mics-1)
 	l.model = model{spectra: &l.spectra, solver: newSolver(l.spec.Mics)}
-	l.roster.tracks = l.spec.Tracks
+	l.roster = roster{tracks: l.spec.Tracks, expect: !l.spec.CountTalkers}
 	l.filter.Taps = make([][][]float32, l.spec.Tracks)
 	for range l.spec.Tracks {
 		l.rowTaps = append(l.rowTaps, make([][]float32, l.spec.Mics))
@@ -105,8 +111,8 @@ func (l *learner) learn(mics audio.Block, usable []bool) *engine.Filter {
 	if good == 0 {
 		good = l.spectra.mics
 	}
-	if good != l.spectra.mics {
-		l.changeMics(good)
+	if use := l.chooseMics(good); use != l.spectra.mics {
+		l.changeMics(use)
 	}
 	before := l.age
 	l.hear(mics, (1<<l.spec.Mics-1)&^good)
@@ -120,9 +126,9 @@ func (l *learner) learn(mics audio.Block, usable []bool) *engine.Filter {
 		return nil
 	}
 	if !l.started {
-		rows := min(l.spec.Tracks, good.len())
+		rows := min(l.spec.Tracks, l.spectra.mics.len())
 		if l.spec.CountTalkers {
-			rows = 1
+			rows = min(2, rows)
 		}
 		l.model.start(rows, l.spec.Tracks)
 		for range rows {
@@ -140,7 +146,10 @@ func (l *learner) learn(mics audio.Block, usable []bool) *engine.Filter {
 	} else if l.watch.evidence > alarm/3 {
 		return nil
 	}
-	wanted := min(l.longest, max(l.shortest, powerOfTwoBelow(l.age/framesToGrow*float64(l.spec.Rate))))
+	wanted := l.shortest
+	for wanted < l.longest && l.age >= framesToGrow*0.256*math.Pow(2*float64(wanted)/float64(l.spec.Rate)/0.256, growPower)*math.Pow(float64(good.len())/2, tune("GROWM", 0)) {
+		wanted *= 2
+	}
 	extra := 0
 	if wanted != size {
 		old := l.spectra.size
@@ -153,31 +162,90 @@ func (l *learner) learn(mics audio.Block, usable []bool) *engine.Filter {
 	} else if l.fresh < refresh*min(l.age, 2*float64(l.window/l.spec.Rate)) {
 		return nil
 	}
+	heard := min(l.fresh, l.age)
 	l.started, l.fresh = true, 0
-	if !l.model.scout && l.model.rows < min(l.spec.Tracks, good.len()) && l.age > 0.4 {
-		l.model.addScout()
-	}
+	extra += l.recruit()
 	sweeps := extra + int(min(8, max(1, youngSweeps/l.age)))
-	load := max(loading, youngLoad*float32(l.spectra.size)/float32(l.spec.Rate)/float32(l.age)*20)
 	for i := range sweeps {
-		l.model.sweep(i%2 == 0, load)
+		l.model.sweep(i%2 == 0, loading)
+	}
+	if l.age < 6 {
+		l.roster.recognise(&l.model)
+	} else {
+		l.roster.release()
 	}
 	l.census.take(&l.model.envelopes)
-	logf(1, "t=%.2f age=%.1f size=%d T=%d rows=%d inst=%v talk=%.2f %v", float64(l.memory.now())/float64(l.spec.Rate), l.age, l.spectra.size, l.spectra.count, l.model.rows, l.model.instant.holds, l.census.seconds[:l.model.allRows()], l.roster.seats)
-	for k := range l.model.allRows() {
-		if l.census.seconds[k] >= talkSeconds && l.age > 1 {
-			if k == l.model.rows {
-				l.model.rows, l.model.scout = k+1, false
-				l.roster.add()
-				l.watch.restart(&l.model)
-				l.model.sweep(true, load)
-			}
-			if !l.roster.seats[k].talker {
-				l.roster.confirm(&l.model, k)
-			}
-		}
+	l.roster.judge(&l.census, l.age > tune("RIPE", 1.7), heard)
+	l.census.markPages(&l.spectra, l.roster.talkers())
+	if debug&1 != 0 {
+		out := ""
+		for k, s := range l.roster.seats { f := l.census.rows[k]; out += fmt.Sprintf(" [%v tr%d m%d d%.2f l%.3f s%.2f]", s.talker, s.track, s.mic, f.doubt, f.level, f.sway) }
+		logf(1, "t=%.2f age=%.1f size=%d inst=%v%s", float64(l.memory.now())/float64(l.spec.Rate), l.age, l.spectra.size, l.model.instant.holds, out)
 	}
 	return l.design()
+}
+
+// recruit keeps the right number of rows, and returns how many more sweeps that calls for.
+func (l *learner) recruit() int {
+	m, r := &l.model, &l.roster
+	most := min(l.spec.Tracks, l.spectra.mics.len())
+	wanted := most
+	if l.spec.CountTalkers {
+		wanted = max(1, r.talkers().len())
+		if l.age > 2*l.trialEnd {
+			l.trialEnd = l.age * (1 + 2*refresh)
+		}
+		if m.rows == wanted && l.trialRows == m.rows { // The last row on trial has passed.
+			l.trialEnd = max(l.trialEnd, l.age+2)
+		}
+		l.trialRows = 0
+		if l.age < l.trialEnd {
+			wanted++
+			l.trialRows = wanted
+		}
+		wanted = min(wanted, most)
+	}
+	if wanted == m.rows {
+		return 0
+	}
+	for m.rows < wanted {
+		m.addRow()
+		r.add()
+	}
+	for m.rows > wanted {
+		k := 0
+		for j, s := range r.seats {
+			if k2 := r.seats[k]; s.track < 0 && k2.track >= 0 || (s.track < 0) == (k2.track < 0) && l.census.rows[j].level < l.census.rows[k].level {
+				k = j
+			}
+		}
+		m.dropRow(k)
+		r.seats = slices.Delete(r.seats, k, k+1)
+		copy(l.census.rows[k:], l.census.rows[k+1:])
+	}
+	l.watch.restart(m)
+	return 2
+}
+
+func (l *learner) chooseMics(good set) set {
+	use := l.spectra.mics & good
+	if use == good || use.len() <= l.model.rows || use.len() < 2 {
+		return good
+	}
+	// A microphone that returns is worth less than the memory that lacks it.
+	var with, without float64
+	for _, p := range l.memory.pages {
+		seconds := float64(max(0, p.end-max(p.start, p.validFrom))) / float64(l.spec.Rate)
+		if p.faulty&good == 0 {
+			with += seconds
+		} else if p.faulty&use == 0 {
+			without += seconds
+		}
+	}
+	if with >= 2*without {
+		return good
+	}
+	return use
 }
 
 func (l *learner) hear(mics audio.Block, faulty set) {
@@ -190,7 +258,7 @@ func (l *learner) hear(mics audio.Block, faulty set) {
 			l.age += l.spectra.hopSeconds()
 			l.fresh += l.spectra.hopSeconds()
 			if l.started {
-				l.watch.observe(&l.model, slot)
+				l.watch.observe(&l.model, slot, l.roster.talkers() == 0)
 			}
 		})
 	}
@@ -202,9 +270,8 @@ func (l *learner) changeMics(good set) {
 		return
 	}
 	l.hindsight.cut(l.memory.now())
-	l.model.rows, l.model.scout = min(l.model.rows, good.len()), false
-	l.roster.seats = l.roster.seats[:l.model.rows]
 	l.model.exclude()
+	l.recruit()
 	l.watch = watch{}
 	l.watch.restart(&l.model)
 	l.age, l.fresh = min(l.age, l.spectra.seconds()), 1000
@@ -228,6 +295,8 @@ func (l *learner) relearn() {
 		l.memory.outdate(onset, rows)
 	}
 	l.hindsight.cut(onset)
+	l.roster.anchor(&l.model)
+	l.trialEnd = trialSeconds
 	l.age = min(2, float64(l.memory.now()-onset)/float64(l.spec.Rate))
 	l.watch = watch{}
 }
@@ -243,25 +312,32 @@ func (l *learner) design() *engine.Filter {
 	}
 	l.fitter.prepare(m, ahead, int(tail*float64(size)))
 	for k := range m.rows {
-		moved := l.roster.chooseMic(m, k, l.age > 5)
-		seat, taps := l.roster.seats[k], l.rowTaps[k]
+		if l.roster.seats[k].track >= 0 {
+			l.roster.number(m, k)
+			l.roster.chooseMic(m, k)
+		}
+	}
+	for k, seat := range l.roster.seats {
+		if seat.track < 0 {
+			continue
+		}
+		taps, rows := l.rowTaps[k], l.roster.guests(k)
 		switch {
-		case l.spec.CountTalkers && m.rows == 1:
+		case rows.len() == m.rows && l.spec.Tracks > 1:
 			for mic := range taps {
 				taps[mic] = taps[mic][:0]
 			}
 			taps[seat.mic] = impulse(l.shape.LookAhead, 1)
 		case m.instant.holds:
 			for mic := range taps {
-				taps[mic] = impulse(l.shape.LookAhead, m.instant.b.At(k, seat.mic)[0]*m.instant.w.At(k, mic)[0])
+				var gain float32
+				for j := range rows.all() {
+					gain += m.instant.b.At(j, seat.mic)[0] * m.instant.w.At(j, mic)[0]
+				}
+				taps[mic] = impulse(l.shape.LookAhead, gain)
 			}
 		default:
-			iters := fitIters
-			cold := coldAlways || moved || l.age < tune("COLDAGE", 3)
-			if cold {
-				iters *= 2
-			}
-			l.fitter.fit(taps, l.shape.LookAhead, m, k, seat.mic, iters, cold)
+			l.fitter.fit(taps, l.shape.LookAhead, m, rows, seat.mic)
 		}
 		l.filter.Taps[seat.track] = taps
 	}

@@ -2,17 +2,10 @@ package iva
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
 )
-
-// A set holds microphones or rows, one to a bit.
-type set uint32
-
-func (s set) has(i int) bool { return s>>i&1 != 0 }
-func (s set) len() int       { return bits.OnesCount32(uint32(s)) }
 
 // A page is a stretch of remembered audio. Positions count samples from the start of the stream.
 type page struct {

@@ -10,16 +10,13 @@ import (
 var (
 	loading   = tune32("LOAD", 1e-5)
 	youngLoad = tune32("YLOAD", 0)
-	inner     = int(tune("INNER", 1))
+	inner     = int(tune("INNER", 2))
 	doSwap    = tune("SWAP", 1) > 0
 )
 
 // A model unmixes each frequency bin. Every row stands for a talker, in the same order in all bins.
-// One more row, the scout, may look for a talker among what the others leave. It never affects them.
 type model struct {
 	rows  int
-	scout bool
-	swept bool
 	noise binwise.Stack
 
 	w, b binwise.Stack // [tile][row][mic]: unmixing and steering.
@@ -35,18 +32,10 @@ type model struct {
 	quadratic binwise.Stack
 }
 
-// allRows counts the scout too.
-func (m *model) allRows() int {
-	if m.scout {
-		return m.rows + 1
-	}
-	return m.rows
-}
-
 // start makes each row pass one usable microphone.
 func (m *model) start(rows, mostRows int) {
 	mics := m.spectra.x.Cols
-	m.rows, m.scout, m.instant = rows, false, instantMix{}
+	m.rows, m.instant = rows, instantMix{}
 	m.w.Resize(m.spectra.x.Tiles, mostRows, mics)
 	clear(m.w.Data)
 	for tile := range m.w.Tiles {
@@ -73,15 +62,26 @@ func (m *model) usableMic(n int) int {
 	}
 }
 
-// addScout starts the scout on what the rows leave of one microphone.
-func (m *model) addScout() {
-	m.scout = true
+// addRow starts one more row on what the others leave of a microphone.
+func (m *model) addRow() {
 	left := binwise.NewMatrix(m.w.Cols, m.w.Cols)
 	for tile := range m.w.Tiles {
 		w, b := m.w.Tile(tile), m.b.Tile(tile)
 		m.solver.remainder(left, b.Slice(0, m.rows), w.Slice(0, m.rows))
 		copy(w.Row(m.rows).Data, left.Row(m.usableMic(m.rows)).Data)
+		m.solver.settle(b.Slice(0, m.rows+1), w.Slice(0, m.rows+1), m.c.Tile(tile))
 	}
+	m.rows++
+}
+
+// dropRow removes row k. Later rows move up.
+func (m *model) dropRow(k int) {
+	for _, s := range []*binwise.Stack{&m.w, &m.b} {
+		for tile := range s.Tiles {
+			copy(s.Tile(tile).Slice(k, s.Rows).Data, s.Tile(tile).Slice(k+1, s.Rows).Data)
+		}
+	}
+	m.rows--
 }
 
 // regrid carries the matrices over to the frame size that the spectra now have. Each bin takes them
@@ -92,10 +92,7 @@ func (m *model) regrid(oldSize int) {
 		m.spare.Resize(tiles, s.Rows, s.Cols)
 		for bin := range tiles * binwise.Bins {
 			old := min(s.Tiles*binwise.Bins-1, (bin*oldSize+size/2)/size)
-			from, to := s.Tile(old / binwise.Bins).Data, m.spare.Tile(bin / binwise.Bins).Data
-			for i, j := bin%binwise.Bins, old%binwise.Bins; i < len(to); i, j = i+binwise.Bins, j+binwise.Bins {
-				to[i] = from[j]
-			}
+			copyBin(m.spare.Tile(bin/binwise.Bins), bin%binwise.Bins, s.Tile(old/binwise.Bins), old%binwise.Bins)
 		}
 		*s, m.spare = m.spare, *s
 	}
@@ -129,12 +126,12 @@ func (m *model) exclude() {
 
 // sweep takes one step of independent vector analysis over all frames.
 func (m *model) sweep(align bool, load float32) {
-	m.envelopes.measure(m.spectra, &m.w, m.allRows())
+	m.envelopes.measure(m.spectra, &m.w, m.rows)
 	if align && m.rows > 1 && !m.instant.holds {
 		m.aligner.align(m)
 	}
 	m.envelopes.summarise()
-	mics, rows := m.w.Cols, m.allRows()
+	mics, rows := m.w.Cols, m.rows
 	m.weighted.Resize(rows+1, mics, mics)
 	m.instant.begin(rows, mics)
 	for tile := range m.w.Tiles {
@@ -148,17 +145,16 @@ func (m *model) sweep(align bool, load float32) {
 		}
 	}
 	m.instant.decide(m)
-	m.swept = true
 }
 
 // improve updates one tile from its weighted covariances, and leaves their inverses in their place.
 func (m *model) improve(w, b binwise.Matrix, weighted *binwise.Stack, load float32, passes int) {
-	c, talkers := weighted.Tile(m.allRows()), w.Slice(0, m.rows)
+	c, talkers := weighted.Tile(m.rows), w.Slice(0, m.rows)
 	c.Load(1e-6, silence)
 	if doSwap && m.rows > 1 {
 		m.unswap(talkers, weighted)
 	}
-	for k := range m.allRows() {
+	for k := range m.rows {
 		weighted.Tile(k).Load(load, silence)
 		weighted.Tile(k).Invert()
 	}
@@ -167,15 +163,11 @@ func (m *model) improve(w, b binwise.Matrix, weighted *binwise.Stack, load float
 			m.solver.project(talkers, c, weighted.Tile(k), k)
 		}
 		m.solver.settle(b.Slice(0, m.rows), talkers, c)
-		if m.scout {
-			m.solver.project(w.Slice(0, m.rows+1), c, weighted.Tile(m.rows), m.rows)
-			m.solver.settle(b.Row(m.rows), w.Slice(0, m.rows+1), c)
-		}
 	}
 	if peak := vec.Peak(w.Data); math.IsNaN(float64(peak)) || peak > 1e9 {
 		// Rounding has broken a nearly singular bin.
 		clear(w.Data)
-		for k := range m.allRows() {
+		for k := range m.rows {
 			*w.At(k, m.usableMic(k)) = constant(1)
 		}
 		copy(b.Data, w.Data)
@@ -239,7 +231,7 @@ func (m *model) addNoise(tile int, weights []float32) {
 	}
 	}
 	frames := m.envelopes.frames
-	for k := range m.allRows() {
+	for k := range m.rows {
 		add(m.weighted.Tile(k), noiseGain*float32(math.Pow(float64(vec.Dot(weights[k*frames:][:frames], m.spectra.valid)), noisePow)))
 	}
 }

@@ -94,3 +94,10 @@ func swapBin(m binwise.Matrix, j, k, bin int) {
 		a[binwise.Bins+bin], b[binwise.Bins+bin] = b[binwise.Bins+bin], a[binwise.Bins+bin]
 	}
 }
+
+// copyBin copies one bin of a matrix to another bin of another.
+func copyBin(dst binwise.Matrix, to int, src binwise.Matrix, from int) {
+	for ; to < len(dst.Data); to, from = to+binwise.Bins, from+binwise.Bins {
+		dst.Data[to] = src.Data[from]
+	}
+}

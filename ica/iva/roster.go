@@ -1,9 +1,17 @@
 package iva
 
 import (
+	"math"
 	"slices"
 
 	"github.com/demix-audio/demix/internal/binwise"
+)
+
+var (
+	sureDoubt    = tune("SURE", 0.68)
+	likelyDoubt  = tune("LIKELY", 0.86)
+	faintest     = tune("FAINTEST", 0.004)
+	steadiest    = tune("STEADY", 0.17)
 )
 
 const (
@@ -14,28 +22,31 @@ const (
 	// below closeHz, where a head or a housing casts no shadow.
 	closeRatio = 2.8
 	closeHz    = 1000
+
+	// newSeconds is how long a newcomer's track and microphone may still change freely.
+	newSeconds = 5
 )
 
 // A seat is what the roster knows of one row.
 type seat struct {
-	talker     bool // The row has been heard to hold a talker of its own.
-	track, mic int  // Where it plays, and the microphone that it sounds like.
+	talker bool    // The row is known to hold a talker of its own.
+	track  int     // Where it plays, or -1 if it is folded into another row's track.
+	host   int     // The row whose track has it, which may be itself.
+	mic    int     // The microphone that the track sounds like, or -1.
+	age    float64 // Seconds of sound since it became a talker.
+
+	anchor binwise.Stack // [tile][1][mic]: some of its steering from before a change. Empty for none.
 }
 
 // A roster gives each row its track and its microphone.
 type roster struct {
-	seats  []seat
-	tracks int
+	seats   []seat
+	tracks  int
+	expect  bool // The user has said that there are as many sources as tracks.
+	matcher matcher
 }
 
-// add seats one more row on the first free track.
-func (r *roster) add() {
-	track := 0
-	for r.rowOn(track) >= 0 {
-		track++
-	}
-	r.seats = append(r.seats, seat{track: track, mic: -1})
-}
+func (r *roster) add() { r.seats = append(r.seats, seat{track: -1, mic: -1}) }
 
 func (r *roster) rowOn(track int) int {
 	return slices.IndexFunc(r.seats, func(s seat) bool { return s.track == track })
@@ -50,19 +61,92 @@ func (r *roster) talkers() (rows set) {
 	return rows
 }
 
-// confirm marks a row as a talker. One with a close microphone moves to the track of that number,
-// unless another talker has it.
-func (r *roster) confirm(m *model, k int) {
+// guests returns the rows that play on row k's track.
+func (r *roster) guests(k int) (rows set) {
+	for j, s := range r.seats {
+		if s.host == k {
+			rows |= 1 << j
+		}
+	}
+	return rows
+}
+
+// judge decides which rows are talkers, if there is enough audio to tell, and which play.
+func (r *roster) judge(c *census, ripe bool, seconds float64) {
+	lead, worst := 0, -1
+	for k := range r.seats {
+		s, f := &r.seats[k], c.rows[k]
+		if s.talker {
+			s.age += seconds
+		} else if ripe && f.doubt < sureDoubt && f.level > faintest && f.sway > steadiest {
+			s.talker, s.age = true, 0
+		}
+		if f.level > c.rows[lead].level {
+			lead = k
+		}
+	}
+	for k := range r.talkers().all() {
+		if ripe && c.rows[k].doubt > likelyDoubt && k != lead && (worst < 0 || c.rows[k].doubt > c.rows[worst].doubt) {
+			worst = k
+		}
+	}
+	if worst >= 0 && r.talkers().len() > 1 {
+		r.seats[worst].talker = false
+	}
+	playing := r.talkers()
+	if playing == 0 {
+		// A lone talker and their echoes are alike, so each casts doubt on the other.
+		playing, r.seats[lead].talker = 1<<lead, ripe && c.rows[lead].sway > steadiest
+	}
+	for k := range r.seats {
+		if r.expect && c.rows[k].doubt < likelyDoubt {
+			playing |= 1 << k
+		}
+	}
+	r.seat(c, playing)
+}
+
+// seat gives the playing rows tracks, and folds each other row into the one that it is most like, so
+// that no sound is lost or played twice.
+func (r *roster) seat(c *census, playing set) {
+	for k := range r.seats {
+		s := &r.seats[k]
+		if playing.has(k) {
+			continue
+		}
+		s.track, s.host = -1, -1
+		for j := range playing.all() {
+			if s.host < 0 || c.rows[k].like[j] > c.rows[k].like[s.host] {
+				s.host = j
+			}
+		}
+	}
+	for k := range playing.all() {
+		s := &r.seats[k]
+		s.host = k
+		for track := 0; s.track < 0; track++ {
+			if r.rowOn(track) < 0 {
+				s.track = track
+			}
+		}
+	}
+}
+
+// number moves a newcomer who has a close microphone to the track of that number, unless a settled
+// talker has it.
+func (r *roster) number(m *model, k int) {
 	s := &r.seats[k]
-	s.talker = true
-	power := imagePower(m, k, m.spectra.tileAt(100), m.spectra.tileAt(closeHz))
+	if s.age > newSeconds {
+		return
+	}
+	power := imagePower(m, r.guests(k), m.spectra.tileAt(100), m.spectra.tileAt(closeHz))
 	mic := slices.Index(power, slices.Max(power))
 	for other, p := range power {
-		if other != mic && closeRatio*p > power[mic] {
+		if other != mic && !(closeRatio*p < power[mic]) {
 			return
 		}
 	}
-	if holder := r.rowOn(mic); mic < r.tracks && (holder < 0 || !r.seats[holder].talker) {
+	if holder := r.rowOn(mic); mic < r.tracks && (holder < 0 || r.seats[holder].age <= newSeconds) {
 		if holder >= 0 {
 			r.seats[holder].track = s.track
 		}
@@ -70,36 +154,86 @@ func (r *roster) confirm(m *model, k int) {
 	}
 }
 
-// chooseMic gives row k the microphone that hears it loudest. Once it is firm, the choice stands
-// unless another is much louder. It reports whether the choice changed.
-func (r *roster) chooseMic(m *model, k int, firm bool) bool {
+// chooseMic gives row k the microphone that hears it loudest. Once the talker has settled, the choice
+// stands unless another is much louder.
+func (r *roster) chooseMic(m *model, k int) {
 	s := &r.seats[k]
-	power := imagePower(m, k, m.spectra.tileAt(60), m.w.Tiles)
+	power := imagePower(m, r.guests(k), m.spectra.tileAt(60), m.w.Tiles)
 	ratio := float32(1.12)
-	if firm {
+	if s.age > newSeconds {
 		ratio = hopRatio
 	}
-	loudest := slices.Max(power)
-	if s.mic >= 0 && m.spectra.mics.has(s.mic) && ratio*power[s.mic] >= loudest {
-		return false
+	if loudest := slices.Max(power); s.mic < 0 || !m.spectra.mics.has(s.mic) || ratio*power[s.mic] < loudest {
+		s.mic = max(0, slices.Index(power, loudest))
 	}
-	s.mic = max(0, slices.Index(power, loudest))
-	return true
 }
 
-// imagePower returns the power of row k at each microphone, over a range of tiles.
-func imagePower(m *model, k, from, to int) []float32 {
+// imagePower returns the power of some rows at each microphone, over a range of tiles.
+func imagePower(m *model, rows set, from, to int) []float32 {
 	power := make([]float32, m.w.Cols)
 	own := binwise.NewMatrix(1, 1)
-	stride := max(1, (to-from)/256)
-	for tile := from; tile < to; tile += stride {
-		m.solver.sandwich(own, m.w.Tile(tile).Row(k), m.c.Tile(tile))
-		for mic := range power {
-			gain := m.b.Tile(tile).At(k, mic)
-			for l := range binwise.Bins {
-				power[mic] += own.Data[l] * squared(complex(gain[l], gain[binwise.Bins+l]))
+	stride := max(1, (to-from)/128)
+	for k := range rows.all() {
+		for tile := from; tile < to; tile += stride {
+			m.solver.sandwich(own, m.w.Tile(tile).Row(k), m.c.Tile(tile))
+			for mic := range power {
+				gain := m.b.Tile(tile).At(k, mic)
+				for l := range binwise.Bins {
+					power[mic] += own.Data[l] * squared(complex(gain[l], gain[binwise.Bins+l]))
+				}
 			}
 		}
 	}
 	return power
+}
+
+// sample sets dst to the steering of row k at fixed frequencies, whatever the frame size.
+func sample(dst *binwise.Stack, m *model, k int) {
+	const tiles, lowHz, highHz = 24, 300, 3900
+	dst.Resize(tiles, 1, m.b.Cols)
+	for i := range tiles * binwise.Bins {
+		hz := lowHz + (highHz-lowHz)*float64(i)/(tiles*binwise.Bins)
+		bin := int(hz*float64(m.spectra.size)/float64(m.spectra.rate) + 0.5)
+		copyBin(dst.Tile(i/binwise.Bins), i%binwise.Bins, m.b.Tile(bin/binwise.Bins).Row(k), bin%binwise.Bins)
+	}
+}
+
+// drop notes where each talker is, before the model relearns.
+func (r *roster) anchor(m *model) {
+	for k := range r.seats {
+		if s := &r.seats[k]; s.talker && len(s.anchor.Data) == 0 {
+			sample(&s.anchor, m, k)
+		}
+	}
+}
+
+func (r *roster) release() {
+	for k := range r.seats {
+		r.seats[k].anchor = binwise.Stack{}
+	}
+}
+
+// recognise hands each seat to the row that is nearest its anchor. While the model relearns, a
+// newcomer can take over another talker's row.
+func (r *roster) recognise(m *model) {
+	n := len(r.seats)
+	score, cosine := make([]float64, n*n), binwise.NewMatrix(1, 1)
+	var steering binwise.Stack
+	for k := range n {
+		sample(&steering, m, k)
+		for j, s := range r.seats {
+			for tile := range s.anchor.Tiles {
+				binwise.MulH(cosine, steering.Tile(tile), s.anchor.Tile(tile))
+				miss := 1.0
+				for l := range binwise.Bins {
+					miss *= 1.01 - float64(squared(complex(cosine.Data[l], cosine.Data[binwise.Bins+l])))
+				}
+				score[k*n+j] -= math.Log(miss) / float64(s.anchor.Tiles*binwise.Bins)
+			}
+		}
+	}
+	if order, gain := r.matcher.best(score, n); gain > 0.1 {
+		logf(9, "RECOGNISE %v %.2f", order, score)
+		reorder(order, r.seats, 1, nil)
+	}
 }

@@ -96,7 +96,7 @@ func (w *watch) misfit(m *model, slot int) (unexplained, whole, mean float64, ro
 }
 
 // observe weighs one new frame.
-func (w *watch) observe(m *model, slot int) {
+func (w *watch) observe(m *model, slot int, nobody bool) {
 	unexplained, whole, mean, rows := w.misfit(m, slot)
 	hop := m.spectra.hopSeconds()
 	misfit, loudness := min(1, max(0, unexplained)/(whole+silence)), min(1, 2*whole/(mean+silence))
@@ -105,6 +105,9 @@ func (w *watch) observe(m *model, slot int) {
 		w.onset, w.power = m.spectra.frames[slot].end-int64(m.spectra.size/2), [maxRows]float64{}
 	}
 	excess := math.Log(misfit/max(jump*usual, leastMisfit) + 1e-9)
+	if nobody { // Then the model fits noise, which it never explained. Any sound well above that is news.
+		excess = max(excess, math.Log(whole/(10*mean+silence)+1e-9))
+	}
 	w.evidence = max(0, w.evidence+hop*loudness*min(max(excess, -1), 1.5))
 	for k, p := range rows {
 		w.power[k] += p
