@@ -58,9 +58,11 @@ func (a *aligner) align(m *model) {
 			a.follow(m, tile)
 		}
 	}
+	if m.anchored.len() < max(1, a.rows-1) {
 	a.sumBands()
 	a.findDirections(m)
 	a.orderBands(m)
+}
 	if oracleTop > 0 { a.oracle(m) }
 }
 
@@ -139,6 +141,7 @@ func (a *aligner) follow(m *model, tile int) {
 			a.score[k*a.rows+j] = float64(vec.Dot(centre[k*a.frames:][:a.frames], a.share(tile, j)))
 		}
 	}
+	a.addAnchors(m, tile)
 	if order, gain := a.matcher.best(a.score, a.rows); gain > inertia {
 		a.scratch = reorder(order, a.shares[tile*a.rows*a.frames:], a.frames, a.scratch)
 		a.reorderTile(m, tile, order)
@@ -231,3 +234,20 @@ func (a *aligner) orderBands(m *model) {
 }
 var tune2 = tune("SREACH", 2)
 var harm, harmTop, harmN = tune32("HARM", 1.5), tune("HTOP", 600), int(tune("HN", 4))
+
+var anchorWeight = tune("ANCHOR", 0.15)
+
+// addAnchors favours the order in which the rows point where their talkers were.
+func (a *aligner) addAnchors(m *model, tile int) {
+	cosines := m.solver.square.Shaped(1, a.rows)
+	for k := range m.anchored.all() {
+		binwise.MulH(cosines, m.anchors.Tile(tile).Row(k), m.b.Tile(tile).Slice(0, a.rows))
+		for j := range a.rows {
+			cell, miss := cosines.At(0, j), float32(1)
+			for l := range binwise.Bins {
+				miss *= 1.003 - squared(complex(cell[l], cell[binwise.Bins+l]))
+			}
+			a.score[k*a.rows+j] -= anchorWeight / binwise.Bins * math.Log(float64(miss))
+		}
+	}
+}

@@ -24,6 +24,8 @@ type envelopes struct {
 	mean      []float32 // [tile][row]
 	broadband []float32 // [row][slot], with a mean of 1.
 	weight    []float32 // [row][slot] for one tile, then a row of even weights.
+	onset int64
+	emphasis []float32 // [row][slot], then one more row for the plain covariance. Each sums to 1.
 	level     []float32 // [row] for one tile.
 }
 
@@ -68,9 +70,62 @@ func (e *envelopes) summarise() {
 			total += vote
 		}
 		vec.Scale(broadband, broadband, 1/total)
-		for slot := range broadband {
-			broadband[slot] = broadbandShare*broadband[slot] + varianceFloor
+	}
+	e.balance()
+	for i, p := range e.broadband {
+		e.broadband[i] = broadbandShare*p + varianceFloor
+	}
+}
+
+var balanceFloor, recentShare = tune32("BAL", 0.05), tune32("RECENT", 1)
+
+// balance gives each talker the same say, however little they have said. A row learns what to reject
+// from the pages in which the others talk.
+func (e *envelopes) balance() {
+	s := e.spectra
+	e.emphasis = resized(e.emphasis, (e.rows+1)*e.frames)
+	clear(e.emphasis)
+	activity := make([]float32, e.frames)
+	var recent float32
+	for _, f := range s.frames {
+		if f.page != nil && f.end > e.onset {
+			recent++
 		}
+	}
+	old := min(1, (recent+1)/(recentShare*(float32(s.count)-recent)+1))
+	for k := range e.rows {
+		for _, p := range s.memory.pages {
+			p.power, p.frames = 0, 0
+		}
+		for slot, f := range s.frames {
+			if f.page != nil {
+				f.page.power += e.broadband[k*e.frames+slot]
+				f.page.frames++
+			}
+		}
+		var sum, squares float32 = silence, silence
+		for _, p := range s.memory.pages {
+			sum, squares = sum+p.power, squares+p.power*p.power/max(1, p.frames)
+		}
+		for slot, f := range s.frames {
+			activity[slot] = 0
+			if f.page != nil {
+				activity[slot] = balanceFloor + min(1, 2*f.page.power/f.page.frames*sum/squares)
+				if f.end <= e.onset {
+					activity[slot] *= old
+				}
+			}
+		}
+		gain := 1 / vec.Dot(activity, s.valid)
+		for j := range e.rows + 1 {
+			if j != k || e.rows == 1 {
+				vec.MulAdd(e.emphasis[j*e.frames:][:e.frames], activity, gain)
+			}
+		}
+	}
+	for j := range e.rows + 1 {
+		emphasis := e.emphasis[j*e.frames:][:e.frames]
+		vec.Scale(emphasis, emphasis, 1/vec.Dot(emphasis, s.valid))
 	}
 }
 
@@ -79,8 +134,7 @@ func (e *envelopes) summarise() {
 func (e *envelopes) weights(tile int) (weights, levels []float32) {
 	s := e.spectra
 	e.weight, e.level = resized(e.weight, (e.rows+1)*e.frames), resized(e.level, e.rows+1)
-	even := e.weight[e.rows*e.frames:]
-	vec.Scale(even, s.valid, 1/float32(s.count))
+	copy(e.weight[e.rows*e.frames:], e.emphasis[e.rows*e.frames:])
 	reach := float32(bandHz * float64(s.size) / float64(s.rate*binwise.Bins)) // Tiles.
 	first, last := max(0, tile-int(reach)), min(s.x.Tiles-1, tile+int(reach))
 	taper := func(i int) float32 { return max(0, reach-float32(max(i-tile, tile-i))) }
@@ -94,7 +148,7 @@ func (e *envelopes) weights(tile int) (weights, levels []float32) {
 		for i := first; i <= last; i++ {
 			vec.MulAdd(variance, e.at(i, k), taper(i)/level)
 		}
-		binwise.Ratio(variance, even, variance)
+		binwise.Ratio(variance, e.emphasis[k*e.frames:][:e.frames], variance)
 		e.level[k] = level
 		e.level[e.rows] += level
 	}

@@ -28,7 +28,7 @@ var (
 	fitIters        = int(tune("ITERS", 3))
 	coldAlways      = tune("COLD", 0) > 0
 	talkSeconds     = tune("TALK", 0.25)
-	watchFrom       = tune("WATCHFROM", 3)
+	watchFrom       = tune("WATCHFROM", 2.5)
 	tail            = tune("TAIL", 0.56)
 	offAhead        = tune("OFFAHEAD", 0.25)
 	offGrow         = tune("OFFGROW", 12)
@@ -71,6 +71,7 @@ type learner struct {
 	filter     engine.Filter
 	rowTaps    [][][]float32
 	fitSize    int
+	review bool
 	polish, trialRows int
 	trialEnd float64
 	hindsight hindsight
@@ -143,8 +144,12 @@ func (l *learner) learn(mics audio.Block, usable []bool) *engine.Filter {
 	if l.watch.evidence > alarm {
 		l.relearn()
 		size = 0
-	} else if l.watch.evidence > alarm/3 {
+	} else if l.watch.evidence > alarm*tune("HOLD", 0.33) {
 		return nil
+	}
+	if l.review && l.age > tune("REVIEW", 3) && l.watch.evidence == 0 {
+		l.review = false
+		l.readmit()
 	}
 	wanted := l.shortest
 	for wanted < l.longest && l.age >= framesToGrow*0.256*math.Pow(2*float64(wanted)/float64(l.spec.Rate)/0.256, growPower)*math.Pow(float64(good.len())/2, tune("GROWM", 0)) {
@@ -167,15 +172,15 @@ func (l *learner) learn(mics audio.Block, usable []bool) *engine.Filter {
 	extra += l.recruit()
 	sweeps := extra + int(min(8, max(1, youngSweeps/l.age)))
 	for i := range sweeps {
+		l.model.noiseGain = noiseGain
+		if i == 0 && extra > 0 && l.age < tune("ANNEALAGE", 3) { l.model.noiseGain *= tune32("ANNEAL", 1) }
 		l.model.sweep(i%2 == 0, loading)
 	}
-	if l.age < 6 {
-		l.roster.recognise(&l.model)
-	} else {
-		l.roster.release()
+	if l.age > tune("ANCHORAGE", 6) {
+		l.model.anchored = 0
 	}
 	l.census.take(&l.model.envelopes)
-	l.roster.judge(&l.census, l.age > tune("RIPE", 1.7), heard)
+	l.roster.judge(&l.census, l.age, heard)
 	l.census.markPages(&l.spectra, l.roster.talkers())
 	if debug&1 != 0 {
 		out := ""
@@ -279,23 +284,24 @@ func (l *learner) changeMics(good set) {
 
 func (l *learner) relearn() {
 	onset := l.watch.onset
-	vacancy := l.roster.talkers().len() < l.spec.Tracks
+	vacancy := l.roster.vacant()
 	logf(9, "CHANGE at %.2f onset %.2f vacancy %v", float64(l.memory.now())/float64(l.spec.Rate), float64(onset)/float64(l.spec.Rate), vacancy)
+	rows := l.watch.loudRows()
 	if !vacancy {
-		var rows set
-		var most float64
-		for _, p := range l.watch.power {
-			most = max(most, p)
-		}
-		for k, p := range l.watch.power {
-			if p > most/4 {
-				rows |= 1 << k
+		for _, p := range l.memory.pages {
+			if p.end > onset-int64(4*l.spec.Rate) {
+				rows |= p.talkers
 			}
 		}
+	}
+	logf(9, "misfit %.3f", l.watch.missed/l.watch.whole)
+	if !vacancy || l.watch.missed < tune("NUDGE", 0.08)*l.watch.whole {
 		l.memory.outdate(onset, rows)
+		l.review = true
 	}
 	l.hindsight.cut(onset)
-	l.roster.anchor(&l.model)
+	l.model.anchor(l.roster.talkers())
+	l.model.envelopes.onset = onset
 	l.trialEnd = trialSeconds
 	l.age = min(2, float64(l.memory.now()-onset)/float64(l.spec.Rate))
 	l.watch = watch{}
@@ -349,4 +355,37 @@ func impulse(at int, gain float32) []float32 {
 	taps := make([]float32, at+1)
 	taps[at] = gain
 	return taps
+}
+
+// readmit takes back the outdated pages that the model explains after all.
+func (l *learner) readmit() {
+	var check watch
+	check.restart(&l.model)
+	done, taken := l.spectra.done, 0
+	usable := max(1.5*l.watch.usualMisfit/l.watch.usualPower, leastMisfit/2)
+	for _, p := range l.memory.pages {
+		if !p.doubted {
+			continue
+		}
+		onset := p.validFrom
+		p.doubted, p.validFrom, l.spectra.done = false, p.trustedFrom, p.start
+		var missed, heard float64
+		l.spectra.catchUp(p, func(slot int) {
+			unexplained, whole, _, _ := check.misfit(&l.model, slot)
+			missed, heard = missed+unexplained, heard+whole
+		})
+		logf(1, "page %d: %.4f vs %.4f", p.start/int64(l.spec.Rate), missed/heard, usable)
+		if missed < usable*heard {
+			taken++
+		} else {
+			p.validFrom = onset
+			l.spectra.release(p)
+			taken--
+		}
+	}
+	l.spectra.done = done
+	if taken > 0 {
+		logf(9, "RECOG")
+		l.age, l.fresh, l.model.envelopes.onset = l.spectra.seconds(), 1000, 0
+	}
 }

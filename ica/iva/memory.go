@@ -14,6 +14,9 @@ type page struct {
 	audio      audio.Block
 	start, end int64 // What the page holds besides that context.
 	validFrom  int64 // Earlier audio is out of date.
+	power, frames float32
+	doubted bool
+	trustedFrom int64
 	faulty     set   // Microphones.
 	talkers    set   // Rows that are heard in the page.
 }
@@ -118,10 +121,10 @@ const recentPages = 4
 func (m *memory) outdate(before int64, rows set) {
 	for _, p := range m.pages {
 		if p.talkers&rows != 0 || p.talkers == 0 || p.end >= before {
-			p.validFrom = max(p.validFrom, before)
-			if p.end <= before {
-				p.talkers = 0
+			if p.end <= before && p.validFrom < p.end {
+				p.talkers, p.doubted, p.trustedFrom = 0, true, p.validFrom
 			}
+			p.validFrom = max(p.validFrom, before)
 		}
 	}
 }

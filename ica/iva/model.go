@@ -18,6 +18,9 @@ var (
 type model struct {
 	rows  int
 	noise binwise.Stack
+	anchors binwise.Stack
+	anchored set
+	noiseGain float32
 
 	w, b binwise.Stack // [tile][row][mic]: unmixing and steering.
 	c    binwise.Stack // [tile][mic][mic]: the microphones' covariance.
@@ -82,13 +85,17 @@ func (m *model) dropRow(k int) {
 		}
 	}
 	m.rows--
+	m.anchored = 0
 }
 
 // regrid carries the matrices over to the frame size that the spectra now have. Each bin takes them
 // from its nearest old one.
 func (m *model) regrid(oldSize int) {
 	tiles, size := m.spectra.x.Tiles, m.spectra.size
-	for _, s := range []*binwise.Stack{&m.w, &m.b, &m.c, &m.noise} {
+	for _, s := range []*binwise.Stack{&m.w, &m.b, &m.c, &m.noise, &m.anchors} {
+		if s == &m.anchors && m.anchored == 0 {
+ continue
+}
 		m.spare.Resize(tiles, s.Rows, s.Cols)
 		for bin := range tiles * binwise.Bins {
 			old := min(s.Tiles*binwise.Bins-1, (bin*oldSize+size/2)/size)
@@ -232,7 +239,14 @@ func (m *model) addNoise(tile int, weights []float32) {
 	}
 	frames := m.envelopes.frames
 	for k := range m.rows {
-		add(m.weighted.Tile(k), noiseGain*float32(math.Pow(float64(vec.Dot(weights[k*frames:][:frames], m.spectra.valid)), noisePow)))
+		add(m.weighted.Tile(k), m.noiseGain*float32(math.Pow(float64(vec.Dot(weights[k*frames:][:frames], m.spectra.valid)), noisePow)))
 	}
 }
 var noisePow = tune("NPOW", 0)
+
+// anchor notes the steering of some rows, which then keeps them in order while the model relearns.
+func (m *model) anchor(rows set) {
+	m.anchors.Resize(m.b.Tiles, m.b.Rows, m.b.Cols)
+	copy(m.anchors.Data, m.b.Data)
+	m.anchored = rows
+}

@@ -1,7 +1,6 @@
 package iva
 
 import (
-	"math"
 	"slices"
 
 	"github.com/demix-audio/demix/internal/binwise"
@@ -34,8 +33,6 @@ type seat struct {
 	host   int     // The row whose track has it, which may be itself.
 	mic    int     // The microphone that the track sounds like, or -1.
 	age    float64 // Seconds of sound since it became a talker.
-
-	anchor binwise.Stack // [tile][1][mic]: some of its steering from before a change. Empty for none.
 }
 
 // A roster gives each row its track and its microphone.
@@ -43,7 +40,6 @@ type roster struct {
 	seats   []seat
 	tracks  int
 	expect  bool // The user has said that there are as many sources as tracks.
-	matcher matcher
 }
 
 func (r *roster) add() { r.seats = append(r.seats, seat{track: -1, mic: -1}) }
@@ -72,7 +68,8 @@ func (r *roster) guests(k int) (rows set) {
 }
 
 // judge decides which rows are talkers, if there is enough audio to tell, and which play.
-func (r *roster) judge(c *census, ripe bool, seconds float64) {
+func (r *roster) judge(c *census, age, seconds float64) {
+	ripe := age > 1.7
 	lead, worst := 0, -1
 	for k := range r.seats {
 		s, f := &r.seats[k], c.rows[k]
@@ -99,7 +96,7 @@ func (r *roster) judge(c *census, ripe bool, seconds float64) {
 		playing, r.seats[lead].talker = 1<<lead, ripe && c.rows[lead].sway > steadiest
 	}
 	for k := range r.seats {
-		if r.expect && c.rows[k].doubt < likelyDoubt {
+		if r.expect && c.rows[k].doubt < max(sureDoubt+0.04, likelyDoubt+0.04-age*0.025) {
 			playing |= 1 << k
 		}
 	}
@@ -187,53 +184,13 @@ func imagePower(m *model, rows set, from, to int) []float32 {
 	return power
 }
 
-// sample sets dst to the steering of row k at fixed frequencies, whatever the frame size.
-func sample(dst *binwise.Stack, m *model, k int) {
-	const tiles, lowHz, highHz = 24, 300, 3900
-	dst.Resize(tiles, 1, m.b.Cols)
-	for i := range tiles * binwise.Bins {
-		hz := lowHz + (highHz-lowHz)*float64(i)/(tiles*binwise.Bins)
-		bin := int(hz*float64(m.spectra.size)/float64(m.spectra.rate) + 0.5)
-		copyBin(dst.Tile(i/binwise.Bins), i%binwise.Bins, m.b.Tile(bin/binwise.Bins).Row(k), bin%binwise.Bins)
-	}
-}
-
-// drop notes where each talker is, before the model relearns.
-func (r *roster) anchor(m *model) {
-	for k := range r.seats {
-		if s := &r.seats[k]; s.talker && len(s.anchor.Data) == 0 {
-			sample(&s.anchor, m, k)
+// vacant reports whether a change may be someone arriving: a track is free, or has only just been taken.
+func (r *roster) vacant() bool {
+	settled := 0
+	for _, s := range r.seats {
+		if s.talker && s.age > 2 {
+			settled++
 		}
 	}
-}
-
-func (r *roster) release() {
-	for k := range r.seats {
-		r.seats[k].anchor = binwise.Stack{}
-	}
-}
-
-// recognise hands each seat to the row that is nearest its anchor. While the model relearns, a
-// newcomer can take over another talker's row.
-func (r *roster) recognise(m *model) {
-	n := len(r.seats)
-	score, cosine := make([]float64, n*n), binwise.NewMatrix(1, 1)
-	var steering binwise.Stack
-	for k := range n {
-		sample(&steering, m, k)
-		for j, s := range r.seats {
-			for tile := range s.anchor.Tiles {
-				binwise.MulH(cosine, steering.Tile(tile), s.anchor.Tile(tile))
-				miss := 1.0
-				for l := range binwise.Bins {
-					miss *= 1.01 - float64(squared(complex(cosine.Data[l], cosine.Data[binwise.Bins+l])))
-				}
-				score[k*n+j] -= math.Log(miss) / float64(s.anchor.Tiles*binwise.Bins)
-			}
-		}
-	}
-	if order, gain := r.matcher.best(score, n); gain > 0.1 {
-		logf(9, "RECOGNISE %v %.2f", order, score)
-		reorder(order, r.seats, 1, nil)
-	}
+	return settled < r.tracks
 }

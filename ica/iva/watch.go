@@ -2,6 +2,7 @@ package iva
 
 import (
 	"math"
+"slices"
 
 	"github.com/demix-audio/demix/internal/binwise"
 )
@@ -10,7 +11,7 @@ var (
 	leakSeconds = tune("LEAKSEC", 1)
 	jump        = tune("JUMP", 3)
 	leastMisfit = tune("MISFIT", 0.015)
-	alarm       = tune("ALARM", 0.8)
+	alarm       = tune("ALARM", 0.5)
 	usualSec    = tune("USUAL", 6)
 )
 
@@ -28,6 +29,7 @@ type watch struct {
 	onset                   int64   // Where the evidence began.
 	power                   [maxRows]float64
 
+	missed, whole float64
 	y, outer, left binwise.Matrix
 }
 
@@ -103,12 +105,14 @@ func (w *watch) observe(m *model, slot int, nobody bool) {
 	usual := (w.usualMisfit + 1e-9) / (w.usualPower + 1e-9)
 	if w.evidence == 0 {
 		w.onset, w.power = m.spectra.frames[slot].end-int64(m.spectra.size/2), [maxRows]float64{}
+		w.missed, w.whole = 0, 0
 	}
 	excess := math.Log(misfit/max(jump*usual, leastMisfit) + 1e-9)
 	if nobody { // Then the model fits noise, which it never explained. Any sound well above that is news.
 		excess = max(excess, math.Log(whole/(10*mean+silence)+1e-9))
 	}
-	w.evidence = max(0, w.evidence+hop*loudness*min(max(excess, -1), 1.5))
+	w.evidence = max(0, w.evidence+hop*loudness*min(max(excess, -fall), 1.5))
+	w.missed, w.whole = w.missed+unexplained, w.whole+whole
 	for k, p := range rows {
 		w.power[k] += p
 	}
@@ -117,4 +121,16 @@ func (w *watch) observe(m *model, slot int, nobody bool) {
 		w.usualMisfit, w.usualPower = keep*w.usualMisfit+hop*loudness*misfit, keep*w.usualPower+hop*loudness
 	}
 	logf(2, "W %.2f %.1f %.1f %.2f %.2f", float64(m.spectra.frames[slot].end)/float64(m.spectra.rate), 10*math.Log10(misfit+1e-5), 10*math.Log10(usual), loudness, w.evidence)
+}
+
+var fall = tune("FALL", 0.4)
+
+// loudRows returns the rows that have carried most of the sound since the onset.
+func (w *watch) loudRows() (rows set) {
+	for k, p := range w.power {
+		if p > slices.Max(w.power[:])/4 {
+			rows |= 1 << k
+		}
+	}
+	return rows
 }
