@@ -13,7 +13,7 @@ var (
 	groupRel  = tune("GROUPREL", 0.15)
 	globalMix = tune32("GLOBAL", 0.15)
 	inertia   = tune("INERTIA", 0.05)
-	spatial   = tune("SPATIAL", 0.3)
+	spatial   = tune("SPATIAL", 0)
 	tileSpatial = tune("TSPATIAL", 0)
 )
 
@@ -33,6 +33,8 @@ type aligner struct {
 	score      []float64
 	matcher    matcher
 	runs       runs
+	bearings bearings
+	young bool
 	outer, sum binwise.Matrix
 }
 
@@ -43,6 +45,10 @@ func (a *aligner) align(m *model) {
 	a.rows, a.frames = m.rows, m.envelopes.frames
 	a.findEdges(m.spectra)
 	a.findShares(&m.envelopes)
+	a.young = m.spectra.seconds() < tune("BAGE", 6) && bearingWeight > 0
+	if a.young {
+		a.bearings.measure(m)
+	}
 	a.sumBands()
 	a.centre = resized(a.centre, a.rows*a.frames)
 	for g := len(a.edges) - 2; g >= 0; g-- {
@@ -142,6 +148,9 @@ func (a *aligner) follow(m *model, tile int) {
 		}
 	}
 	a.addAnchors(m, tile)
+	if a.young && tile < m.spectra.tileAt(8000) {
+		a.bearings.vote(a.score, m, tile)
+	}
 	if order, gain := a.matcher.best(a.score, a.rows); gain > inertia {
 		a.scratch = reorder(order, a.shares[tile*a.rows*a.frames:], a.frames, a.scratch)
 		a.reorderTile(m, tile, order)
@@ -233,7 +242,7 @@ func (a *aligner) orderBands(m *model) {
 	}
 }
 var tune2 = tune("SREACH", 2)
-var harm, harmTop, harmN = tune32("HARM", 1.5), tune("HTOP", 600), int(tune("HN", 4))
+var harm, harmTop, harmN = tune32("HARM", 1), tune("HTOP", 600), int(tune("HN", 4))
 
 var anchorWeight = tune("ANCHOR", 0.15)
 

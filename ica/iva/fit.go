@@ -13,7 +13,7 @@ var (
 	fitLoading = tune32("FITLOAD", 1e-4)
 	lowHz      = tune("LOWHZ", 30)
 	whiteSec   = tune("WHITE", 0.016)
-	preLoad    = tune32("PRELOAD", 1e-2)
+	preLoad    = tune32("PRELOAD", 4e-3)
 )
 
 // A fitter turns a row of the model, which needs a whole frame of look-ahead, into a filter that needs
@@ -33,12 +33,17 @@ type fitter struct {
 	r, inverse                        binwise.Stack // [tile][mic][mic]
 	g, residual, direction, projected binwise.Stack // [tile][1][mic]
 	solver                            *solver
+	uses int
+	enough float32
 }
 
 // prepare readies the fitter for the rows of a model.
 func (f *fitter) prepare(m *model, ahead, behind int) {
 	size, mics := m.spectra.size, m.w.Cols
 	f.ahead, f.behind, f.solver = ahead, behind, m.solver
+	if f.uses++; size == f.size && f.uses%8 != 0 {
+		return
+	}
 	if size != f.size {
 		f.size, f.fft, f.buffer = size, m.spectra.fft, make([]float32, size)
 		for _, s := range []*[]float32{&f.re, &f.im, &f.colour[0], &f.colour[1], &f.whiten[0], &f.whiten[1]} {
@@ -129,7 +134,7 @@ func (f *fitter) pose(m *model, rows set, mic int) {
 	}
 }
 
-var enough, mostIters = tune32("ENOUGH", 0.025), int(tune("ITERS", 16))
+var enough, mostIters = tune32("ENOUGH", 0.008), int(tune("ITERS", 24))
 
 // fit sets the responses in taps, which are [mic][tap] with the present at index lookAhead, to row k
 // as one microphone hears it.
@@ -138,12 +143,12 @@ func (f *fitter) fit(taps [][]float32, lookAhead int, m *model, rows set, mic in
 	copy(f.g.Data, f.projected.Data)
 	f.confine(&f.g)
 	vec.MulAdd(f.projected.Data, f.g.Data, -1)
-	f.multiply(&f.residual, &f.projected, &f.r)
+	binwise.MulEach(&f.residual, &f.projected, &f.r)
 	cost := dot(&f.residual, &f.projected)
 	f.confine(&f.residual)
 	var progress float32
 	for i := range mostIters {
-		f.multiply(&f.projected, &f.residual, &f.inverse)
+		binwise.MulEach(&f.projected, &f.residual, &f.inverse)
 		f.confine(&f.projected)
 		previous := progress
 		if progress = dot(&f.residual, &f.projected); !(progress > 1e-12) {
@@ -153,11 +158,11 @@ func (f *fitter) fit(taps [][]float32, lookAhead int, m *model, rows set, mic in
 			vec.MulAdd(f.projected.Data, f.direction.Data, progress/previous)
 		}
 		f.direction, f.projected = f.projected, f.direction
-		f.multiply(&f.projected, &f.direction, &f.r)
+		binwise.MulEach(&f.projected, &f.direction, &f.r)
 		length := progress / dot(&f.direction, &f.projected)
 		vec.MulAdd(f.g.Data, f.direction.Data, length)
 		gain := length * progress
-		if cost -= gain; gain < enough*cost {
+		if cost -= gain; gain < f.enough*cost {
 			break
 		}
 		f.confine(&f.projected)
@@ -174,12 +179,6 @@ func dot(a, b *binwise.Stack) float32 {
 		sum -= a.Data[i] * b.Data[i] / 2
 	}
 	return sum
-}
-
-func (f *fitter) multiply(dst, g, matrices *binwise.Stack) {
-	for tile := range g.Tiles {
-		binwise.Mul(dst.Tile(tile), g.Tile(tile), matrices.Tile(tile))
-	}
 }
 
 // confine zeroes the taps that a filter may not have.

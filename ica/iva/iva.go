@@ -20,10 +20,10 @@ var trialSeconds = tune("TRIAL", 8)
 var (
 	defaultWindow   = time.Duration(tune("WINDOW", 30)) * time.Second
 	shortestSeconds = tune("SHORT", 0.1)
-	longestSeconds  = tune("LONG", 0.75)
+	longestSeconds  = tune("LONG", 1.1)
 	framesToGrow    = tune("GROW", 8)
 	growPower       = tune("GROWP", 1.6)
-	refresh         = tune("REFRESH", 0.06)
+	refresh         = tune("REFRESH", 0.11)
 	youngSweeps     = tune("YS", 12)
 	fitIters        = int(tune("ITERS", 3))
 	coldAlways      = tune("COLD", 0) > 0
@@ -152,7 +152,7 @@ func (l *learner) learn(mics audio.Block, usable []bool) *engine.Filter {
 		l.readmit()
 	}
 	wanted := l.shortest
-	for wanted < l.longest && l.age >= framesToGrow*0.256*math.Pow(2*float64(wanted)/float64(l.spec.Rate)/0.256, growPower)*math.Pow(float64(good.len())/2, tune("GROWM", 0)) {
+	for wanted < l.longest && (2*float64(wanted) < 0.75*float64(l.spec.Rate) || min(l.age, l.spectra.seconds())*float64(l.spec.Rate) > tune("LASTG", 8.5)*float64(2*wanted*good.len())) && l.age >= framesToGrow*0.256*math.Pow(2*float64(wanted)/float64(l.spec.Rate)/0.256, growPower)*math.Pow(float64(good.len())/2, tune("GROWM", 0)) {
 		wanted *= 2
 	}
 	extra := 0
@@ -164,13 +164,13 @@ func (l *learner) learn(mics audio.Block, usable []bool) *engine.Filter {
 		}
 		l.watch.restart(&l.model)
 		extra = int(tune("EXTRA", 1))
-	} else if l.fresh < refresh*min(l.age, 2*float64(l.window/l.spec.Rate)) {
+	} else if l.fresh < min(refresh*l.age, tune("SLOW", 10)) {
 		return nil
 	}
 	heard := min(l.fresh, l.age)
 	l.started, l.fresh = true, 0
 	extra += l.recruit()
-	sweeps := extra + int(min(8, max(1, youngSweeps/l.age)))
+	sweeps := extra + int(min(8, max(1, youngSweeps/max(l.age, l.spectra.seconds()/5))))
 	for i := range sweeps {
 		l.model.noiseGain = noiseGain
 		if i == 0 && extra > 0 && l.age < tune("ANNEALAGE", 3) { l.model.noiseGain *= tune32("ANNEAL", 1) }
@@ -316,6 +316,8 @@ func (l *learner) design() *engine.Filter {
 	if l.spec.Offline {
 		ahead = int(offAhead * float64(size))
 	}
+	l.fitter.enough = enough
+	if l.age < 8 { l.fitter.enough = tune32("YENOUGH", 0.05) }
 	l.fitter.prepare(m, ahead, int(tail*float64(size)))
 	for k := range m.rows {
 		if l.roster.seats[k].track >= 0 {

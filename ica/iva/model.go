@@ -169,8 +169,9 @@ func (m *model) improve(w, b binwise.Matrix, weighted *binwise.Stack, load float
 		for k := range m.rows {
 			m.solver.project(talkers, c, weighted.Tile(k), k)
 		}
-		m.solver.settle(b.Slice(0, m.rows), talkers, c)
+		if passes > 2 { m.solver.settle(b.Slice(0, m.rows), talkers, c) }
 	}
+	m.solver.settle(b.Slice(0, m.rows), talkers, c)
 	if peak := vec.Peak(w.Data); math.IsNaN(float64(peak)) || peak > 1e9 {
 		// Rounding has broken a nearly singular bin.
 		clear(w.Data)

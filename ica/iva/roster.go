@@ -96,7 +96,7 @@ func (r *roster) judge(c *census, age, seconds float64) {
 		playing, r.seats[lead].talker = 1<<lead, ripe && c.rows[lead].sway > steadiest
 	}
 	for k := range r.seats {
-		if r.expect && c.rows[k].doubt < max(sureDoubt+0.04, likelyDoubt+0.04-age*0.025) {
+		if r.expect && c.rows[k].doubt < max(sureDoubt+0.04, expectDoubt-age*0.025) {
 			playing |= 1 << k
 		}
 	}
@@ -194,3 +194,4 @@ func (r *roster) vacant() bool {
 	}
 	return settled < r.tracks
 }
+var expectDoubt = tune("EXPECT", 0.97)

@@ -51,6 +51,10 @@ func (s *spectra) analyse(size int, mics set) {
 		tiles = s.tileAt(highestHz)
 	}
 	// A page has an even number of frames, so one spare group is enough for the rounding.
+	if s.x.Data == nil {
+		longest := s.memory.context
+		s.x.Resize(tiles*longest/size+longest/size, s.memory.capacity*overlap*2+binwise.FrameGroup, s.memory.mics)
+	}
 	s.x.Resize(tiles, s.memory.capacity*s.framesPerPage()+binwise.FrameGroup, s.memory.mics)
 	s.frames, s.valid, s.count = s.frames[:0], s.valid[:0], 0
 	for _, p := range s.memory.pages {

@@ -133,6 +133,21 @@ func (s *Stack) Tile(i int) Matrix {
 	return Matrix{s.Data[i*n : (i+1)*n], s.Rows, s.Cols}
 }
 
+// MulEach sets each tile of dst to the product of those of a and b.
+func MulEach(dst, a, b *Stack) {
+	checkShape(a.Cols == b.Rows && dst.Rows == a.Rows && dst.Cols == b.Cols && a.Tiles == dst.Tiles && b.Tiles == dst.Tiles)
+	if !vec.Vectorized() {
+		for i := range dst.Tiles {
+			mulPlain(dst.Tile(i), a.Tile(i), b.Tile(i))
+		}
+		return
+	}
+	rows, inner, cols := a.Rows, a.Cols, b.Cols
+	for i := 0; i < dst.Tiles*cellSize; i += cellSize {
+		mulVector(dst.Data[i*rows*cols:], a.Data[i*rows*inner:], b.Data[i*inner*cols:], rows, inner, cols, cols*cellSize, cellSize)
+	}
+}
+
 // Scatter copies the start of a spectrum into row i and column j of every tile.
 func (s *Stack) Scatter(i, j int, re, im []float32) {
 	stride, at := s.Rows*s.Cols*cellSize, (i*s.Cols+j)*cellSize
