@@ -4,62 +4,50 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/internal/binwise"
-	"github.com/demix-audio/demix/internal/fft"
 	"github.com/demix-audio/demix/internal/vec"
 )
 
-var (
-	bearingWeight = tune32("BW", 0.8)
-	bearingTop    = tune("BTOP", 5000)
-	bearingSoft   = tune32("BSOFT", 0.015)
+const (
+	// Bearings are measured between these frequencies, and used up to twice the higher.
+	bearingLowHz, bearingHighHz = 150, 4000
+
+	// The cross-correlations have lagCount lags at lagRate, and delays of up to mostLag count: 4 ms.
+	lagCount, lagRate, mostLag = 2048, 64000, 256
+
+	// bearingSeconds is how much audio it takes to halve the say of the bearings against the envelopes.
+	bearingSeconds = 7
 )
 
 // bearings describes each row by its direct sound: a level and a delay at each microphone. That holds
 // at all frequencies, so it links bands whose envelopes are still too short to compare.
 type bearings struct {
-	level, delay []float64 // [row][mic]: magnitude, and seconds after the first microphone.
+	level, delay []float64 // [row][mic]: magnitude, and seconds against the first microphone.
+	expected     binwise.Matrix
 
-	fft         *fft.Real
-	re, im      []float32
-	correlation []float32 // [row][lag]
-	products    []complex64
+	lags        *transform
+	correlation []float32 // [row][lag], then their mean.
 }
 
-// The cross-correlations have this many lags, at this rate.
-const lagCount, lagRate = 4096, 64000
-
 func (g *bearings) measure(m *model) {
-	mics, first, s := m.w.Cols, m.usableMic(0), m.spectra
-	if g.fft == nil {
-		g.fft, g.re, g.im = fft.New(lagCount), make([]float32, lagCount/2), make([]float32, lagCount/2)
+	mics := m.w.Cols
+	if g.expected.Rows != m.rows {
+		g.lags, g.expected = newTransform(lagCount), binwise.NewMatrix(m.rows, mics)
+		g.level, g.delay = make([]float64, m.rows*mics), make([]float64, m.rows*mics)
+		g.correlation = make([]float32, (m.rows+1)*lagCount)
 	}
-	g.level, g.delay = resized(g.level, m.rows*mics), resized(g.delay, m.rows*mics)
-	g.correlation = resized(g.correlation, (m.rows+1)*lagCount)
-	from, to := s.tileAt(150), s.tileAt(bearingTop)
-	product := binwise.NewMatrix(1, 1)
+	mean := g.correlation[m.rows*lagCount:]
 	for mic := range mics {
-		mean := g.correlation[m.rows*lagCount:]
 		clear(mean)
 		for k := range m.rows {
-			clear(g.re)
-			clear(g.im)
-			var level float32
-			for tile := from; tile < to; tile++ {
-				steering := m.b.Tile(tile).Row(k).Shaped(mics, 1)
-				binwise.MulH(product, steering.Row(mic), steering.Row(first))
-				z, bin := product.At(0, 0).Sum(), int((float64(tile)+0.44)*binwise.Bins*float64(s.rate)/float64(s.size)*lagCount/lagRate+0.5)
-				g.re[bin] += real(z)
-				g.im[bin] += imag(z)
-				level += vec.Dot(steering.Row(mic).Data, steering.Row(mic).Data)
-			}
-			g.level[k*mics+mic] = math.Sqrt(float64(level) / float64((to-from)*binwise.Bins))
-			g.fft.Inverse(g.correlation[k*lagCount:], g.re, g.im)
-			vec.MulAdd(mean, g.correlation[k*lagCount:], 1/float32(m.rows))
+			g.level[k*mics+mic] = g.correlate(m, k, mic)
+			copy(g.correlation[k*lagCount:], g.lags.signal)
+			vec.MulAdd(mean, g.lags.signal, 1/float32(m.rows))
 		}
 		for k := range m.rows {
+			// While bands are out of order, each row also peaks at the others' delays.
 			own, best := g.correlation[k*lagCount:][:lagCount], 0
-			vec.MulAdd(own, mean, -contrast)
-			for lag := -256; lag <= 256; lag++ {
+			vec.MulAdd(own, mean, -0.5)
+			for lag := -mostLag; lag <= mostLag; lag++ {
 				if own[lag&(lagCount-1)] > own[best&(lagCount-1)] {
 					best = lag
 				}
@@ -69,22 +57,41 @@ func (g *bearings) measure(m *model) {
 	}
 }
 
-var contrast = tune32("CONTRAST", 0.5)
+// correlate leaves in g.lags the cross-correlation of a row's steering at one microphone with that at
+// the first, and returns its mean magnitude there.
+func (g *bearings) correlate(m *model, k, mic int) float64 {
+	s, first := m.spectra, m.spectra.mics.nth(0)
+	product := m.solver.square.Shaped(1, 1)
+	clear(g.lags.re)
+	clear(g.lags.im)
+	var power, count float32
+	for tile := s.tileAt(bearingLowHz); tile < s.tileAt(bearingHighHz); tile += max(1, s.tileAt(lagRate/lagCount)) {
+		steering := m.b.Tile(tile).Row(k).Shaped(m.b.Cols, 1)
+		binwise.MulH(product, steering.Row(mic), steering.Row(first))
+		z, bin := product.At(0, 0).Sum(), int(middleHz(s, tile)*lagCount/lagRate+0.5)
+		g.lags.re[bin] += real(z)
+		g.lags.im[bin] += imag(z)
+		power += vec.Dot(steering.Row(mic).Data, steering.Row(mic).Data)
+		count += binwise.Bins
+	}
+	g.lags.inverse()
+	return math.Sqrt(float64(power / count))
+}
 
-// vote adds to score[k][j] how well row j of a tile points where row k should.
-func (g *bearings) vote(score []float64, m *model, tile int) {
-	expected, match := m.solver.wide.Shaped(m.rows, m.w.Cols), m.solver.square.Shaped(m.rows, m.rows)
-	hz := (float64(tile) + 0.44) * binwise.Bins * float64(m.spectra.rate) / float64(m.spectra.size)
+func middleHz(s *spectra, tile int) float64 {
+	return (float64(tile) + (binwise.Bins-1.0)/2/binwise.Bins) * s.tileHz()
+}
+
+// expect returns the steering that the bearings give in a tile, and how much it should count.
+func (g *bearings) expect(s *spectra, tile int) (steering binwise.Matrix, weight float64) {
+	hz := middleHz(s, tile)
+	if hz > 2*bearingHighHz {
+		return g.expected, 0
+	}
 	for i, level := range g.level {
 		sin, cos := math.Sincos(-2 * math.Pi * hz * g.delay[i])
-		cell := expected.At(0, i)
-		for l := range binwise.Bins {
-			cell[l], cell[binwise.Bins+l] = float32(level*cos), float32(level*sin)
-		}
+		re, im := float32(level*cos), float32(level*sin)
+		*g.expected.At(0, i) = binwise.Cell{re, re, re, re, re, re, re, re, im, im, im, im, im, im, im, im}
 	}
-	binwise.MulH(match, expected, m.b.Tile(tile).Slice(0, m.rows))
-	for i := range m.rows * m.rows {
-		cell := match.At(0, i)[:]
-		score[i] -= float64(bearingWeight) * math.Log(float64(max(0, 1-vec.Dot(cell, cell)/binwise.Bins)+bearingSoft))
-	}
+	return g.expected, bearingSeconds / (bearingSeconds + s.seconds())
 }

@@ -11,7 +11,8 @@ import (
 // censusBands holds the edges, in Hz, of the bands whose envelopes a census compares.
 var censusBands = [...]float64{130, 260, 390, 520, 700, 900, 1200, 1600, 2100, 2800, 3700, 5000, 7000}
 
-var faintness = tune("FAINT", 0.07)
+// faintDoubt is the doubt that a row earns for each factor of e by which it is fainter than all together.
+const faintDoubt = 0.07
 
 // A finding is what a census says of one row.
 type finding struct {
@@ -24,15 +25,14 @@ type finding struct {
 	like  [maxRows]float64 // Its correlation with each other row.
 }
 
-// A census finds which rows hold a talker of their own, and in which pages they talk.
+// A census finds which rows hold a talker of their own.
 type census struct {
 	rows [maxRows]finding
 
-	order     []int     // The slots in use, by time.
-	sum       []float32 // [slot]
-	power     []float32 // [row][time], in one band.
-	weight    []float32 // [time]
-	broadband []float32 // [row][time]
+	order  []int     // The slots in use, by time.
+	sum    []float32 // [slot]
+	power  []float32 // [row][time], in one band.
+	weight []float32 // [time]
 }
 
 func (c *census) take(e *envelopes) {
@@ -44,14 +44,12 @@ func (c *census) take(e *envelopes) {
 		}
 	}
 	slices.SortFunc(c.order, func(a, b int) int { return cmp.Compare(s.frames[a].end, s.frames[b].end) })
-	c.rows, c.broadband = [maxRows]finding{}, resized(c.broadband, e.rows*len(c.order))
-	clear(c.broadband)
+	c.rows = [maxRows]finding{}
 
 	var votes float64
 	for band, top := range censusBands[1:] {
 		if total := c.sumBand(e, s.tileAt(censusBands[band]), s.tileAt(top)); total > silence {
 			vote := math.Sqrt(float64(total))
-			vec.MulAdd(c.broadband, c.power, float32(1/vote))
 			c.compare(e.rows, total, vote)
 			votes += vote
 		}
@@ -59,7 +57,7 @@ func (c *census) take(e *envelopes) {
 	for k := range e.rows {
 		f := &c.rows[k]
 		f.level, f.sway = f.level/(votes+silence), f.sway/(votes+silence)
-		f.doubt = f.doubt/(votes+silence) - faintness*math.Log(f.level+1e-9)
+		f.doubt = f.doubt/(votes+silence) - faintDoubt*math.Log(f.level+1e-9)
 	}
 }
 
@@ -115,34 +113,3 @@ func (c *census) compare(rows int, total float32, vote float64) {
 		c.rows[k].doubt += vote * likest
 	}
 }
-
-// markPages notes in each page which of the given rows are heard in it.
-func (c *census) markPages(s *spectra, talkers set) {
-	const audible = 0.15 // Of the power of the row's typical page of speech.
-	pages := s.memory.pages
-	energy := make([]float32, len(pages))
-	for _, p := range pages {
-		if p.faulty&s.mics == 0 {
-			p.talkers = 0
-		}
-	}
-	for k := range talkers.all() {
-		clear(energy)
-		page, sum := 0, float32(silence)
-		for t, slot := range c.order {
-			for pages[page] != s.frames[slot].page {
-				page++
-			}
-			energy[page] += c.broadband[k*len(c.order)+t]
-			sum += c.broadband[k*len(c.order)+t]
-		}
-		vec.Scale(energy, energy, 1/sum)
-		for i, e := range energy {
-			if e > audible*vec.Dot(energy, energy) {
-				pages[i].talkers |= 1 << k
-			}
-		}
-	}
-}
-
-func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

@@ -7,38 +7,41 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
+// unfinished is the end of the present era.
+const unfinished = math.MaxInt64
+
 // An era is a stretch of the stream in which nobody arrives or moves.
 type era struct {
 	end    int64
-	filter *engine.Filter // The last that was learned in it, or nil once it has been handed out.
+	filter *engine.Filter // The last that was learned in it, or nil once that has been handed out.
 }
 
 // hindsight serves finished recordings, where the learner runs far ahead of the filtered audio. Each
 // stretch gets the latest filter from before the next change.
 type hindsight struct {
-	eras []era // The last has not ended.
+	eras []era
 }
 
 // cut ends the present era at a position.
 func (h *hindsight) cut(at int64) {
-	if len(h.eras) > 0 {
-		h.eras[len(h.eras)-1].end = at
+	if last := len(h.eras) - 1; last >= 0 && h.eras[last].end == unfinished {
+		h.eras[last].end = at
 	}
 }
 
-// next takes the learner's new filter, if any, and returns the one that is due, if any.
-func (h *hindsight) next(learned *engine.Filter, now int64, shape engine.Shape, step int) *engine.Filter {
+// next takes the learner's new filter, if any. It returns the filter for the step that starts at a
+// position, or nil to keep the last.
+func (h *hindsight) next(learned *engine.Filter, position int64, step int) *engine.Filter {
 	if learned != nil {
-		if len(h.eras) == 0 || h.eras[len(h.eras)-1].end < math.MaxInt64 {
-			h.eras = append(h.eras, era{end: math.MaxInt64})
+		if len(h.eras) == 0 || h.eras[len(h.eras)-1].end != unfinished {
+			h.eras = append(h.eras, era{end: unfinished})
 		}
 		h.eras[len(h.eras)-1].filter = clone(learned)
 	}
-	playing := now + int64(step-shape.Foresight)
-	for len(h.eras) > 1 && h.eras[0].end <= playing+int64(step/2) {
+	for len(h.eras) > 1 && h.eras[0].end <= position+int64(step/2) {
 		h.eras = slices.Delete(h.eras, 0, 1)
 	}
-	if len(h.eras) == 0 || playing < -int64(step) {
+	if len(h.eras) == 0 || position < -int64(step) {
 		return nil
 	}
 	due := h.eras[0].filter

@@ -85,28 +85,25 @@ func (r *runs) solve(bands, rows int, likeness func(g, k, h, j int) float32) (or
 func (r *runs) bestMove() (from, to int, order []int) {
 	const leastGain = 0.02
 	size := r.rows * r.rows
-	// column[h] sums the blocks (g, h) over all g outside the run; inside, those of the run's own bands.
-	column, across, score := make([]float32, r.bands*size), make([]float32, size), make([]float64, size)
+	// column[h] sums the blocks (g, h) over all bands g outside the run.
+	column, score := make([]float32, r.bands*size), make([]float64, size)
 	all := make([]float32, r.bands*size)
 	for g := range r.bands {
 		vec.MulAdd(all, r.likeness[g*len(all):], 1)
 	}
 	best := leastGain
-	for first := 1; first < r.bands+1; first++ {
+	for first := range r.bands {
 		copy(column, all)
-		for last := first - 1; last < r.bands; last++ {
+		for last := first; last < r.bands; last++ {
 			vec.MulAdd(column, r.likeness[last*len(all):], -1)
-			clear(across)
-			for h := first - 1; h <= last; h++ {
+			clear(score)
+			for h := first; h <= last; h++ {
 				for i, v := range column[h*size:][:size] {
-					across[i] += v
+					score[i] += float64(v)
 				}
 			}
-			for i, v := range across {
-				score[i] = float64(v)
-			}
 			if move, gain := r.matcher.best(score, r.rows); gain > best {
-				from, to, order, best = first-1, last+1, append(order[:0], move...), gain
+				from, to, order, best = first, last+1, append(order[:0], move...), gain
 			}
 		}
 	}

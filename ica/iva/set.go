@@ -22,3 +22,11 @@ func (s set) all() iter.Seq[int] {
 		}
 	}
 }
+
+// nth returns the member that has n below it. There must be one.
+func (s set) nth(n int) int {
+	for range n {
+		s &= s - 1
+	}
+	return bits.TrailingZeros32(uint32(s))
+}

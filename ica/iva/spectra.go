@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/internal/binwise"
-	"github.com/demix-audio/demix/internal/fft"
 	"github.com/demix-audio/demix/internal/vec"
 )
 
-// overlap is the number of frames that cover each sample.
-var overlap = int(tune("OVERLAP", 3))
+const (
+	// overlap is the number of frames that cover each sample.
+	overlap = 3
 
-// highestHz is the top of the band that is separated. Tracks hold nothing above it.
-const highestHz = 24000
+	// highestHz is the top of the band that is separated. Tracks hold nothing above it.
+	highestHz = 24000
+)
 
 // A frame says where the spectrum in one slot came from. A free slot has no page.
 type frame struct {
@@ -23,43 +24,39 @@ type frame struct {
 
 // spectra holds the short-time transform of the memory, in slots of no particular order.
 type spectra struct {
-	rate, size int // Samples per second, and per frame.
-	mics       set // The others are zeros here.
+	*transform
+	rate int
+	mics set // The others are zeros here.
 
 	x      binwise.Stack // [tile][slot][mic]
 	frames []frame       // A multiple of binwise.FrameGroup of them.
 	valid  []float32     // 1 for each slot in use, 0 for the rest.
 	count  int           // Slots in use.
-	done   int64         // The end of the newest frame that has been looked at.
+	done   int64         // Frames that end here or before have been dealt with.
 
-	memory         *memory
-	fft            *fft.Real
-	window         []float32
-	buffer, re, im []float32
+	memory *memory
+	window []float32
+}
+
+func (s *spectra) start(m *memory, rate, size int) {
+	s.memory, s.rate, s.transform = m, rate, &transform{size: m.context}
+	s.resize() // The longest frames need the most room, by their spare slots.
+	s.analyse(size, firstOf(m.mics))
+}
+
+func (s *spectra) resize() {
+	s.x.Resize(s.tileAt(highestHz), s.memory.capacity*s.framesPerPage()+binwise.FrameGroup, s.memory.mics)
 }
 
 // analyse starts afresh with another frame size or set of microphones.
 func (s *spectra) analyse(size int, mics set) {
-	if size != s.size {
-		s.size, s.fft = size, fft.New(size)
-		s.window = sineWindow(size)
-		s.buffer, s.re, s.im = make([]float32, size), make([]float32, size/2), make([]float32, size/2)
+	if size != len(s.window) {
+		s.transform, s.window = newTransform(size), sineWindow(size)
 	}
-	s.mics = mics
-	tiles := size / 2 / binwise.Bins
-	if s.rate > 2*highestHz {
-		tiles = s.tileAt(highestHz)
-	}
-	// A page has an even number of frames, so one spare group is enough for the rounding.
-	if s.x.Data == nil {
-		longest := s.memory.context
-		s.x.Resize(tiles*longest/size+longest/size, s.memory.capacity*overlap*2+binwise.FrameGroup, s.memory.mics)
-	}
-	s.x.Resize(tiles, s.memory.capacity*s.framesPerPage()+binwise.FrameGroup, s.memory.mics)
-	s.frames, s.valid, s.count = s.frames[:0], s.valid[:0], 0
+	s.resize()
+	s.mics, s.frames, s.valid, s.count, s.done = mics, s.frames[:0], s.valid[:0], 0, s.memory.now()
 	for _, p := range s.memory.pages {
-		s.done = p.start
-		s.catchUp(p, func(int) {})
+		s.addPage(p, func(int) {})
 	}
 }
 
@@ -85,24 +82,43 @@ func (s *spectra) hopSeconds() float64 { return float64(s.size) / float64(overla
 // seconds is how much audio the frames cover.
 func (s *spectra) seconds() float64 { return float64(s.count) * s.hopSeconds() }
 
+// tileHz is the width of a tile.
+func (s *spectra) tileHz() float64 { return binwise.Bins * float64(s.rate) / float64(s.size) }
+
 // tileAt returns the tile that holds a frequency, or the number of tiles below Nyquist if that is less.
-func (s *spectra) tileAt(hz float64) int {
-	return int(min(hz/float64(s.rate), 0.5) * float64(s.size) / binwise.Bins)
+func (s *spectra) tileAt(hz float64) int { return min(int(hz/s.tileHz()), s.size/2/binwise.Bins) }
+
+// speechTiles returns up to the given number of tiles, spread over the band where speech is strong.
+func (s *spectra) speechTiles(dst []int, most int) []int {
+	low, high := s.tileAt(130), s.tileAt(4000)
+	n := min(most, high-low)
+	dst = dst[:0]
+	for i := range n {
+		dst = append(dst, low+i*(high-low)/n)
+	}
+	return dst
 }
 
 // tile returns [slot][mic] for one tile.
 func (s *spectra) tile(i int) binwise.Matrix { return s.x.Tile(i).Slice(0, len(s.frames)) }
 
-// catchUp transforms the frames that have ended in p since the last call, and announces each one's slot.
+// catchUp transforms the frames that have ended in the newest page, p, and announces each one's slot.
 func (s *spectra) catchUp(p *page, added func(slot int)) {
+	s.addFrames(p, s.done, added)
+	s.done = p.end
+}
+
+// addPage does that for all frames of a page.
+func (s *spectra) addPage(p *page, added func(slot int)) { s.addFrames(p, p.start, added) }
+
+func (s *spectra) addFrames(p *page, after int64, added func(slot int)) {
+	if p.doubted || p.faulty&s.mics != 0 {
+		return
+	}
 	for i := range s.framesPerPage() {
 		end := p.start + int64((i+1)*s.size/overlap)
-		if end <= s.done || end > p.end {
-			continue
-		}
-		s.done = end
 		current := p.validFrom == 0 || end-int64(s.size) >= p.validFrom
-		if current && p.faulty&s.mics == 0 && s.sounds(p, end) {
+		if after < end && end <= p.end && current && s.sounds(p, end) {
 			added(s.add(p, end))
 		}
 	}
@@ -113,10 +129,10 @@ func (s *spectra) samples(p *page, mic int, end int64) []float32 {
 	return p.audio[mic][stop-s.size : stop]
 }
 
-// sounds reports whether a frame is more than digital silence, where its window is widest open.
+// sounds reports whether a frame is more than digital silence around its middle.
 func (s *spectra) sounds(p *page, end int64) bool {
-	for mic := range p.audio {
-		if s.mics.has(mic) && vec.Peak(s.samples(p, mic, end)[s.size/4:s.size/2]) > 0 {
+	for mic := range s.mics.all() {
+		if vec.Peak(s.samples(p, mic, end)[s.size/3:s.size/2]) > 0 {
 			return true
 		}
 	}
@@ -124,8 +140,7 @@ func (s *spectra) sounds(p *page, end int64) bool {
 }
 
 func (s *spectra) add(p *page, end int64) (slot int) {
-	// Slots mostly fill in order, so the search starts where a free one is likeliest.
-	slot = s.count
+	slot = s.count // Right unless a page has been released.
 	if slot == len(s.frames) {
 		s.frames = append(s.frames, make([]frame, binwise.FrameGroup)...)
 		s.valid = append(s.valid, make([]float32, binwise.FrameGroup)...)
@@ -136,8 +151,8 @@ func (s *spectra) add(p *page, end int64) (slot int) {
 	s.count++
 	for mic := range p.audio {
 		if s.mics.has(mic) {
-			vec.Mul(s.buffer, s.samples(p, mic, end), s.window)
-			s.fft.Forward(s.re, s.im, s.buffer)
+			vec.Mul(s.signal, s.samples(p, mic, end), s.window)
+			s.forward()
 			s.im[0] = 0 // Nyquist.
 		} else {
 			clear(s.re)
@@ -158,14 +173,19 @@ func (s *spectra) release(p *page) {
 	}
 }
 
-// speechTiles returns up to the given number of tiles, spread over the band where speech is strong.
-func (s *spectra) speechTiles(dst []int, most int) []int {
-	const lowHz, highHz = 130, 4000
-	low, high := s.tileAt(lowHz), s.tileAt(highHz)
-	n := min(most, high-low)
-	dst = dst[:0]
-	for i := range n {
-		dst = append(dst, low+i*(high-low)/n)
+// pageMeans averages a power, given for each slot, over each page. It also returns the mean of those,
+// weighted by themselves: the level of a typical page that has any.
+func (s *spectra) pageMeans(power []float32) (means map[*page]float32, typical float32) {
+	means, counts := map[*page]float32{}, map[*page]float32{}
+	for slot, f := range s.frames {
+		means[f.page] += power[slot]
+		counts[f.page]++
 	}
-	return dst
+	var sum, squares float64 = silence, silence * silence
+	for _, p := range s.memory.pages {
+		total := float64(means[p])
+		means[p] /= max(1, counts[p])
+		sum, squares = sum+total, squares+total*float64(means[p])
+	}
+	return means, float32(squares / sum)
 }

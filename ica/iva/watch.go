@@ -2,135 +2,147 @@ package iva
 
 import (
 	"math"
-"slices"
+	"slices"
 
 	"github.com/demix-audio/demix/internal/binwise"
+	"github.com/demix-audio/demix/internal/vec"
 )
 
-var (
-	leakSeconds = tune("LEAKSEC", 1)
-	jump        = tune("JUMP", 3)
-	leastMisfit = tune("MISFIT", 0.015)
-	alarm       = tune("ALARM", 0.5)
-	usualSec    = tune("USUAL", 6)
+const (
+	leakSeconds  = 1 // How far back leaks between rows are estimated.
+	usualSeconds = 6 // How far back the usual misfit is averaged.
+
+	// A frame counts towards an alarm if its misfit is this many times the usual, and above the least.
+	misfitJump, leastMisfit = 3, 0.015
+
+	// alarmEvidence is in seconds, times the logarithm of how far the misfit exceeded that.
+	alarmEvidence = 0.5
 )
+
+// A misfit says how well the model explains one or more frames. Its powers are summed over tiles, with
+// the loud ones turned down.
+type misfit struct {
+	unexplained, whole float64
+	typical            float64 // The whole power of the memory's average frame.
+	rows               [maxRows]float64
+}
+
+func (f *misfit) add(other misfit) {
+	f.unexplained += other.unexplained
+	f.whole += other.whole
+	for k, p := range other.rows {
+		f.rows[k] += p
+	}
+}
+
+func (f *misfit) share() float64 { return min(1, max(0, f.unexplained)/(f.whole+silence)) }
 
 // A watch notices when the model stops explaining the newest frames: when someone arrives or moves.
 //
-// A frame's misfit is the share of its power that lies outside the rows, or that one row's output
-// predicts of another's by the frames just before. A cumulative sum (Page, 1954) of how far the misfit
-// exceeds the usual raises the alarm, and dates the change.
+// What is unexplained is the power outside the rows, and the power that one row's output predicts of
+// another's, going by the frames just before. A cumulative sum of how far that exceeds the usual raises
+// the alarm and dates the change.
 type watch struct {
-	tiles []int
-	past  []complex64 // [tile][row][row]: the outputs' recent covariance.
+	usual, usualWeight float64 // Leaky sums over frames.
+	evidence           float64
+	onset              int64 // Where the evidence began.
+	sinceOnset         misfit
 
-	usualMisfit, usualPower float64 // Leaky sums over frames.
-	evidence                float64 // Seconds of clear misfit.
-	onset                   int64   // Where the evidence began.
-	power                   [maxRows]float64
-
-	missed, whole float64
-	y, outer, left binwise.Matrix
+	tiles           []int
+	past            []complex64 // [tile][row][row]: the outputs' recent covariance.
+	y, outer, heard binwise.Matrix
 }
 
 // restart is for when the rows or the frames have changed.
 func (w *watch) restart(m *model) {
-	w.tiles = m.spectra.speechTiles(w.tiles, 128)
-	w.past = resized(w.past, len(w.tiles)*m.rows*m.rows)
-	clear(w.past)
-	w.y, w.outer, w.left = binwise.NewMatrix(m.rows, 1), binwise.NewMatrix(m.rows, m.rows), binwise.NewMatrix(1, m.w.Cols)
+	w.tiles = m.spectra.speechTiles(w.tiles, 96)
+	w.past = make([]complex64, len(w.tiles)*m.rows*m.rows)
+	w.y, w.outer, w.heard = binwise.NewMatrix(m.rows, 1), binwise.NewMatrix(m.rows, m.rows), binwise.NewMatrix(m.w.Cols, 1)
 }
 
-// misfit returns the unexplained and the whole power of a frame, and the memory's mean power.
-func (w *watch) misfit(m *model, slot int) (unexplained, whole, mean float64, rows [maxRows]float64) {
-	keep := complex(float32(math.Exp(-m.spectra.hopSeconds()/leakSeconds)), 0)
-	mics := m.w.Cols
-	for i, tile := range w.tiles {
-		x := m.spectra.x.Tile(tile).Row(slot)
-		binwise.Mul(w.y, m.w.Tile(tile).Slice(0, m.rows), x.Shaped(mics, 1))
-		binwise.MulH(w.outer, w.y, w.y)
-		var power, missed, level float32
-		if m.rows < m.spectra.mics.len() {
-			// Conjugated, this is yᴴ·b.
-			for k := range m.rows {
-				cell := w.y.At(k, 0)
-				for l := binwise.Bins; l < len(cell); l++ {
-					cell[l] = -cell[l]
-				}
-			}
-			binwise.Mul(w.left, w.y.Shaped(1, m.rows), m.b.Tile(tile).Slice(0, m.rows))
-			for n, v := range x.Data {
-				if n&binwise.Bins != 0 {
-					v = -v
-				}
-				missed += (v - w.left.Data[n]) * (v - w.left.Data[n])
-			}
-		}
-		for _, v := range x.Data {
-			power += v * v
-		}
-		for mic := range mics {
-			level += real(m.c.Tile(tile).At(mic, mic).Sum())
-		}
-		vote := 1 / math.Sqrt(float64(level)+silence)
-		past := w.past[i*m.rows*m.rows:]
-		for k := range m.rows {
-			for j := range k {
-				stronger, now := k, w.outer.At(k, j).Sum()
-				if real(past[j*m.rows+j]) > real(past[k*m.rows+k]) {
-					stronger = j
-				}
-				was := past[k*m.rows+j]
-				missed += (real(now)*real(was) + imag(now)*imag(was)) / (real(past[stronger*m.rows+stronger]) + silence)
-				past[k*m.rows+j] = keep*was + now
-			}
-		}
-		for k := range m.rows {
-			now := w.outer.At(k, k).Sum()
-			past[k*m.rows+k] = keep*past[k*m.rows+k] + now
-			rows[k] += vote * float64(real(now))
-		}
-		unexplained += vote * float64(missed)
-		whole += vote * float64(power)
-		mean += vote * float64(level)
-	}
-	return unexplained, whole, mean, rows
-}
+func (w *watch) alarmed() bool { return w.evidence > alarmEvidence }
 
-// observe weighs one new frame.
-func (w *watch) observe(m *model, slot int, nobody bool) {
-	unexplained, whole, mean, rows := w.misfit(m, slot)
-	hop := m.spectra.hopSeconds()
-	misfit, loudness := min(1, max(0, unexplained)/(whole+silence)), min(1, 2*whole/(mean+silence))
-	usual := (w.usualMisfit + 1e-9) / (w.usualPower + 1e-9)
-	if w.evidence == 0 {
-		w.onset, w.power = m.spectra.frames[slot].end-int64(m.spectra.size/2), [maxRows]float64{}
-		w.missed, w.whole = 0, 0
-	}
-	excess := math.Log(misfit/max(jump*usual, leastMisfit) + 1e-9)
-	if nobody { // Then the model fits noise, which it never explained. Any sound well above that is news.
-		excess = max(excess, math.Log(whole/(10*mean+silence)+1e-9))
-	}
-	w.evidence = max(0, w.evidence+hop*loudness*min(max(excess, -fall), 1.5))
-	w.missed, w.whole = w.missed+unexplained, w.whole+whole
-	for k, p := range rows {
-		w.power[k] += p
-	}
-	if w.evidence < alarm/4 {
-		keep := math.Exp(-hop * loudness / usualSec)
-		w.usualMisfit, w.usualPower = keep*w.usualMisfit+hop*loudness*misfit, keep*w.usualPower+hop*loudness
-	}
-	logf(2, "W %.2f %.1f %.1f %.2f %.2f", float64(m.spectra.frames[slot].end)/float64(m.spectra.rate), 10*math.Log10(misfit+1e-5), 10*math.Log10(usual), loudness, w.evidence)
-}
+func (w *watch) suspicious() bool { return w.evidence > alarmEvidence/3 }
 
-var fall = tune("FALL", 0.4)
+func (w *watch) misfitSinceOnset() float64 { return w.sinceOnset.share() }
+
+// tolerance is the misfit of audio that the model explains about as well as it does the newest.
+func (w *watch) tolerance() float64 { return w.threshold() / 2 }
+
+func (w *watch) threshold() float64 {
+	return max(leastMisfit, misfitJump*(w.usual+1e-9)/(w.usualWeight+1e-9))
+}
 
 // loudRows returns the rows that have carried most of the sound since the onset.
 func (w *watch) loudRows() (rows set) {
-	for k, p := range w.power {
-		if p > slices.Max(w.power[:])/4 {
+	for k, p := range w.sinceOnset.rows {
+		if p > slices.Max(w.sinceOnset.rows[:])/4 {
 			rows |= 1 << k
 		}
 	}
 	return rows
+}
+
+// observe weighs one new frame. It gathers evidence only if armed. If nobody has talked yet, the model
+// fits noise, which it never explained, so any sound 10 dB above that counts too.
+func (w *watch) observe(m *model, slot int, armed, nobody bool) {
+	const mostFall, mostRise = 0.4, 1.5 // So that no single frame decides.
+	frame := w.measure(m, slot)
+	seconds := m.spectra.hopSeconds() * min(1, 2*frame.whole/frame.typical) // Pauses say nothing.
+	if w.evidence == 0 {
+		w.onset, w.sinceOnset = m.spectra.frames[slot].end-int64(m.spectra.size/2), misfit{}
+	}
+	w.sinceOnset.add(frame)
+	excess := frame.share() / w.threshold()
+	if nobody {
+		excess = max(excess, frame.whole/(10*frame.typical))
+	}
+	if armed {
+		w.evidence = max(0, w.evidence+seconds*min(max(math.Log(excess), -mostFall), mostRise))
+	}
+	if w.evidence < alarmEvidence/4 {
+		keep := math.Exp(-seconds / usualSeconds)
+		w.usual, w.usualWeight = keep*w.usual+seconds*frame.share(), keep*w.usualWeight+seconds
+	}
+}
+
+// measure returns the misfit of a frame. It expects frames in order of time.
+func (w *watch) measure(m *model, slot int) (f misfit) {
+	keep := float32(math.Exp(-m.spectra.hopSeconds() / leakSeconds))
+	for i, tile := range w.tiles {
+		x := m.spectra.x.Tile(tile).Row(slot).Shaped(m.w.Cols, 1)
+		binwise.Mul(w.y, m.w.Tile(tile).Slice(0, m.rows), x)
+		binwise.MulH(w.outer, w.y, w.y)
+		unexplained := w.leak(w.past[i*m.rows*m.rows:], keep)
+		if m.rows < m.spectra.mics.len() {
+			binwise.Mul(w.heard, m.solver.negatedAdjoint(m.b.Tile(tile).Slice(0, m.rows)), w.y)
+			vec.MulAdd(w.heard.Data, x.Data, 1)
+			unexplained += vec.Dot(w.heard.Data, w.heard.Data)
+		}
+		typical := math.Sqrt(float64(trace(m.c.Tile(tile))) + silence)
+		f.unexplained += float64(unexplained) / typical
+		f.whole += float64(vec.Dot(x.Data, x.Data)) / typical
+		f.typical += typical
+		for k := range m.rows {
+			f.rows[k] += float64(real(w.outer.At(k, k).Sum())) / typical
+		}
+	}
+	return f
+}
+
+// leak returns how much of one tile's power the stronger of each two rows predicts of the weaker, and
+// adds the frame to their past. Predicting, unlike fitting, finds nothing by chance.
+func (w *watch) leak(past []complex64, keep float32) (leaked float32) {
+	rows := w.outer.Rows
+	for k := rows - 1; k >= 0; k-- { // Downwards, so that each power is read before it changes.
+		for j := range k + 1 {
+			now, was := w.outer.At(k, j).Sum(), past[k*rows+j]
+			if j < k {
+				stronger := max(real(past[j*rows+j]), real(past[k*rows+k])) + silence
+				leaked += real(now)*(real(was)/stronger) + imag(now)*(imag(was)/stronger)
+			}
+			past[k*rows+j] = complex(keep*real(was), keep*imag(was)) + now
+		}
+	}
+	return leaked
 }

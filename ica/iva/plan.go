@@ -1,0 +1,97 @@
+package iva
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/bits"
+	"time"
+
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+const (
+	defaultWindow = 30 * time.Second
+
+	// mostMemory bounds the window's samples and spectra, in bytes.
+	mostMemory = 2 << 30
+
+	// Frames are the longest power of two within these bounds, in seconds: 64 ms to 1.024 s at 16 kHz.
+	shortestSeconds, longestSeconds = 0.1, 1.1
+
+	// mostForesight is how far ahead the learner of a finished recording listens, at most.
+	mostForesight = time.Minute
+)
+
+// A plan holds the sizes that follow from a Spec, in samples.
+type plan struct {
+	spec              engine.Spec
+	shape             engine.Shape
+	shortest, longest int // Frames.
+	window            int
+}
+
+func newPlan(spec engine.Spec) (plan, error) {
+	window, rate := cmp.Or(spec.Window, defaultWindow), float64(spec.Rate)
+	// Four bytes a sample, for the audio with its context and for the overlapping spectra.
+	perSecond := 4 * float64(spec.Mics) * (1.5*rate + overlap*min(rate, 2*highestHz))
+	if most := time.Duration(mostMemory/perSecond) * time.Second; window > most {
+		return plan{}, fmt.Errorf("a window of %v on %d microphones at %d Hz needs over %d GiB: choose at most %v",
+			window, spec.Mics, spec.Rate, mostMemory>>30, most)
+	}
+	p := plan{spec: spec, window: int(window.Seconds() * rate), shortest: powerOfTwoBelow(shortestSeconds * rate)}
+	p.longest = p.shortest
+	for p.longest < powerOfTwoBelow(longestSeconds*rate) && p.supports(2*p.longest, window.Seconds(), window.Seconds(), 2) {
+		p.longest *= 2
+	}
+	p.shape.LookAhead = min(spec.Delay, p.longest/4)
+	if spec.Offline {
+		p.shape.LookAhead = p.longest / 4
+		p.shape.Foresight = (int(min(window, mostForesight).Seconds()*rate)/spec.Step + 2*polishUpdates + 2) * spec.Step
+	}
+	p.shape.Taps = p.shape.LookAhead + tail(p.longest)
+	return p, nil
+}
+
+func powerOfTwoBelow(n float64) int { return 1 << (bits.Len(uint(n)) - 1) }
+
+// tail returns how many taps, from the present on, are fitted with frames of a size.
+func tail(size int) int { return size / 2 }
+
+// supports reports whether there is enough sound for frames of a size. Long frames hold more of a
+// room's echoes, but there are fewer of them to learn from. age is the seconds since the last change,
+// and held is the seconds in memory.
+func (p plan) supports(size int, age, held float64, mics int) bool {
+	const (
+		quarterSecondAge = 1.8  // When frames of 0.25 s start to pay.
+		growth           = 1.65 // That age grows by this power of the frame's length.
+		veryLong         = 0.75 // Seconds. Longer frames gain so little that they need
+		framesPerMic     = 8.5  // this many of their own length for each microphone.
+	)
+	seconds := float64(size) / float64(p.spec.Rate)
+	if seconds > veryLong && min(age, held) < framesPerMic*seconds*float64(mics) {
+		return false
+	}
+	return age >= quarterSecondAge*math.Pow(seconds/0.25, growth)
+}
+
+// frameSize returns the longest frame that the sound supports. Only a change shortens the present one.
+func (p plan) frameSize(age, held float64, mics, present int) int {
+	size := p.shortest
+	for size < p.longest && (p.supports(2*size, age, held, mics) || 2*size <= present && p.supports(2*size, age, age, 2)) {
+		size *= 2
+	}
+	return size
+}
+
+// updateInterval returns how many seconds of new sound are worth an update.
+func updateInterval(age float64) float64 {
+	const share, longest = 0.11, 10
+	return min(share*age, longest)
+}
+
+// sweepsPerUpdate spends most where the model is young and a sweep is cheap.
+func sweepsPerUpdate(age, held float64) int {
+	const budgetSeconds, most = 12, 8
+	return int(min(most, max(1, budgetSeconds/max(age, held/5))))
+}

@@ -1,0 +1,33 @@
+package iva
+
+const (
+	// trialSeconds is how long after a change a spare row may try to find a talker.
+	trialSeconds = 8
+
+	// nextTrialSeconds is the least that the next row gets once one has found a talker.
+	nextTrialSeconds = 2
+)
+
+// A trial decides when a model that counts talkers has one row more than it has found. A spare row
+// costs the others some quality, so after the first trial it returns only briefly, each time that the
+// model's age doubles.
+type trial struct {
+	end  float64 // The age at which it ends.
+	goal int     // The number of talkers that would make it a success, or zero between trials.
+}
+
+func newTrial() trial { return trial{end: trialSeconds} }
+
+// rows returns how many rows the model should have.
+func (t *trial) rows(age float64, talkers int) int {
+	switch {
+	case talkers == t.goal:
+		t.end = max(t.end, age+nextTrialSeconds)
+	case t.goal == 0 && age > 2*t.end:
+		t.end = age + 1.5*updateInterval(age)
+	}
+	if t.goal = 0; age < t.end {
+		t.goal = talkers + 1
+	}
+	return max(talkers, t.goal)
+}
