@@ -42,7 +42,8 @@ const (
 
 // FastICA is the [engine.Engine] for instantaneous mixes, in which every microphone hears a source
 // at the same moment: electrical mixes, panned stereo and coincident microphones. Its filters have
-// one tap, so it adds no delay. It cannot undo the delays and echoes of a room.
+// one tap and need no look-ahead, so a live stream is delayed only by the 5 ms of its limiter. It
+// cannot undo the delays and echoes of a room.
 //
 // At each step it whitens a sliding window, runs FastICA from the last step's solution, and matches
 // what it finds to the sources that it remembers. A source keeps its track, sign and level through

@@ -68,7 +68,7 @@ func cellFrames(rate int) int { return int(cellTime * float64(rate)) }
 
 // New returns a limiter for tracks that run lead frames behind the microphones. Lead is positive.
 func New(rate, mics, tracks, lead int) *Limiter {
-	size := min(lead, cellFrames(rate))
+	size := max(1, min(lead/4, cellFrames(rate))) // Lead is only of use in whole cells.
 	seconds := float64(size) / float64(rate)
 	window, wanted := int(math.Round(windowTime/seconds)), int(math.Round(aheadTime/seconds))
 	l := &Limiter{
@@ -135,14 +135,15 @@ func (l *Limiter) startCell() {
 	l.now++
 	l.wait = l.size
 	l.peak = larger(decayed(l.peak, l.decay), larger(present.peak, newest.peak))
-	var level float64
+	var level, energy float64
 	for m := range l.levels {
 		l.levels[m] = decayed(l.levels[m], l.decay) + last.energy[m]
-		level = larger(level, l.levels[m])
+		level = larger(level, larger(l.levels[m], l.decay*l.levels[m]+present.energy[m]))
+		energy = larger(energy, present.energy[m])
 	}
 	for k := range l.tracks {
 		l.tracks[k].account(last, present)
-		l.tracks[k].steer(l, level)
+		l.tracks[k].steer(l, level, energy)
 	}
 }
 

@@ -88,6 +88,7 @@ func TestMicrophonesPassUnchanged(t *testing.T) {
 func TestPerfectTracksAreBarelyTouched(t *testing.T) {
 	for lead, scene := range map[int]room.Scene{
 		160:             room.Talkers(2, room.Pair(), 8),
+		32:              room.Instantaneous([][]float64{{1, 0.7}, {0.7, 1}}, 20),
 		AmpleLead(rate): room.Instantaneous([][]float64{{1, 0.9}, {0.8, 1}}, 8),
 	} {
 		recording, err := scene.Render()
@@ -102,6 +103,27 @@ func TestPerfectTracksAreBarelyTouched(t *testing.T) {
 			if db := 10 * math.Log10(energy(change)/energy(image[k])); db > -60 {
 				t.Errorf("lead %d, track %d: the limiter adds an error of %.1f dB", lead, k, db)
 			}
+		}
+	}
+}
+
+func TestNoiseInAPauseDoesNotCostTheNextWord(t *testing.T) {
+	const onset = rate + 13
+	for _, noiseGain := range []float32{3, 30} {
+		rng := rand.New(rand.NewPCG(2, 2))
+		mic, track := make([]float32, 2*rate), make([]float32, 2*rate)
+		for i := range mic {
+			noise := float32(1e-5 * rng.NormFloat64())
+			word := float32(0.1 * math.Sin(0.08*float64(i)) * max(0, min(1, float64(i-onset)/160)))
+			mic[i], track[i] = word+noise, word+noiseGain*noise
+		}
+		word := track[onset : onset+rate/10]
+		change := limit(track, audio.Block{mic}, AmpleLead(rate), 160)[onset:][:len(word)]
+		for i, v := range word {
+			change[i] -= v
+		}
+		if db := 10 * math.Log10(energy(change)/energy(word)); db > -40 {
+			t.Errorf("noise gain %v: the word has an error of %.1f dB", noiseGain, db)
 		}
 	}
 }

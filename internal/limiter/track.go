@@ -29,14 +29,22 @@ func (t *track) account(last, present *cell) {
 	t.left, t.exact = t.budget, false
 }
 
-// steer plans the gain for the present cell, from the levels up to its start.
-func (t *track) steer(l *Limiter, micLevel float64) {
+// steer plans the gain for the present cell, given the loudest microphone's level and its energy
+// in that cell.
+func (t *track) steer(l *Limiter, micLevel, micEnergy float64) {
 	const nearlyOne = 0.999
-	t.level, t.raw = decayed(t.level, l.decay)+t.raw, 0
+	last := t.raw
+	t.level, t.raw = decayed(t.level, l.decay)+last, 0
 	if t.slope > 0 && t.target == 1 {
 		t.gain = 1 // Drops the rounding of the ramp.
 	}
-	if t.target = 1 - (1-t.gain)*l.release; t.target > nearlyOne {
+	t.target = 1 - (1-t.gain)*l.release
+	// Unmixing amplifies the microphones' own noise, so the gain often falls in a pause. It returns
+	// as fast as they rise, since a slow release would swallow the start of the next word.
+	if room := steerRatio * micEnergy; room > t.target*t.target*last {
+		t.target = math.Sqrt(room / larger(room, last))
+	}
+	if t.target > nearlyOne {
 		t.target = 1
 	}
 	if t.level > steerRatio*micLevel && micLevel > 0 {
