@@ -133,8 +133,8 @@ func TestBadMicrophonesCostLittleInAnInstantaneousMix(t *testing.T) {
 }
 
 func TestBadMicrophonesCostLittleInARoom(t *testing.T) {
-	// The room engine needs longer than this scene to make good use of a microphone that returns.
-	testFaults(t, iva.Engine, room.Talkers(2, room.Puck(), sceneSeconds), "noise that ends")
+
+	testFaults(t, iva.Engine, room.Talkers(2, room.Puck(), sceneSeconds))
 }
 
 func TestPostfilterTradesLittleDistortionForLessLeakage(t *testing.T) {
