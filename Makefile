@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 
 NEED := packaging/need.sh
 BUILD_TOOLS := gcc libc6-dev pkg-config portaudio19-dev
-TEST_TOOLS := pulseaudio pulseaudio-utils libasound2-plugins sox ffmpeg flac tmux
+TEST_TOOLS := pulseaudio pulseaudio-utils libasound2-plugins sox ffmpeg flac tmux chromium
 
 # ./... leaves out folders named testdata.
 PACKAGES := ./... ./testdata

@@ -7,8 +7,6 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
-	"syscall"
-	"time"
 )
 
 // cpuName returns "" if the system does not say.
@@ -26,11 +24,4 @@ func cpuName() string {
 		}
 	}
 	return ""
-}
-
-// cpuTime returns the user and system time of the whole process so far.
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // Only bad arguments make it fail.
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

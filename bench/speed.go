@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/internal/process"
 	"github.com/demix-audio/demix/internal/vec"
 	"github.com/demix-audio/demix/stream"
 )
@@ -45,7 +46,7 @@ func MeasureSpeed(ctx context.Context, job Job) ([]Speed, error) {
 func measureSpeed(ctx context.Context, job Job, rec *room.Recording) (Speed, error) {
 	config := job.Config
 	time.Sleep(10 * time.Millisecond) // Lets the goroutines of closed separators end, and free their memory.
-	heap, start := liveHeap(), cpuTime()
+	heap, start := liveHeap(), process.CPUTime()
 	separator, err := stream.New(config)
 	if err != nil {
 		return Speed{}, err
@@ -54,7 +55,7 @@ func measureSpeed(ctx context.Context, job Job, rec *room.Recording) (Speed, err
 	err = replay(ctx, separator, rec)
 	awaitLearner(ctx, separator, config.Rate)
 	speed := Speed{Mics: config.Mics, Talkers: job.Talkers(), Rate: config.Rate, Kernels: vec.Kernels()}
-	speed.CPU = (cpuTime() - start).Seconds() / job.Length.Seconds()
+	speed.CPU = (process.CPUTime() - start).Seconds() / job.Length.Seconds()
 	speed.Memory = (liveHeap() - heap) / 1e6
 	runtime.KeepAlive(rec)
 	return speed, err

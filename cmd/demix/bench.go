@@ -11,8 +11,6 @@ import (
 	"github.com/demix-audio/demix/bench"
 )
 
-func init() { commands = append(commands, newBenchCommand) }
-
 func newBenchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench",

@@ -7,6 +7,7 @@ import (
 
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/bench"
+	"github.com/demix-audio/demix/internal/status"
 )
 
 type roundTripReport struct {
@@ -53,7 +54,7 @@ func (r roundTripReport) print(w io.Writer) error {
 	t.row("Round trip through demix\t%6.1f ms", r.RoundTrip.Separated)
 	t.row("Added by demix\t%6.1f ms", r.RoundTrip.Added)
 	if r.Dropouts > 0 {
-		t.row("\nThe audio broke up %s, which changes the delay. Raise --buffer and measure again.", times(r.Dropouts))
+		t.row("\nThe audio broke up %s, which changes the delay. Raise --buffer and measure again.", status.Times(r.Dropouts))
 	}
 	return t.Flush()
 }

@@ -46,24 +46,33 @@ func numberedPath(dir, kind string, index int) string {
 	return filepath.Join(dir, fmt.Sprintf("%s-%d.wav", kind, index+1))
 }
 
-// writeClips saves all of the clips or none. Even with force, it replaces none of the inputs.
-func writeClips(clips []clip, force bool, inputs []string) error {
-	files := replace.Set{Force: force}
+// writeClips saves all of the clips and the other files, which are named by their paths, or none.
+// Even with force, it replaces none of the inputs.
+func writeClips(clips []clip, force bool, inputs []string, others ...resultFile) error {
+	set := replace.Set{Force: force}
 	for _, input := range inputs {
 		info, err := os.Stat(input)
 		if err != nil {
 			return err
 		}
-		files.Inputs = append(files.Inputs, info)
+		set.Inputs = append(set.Inputs, info)
 	}
+	var files []resultFile
 	for _, c := range clips {
-		err := files.Claim(c.path)
+		files = append(files, resultFile{c.path, c.create})
+	}
+	for _, file := range append(files, others...) {
+		err := set.Claim(file.name)
 		if err == nil {
-			err = wavfile.WriteFile(c.path, c.samples, audio.Format{Rate: c.rate, Channels: len(c.samples), Encoding: c.encoding}, false)
+			err = file.create(file.name)
 		}
 		if err != nil {
-			return errors.Join(err, files.Undo())
+			return errors.Join(err, set.Undo())
 		}
 	}
-	return files.Commit()
+	return set.Commit()
+}
+
+func (c clip) create(path string) error {
+	return wavfile.WriteFile(path, c.samples, audio.Format{Rate: c.rate, Channels: len(c.samples), Encoding: c.encoding}, false)
 }

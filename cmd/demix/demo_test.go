@@ -3,13 +3,19 @@ package main
 import (
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
 func TestDemoSeparates(t *testing.T) {
 	t.Chdir(t.TempDir())
-	_, mean, _ := strings.Cut(demix(t, "demo").succeeds(t).stdout, "Mean")
+	table, mean, _ := strings.Cut(demix(t, "demo").succeeds(t).stdout, "Mean")
+	figures, page := regexp.MustCompile(`-?[0-9.]+ dB`), textOf(t, "demo/report.html")
+	if printed, shown := figures.FindAllString(table, -1), figures.FindAllString(page, -1); len(shown) != 4 || !slices.Equal(printed, shown) {
+		t.Errorf("the demo printed %q, and its report shows %q", printed, shown)
+	}
 	var before, after float64
 	if _, err := fmt.Sscanf(mean, "%f dB %f dB", &before, &after); err != nil {
 		t.Fatal(err)

@@ -9,8 +9,6 @@ import (
 	"github.com/demix-audio/demix/audio/device"
 )
 
-func init() { commands = append(commands, newDevicesCommand) }
-
 func newDevicesCommand() *cobra.Command {
 	var verbose bool
 	cmd := &cobra.Command{

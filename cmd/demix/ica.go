@@ -17,8 +17,6 @@ import (
 	"github.com/demix-audio/demix/ica"
 )
 
-func init() { commands = append(commands, newICACommand) }
-
 var icaMethods = map[string]ica.Method{"fastica": ica.Symmetric, "sobi": ica.SOBI, "pca": ica.PCA}
 
 type icaFlags struct {

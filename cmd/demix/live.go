@@ -18,8 +18,6 @@ import (
 	"github.com/demix-audio/demix/stream"
 )
 
-func init() { commands = append(commands, newLiveCommand) }
-
 // fileBuffer is the default --buffer when nobody waits for the audio. It rides out a busy machine.
 const fileBuffer = 40 * time.Millisecond
 

@@ -22,8 +22,11 @@ const (
 	exitUsage   = 2
 )
 
-// commands holds the constructor of each subcommand.
-var commands []func() *cobra.Command
+// commands holds the constructor of each subcommand. The build tag manual adds one, for packaging.
+var commands = []func() *cobra.Command{
+	newDemoCommand, newSeparateCommand, newReplayCommand, newLiveCommand, newDevicesCommand,
+	newICACommand, newMixCommand, newScoreCommand, newBenchCommand, newVersionCommand,
+}
 
 func main() {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}

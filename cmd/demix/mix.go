@@ -19,8 +19,6 @@ import (
 	"github.com/demix-audio/demix/stream"
 )
 
-func init() { commands = append(commands, newMixCommand) }
-
 type mixFlags struct {
 	dir   string
 	force bool

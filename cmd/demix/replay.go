@@ -10,8 +10,6 @@ import (
 	"github.com/demix-audio/demix/stream"
 )
 
-func init() { commands = append(commands, newReplayCommand) }
-
 func newReplayCommand() *cobra.Command {
 	return withFileFlags(stream.Config{}, &cobra.Command{
 		Use:   "replay FILE... -o DIR",

@@ -88,6 +88,10 @@ func TestReportInABrowser(t *testing.T) {
 	b.open("piped/report.html")
 	tour(t, b, 25, "report-audio/track-1.wav", "report-audio/track-2.wav", "report-audio/mix.wav")
 
+	demix(t, "demo").succeeds(t)
+	b.open("demo/report.html")
+	tour(t, b, demoSeconds, "demo/track-1.wav", "demo/track-2.wav", "demo/mix.wav")
+
 	must(t, os.Rename("piped/report.html", "report.html"))
 	b.open("report.html")
 	var complaint string

@@ -13,8 +13,6 @@ import (
 	"github.com/demix-audio/demix/bench/metrics"
 )
 
-func init() { commands = append(commands, newScoreCommand) }
-
 type scoreFlags struct {
 	sources  []string
 	from, to time.Duration

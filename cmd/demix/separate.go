@@ -6,8 +6,6 @@ import (
 	"github.com/demix-audio/demix/stream"
 )
 
-func init() { commands = append(commands, newSeparateCommand) }
-
 func newSeparateCommand() *cobra.Command {
 	return withFileFlags(stream.Config{Offline: true}, &cobra.Command{
 		Use:   "separate FILE... -o DIR",

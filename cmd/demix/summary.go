@@ -49,5 +49,3 @@ func (s *session) destination() string {
 	}
 	return " into " + strings.Join(s.trackPaths, " and ")
 }
-
-func times(n int) string { return status.Times(n) }

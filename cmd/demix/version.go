@@ -9,8 +9,6 @@ import (
 	"github.com/demix-audio/demix/internal/vec"
 )
 
-func init() { commands = append(commands, newVersionCommand) }
-
 // release also names the packages that make dist builds.
 const release = "0.1.0"
 

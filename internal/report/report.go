@@ -25,7 +25,7 @@ type Report struct {
 	Notes []string // Problems, with what to do about them.
 
 	Mics, Tracks *Sketch
-	Channels     []int // For each microphone, its channel in the input, counting from 0.
+	Channels     []int // For each microphone, its channel in the input, counting from 0. Nil means in order.
 	Turns        []timeline.Turn
 
 	// The audio, as URLs relative to the page. Each file must be Playable, and mono or stereo.
