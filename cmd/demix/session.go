@@ -105,6 +105,7 @@ type session struct {
 	channels       []int // For each microphone, its channel in the origin, counting from 0.
 
 	separator *stream.Separator
+	offline   bool
 	job       stream.Job
 	listener  atomic.Pointer[listener] // Nil until something is played.
 	playing   liveview.Choice          // At the start.
@@ -123,7 +124,7 @@ type session struct {
 
 // newSession makes the separator. mode holds the fields of its Config that no flag sets.
 func newSession(cmd *cobra.Command, f *sessionFlags, from origin, mode stream.Config) (*session, error) {
-	s := &session{flags: f, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), origin: from}
+	s := &session{flags: f, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), origin: from, offline: mode.Offline}
 	s.files.Force = f.force
 	width := from.Format().Channels
 	var err error

@@ -25,6 +25,7 @@ func (s *session) openTimeline(ctx context.Context) (*timeline.Timeline, error) 
 		s.job.Mics, s.finishers = append(s.job.Mics, watch), append(s.finishers, watch.Close)
 	}
 	turns := timeline.New(s.rate(), s.separator.Tracks(), log)
+	turns.Offline = s.offline
 	s.job.Tracks, s.finishers = append(s.job.Tracks, turns), append(s.finishers, turns.Close)
 	if f.rttm != "" {
 		file, err := s.createText(ctx, f.rttm, "Who spoke when is")

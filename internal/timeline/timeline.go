@@ -15,6 +15,13 @@ import (
 	"github.com/demix-audio/demix/stream"
 )
 
+const (
+	// learningSeconds bounds the time from a new talker's first word to their own track.
+	learningSeconds = 3
+
+	never = -1 // As a time.
+)
+
 // A Turn is a spell of speech on one track.
 type Turn struct {
 	Track      int     // Counting from 0.
@@ -23,20 +30,38 @@ type Turn struct {
 
 // A Timeline is an audio.Sink of all tracks that finds their turns.
 type Timeline struct {
+	// Offline says that the separator listened ahead, so that its tracks hold each talker's first words.
+	Offline bool
+
 	rate     float64
 	activity *stream.Activity
 	log      *Log
 	starts   []float64 // Of each track's latest turn.
 	turns    []Turn
+
+	frames int64
+	opened []float64 // When each track's first sound came.
 }
 
 // New returns an empty Timeline. It writes each start and end of a turn to log, unless that is nil.
 func New(rate, tracks int, log *Log) *Timeline {
-	return &Timeline{rate: float64(rate), activity: stream.NewActivity(rate, tracks), log: log, starts: make([]float64, tracks)}
+	return &Timeline{
+		rate: float64(rate), activity: stream.NewActivity(rate, tracks), log: log,
+		starts: slices.Repeat([]float64{never}, tracks), opened: slices.Repeat([]float64{never}, tracks),
+	}
 }
 
 // Write hears the next frames of the tracks. It fails if the log has.
 func (t *Timeline) Write(tracks audio.Block) error {
+	for k, samples := range tracks {
+		if t.opened[k] != never {
+			continue
+		}
+		if i := slices.IndexFunc(samples, func(v float32) bool { return v != 0 }); i >= 0 {
+			t.opened[k] = float64(t.frames+int64(i)) / t.rate
+		}
+	}
+	t.frames += int64(tracks.Frames())
 	t.activity.Process(tracks, t.note)
 	return t.log.failure()
 }
@@ -54,12 +79,25 @@ func (t *Timeline) Turns() []Turn { return t.turns }
 func (t *Timeline) note(c stream.Change) {
 	at := toMillisecond(float64(c.Frame) / t.rate)
 	if c.Speaking {
+		if t.starts[c.Track] == never && !t.Offline {
+			at = t.arrival(c.Track, at)
+		}
 		t.starts[c.Track] = at
 		t.log.write(event{Time: at, Event: "speech_start", Track: c.Track + 1})
 		return
 	}
 	t.turns = append(t.turns, Turn{c.Track, t.starts[c.Track], at})
 	t.log.write(event{Time: at, Event: "speech_end", Track: c.Track + 1, Duration: at - t.starts[c.Track]})
+}
+
+// arrival returns when the talker began whose track first speaks at the given time. A spare track
+// opens only once they have been learned. Until then they come out of the others, where they start
+// a turn.
+func (t *Timeline) arrival(track int, heard float64) float64 {
+	if latest := slices.Max(t.starts); latest != never && latest < t.opened[track] && heard-latest < learningSeconds {
+		return latest
+	}
+	return heard
 }
 
 func toMillisecond(seconds float64) float64 { return math.Round(1000*seconds) / 1000 }

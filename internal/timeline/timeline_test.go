@@ -1,6 +1,8 @@
 package timeline_test
 
 import (
+	"errors"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"github.com/demix-audio/demix/internal/status"
 	"github.com/demix-audio/demix/internal/timeline"
 	"github.com/demix-audio/demix/stream"
+	"github.com/demix-audio/demix/testdata"
 )
 
 func TestRTTMKeepsTenFieldsWhateverTheName(t *testing.T) {
@@ -17,6 +20,27 @@ func TestRTTMKeepsTenFieldsWhateverTheName(t *testing.T) {
 	err := timeline.WriteRTTM(&got, "Café talk\t2\n\u00a0b", []timeline.Turn{{Track: 1, Start: 0.5, End: 2.25}})
 	if want := "SPEAKER Café_talk_2__b 1 0.500 1.750 <NA> <NA> track-2 <NA> <NA>\n"; err != nil || got.String() != want {
 		t.Errorf("got %q and %v, want %q", got.String(), err, want)
+	}
+}
+
+func TestNewTalkerIsDatedFromBeforeTheirTrackOpened(t *testing.T) {
+	const rate = 16000
+	for _, c := range []struct {
+		offline     bool
+		opens, want int // Seconds. The first track speaks from 2 s.
+	}{{false, 4, 2}, {true, 4, 4}, {false, 7, 7}} {
+		tracks := audio.NewBlock(2, 10*rate)
+		copy(tracks[0][2*rate:c.opens*rate], testdata.Voice(0))
+		copy(tracks[1][c.opens*rate:], testdata.Voice(1))
+		line := timeline.New(rate, 2, nil)
+		line.Offline = c.offline
+		if err := errors.Join(line.Write(tracks), line.Close()); err != nil {
+			t.Fatal(err)
+		}
+		turns := line.Turns()
+		if len(turns) != 2 || turns[1].Track != 1 || math.Abs(turns[1].Start-float64(c.want)) > 0.7 {
+			t.Errorf("%+v: got %v", c, turns)
+		}
 	}
 }
 
