@@ -1,9 +1,7 @@
 package iva
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/demix-audio/demix/internal/vec"
 )
@@ -37,14 +35,7 @@ type census struct {
 
 func (c *census) take(e *envelopes) {
 	s := e.spectra
-	c.order = c.order[:0]
-	for slot, f := range s.frames {
-		if f.page != nil {
-			c.order = append(c.order, slot)
-		}
-	}
-	slices.SortFunc(c.order, func(a, b int) int { return cmp.Compare(s.frames[a].end, s.frames[b].end) })
-	c.rows = [maxRows]finding{}
+	c.rows, c.order = [maxRows]finding{}, s.inOrder()
 
 	var votes float64
 	for band, top := range censusBands[1:] {

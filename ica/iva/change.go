@@ -78,3 +78,14 @@ func (l *learner) chooseMics(good set) {
 	l.analyse(l.spectra.size, use)
 	l.age = min(l.age, l.spectra.seconds())
 }
+
+// followDrift reports whether an instantaneous mix has drifted enough for an update. Such a mix is
+// learned so exactly that the least misfit shows.
+func (l *learner) followDrift() bool {
+	const drift, leastSeconds = 1e-4, 0.4
+	if !l.model.instant.holds || l.age < anchorAge || l.fresh < leastSeconds || l.watch.sinceUpdate.share() < drift {
+		return false
+	}
+	l.hindsight.cut(l.memory.now() - int64((instantSeconds+l.fresh/2)*float64(l.spec.Rate)))
+	return true
+}

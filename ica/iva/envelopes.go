@@ -1,6 +1,9 @@
 package iva
 
 import (
+	"math"
+	"slices"
+
 	"github.com/demix-audio/demix/internal/binwise"
 	"github.com/demix-audio/demix/internal/vec"
 )
@@ -12,6 +15,9 @@ const (
 	broadbandShare = 0.05
 	varianceFloor  = 5e-4
 )
+
+// audible is the share of its typical power at which a row counts as talking.
+const audible = 0.15
 
 // envelopes holds each row's power over time, tile by tile, and turns it into weights for the frames.
 type envelopes struct {
@@ -47,7 +53,8 @@ func (e *envelopes) measure(s *spectra, w *binwise.Stack, rows int) {
 }
 
 // summarise finds what the weights of all tiles share, once the rows are in order.
-func (e *envelopes) summarise() {
+// If brief, they favour each talker's latest speech.
+func (e *envelopes) summarise(brief bool) {
 	s := e.spectra
 	e.mean, e.broadband = resized(e.mean, s.x.Tiles*e.rows), resized(e.broadband, e.rows*e.frames)
 	clear(e.broadband)
@@ -63,7 +70,7 @@ func (e *envelopes) summarise() {
 		}
 		vec.Scale(broadband, broadband, 1/votes)
 	}
-	e.balance()
+	e.balance(brief)
 	e.base = resized(e.base, len(e.broadband))
 	for i, p := range e.broadband {
 		e.base[i] = broadbandShare*p + varianceFloor
@@ -72,11 +79,14 @@ func (e *envelopes) summarise() {
 
 // balance gives each talker the same say, however little they have said. A row learns what to reject
 // from the pages in which the others talk.
-func (e *envelopes) balance() {
+func (e *envelopes) balance(brief bool) {
 	e.emphasis = resized(e.emphasis, (e.rows+1)*e.frames)
 	clear(e.emphasis)
 	for k := range e.rows {
 		activity := e.activity(k)
+		if brief {
+			e.fade(activity, k)
+		}
 		gain := 1 / vec.Dot(activity, e.spectra.valid)
 		for j := range e.rows + 1 {
 			if j != k || e.rows == 1 {
@@ -115,6 +125,19 @@ func (e *envelopes) activity(k int) []float32 {
 	return activity
 }
 
+// fade turns down each frame by how much row k has said since.
+func (e *envelopes) fade(activity []float32, k int) {
+	s, power := e.spectra, e.row(e.broadband, k)
+	_, typical := s.pageMeans(power)
+	var said float64 // Seconds.
+	for _, slot := range slices.Backward(s.inOrder()) {
+		activity[slot] *= float32(math.Exp(-min(said/instantSeconds, 30)))
+		if power[slot] > audible*typical {
+			said += s.hopSeconds()
+		}
+	}
+}
+
 // weights returns, for one tile, each row's emphasis over its variance, then the plain emphasis. The
 // variances are relative to the levels, which it also returns.
 func (e *envelopes) weights(tile int) (weights, levels []float32) {
@@ -144,7 +167,6 @@ func (e *envelopes) weights(tile int) (weights, levels []float32) {
 
 // markPages notes in each page which of the given rows are heard in it.
 func (e *envelopes) markPages(talkers set) {
-	const audible = 0.15 // Of the power of the row's typical page of speech.
 	pages := e.spectra.memory.pages
 	for _, p := range pages {
 		p.talkers, p.marked = 0, true

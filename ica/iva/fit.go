@@ -7,7 +7,7 @@ import (
 
 const (
 	// leakWeight is how much worse it is to let another talker through than to distort this one.
-	leakWeight = 1.6
+	leakWeight = 1.4
 
 	// lowestHz is where tracks start. Rumble below it is too steady to tell whose it is.
 	lowestHz = 30

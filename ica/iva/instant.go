@@ -11,6 +11,9 @@ import (
 // them. Rooms leave several times this.
 const mostCoherence = 0.04
 
+// instantSeconds is how much of each talker's latest speech is enough for such a matrix.
+const instantSeconds = 1.2
+
 // instantMix tests whether one real matrix unmixes every bin, as it does for panned or electrical
 // mixes. All bins then pool their evidence, and the filters have one tap.
 type instantMix struct {

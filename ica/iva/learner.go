@@ -112,7 +112,7 @@ func (l *learner) due() bool {
 	if size := l.frameSize(l.age, l.spectra.seconds(), l.spectra.mics.len(), l.spectra.size); size != l.spectra.size {
 		l.analyse(size, l.spectra.mics)
 	}
-	return l.spectra.count >= fewestFrames && (l.stale || l.fresh >= updateInterval(l.age))
+	return l.spectra.count >= fewestFrames && (l.followDrift() || l.stale || l.fresh >= updateInterval(l.age))
 }
 
 // analyse transforms the whole memory again, and carries the model over.
@@ -150,7 +150,7 @@ func (l *learner) update() {
 	l.census.take(&l.model.envelopes)
 	l.roster.judge(&l.census, l.age, l.fresh)
 	l.model.envelopes.markPages(l.roster.talkers())
-	l.fresh, l.stale = 0, false
+	l.fresh, l.stale, l.watch.sinceUpdate = 0, false, misfit{}
 }
 
 // recruit adds or drops rows until there are as many as are needed, and reports whether it did.

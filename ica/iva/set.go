@@ -18,7 +18,10 @@ func (s set) len() int { return bits.OnesCount32(uint32(s)) }
 // all yields the members in rising order.
 func (s set) all() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for rest := uint32(s); rest != 0 && yield(bits.TrailingZeros32(rest)); rest &= rest - 1 {
+		for rest := uint32(s); rest != 0; rest &= rest - 1 {
+			if !yield(bits.TrailingZeros32(rest)) {
+				return
+			}
 		}
 	}
 }

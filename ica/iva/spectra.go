@@ -1,6 +1,7 @@
 package iva
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -102,6 +103,18 @@ func (s *spectra) speechTiles(dst []int, most int) []int {
 // tile returns [slot][mic] for one tile.
 func (s *spectra) tile(i int) binwise.Matrix { return s.x.Tile(i).Slice(0, len(s.frames)) }
 
+// inOrder returns the slots in use, oldest first.
+func (s *spectra) inOrder() []int {
+	order := make([]int, 0, s.count)
+	for slot, f := range s.frames {
+		if f.page != nil {
+			order = append(order, slot)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(s.frames[a].end, s.frames[b].end) })
+	return order
+}
+
 // catchUp transforms the frames that have ended in the newest page, p, and announces each one's slot.
 func (s *spectra) catchUp(p *page, added func(slot int)) {
 	s.addFrames(p, s.done, added)
@@ -181,7 +194,7 @@ func (s *spectra) pageMeans(power []float32) (means map[*page]float32, typical f
 		means[f.page] += power[slot]
 		counts[f.page]++
 	}
-	var sum, squares float64 = silence, silence * silence
+	sum, squares := silence, silence * silence
 	for _, p := range s.memory.pages {
 		total := float64(means[p])
 		means[p] /= max(1, counts[p])

@@ -19,7 +19,7 @@ func (m *model) sweep(align bool) {
 	if align && m.rows > 1 && !m.instant.holds {
 		m.aligner.align(m)
 	}
-	m.envelopes.summarise()
+	m.envelopes.summarise(m.instant.holds)
 	m.weighted.Resize(m.rows+1, m.w.Cols, m.w.Cols)
 	m.instant.begin(&m.weighted)
 	for tile := range m.w.Tiles {

@@ -47,6 +47,7 @@ type watch struct {
 	evidence           float64
 	onset              int64 // Where the evidence began.
 	sinceOnset         misfit
+	sinceUpdate        misfit
 
 	tiles           []int
 	past            []complex64 // [tile][row][row]: the outputs' recent covariance.
@@ -93,6 +94,7 @@ func (w *watch) observe(m *model, slot int, armed, nobody bool) {
 		w.onset, w.sinceOnset = m.spectra.frames[slot].end-int64(m.spectra.size/2), misfit{}
 	}
 	w.sinceOnset.add(frame)
+	w.sinceUpdate.add(frame)
 	excess := frame.share() / w.threshold()
 	if nobody {
 		excess = max(excess, frame.whole/(10*frame.typical))
