@@ -7,9 +7,9 @@ import (
 	"github.com/demix-audio/demix/internal/vec"
 )
 
-// mostCoherence is how far the outputs of one real matrix may cohere if it is to count as unmixing
-// them. Rooms leave several times this.
-const mostCoherence = 0.04
+// One real matrix counts as unmixing the microphones once its outputs cohere less than the first of
+// these, and until they cohere more than the second.
+const enteringCoherence, leavingCoherence = 0.04, 0.12
 
 // instantSeconds is how much of each talker's latest speech is enough for such a matrix.
 const instantSeconds = 1.2
@@ -48,7 +48,8 @@ func (in *instantMix) decide(m *model) {
 		copy(in.w.Data, m.w.Tile(1).Data)
 	}
 	m.improve(in.w, in.b, &in.pooled, passes)
-	if in.holds = in.coherence(m) < mostCoherence; in.holds {
+	coherence := in.coherence(m)
+	if in.holds = coherence < enteringCoherence || in.holds && coherence < leavingCoherence; in.holds {
 		for tile := range m.w.Tiles {
 			copy(m.w.Tile(tile).Data, in.w.Data)
 			copy(m.b.Tile(tile).Data, in.b.Data)

@@ -109,7 +109,11 @@ func (l *learner) due() bool {
 	case l.age > reviewAge && l.memory.doubts():
 		l.review()
 	}
-	if size := l.frameSize(l.age, l.spectra.seconds(), l.spectra.mics.len(), l.spectra.size); size != l.spectra.size {
+	size := l.frameSize(l.age, l.spectra.seconds(), l.spectra.mics.len(), l.spectra.size)
+	if l.model.instant.holds { // There are no echoes to span.
+		size = min(size, 2*l.shortest)
+	}
+	if size != l.spectra.size {
 		l.analyse(size, l.spectra.mics)
 	}
 	return l.spectra.count >= fewestFrames && (l.followDrift() || l.stale || l.fresh >= updateInterval(l.age))
