@@ -12,11 +12,12 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-// What a Config's zero values stand for.
-const (
-	DefaultDelay = 10 * time.Millisecond
-	DefaultStep  = 250 * time.Millisecond
-)
+// DefaultDelay is what a Config's zero Delay stands for.
+const DefaultDelay = 10 * time.Millisecond
+
+// A short step reacts sooner. A job of more samples per second than this gets twice the default, so
+// that the learner finishes in time.
+const defaultStep, busySamples = 125 * time.Millisecond, 100_000
 
 // The limits of a Config.
 const (
@@ -49,7 +50,8 @@ type Config struct {
 	// Window is how much audio the engine learns from. Zero leaves that to the engine.
 	Window time.Duration
 
-	// Step is the time between filters. It is rounded to suit the convolution.
+	// Step is the least time between filters, rounded to suit the convolution. Zero means 125 ms, or
+	// 250 ms above 100,000 samples a second.
 	Step time.Duration
 
 	// Offline is for finished recordings. The engine may then ignore Delay and listen far ahead,
@@ -116,7 +118,11 @@ func (c Config) spec() engine.Spec {
 // stepFrames rounds the step to 4 to 8 times a power of two, which lets the convolver use blocks
 // of that size.
 func (c Config) stepFrames() int {
-	frames := c.frames(cmp.Or(c.Step, DefaultStep))
+	step := defaultStep
+	if c.Mics*c.Rate > busySamples {
+		step *= 2
+	}
+	frames := c.frames(cmp.Or(c.Step, step))
 	grid := max(convolve.MinPeriod, 1<<(bits.Len(uint(frames))-3))
 	return grid * int(math.Round(float64(frames)/float64(grid)))
 }

@@ -17,7 +17,7 @@ import (
 
 const (
 	testRate = 16000
-	testStep = 4096 // The default at testRate.
+	testStep = 2048 // The default at testRate.
 )
 
 // A scripted learner returns what its script says for each call, counting from 0.
@@ -188,7 +188,7 @@ func TestMicrophonesPassThroughBeforeTheFirstFilter(t *testing.T) {
 
 func TestFiltersFadeInWhereTheContractSays(t *testing.T) {
 	const fade = testRate / 50
-	for _, shape := range []engine.Shape{{Taps: 300, LookAhead: 160}, {Taps: 8192, LookAhead: 3000, Foresight: 3 * testStep}} {
+	for _, shape := range []engine.Shape{{Taps: 300, LookAhead: 160}, {Taps: 8192, LookAhead: 1000, Foresight: 3 * testStep}} {
 		gain := func(call int) float32 { return 1 / float32(call+2) }
 		learner := &scripted{shape: shape, script: func(call int, _ audio.Block, _ []bool) *engine.Filter {
 			return gainFilter(shape, gain(call))

@@ -32,7 +32,7 @@ func (f *separationFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.engine, "engine", defaultEngine, "iva for rooms, or fastica for mixes without delays or echoes")
 	flags.DurationVar(&f.delay, "delay", stream.DefaultDelay, "the whole algorithmic delay; more separates better")
 	flags.DurationVar(&f.window, "window", 0, "how much audio the engine learns from (default: the engine's choice)")
-	flags.DurationVar(&f.step, "step", stream.DefaultStep, "time between updates of the filter")
+	flags.DurationVar(&f.step, "step", 0, "least time between updates of the filter (default 125ms, or 250ms for big jobs)")
 	flags.BoolVar(&f.postfilter, "postfilter", false, "suppress other talkers further; for listeners, not for speech recognisers")
 }
 

@@ -33,7 +33,8 @@ type census struct {
 	weight []float32 // [time]
 }
 
-func (c *census) take(e *envelopes) {
+// take judges each known talker only against the others, and any other row against all.
+func (c *census) take(e *envelopes, talkers set) {
 	s := e.spectra
 	c.rows, c.order = [maxRows]finding{}, s.inOrder()
 
@@ -41,7 +42,7 @@ func (c *census) take(e *envelopes) {
 	for band, top := range censusBands[1:] {
 		if total := c.sumBand(e, s.tileAt(censusBands[band]), s.tileAt(top)); total > silence {
 			vote := math.Sqrt(float64(total))
-			c.compare(e.rows, total, vote)
+			c.compare(e.rows, talkers, total, vote)
 			votes += vote
 		}
 	}
@@ -74,7 +75,7 @@ func (c *census) sumBand(e *envelopes, from, to int) (mean float32) {
 }
 
 // compare correlates the rows' amplitudes in one band. It uses up c.power and c.weight.
-func (c *census) compare(rows int, total float32, vote float64) {
+func (c *census) compare(rows int, talkers set, total float32, vote float64) {
 	const pause = 0.05 // Of the mean power. Talkers share their pauses, so quieter frames count less.
 	n := len(c.order)
 	for t, p := range c.weight {
@@ -98,7 +99,9 @@ func (c *census) compare(rows int, total float32, vote float64) {
 			if j != k {
 				correlation := float64(vec.Dot(c.power[k*n:][:n], c.power[j*n:]))
 				c.rows[k].like[j] += vote * correlation
-				likest = max(likest, correlation)
+				if talkers.has(j) || !talkers.has(k) {
+					likest = max(likest, correlation)
+				}
 			}
 		}
 		c.rows[k].doubt += vote * likest

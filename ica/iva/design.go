@@ -1,53 +1,89 @@
 package iva
 
-import "github.com/demix-audio/demix/stream/engine"
+import (
+	"math"
 
-// settledAge is the age of a model, in seconds, from which its filters change little.
-const settledAge = 8
+	"github.com/demix-audio/demix/stream/engine"
+)
 
-// A designer turns the model into a filter for each track.
+const (
+	// settledAge is the age of a model, in seconds, from which its filters change little.
+	settledAge = 8
+
+	// fitsPerSecond paces a live learner, so that no step takes long. A fit counts its frame's samples
+	// times the microphones, and one second of audio pays for this many.
+	fitsPerSecond = 1.5e6
+)
+
+// A designer turns the model into a filter for each track. A big job takes it several steps.
 type designer struct {
 	lookAhead int
+	budget    float64 // For one step, in the units of fitsPerSecond.
+	pending   set     // Tracks.
 	fitter    fitter
 	filter    engine.Filter
 }
 
 func newDesigner(p plan) designer {
-	d := designer{lookAhead: p.shape.LookAhead}
+	d := designer{lookAhead: p.shape.LookAhead, budget: fitsPerSecond * float64(p.spec.Step) / float64(p.spec.Rate)}
+	if p.spec.Offline {
+		d.budget = math.Inf(1)
+	}
 	for range p.spec.Tracks {
 		d.filter.Taps = append(d.filter.Taps, make([][]float32, p.spec.Mics))
 	}
 	return d
 }
 
-func (d *designer) design(m *model, r *roster, age float64) *engine.Filter {
-	r.place(m)
-	d.filter.Settled = age > settledAge
-	for track, taps := range d.filter.Taps {
-		for mic := range taps {
-			taps[mic] = taps[mic][:0]
+// begin asks for new filters, after an update of a model of the given age.
+func (d *designer) begin(age float64) {
+	d.pending, d.filter.Settled = firstOf(len(d.filter.Taps)), age > settledAge
+}
+
+// work spends one step on the pending tracks, and returns the filter if that completes it. If the step
+// has updated the model too, that counts as one fit.
+func (d *designer) work(m *model, r *roster, updated bool) *engine.Filter {
+	cost := float64(m.spectra.size * m.w.Cols)
+	fits := max(1, d.budget/cost)
+	if updated {
+		fits--
+	}
+	for track := range d.pending.all() {
+		if fits < 1 {
+			return nil
 		}
-		k := r.rowOn(track)
-		if k < 0 {
-			continue
+		if d.design(d.filter.Taps[track], m, r, r.rowOn(track)) {
+			fits--
 		}
-		rows, mic := r.guests(k), r.seats[k].mic
-		switch {
-		case rows.len() == m.rows && len(d.filter.Taps) > 1:
-			// Nothing sounds more like a lone talker than their microphone.
-			taps[mic] = d.impulse(taps[mic], 1)
-		case m.instant.holds:
-			for from := range m.spectra.mics.all() {
-				taps[from] = d.impulse(taps[from], m.instant.gain(rows, from, mic))
-			}
-		default:
-			d.fitter.fit(m, rows, mic, min(d.lookAhead, m.spectra.size/4), d.filter.Settled)
-			for from := range m.spectra.mics.all() {
-				taps[from] = d.fitter.response(taps[from], from, d.lookAhead)
-			}
-		}
+		d.pending &^= 1 << track
 	}
 	return &d.filter
+}
+
+// design sets the responses of the track that has row k, if any, and reports whether that took a fit.
+func (d *designer) design(taps [][]float32, m *model, r *roster, k int) (fitted bool) {
+	for mic := range taps {
+		taps[mic] = taps[mic][:0]
+	}
+	if k < 0 {
+		return false
+	}
+	switch rows, mic := r.guests(k), r.seats[k].mic; {
+	case rows.len() == m.rows && len(d.filter.Taps) > 1:
+		// Nothing sounds more like a lone talker than their microphone.
+		taps[mic] = d.impulse(taps[mic], 1)
+	case m.instant.holds:
+		for from := range m.spectra.mics.all() {
+			taps[from] = d.impulse(taps[from], m.instant.gain(rows, from, mic))
+		}
+	default:
+		d.fitter.fit(m, rows, mic, min(d.lookAhead, m.spectra.size/4), d.filter.Settled)
+		for from := range m.spectra.mics.all() {
+			taps[from] = d.fitter.response(taps[from], from, d.lookAhead)
+		}
+		return true
+	}
+	return false
 }
 
 // impulse returns a response that only scales, in the storage of taps.

@@ -12,10 +12,10 @@ const (
 	// lowestHz is where tracks start. Rumble below it is too steady to tell whose it is.
 	lowestHz = 30
 
-	// The iteration stops when a step takes less than this share off the error. A young model's own
-	// errors are the larger ones.
-	youngProgress, settledProgress = 0.04, 0.008
-	mostIterations                 = 24
+	// The iteration stops when a step takes less than this share off the error. The slow gains are in
+	// the freedom that a third microphone gives, and only a settled model is exact enough to show them.
+	roughProgress, fineProgress = 0.04, 0.008
+	mostIterations              = 24
 
 	// colourUses is how many fits share one measurement of the colour, which changes slowly.
 	colourUses = 24
@@ -46,9 +46,9 @@ func (f *fitter) fit(m *model, rows set, mic, ahead int, settled bool) {
 	}
 	f.ahead = ahead
 	f.pose(m, rows, mic)
-	enough := float32(youngProgress)
-	if settled {
-		enough = settledProgress
+	enough := float32(roughProgress)
+	if settled && m.w.Cols > 2 {
+		enough = fineProgress
 	}
 	f.solve(enough)
 	binwise.MulEach(&f.work, &f.colour.inverse, &f.g)

@@ -65,10 +65,13 @@ func (l *learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 	}
 	l.chooseMics(good)
 	l.hear(mics, firstOf(l.spec.Mics)&^good)
-	var filter *engine.Filter
-	if l.due() {
+	updating := l.designer.pending == 0 && l.due()
+	if updating {
 		l.update()
-		filter = l.designer.design(&l.model, &l.roster, l.age)
+	}
+	var filter *engine.Filter
+	if l.designer.pending != 0 {
+		filter = l.designer.work(&l.model, &l.roster, updating)
 	}
 	if l.spec.Offline {
 		return l.hindsight.next(filter, l.memory.now()+int64(l.spec.Step-l.shape.Foresight), l.spec.Step)
@@ -123,7 +126,7 @@ func (l *learner) due() bool {
 func (l *learner) analyse(size int, mics set) {
 	oldSize, oldMics := l.spectra.size, l.spectra.mics
 	l.spectra.analyse(size, mics)
-	l.stale = true
+	l.stale, l.designer.pending = true, 0
 	if l.model.rows == 0 {
 		return
 	}
@@ -151,9 +154,11 @@ func (l *learner) update() {
 	for i := range sweeps {
 		l.model.sweep(i%2 == 0)
 	}
-	l.census.take(&l.model.envelopes)
+	l.census.take(&l.model.envelopes, l.roster.talkers())
 	l.roster.judge(&l.census, l.age, l.fresh)
 	l.model.envelopes.markPages(l.roster.talkers())
+	l.roster.place(&l.model)
+	l.designer.begin(l.age)
 	l.fresh, l.stale, l.watch.sinceUpdate = 0, false, misfit{}
 }
 
@@ -177,6 +182,7 @@ func (l *learner) recruit() bool {
 		m.dropRow(r.dismiss())
 	}
 	r.fill(m.rows)
+	l.watch = watch{} // What is usual depends on the rows.
 	l.watch.restart(m)
 	return true
 }

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// newSeconds is how long a newcomer's track and microphone may still change freely.
-	newSeconds = 4
+	// newSeconds is how long a new talker's track and microphone are provisional.
+	newSeconds = 3.5
 
 	// Another microphone takes over a track with this much more power: 0.5 dB at first, then 3 dB.
 	newHopRatio, hopRatio = 1.12, 2

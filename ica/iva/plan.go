@@ -86,7 +86,7 @@ func (p plan) frameSize(age, held float64, mics, present int) int {
 
 // updateInterval returns how many seconds of new sound are worth an update.
 func updateInterval(age float64) float64 {
-	const share, longest = 0.11, 10
+	const share, longest = 0.11, 15
 	return min(share*age, longest)
 }
 

@@ -194,7 +194,7 @@ func (s *spectra) pageMeans(power []float32) (means map[*page]float32, typical f
 		means[f.page] += power[slot]
 		counts[f.page]++
 	}
-	sum, squares := silence, silence * silence
+	sum, squares := silence, silence*silence
 	for _, p := range s.memory.pages {
 		total := float64(means[p])
 		means[p] /= max(1, counts[p])

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	leakSeconds  = 1 // How far back leaks between rows are estimated.
-	usualSeconds = 6 // How far back the usual misfit is averaged.
+	leakSeconds       = 1   // How far back leaks between rows are estimated.
+	usualSeconds      = 6   // How far back the usual misfit is averaged,
+	leastUsualSeconds = 0.6 // and how much sound it takes to know it.
 
 	// A frame counts towards an alarm if its misfit is this many times the usual, and above the least.
 	misfitJump, leastMisfit = 3, 0.015
@@ -99,7 +100,7 @@ func (w *watch) observe(m *model, slot int, armed, nobody bool) {
 	if nobody {
 		excess = max(excess, frame.whole/(10*frame.typical))
 	}
-	if armed {
+	if armed && w.usualWeight > leastUsualSeconds {
 		w.evidence = max(0, w.evidence+seconds*min(max(math.Log(excess), -mostFall), mostRise))
 	}
 	if w.evidence < alarmEvidence/4 {
