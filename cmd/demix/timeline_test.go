@@ -12,6 +12,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/internal/vec"
 )
 
 func textOf(t *testing.T, path string) string {
@@ -54,7 +55,7 @@ func agreement(got, want []room.Turn, seconds float64) float64 {
 
 func TestRTTMTellsWhoSpokeInAPodcast(t *testing.T) {
 	t.Chdir(t.TempDir())
-	scene := room.Talkers(3, room.CloseMics(3), 108)
+	scene := room.Talkers(3, room.CloseMics(3), 54)
 	for i := range scene.Sources {
 		scene.Sources[i].Turns = nil
 		for start := 9 * float64(i); start < scene.Seconds; start += 27 { // Each overlaps the next by 2 s.
@@ -86,7 +87,7 @@ type loggedEvent struct {
 func TestEventsMatchTheRTTMAndDateAFault(t *testing.T) {
 	mix := pannedMix(t, 16).Mix
 	failing := slices.Clone(mix[0])
-	slices.Reverse(failing)
+	vec.Scale(failing, failing, 0.5)
 	clear(failing[8*16000:])
 	saveWAV(t, "bad.wav", audio.Block{mix[0], mix[0], mix[1], failing}, audio.Int16)
 	for _, command := range []string{"replay", "separate"} {

@@ -145,7 +145,8 @@ func (l *learner) update() {
 	if l.stale {
 		sweeps++
 	}
-	if l.recruit() {
+	recruited := l.recruit()
+	if recruited {
 		sweeps += 2
 	}
 	if l.age > anchorAge {
@@ -154,8 +155,11 @@ func (l *learner) update() {
 	for i := range sweeps {
 		l.model.sweep(i%2 == 0)
 	}
+	if recruited { // What is usual depends on the rows.
+		l.watch.rehearse(&l.model)
+	}
 	l.census.take(&l.model.envelopes, l.roster.talkers())
-	l.roster.judge(&l.census, l.age, l.fresh)
+	l.roster.judge(&l.census, l.age, l.spectra.seconds(), l.fresh)
 	l.model.envelopes.markPages(l.roster.talkers())
 	l.roster.place(&l.model)
 	l.designer.begin(l.age)
@@ -182,7 +186,5 @@ func (l *learner) recruit() bool {
 		m.dropRow(r.dismiss())
 	}
 	r.fill(m.rows)
-	l.watch = watch{} // What is usual depends on the rows.
-	l.watch.restart(m)
 	return true
 }

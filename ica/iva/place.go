@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/internal/binwise"
+	"github.com/demix-audio/demix/internal/vec"
 )
 
 const (
@@ -21,37 +22,43 @@ const (
 // place settles each playing row's track and microphone, by where the row is heard.
 func (r *roster) place(m *model) {
 	for k := range r.where(func(s *seat) bool { return s.track >= 0 }).all() {
-		if r.seats[k].age <= newSeconds {
-			r.number(m, k)
-		}
 		r.chooseMic(m, k)
+		if s := &r.seats[k]; s.age <= newSeconds {
+			s.close = closeMic(m, r.guests(k))
+			r.number(s)
+		}
 	}
 }
 
-// number moves a row that has a close microphone to the track of that number, unless a settled talker
-// has it.
-func (r *roster) number(m *model, k int) {
-	share := make([]float32, m.w.Cols)
-	image := make([]float32, m.w.Cols)
-	for tile := m.spectra.tileAt(130); tile < m.spectra.tileAt(closeHz); tile++ {
-		clear(image)
-		total := addImage(image, m, r.guests(k), tile)
-		for mic, p := range image {
-			share[mic] += p / (total + silence) // So that no single resonance decides.
-		}
+// number moves a seat that has a close microphone to the track of that number, unless the holder is
+// settled there or has the better claim.
+func (r *roster) number(s *seat) {
+	if s.close < 0 || s.close >= r.tracks {
+		return
 	}
-	mic := slices.Index(share, slices.Max(share))
-	for other, p := range share {
-		if other != mic && !(mic >= 0 && closeRatio*p < share[mic]) {
+	if k := r.rowOn(s.close); k >= 0 {
+		holder := &r.seats[k]
+		if holder.age > newSeconds || holder.close == s.close && holder.level >= s.level {
 			return
 		}
+		holder.track = s.track
 	}
-	if holder := r.rowOn(mic); mic < r.tracks && (holder < 0 || r.seats[holder].age <= newSeconds) {
-		if holder >= 0 {
-			r.seats[holder].track = r.seats[k].track
-		}
-		r.seats[k].track = mic
+	s.track = s.close
+}
+
+// closeMic returns the microphone that is close to the talker in some rows, or -1.
+func closeMic(m *model, rows set) int {
+	share, image := make([]float32, m.w.Cols), make([]float32, m.w.Cols)
+	for tile := m.spectra.tileAt(130); tile < m.spectra.tileAt(closeHz); tile++ {
+		clear(image)
+		total := addImage(image, m, rows, tile)
+		vec.MulAdd(share, image, 1/(total+silence)) // So that no single resonance decides.
 	}
+	sorted := slices.Sorted(slices.Values(share))
+	if most, next := sorted[len(sorted)-1], sorted[len(sorted)-2]; most > closeRatio*next {
+		return slices.Index(share, most)
+	}
+	return -1
 }
 
 // chooseMic gives row k the microphone that hears it loudest, unless its present one is nearly as loud.

@@ -3,11 +3,12 @@ package iva
 import "slices"
 
 const (
-	// judgeAge is the seconds of sound that a census needs before it makes or unmakes a talker.
-	judgeAge = 1.7
+	// judgeSeconds is the seconds of sound that a census needs before it makes or unmakes a talker.
+	judgeSeconds = 1.7
 
-	// A row becomes a talker below the first doubt, and stops being one above the second.
-	talkerDoubt, echoDoubt = 0.68, 0.86
+	// A row becomes a talker below the first doubt, and stops being one above the second. They are
+	// lower by up to earlyCaution at first, when a voice and its echoes can differ by chance.
+	talkerDoubt, echoDoubt, earlyCaution = 0.68, 0.86, 0.2
 
 	// A talker has at least this share of the power, and varies by more than steady noise does.
 	faintestLevel, leastSway = 0.004, 0.17
@@ -20,6 +21,7 @@ type seat struct {
 	age    float64 // Seconds of sound since it became one.
 	track  int     // Where it plays, or -1 if it is folded into another row's track.
 	host   int     // The row whose track has it, which may be itself.
+	close  int     // The microphone that is close to it, or -1.
 	mic    int     // The microphone that the track sounds like, or -1.
 }
 
@@ -33,7 +35,7 @@ type roster struct {
 // fill adds seats for new rows.
 func (r *roster) fill(rows int) {
 	for len(r.seats) < rows {
-		r.seats = append(r.seats, seat{track: -1, mic: -1})
+		r.seats = append(r.seats, seat{track: -1, close: -1, mic: -1})
 	}
 }
 
@@ -81,20 +83,24 @@ func (r *roster) vacant() bool {
 	return r.where(func(s *seat) bool { return s.talker && s.age > justSeconds }).len() < r.tracks
 }
 
-// judge takes in a census, some seconds after the last, and decides which rows play.
-func (r *roster) judge(c *census, age, seconds float64) {
+// judge takes in a census and decides which rows play. The times are seconds of sound: since the last
+// change, in memory, and since the last census.
+func (r *roster) judge(c *census, age, held, fresh float64) {
 	lead := 0
 	for k := range r.seats {
 		s := &r.seats[k]
 		if s.finding = c.rows[k]; s.talker {
-			s.age += seconds
+			s.age += fresh
 		}
 		if s.level > r.seats[lead].level {
 			lead = k
 		}
 	}
-	if age > judgeAge {
-		r.findTalkers(lead)
+	if age > judgeSeconds {
+		r.demote(lead)
+	}
+	if held > judgeSeconds {
+		r.promote(lead, held)
 	}
 	playing := r.talkers()
 	if playing == 0 {
@@ -107,25 +113,36 @@ func (r *roster) judge(c *census, age, seconds float64) {
 	r.seat(playing)
 }
 
-// findTalkers promotes the rows that stand on their own, and demotes at most one that does not. lead is
-// the loudest row.
-func (r *roster) findTalkers(lead int) {
-	worst := -1
+// promote finds the rows that stand on their own, from some seconds of sound. lead is the loudest row.
+func (r *roster) promote(lead int, held float64) {
+	const cautiousSeconds = 4.5
+	caution := earlyCaution * max(0, cautiousSeconds-held) / (cautiousSeconds - judgeSeconds)
 	for k := range r.seats {
-		s := &r.seats[k]
-		if s.doubt < talkerDoubt && s.level > faintestLevel && s.sway > leastSway {
+		if s := &r.seats[k]; s.doubt < talkerDoubt-caution && s.level > faintestLevel && s.sway > leastSway {
 			s.talker = true
 		}
-		if s.talker && k != lead && s.doubt > echoDoubt && (worst < 0 || s.doubt > r.seats[worst].doubt) {
-			worst = k
-		}
-	}
-	if worst >= 0 {
-		r.seats[worst].talker, r.seats[worst].age = false, 0
 	}
 	if r.talkers() == 0 {
 		// A lone talker and their echoes are alike, so each casts doubt on the other.
 		r.seats[lead].talker = r.seats[lead].sway > leastSway
+	}
+}
+
+// demote takes back the most doubtful talker, if any is too much so. Doubts are mutual, so the rest
+// may be cleared by that.
+func (r *roster) demote(lead int) {
+	var worst *seat
+	for k := range r.talkers().all() {
+		s, most := &r.seats[k], echoDoubt
+		if s.age < newSeconds {
+			most -= earlyCaution / 2
+		}
+		if k != lead && s.doubt > most && (worst == nil || s.doubt > worst.doubt) {
+			worst = s
+		}
+	}
+	if worst != nil && r.talkers().len() > 1 {
+		worst.talker, worst.age = false, 0
 	}
 }
 

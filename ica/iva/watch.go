@@ -62,6 +62,16 @@ func (w *watch) restart(m *model) {
 	w.y, w.outer, w.heard = binwise.NewMatrix(m.rows, 1), binwise.NewMatrix(m.rows, m.rows), binwise.NewMatrix(m.w.Cols, 1)
 }
 
+// rehearse learns the usual misfit afresh, from the newest frames in memory.
+func (w *watch) rehearse(m *model) {
+	*w = watch{}
+	w.restart(m)
+	slots := m.spectra.inOrder()
+	for _, slot := range slots[max(0, len(slots)-int(usualSeconds/2/m.spectra.hopSeconds())):] {
+		w.observe(m, slot, false, false)
+	}
+}
+
 func (w *watch) alarmed() bool { return w.evidence > alarmEvidence }
 
 func (w *watch) suspicious() bool { return w.evidence > alarmEvidence/3 }
@@ -101,7 +111,8 @@ func (w *watch) observe(m *model, slot int, armed, nobody bool) {
 		excess = max(excess, frame.whole/(10*frame.typical))
 	}
 	if armed && w.usualWeight > leastUsualSeconds {
-		w.evidence = max(0, w.evidence+seconds*min(max(math.Log(excess), -mostFall), mostRise))
+		rise := seconds * min(max(math.Log(excess), -mostFall), mostRise)
+		w.evidence = max(0, w.evidence+min(rise, 0.4*alarmEvidence))
 	}
 	if w.evidence < alarmEvidence/4 {
 		keep := math.Exp(-seconds / usualSeconds)

@@ -24,6 +24,7 @@ type Cleaner struct {
 type channel struct {
 	offset
 	previous, peak float32
+	flatLevel      float32 // The peak when flat tops began to be counted.
 }
 
 // NewCleaner returns a Cleaner for one stream.
@@ -42,6 +43,7 @@ func (c *Cleaner) Process(dst, src audio.Block, marks []Marks) {
 			if c.phase == 0 {
 				ch.update(c.period, &marks[m])
 				ch.peak = flushed(ch.peak * peakDecay)
+				ch.flatLevel = min(ch.flatLevel, ch.peak)
 			}
 		}
 		done = end
@@ -80,7 +82,11 @@ func (ch *channel) clean(dst, src []float32, marks *Marks) {
 		} else if x == previous && math.Float32frombits(magnitude) > nearPeak*math.Float32frombits(peak) {
 			marks.flat++
 		}
-		peak = max(peak, magnitude)
+		if magnitude > peak {
+			if peak = magnitude; math.Float32frombits(peak) > 2*ch.flatLevel {
+				marks.flat, ch.flatLevel = 0, math.Float32frombits(peak) // Tops under half of this were not clipped.
+			}
+		}
 		sum += x
 		squares += x * x
 		dst[i], previous = x-dc, x

@@ -29,10 +29,9 @@ const (
 
 // Magnitudes, with full scale at 1.
 const (
-	faintPeak     = 0.002 // A microphone that never reaches this is weak.
-	clippedShare  = 0.002 // Of a step's samples.
-	fewestClipped = 8     // A few equal samples near a peak are chance.
-	spikeRatio    = 8     // A peak this far above both full scale and the last step's is not sound.
+	faintPeak    = 0.002 // A microphone that never reaches this is weak.
+	clippedShare = 0.002 // Of a step's samples.
+	spikeRatio   = 8     // A peak this far above both full scale and the last step's is not sound.
 )
 
 // A Monitor judges the microphones one step at a time.
@@ -199,7 +198,7 @@ func (mo *Monitor) findDamage(marks []Marks) bool {
 		invalid := mo.note(m, Invalid, mark.invalid > 0 || spike)
 		wasClipped := mic.faults[Clipping].now // The overload may have lasted a little way into this step.
 		// The few levels of a faint signal make flat tops too.
-		clipped := mo.note(m, Clipping, mo.usable[m] && mic.peak > faintPeak && float64(mark.flat) > max(fewestClipped, clippedShare*float64(mo.step)))
+		clipped := mo.note(m, Clipping, mo.usable[m] && mic.peak > faintPeak && float64(mark.flat) > clippedShare*float64(mo.step))
 		mo.note(m, Offset, mark.offset && mic.power > 0)
 		damaged = damaged || mo.usable[m] && (invalid || clipped || wasClipped || mark.jolted || mark.muted)
 	}
