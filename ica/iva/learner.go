@@ -112,7 +112,7 @@ func (l *learner) due() bool {
 	case l.age > reviewAge && l.memory.doubts():
 		l.review()
 	}
-	size := l.frameSize(l.age, l.spectra.seconds(), l.spectra.mics.len(), l.spectra.size)
+	size := l.frameSize(l.age/l.model.appetite(), l.spectra.seconds(), l.spectra.mics.len(), l.spectra.size)
 	if l.model.instant.holds { // There are no echoes to span.
 		size = min(size, 2*l.shortest)
 	}

@@ -116,3 +116,6 @@ func (m *model) changeMics() {
 		binwise.Mul(w, wc, inverse)
 	}
 }
+
+// appetite is how many times more sound the model needs for a frame size than one of three rows does.
+func (m *model) appetite() float64 { return max(1, float64(m.rows)/3) }

@@ -115,8 +115,8 @@ func (r *roster) judge(c *census, age, held, fresh float64) {
 
 // promote finds the rows that stand on their own, from some seconds of sound. lead is the loudest row.
 func (r *roster) promote(lead int, held float64) {
-	const cautiousSeconds = 4.5
-	caution := earlyCaution * max(0, cautiousSeconds-held) / (cautiousSeconds - judgeSeconds)
+	cautious := judgeSeconds + 1.5*float64(len(r.seats)) // More rows take longer to tell apart.
+	caution := earlyCaution * max(0, cautious-held) / (cautious - judgeSeconds)
 	for k := range r.seats {
 		if s := &r.seats[k]; s.doubt < talkerDoubt-caution && s.level > faintestLevel && s.sway > leastSway {
 			s.talker = true

@@ -5,6 +5,8 @@
 package roomtest
 
 import (
+	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
@@ -55,4 +57,13 @@ func (r Recording) Score(method func(metrics.Truth, audio.Block) (metrics.Scores
 		r.tb.Fatal(err)
 	}
 	return scores
+}
+
+// SkipUnderRace skips a long test of quality in a race build, where it would take minutes. Shorter
+// tests run the same goroutines there.
+func SkipUnderRace(tb testing.TB) {
+	tb.Helper()
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		tb.Skip("too slow with the race detector")
+	}
 }

@@ -1,0 +1,134 @@
+package iva_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/ica/iva"
+	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/vec/vectest"
+	"github.com/demix-audio/demix/stream"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+func TestBothKernelSetsSeparate(t *testing.T) {
+	rec := roomtest.Render(t, room.Talkers(2, room.Pair(), 5))
+	vectest.EachKernelSet(t, func(t *testing.T) {
+		result{rec, t, separate(t, rec.Recording, stream.Config{Sources: 2})}.expectSDR(3, 5, 0)
+	})
+}
+
+func TestOutputIsCausalAndIgnoresBlockSizeAndCores(t *testing.T) {
+	const changed = 40000 // Frames.
+	mix := roomtest.Render(t, room.Talkers(2, room.Pair(), 3)).Mix
+	push := func(frames int) (audio.Block, int) {
+		s, err := stream.New(stream.Config{Engine: iva.Engine, Rate: 16000, Mics: 2})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer s.Close()
+		tracks := audio.NewBlock(2, mix.Frames())
+		for from := 0; from < mix.Frames(); from += frames {
+			to := min(mix.Frames(), from+frames)
+			s.Process(tracks.Slice(nil, from, to), mix.Slice(nil, from, to))
+		}
+		return tracks, s.Latency()
+	}
+	same := func(a, b audio.Block) bool { return slices.EqualFunc(a, b, slices.Equal[[]float32]) }
+	want, latency := push(mix.Frames())
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	if got, _ := push(61); !same(got, want) || latency > 160 {
+		t.Errorf("small blocks on one core changed the tracks, or the latency of %d frames is over 10 ms", latency)
+	}
+	slices.Reverse(mix[0][changed:])
+	if got, _ := push(480); same(got, want) || !same(got.Slice(nil, 0, changed), want.Slice(nil, 0, changed)) {
+		t.Error("a change of input must show in later output, and only there")
+	}
+}
+
+// mangle replaces one step of speech with something that no room gives.
+func mangle(random *rand.Rand, kind int, step audio.Block) {
+	for mic, x := range step {
+		switch kind {
+		case 0:
+			clear(x)
+		case 1:
+			copy(x, step[0])
+		case 2:
+			vec.Scale(x, x, 1e-8)
+		case 3:
+			vec.Scale(x, x, 1e6)
+		case 4:
+			for i := range x {
+				x[i] = float32(math.Sin(float64(i)*math.Pi/8 + float64(mic)))
+			}
+		case 5:
+			clear(x)
+			x[random.IntN(len(x))] = 1
+		}
+	}
+}
+
+func TestFiltersKeepTheirShapeWhateverTheLearnerHears(t *testing.T) {
+	const rate, steps = 8000, 150
+	scene := room.Talkers(3, room.Puck(), 20)
+	scene.Rate = rate
+	mix := roomtest.Render(t, scene).Mix
+	for seed := range uint64(24) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		spec := engine.Spec{
+			Rate: rate, Mics: 2 + random.IntN(3), CountTalkers: seed%2 == 0, Offline: seed%3 == 0, Delay: 8 + random.IntN(200),
+			Step: 256 << random.IntN(3), Window: time.Duration(250+random.IntN(2)*random.IntN(8000)) * time.Millisecond,
+		}
+		spec.Tracks = 1 + random.IntN(spec.Mics)
+		learner, err := iva.Engine(spec)
+		if err != nil {
+			t.Fatal(err)
+		}
+		step, usable := audio.NewBlock(spec.Mics, spec.Step), slices.Repeat([]bool{true}, spec.Mics)
+		kind, filters := -1, 0
+		for i := range steps {
+			for mic := range step {
+				copy(step[mic], mix[mic][i*spec.Step:])
+				if i > 30 && random.IntN(40) == 0 {
+					usable[mic] = !usable[mic]
+				}
+			}
+			if i > 30 && random.IntN(10) == 0 {
+				kind = random.IntN(10)
+			}
+			mangle(random, kind, step)
+			filter := learner.Learn(step, usable)
+			if filter == nil {
+				continue
+			}
+			filters++
+			for _, track := range filter.Taps {
+				for mic, taps := range track {
+					faulty := !spec.Offline && !usable[mic] && slices.Contains(usable, true)
+					if !(vec.Peak(taps) < 1e12) || len(taps) > learner.Shape().Taps || faulty && len(taps) > 0 {
+						t.Fatalf("seed %d, %+v, step %d: microphone %d has %d taps, up to %g", seed, spec, i, mic, len(taps), vec.Peak(taps))
+					}
+				}
+			}
+		}
+		if filters == 0 && !spec.Offline {
+			t.Errorf("seed %d, %+v: no filter", seed, spec)
+		}
+	}
+}
+
+func TestAWindowThatNeedsTooMuchMemoryIsRefused(t *testing.T) {
+	_, err := stream.New(stream.Config{Engine: iva.Engine, Rate: 192000, Mics: 16, Window: 10 * time.Minute})
+	if err == nil || !strings.Contains(err.Error(), "choose at most 1m17s") {
+		t.Errorf("got %v", err)
+	}
+}
