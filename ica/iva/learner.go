@@ -152,6 +152,9 @@ func (l *learner) update() {
 	if l.age > anchorAge {
 		l.model.anchored = 0
 	}
+	if l.stale && !l.spec.CountTalkers && judgeSeconds < l.age && l.age < settledAge { // Counting has its trials.
+		l.model.rescue()
+	}
 	for i := range sweeps {
 		l.model.sweep(i%2 == 0)
 	}
@@ -177,7 +180,7 @@ func (l *learner) recruit() bool {
 		return false
 	}
 	if m.rows == 0 {
-		m.start(wanted, l.spec.Tracks)
+		m.start(wanted, l.spec.Tracks+1) // With room for a rescue.
 	}
 	for m.rows < wanted {
 		m.addRow()

@@ -35,6 +35,19 @@ func (m *model) sweep(align bool) {
 	m.instant.decide(m)
 }
 
+// rescue frees the bins in which a row has lost its talker to the spare microphones, which no small
+// step mends. For a few sweeps one more row picks up what the others miss, and alignment swaps it in.
+func (m *model) rescue() {
+	if m.rows+2 > m.spectra.mics.len() || m.instant.holds {
+		return
+	}
+	m.addRow()
+	m.sweep(false)
+	m.sweep(true)
+	m.sweep(true)
+	m.dropRow(m.rows - 1)
+}
+
 // addNoise keeps the rows out of the directions that spare microphones add. A talker's faint echoes
 // there have the talker's envelope, so independence alone would not prefer the talker. It adds white
 // noise to the weighted covariances, at the level δ that leaves c as many degrees of freedom as there
