@@ -22,7 +22,7 @@ import (
 func TestBothKernelSetsSeparate(t *testing.T) {
 	rec := roomtest.Render(t, room.Talkers(2, room.Pair(), 5))
 	vectest.EachKernelSet(t, func(t *testing.T) {
-		result{rec, t, separate(t, rec.Recording, stream.Config{Sources: 2})}.expectSDR(3, 5, 0)
+		result{rec, t, separate(t, rec.Recording, stream.Config{Sources: 2})}.expectSDR(3, 5, 10)
 	})
 }
 

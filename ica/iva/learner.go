@@ -174,7 +174,7 @@ func (l *learner) recruit() bool {
 	m, r := &l.model, &l.roster
 	wanted := min(l.spec.Tracks, l.spectra.mics.len())
 	if l.spec.CountTalkers {
-		wanted = min(wanted, l.trial.rows(l.age, max(1, r.talkers().len())))
+		wanted = min(wanted, l.trial.rows(l.age, l.spectra.seconds(), max(1, r.talkers().len())))
 	}
 	if wanted == m.rows {
 		return false

@@ -27,7 +27,7 @@ func TestATalkerIsRememberedThroughAMonologue(t *testing.T) {
 	scene := room.Talkers(2, room.Pair(), 124)
 	speaks(scene, 0, 0, 0, 15, 120, 124)
 	withAndWithoutSources(t, scene, func(t *testing.T, r result) {
-		r.expectSDR(120, 122, 0)
+		r.expectSDR(120, 122, 14)
 		expectSameTrack(t, r.trackOf(0, 10, 15), r.trackOf(0, 120, 124))
 	})
 }
@@ -36,7 +36,7 @@ func TestALateArrivalGetsTheNextTrack(t *testing.T) {
 	scene := room.Talkers(3, room.Puck(), 30)
 	speaks(scene, 2, 2, 20, 30)
 	withAndWithoutSources(t, scene, func(t *testing.T, r result) {
-		r.expectSDR(25, 30, 0)
+		r.expectSDR(25, 30, 12)
 		for source := range 2 {
 			expectSameTrack(t, r.trackOf(source, 15, 20), r.trackOf(source, 25, 30))
 		}
@@ -50,14 +50,14 @@ func TestAChangeOfSeatIsRelearned(t *testing.T) {
 	scene := room.Talkers(2, room.Pair(), 30)
 	scene.Sources[1].Turns = []room.Turn{{Stop: 20, Place: room.Seat(1)}, {Start: 20, Place: room.Seat(2)}}
 	withAndWithoutSources(t, scene, func(t *testing.T, r result) {
-		r.expectSDR(25, 30, 0)
+		r.expectSDR(25, 30, 11)
 		expectSameTrack(t, r.trackOf(0, 15, 20), r.trackOf(0, 25, 30))
 	})
 }
 
 func TestAPassingNoiseCostsNoMemory(t *testing.T) {
 	scene := room.Talkers(2, room.Pair(), 30)
-	calm := run(t, scene, stream.Config{Sources: 2}).expectSDR(26, 30, 0)
+	calm := run(t, scene, stream.Config{Sources: 2}).expectSDR(26, 30, 14)
 	run(t, scene, stream.Config{Sources: 2}, func(mix audio.Block) {
 		random := rand.New(rand.NewPCG(1, 1))
 		for i := 20 * scene.Rate; i < 21*scene.Rate; i++ {
@@ -72,13 +72,13 @@ func TestTalkAfterALongSilenceIsLearnedAsFastAsAtTheStart(t *testing.T) {
 	scene := room.Talkers(2, room.Puck(), 48)
 	speaks(scene, 0, 0, 40, 48)
 	speaks(scene, 1, 1, 40, 48)
-	withAndWithoutSources(t, scene, func(_ *testing.T, r result) { r.expectSDR(44, 48, 0) })
+	withAndWithoutSources(t, scene, func(_ *testing.T, r result) { r.expectSDR(44, 48, 13) })
 }
 
 func TestCountingFillsTracksFromOneAndLeavesTheRestSilent(t *testing.T) {
 	for talkers := 1; talkers <= 3; talkers++ {
 		scene := room.Talkers(talkers, room.Puck(), 20)
-		given := run(t, scene, stream.Config{Sources: talkers}).expectSDR(10, 20, 0)
+		given := run(t, scene, stream.Config{Sources: talkers}).expectSDR(10, 20, 16)
 		r := run(t, scene, stream.Config{})
 		r.expectSDR(10, 20, given-1)
 		for track := talkers; track < len(r.tracks); track++ {
@@ -95,7 +95,7 @@ func TestACloseMicrophoneGivesItsNumberToItsTalker(t *testing.T) {
 	speaks(scene, 0, 0, 8, 18, 26, 36)
 	speaks(scene, 1, 1, 17, 36)
 	withAndWithoutSources(t, scene, func(t *testing.T, r result) {
-		r.expectSDR(26, 36, 0)
+		r.expectSDR(26, 36, 28)
 		expectSameTrack(t, 2, r.trackOf(2, 1, 8))
 		for source := range scene.Sources {
 			expectSameTrack(t, source, r.trackOf(source, 26, 36))

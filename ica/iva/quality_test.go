@@ -14,11 +14,11 @@ func TestStillRoomsSeparateSoonAndKeepLevelAndTone(t *testing.T) {
 		rate           int
 		early, settled float64 // Least SDR in dB.
 	}{
-		{"pair", room.Talkers(2, room.Pair(), 20), 16000, 0, 0},
-		{"pair at 8 kHz", room.Talkers(2, room.Pair(), 20), 8000, 0, 0},
-		{"pair at 44.1 kHz", room.Talkers(2, room.Pair(), 20), 44100, 0, 0},
-		{"two on a puck", room.Talkers(2, room.Puck(), 20), 16000, 0, 0},
-		{"three on a puck", room.Talkers(3, room.Puck(), 20), 16000, 0, 0},
+		{"pair", room.Talkers(2, room.Pair(), 20), 16000, 9, 13},
+		{"pair at 8 kHz", room.Talkers(2, room.Pair(), 20), 8000, 9, 13},
+		{"pair at 44.1 kHz", room.Talkers(2, room.Pair(), 20), 44100, 9, 13},
+		{"two on a puck", room.Talkers(2, room.Puck(), 20), 16000, 11, 23},
+		{"three on a puck", room.Talkers(3, room.Puck(), 20), 16000, 5, 16},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			c.scene.Rate = c.rate
@@ -33,15 +33,15 @@ func TestStillRoomsSeparateSoonAndKeepLevelAndTone(t *testing.T) {
 
 func TestTheLargestJobsSeparate(t *testing.T) {
 	t.Run("16 microphones", func(t *testing.T) {
-		run(t, room.Talkers(4, room.Ring(16, 0.2), 9), stream.Config{Sources: 4}).expectSDR(6, 9, 0)
+		run(t, room.Talkers(4, room.Ring(16, 0.2), 9), stream.Config{Sources: 4}).expectSDR(6, 9, 12)
 	})
 	t.Run("8 talkers", func(t *testing.T) {
-		run(t, room.Talkers(8, room.CloseMics(8), 20), stream.Config{Sources: 8}).expectSDR(10, 20, 0)
+		run(t, room.Talkers(8, room.CloseMics(8), 20), stream.Config{Sources: 8}).expectSDR(10, 20, 9)
 	})
 	t.Run("192 kHz", func(t *testing.T) {
 		scene := room.Talkers(2, room.Pair(), 6)
 		scene.Rate = 192000
-		run(t, scene, stream.Config{Sources: 2}).expectSDR(4, 6, 0)
+		run(t, scene, stream.Config{Sources: 2}).expectSDR(4, 6, 12)
 	})
 }
 
@@ -49,17 +49,17 @@ func TestAnInstantaneousMixIsRecognisedAndFollowed(t *testing.T) {
 	still := room.Instantaneous([][]float64{{1, 0.6, 0.3}, {0.5, 1, -0.7}, {0.9, 0.8, 1}}, 15)
 	drifting := room.Instantaneous([][]float64{{1, 0.7}, {-0.4, 1}}, 40)
 	drifting.FinalMatrix = [][]float64{{1, 0}, {0.3, 1}}
-	run(t, still, stream.Config{Sources: 3}).expectSDR(5, 15, 0)
-	run(t, still, stream.Config{Offline: true}).expectSDR(0, 15, 0)
-	run(t, drifting, stream.Config{Sources: 2}).expectSDR(10, 40, 0)
-	run(t, drifting, stream.Config{Sources: 2, Offline: true}).expectSDR(0, 40, 0)
+	run(t, still, stream.Config{Sources: 3}).expectSDR(5, 15, 50)
+	run(t, still, stream.Config{Offline: true}).expectSDR(0, 15, 50)
+	run(t, drifting, stream.Config{Sources: 2}).expectSDR(10, 40, 22)
+	run(t, drifting, stream.Config{Sources: 2, Offline: true}).expectSDR(0, 40, 28)
 }
 
 func TestOfflineIsCleanFromTheFirstSecondAndFollowsAChangeOfSeat(t *testing.T) {
 	scene := room.Talkers(2, room.Pair(), 36)
 	scene.Sources[1].Turns = []room.Turn{{Stop: 18, Place: room.Seat(1)}, {Start: 18, Place: room.Seat(2)}}
 	r := run(t, scene, stream.Config{Sources: 2, Offline: true})
-	r.expectSDR(0, 2, 0)
-	r.expectSDR(15, 18, 0)
-	r.expectSDR(19, 22, 0)
+	r.expectSDR(0, 2, 18)
+	r.expectSDR(15, 18, 13)
+	r.expectSDR(19, 22, 17)
 }

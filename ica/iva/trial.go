@@ -6,6 +6,9 @@ const (
 
 	// nextTrialSeconds is the least that the next row gets once one has found a talker.
 	nextTrialSeconds = 2
+
+	// secondsPerTalker is how much sound it takes before a further row finds a talker, and not half of one.
+	secondsPerTalker = 2.2
 )
 
 // A trial decides when a model that counts talkers has one row more than it has found. A spare row
@@ -18,9 +21,12 @@ type trial struct {
 
 func newTrial() trial { return trial{end: trialSeconds} }
 
-// rows returns how many rows the model should have.
-func (t *trial) rows(age float64, talkers int) int {
+// rows returns how many rows the model should have, with some seconds of sound held in memory.
+func (t *trial) rows(age, held float64, talkers int) int {
 	switch {
+	case talkers > 2 && held < secondsPerTalker*float64(talkers):
+		t.goal = talkers // The next trial starts when there is enough.
+		return talkers
 	case talkers == t.goal:
 		t.end = max(t.end, age+nextTrialSeconds)
 	case t.goal == 0 && age > 2*t.end:
