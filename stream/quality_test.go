@@ -147,8 +147,8 @@ func TestPostfilterTradesLittleDistortionForLessLeakage(t *testing.T) {
 		}
 		before, after := score(false), score(true)
 		t.Logf("offline %v: from %+v to %+v", offline, before, after)
-		if after.SIR < before.SIR+4 || after.SDR < before.SDR-2 {
-			t.Errorf("offline %v: want 4 dB more SIR for at most 2 dB of SDR", offline)
+		if after.SIR < before.SIR+5 || after.SDR < before.SDR-1.5 {
+			t.Errorf("offline %v: want 5 dB more SIR for at most 1.5 dB of SDR", offline)
 		}
 	}
 }

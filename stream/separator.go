@@ -11,7 +11,6 @@
 package stream
 
 import (
-	"math"
 	"time"
 
 	"github.com/demix-audio/demix/audio"
@@ -46,7 +45,7 @@ type Separator struct {
 	gate       *health.Gate
 	delay      *delayLine
 	convolver  *convolve.Convolver
-	postfilter *postfilter.Postfilter // May be nil.
+	postfilter stage // May be nil.
 	limiter    *limiter.Limiter
 	meters     *meters
 
@@ -56,6 +55,9 @@ type Separator struct {
 	cleanView, delayedView audio.Block
 }
 
+// A stage changes the tracks in place.
+type stage interface{ Process(tracks audio.Block) }
+
 // New checks the configuration and starts the learner's goroutine, which Close stops.
 func New(config Config) (*Separator, error) {
 	if err := config.validate(); err != nil {
@@ -63,11 +65,14 @@ func New(config Config) (*Separator, error) {
 	}
 	spec, postDelay := config.spec(), 0
 	shortest := min(spec.Delay, limiter.AmpleLead(spec.Rate))
+	var post stage
 	switch {
 	case config.Postfilter && config.Offline:
-		postDelay = postfilter.LookAhead(spec.Rate, math.MaxInt)
+		offline := postfilter.NewOffline(spec.Rate, spec.Tracks)
+		post, postDelay = offline, offline.Latency()
 	case config.Postfilter:
 		postDelay = postfilter.LookAhead(spec.Rate, spec.Delay)
+		post = postfilter.NewLive(spec.Rate, spec.Tracks, postDelay)
 		spec.Delay -= postDelay
 	}
 	learner, err := config.Engine(spec)
@@ -84,6 +89,7 @@ func New(config Config) (*Separator, error) {
 		latency:     max(shape.LookAhead+shape.Foresight+postDelay, shortest),
 		cleaner:     health.NewCleaner(spec.Rate, spec.Mics),
 		gate:        health.NewGate(spec.Rate, spec.Mics, 3*spec.Step+spec.Rate/2),
+		postfilter:  post,
 		marks:       make([]health.Marks, spec.Mics),
 		clean:       audio.NewBlock(spec.Mics, chunkFrames),
 		delayed:     audio.NewBlock(spec.Mics, chunkFrames),
@@ -101,9 +107,6 @@ func New(config Config) (*Separator, error) {
 		MaxLatency: shape.Foresight,
 	}, firstFilter(spec, shape))
 	s.delay = newDelayLine(spec.Mics, s.latency-shape.LookAhead-s.convolver.Latency()-postDelay)
-	if config.Postfilter {
-		s.postfilter = postfilter.New(spec.Rate, spec.Tracks, postDelay)
-	}
 	s.limiter = limiter.New(spec.Rate, spec.Mics, spec.Tracks, s.latency)
 	s.meters = newMeters(spec)
 	s.trainer = startTrainer(learner, spec, config.Live, s.convolver)

@@ -11,15 +11,34 @@ import (
 
 const rate = 16000
 
-// filtered returns the tracks after a Postfilter, in time with how they were.
-func filtered(tracks audio.Block) audio.Block {
-	lookAhead := LookAhead(rate, rate/100)
-	out := audio.NewBlock(len(tracks), tracks.Frames()+lookAhead)
+// A filter returns the tracks after a postfilter, in time with how they were.
+type filter func(audio.Block) audio.Block
+
+func forBothDesigns(t *testing.T, test func(*testing.T, filter)) {
+	t.Run("live", func(t *testing.T) {
+		test(t, func(tracks audio.Block) audio.Block {
+			lookAhead := LookAhead(rate, rate/100)
+			return aligned(tracks, NewLive(rate, len(tracks), lookAhead).Process, lookAhead)
+		})
+	})
+	t.Run("offline", func(t *testing.T) {
+		test(t, func(tracks audio.Block) audio.Block {
+			p := NewOffline(rate, len(tracks))
+			return aligned(tracks, p.Process, p.Latency())
+		})
+	})
+}
+
+func aligned(tracks audio.Block, process func(audio.Block), latency int) audio.Block {
+	const block = 173 // No divisor of a hop.
+	out := audio.NewBlock(len(tracks), tracks.Frames()+latency)
 	for k := range tracks {
 		copy(out[k], tracks[k])
 	}
-	New(rate, len(tracks), lookAhead).Process(out)
-	return out.Slice(nil, lookAhead, out.Frames())
+	for at := 0; at < out.Frames(); at += block {
+		process(out.Slice(nil, at, min(at+block, out.Frames())))
+	}
+	return out.Slice(nil, latency, out.Frames())
 }
 
 // leaky returns a scene's truth, and tracks that hold the other talker at the given gain.
@@ -48,32 +67,38 @@ func score(t *testing.T, truth metrics.Truth, tracks audio.Block) metrics.Ratios
 }
 
 func TestLeakageFallsAndTheVoiceStays(t *testing.T) {
-	truth, tracks := leaky(t, 0.2)
-	before, after := score(t, truth, tracks), score(t, truth, filtered(tracks))
-	if after.SIR < before.SIR+5 || after.SDR < before.SDR-1.5 {
-		t.Errorf("from %+v to %+v", before, after)
-	}
+	forBothDesigns(t, func(t *testing.T, filtered filter) {
+		truth, tracks := leaky(t, 0.2)
+		before, after := score(t, truth, tracks), score(t, truth, filtered(tracks))
+		if after.SIR < before.SIR+5 || after.SDR < before.SDR-1.5 {
+			t.Errorf("from %+v to %+v", before, after)
+		}
+	})
 }
 
 func TestTracksThatAreNotSeparatedKeepMostOfTheirLevel(t *testing.T) {
-	_, tracks := leaky(t, 1)
-	for k, track := range filtered(tracks) {
-		var before, after float64
-		for i, v := range track {
-			before += float64(tracks[k][i] * tracks[k][i])
-			after += float64(v * v)
+	forBothDesigns(t, func(t *testing.T, filtered filter) {
+		_, tracks := leaky(t, 1)
+		for k, track := range filtered(tracks) {
+			var before, after float64
+			for i, v := range track {
+				before += float64(tracks[k][i] * tracks[k][i])
+				after += float64(v * v)
+			}
+			if db := 10 * math.Log10(after/before); db < -4 || db > 0 {
+				t.Errorf("track %d changed by %.1f dB", k, db)
+			}
 		}
-		if db := 10 * math.Log10(after/before); db < -4 || db > 0 {
-			t.Errorf("track %d changed by %.1f dB", k, db)
-		}
-	}
+	})
 }
 
 func TestALoneTrackIsUnchanged(t *testing.T) {
-	_, tracks := leaky(t, 0)
-	for i, v := range filtered(tracks[:1])[0] {
-		if miss := math.Abs(float64(v - tracks[0][i])); miss > 1e-6 || math.IsNaN(miss) {
-			t.Fatalf("frame %d changed from %v to %v", i, tracks[0][i], v)
+	forBothDesigns(t, func(t *testing.T, filtered filter) {
+		_, tracks := leaky(t, 0)
+		for i, v := range filtered(tracks[:1])[0] {
+			if miss := math.Abs(float64(v - tracks[0][i])); miss > 1e-6 || math.IsNaN(miss) {
+				t.Fatalf("frame %d changed from %v to %v", i, tracks[0][i], v)
+			}
 		}
-	}
+	})
 }

@@ -2,24 +2,27 @@ package postfilter
 
 import "math"
 
-// Memories, in seconds.
-const (
-	fastTime = 0.015 // A track's own power rises at once and falls this slowly, which spares word ends.
-	slowTime = 0.12
-	leakTime = 4
-)
+// A tuning suits the suppressor to one length of frame.
+type tuning struct {
+	// Memories, in seconds. A track's own power rises at once and falls over fastTime, which
+	// spares word ends.
+	fastTime, slowTime, leakTime float64
 
-const (
 	// echoShare is the part of leakage that trails its source, and so follows the slow power.
-	echoShare = 0.5
+	echoShare float32
 
-	// A bin must hold caution times its leakage to keep half its amplitude. Narrower bands can
-	// afford more, so it grows with each second of look-ahead.
-	leastCaution, cautionPerSecond = 4.8, 500
+	// The wanted voice makes the leak look larger than it is. So the leak is measured only while the
+	// other tracks have dominance times the power, and a reading above the mean counts riseWeight.
+	dominance, riseWeight float32
 
+	// A bin must hold caution times its leakage to keep half its amplitude.
+	caution float32
+}
+
+const (
 	// mostLeak bounds caution times the leak, so that tracks which are not yet separated do not
 	// silence each other.
-	mostLeak = 1
+	mostLeak = 1.5
 
 	// quiet is a power that keeps digital silence clear of denormals and division by zero.
 	quiet = 1e-18
@@ -28,9 +31,9 @@ const (
 // A suppressor finds Wiener-like gains. It takes a track's leakage in each bin to be a fixed share
 // of the other tracks' power, and measures that share whenever they are the louder.
 type suppressor struct {
+	tuning
 	bins                         [][]bin // [track][bin]
 	fastRate, slowRate, leakRate float32 // Per hop.
-	caution                      float32
 }
 
 type bin struct {
@@ -40,11 +43,10 @@ type bin struct {
 	logLeak, weight float32
 }
 
-// newSuppressor takes its times in seconds.
-func newSuppressor(tracks, bins int, hop, lookAhead float64) *suppressor {
+// newSuppressor takes the hop in seconds.
+func newSuppressor(tracks, bins int, hop float64, t tuning) *suppressor {
 	rate := func(memory float64) float32 { return float32(1 - math.Exp(-hop/memory)) }
-	s := &suppressor{fastRate: rate(fastTime), slowRate: rate(slowTime), leakRate: rate(leakTime)}
-	s.caution = float32(leastCaution + cautionPerSecond*lookAhead)
+	s := &suppressor{tuning: t, fastRate: rate(t.fastTime), slowRate: rate(t.slowTime), leakRate: rate(t.leakTime)}
 	for range tracks {
 		s.bins = append(s.bins, make([]bin, bins))
 	}
@@ -72,13 +74,16 @@ func (s *suppressor) gains(dst []float32, track int) {
 			}
 		}
 		b := &s.bins[track][f]
-		if fast > b.fast {
-			weight := float32(math.Sqrt(float64(fast)))
-			b.logLeak += s.leakRate * (weight*(log2(b.fast)-log2(fast)) - b.logLeak)
+		if fast > s.dominance*b.fast {
+			reading, weight := log2(b.fast)-log2(fast), float32(math.Sqrt(float64(fast)))
+			if reading*b.weight > b.logLeak {
+				weight *= s.riseWeight
+			}
+			b.logLeak += s.leakRate * (weight*reading - b.logLeak)
 			b.weight += s.leakRate * (weight - b.weight)
 		}
 		leak := min(s.caution*exp2(b.logLeak/(b.weight+quiet)), mostLeak)
-		excess := float64(leak*(echoShare*slow+(1-echoShare)*fast)) / float64(max(b.now, b.fast))
+		excess := float64(leak*(s.echoShare*slow+(1-s.echoShare)*fast)) / float64(max(b.now, b.fast))
 		const deepest = 1e-4 // Deeper gains would only make denormal taps.
 		dst[f] = float32(max(deepest, 1/(1+excess*excess)))
 	}

@@ -1,8 +1,3 @@
-// Package postfilter suppresses what each track still holds of the others.
-//
-// Every 2 ms it estimates a gain for each band of each track, and turns the gains into a short
-// linear-phase filter. Minimum-phase filters would need no look-ahead, but their moving phase
-// distorts the wanted voice by more than they remove.
 package postfilter
 
 import (
@@ -22,8 +17,11 @@ const (
 	frameFallTime    = 0.001 // The window peaks this near its end, so that gains follow the newest audio.
 )
 
-// A Postfilter serves one stream, on one goroutine.
-type Postfilter struct {
+// Live is the postfilter for short delays. It serves one stream, on one goroutine.
+//
+// Every 2 ms it turns the gains into a short linear-phase filter. Minimum-phase filters would need
+// no look-ahead, but their moving phase distorts the wanted voice by more than they remove.
+type Live struct {
 	hop, phase int // Frames in a hop, and of this one so far.
 	lookAhead  int
 	history    audio.Block // [track][frame+hop]
@@ -37,19 +35,19 @@ type Postfilter struct {
 	wave, re, im  []float32
 }
 
-// LookAhead returns how many frames of delay a Postfilter should take, out of those there are.
+// LookAhead returns how many frames of delay a Live postfilter should take, out of those there are.
 // More gives narrower bands, and so less damage to the wanted voice.
 func LookAhead(rate, delay int) int { return min(int(longestLookAhead*float64(rate)), delay/5) }
 
-// New returns a Postfilter that delays the tracks by lookAhead frames, as given by LookAhead.
-func New(rate, tracks, lookAhead int) *Postfilter {
+// NewLive returns a Live postfilter that delays the tracks by lookAhead frames, as given by LookAhead.
+func NewLive(rate, tracks, lookAhead int) *Live {
 	frame := 1 << bits.Len(uint(max(int(shortestFrame*float64(rate)), 4*lookAhead))-1)
 	hop, length := int(hopTime*float64(rate)), 2*lookAhead+1
-	p := &Postfilter{
+	p := &Live{
 		hop:        hop,
 		lookAhead:  lookAhead,
 		history:    audio.NewBlock(tracks, frame+hop),
-		suppressor: newSuppressor(tracks, frame/2, float64(hop)/float64(rate), float64(lookAhead)/float64(rate)),
+		suppressor: newSuppressor(tracks, frame/2, float64(hop)/float64(rate), liveTuning(float32(lookAhead)/float32(rate))),
 		taps:       audio.NewBlock(tracks, length),
 		previous:   audio.NewBlock(tracks, length),
 		fft:        fft.New(frame),
@@ -73,13 +71,18 @@ func New(rate, tracks, lookAhead int) *Postfilter {
 	return p
 }
 
+// liveTuning takes the look-ahead in seconds. Narrower bands can afford more caution.
+func liveTuning(lookAhead float32) tuning {
+	return tuning{fastTime: 0.015, slowTime: 0.4, leakTime: 2, echoShare: 0.6, dominance: 4, riseWeight: 1, caution: 7.9 + 800*lookAhead}
+}
+
 // rise goes smoothly from 0 to 1 as i goes from 0 to n, and stays there.
 func rise(i, n int) float32 {
 	return float32(1-math.Cos(math.Pi*float64(min(i, n))/float64(n))) / 2
 }
 
 // Process filters tracks in place.
-func (p *Postfilter) Process(tracks audio.Block) {
+func (p *Live) Process(tracks audio.Block) {
 	for done := 0; done < tracks.Frames(); {
 		n := min(tracks.Frames()-done, p.hop-p.phase)
 		for k, samples := range tracks {
@@ -94,7 +97,7 @@ func (p *Postfilter) Process(tracks audio.Block) {
 }
 
 // filter fades from the last hop's filter to this one's.
-func (p *Postfilter) filter(samples []float32, track int) {
+func (p *Live) filter(samples []float32, track int) {
 	now := len(p.window) + p.phase
 	copy(p.history[track][now:], samples)
 	x := p.history[track][now-2*p.lookAhead:]
@@ -108,7 +111,7 @@ func (p *Postfilter) filter(samples []float32, track int) {
 	vec.MulAdd(samples, change, 1)
 }
 
-func (p *Postfilter) design() {
+func (p *Live) design() {
 	for k, history := range p.history {
 		copy(history, history[p.hop:])
 		vec.Mul(p.wave, history, p.window)
