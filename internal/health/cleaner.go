@@ -61,7 +61,7 @@ func (c *Cleaner) Identical() bool { return c.sounded && !c.differ }
 const peakDecay = 0.999
 
 func (ch *channel) clean(dst, src []float32, marks *Marks) {
-	const signBit, nearPeak = 1 << 31, 0.9
+	const signBit = 1 << 31
 	low, high := math.Float32bits(tiny), math.Float32bits(absurd)
 	previous, peak := ch.previous, math.Float32bits(ch.peak)
 	dc, slope, sum, squares, skipped := ch.removed, ch.slope, ch.sum, ch.squares, 0
@@ -79,7 +79,7 @@ func (ch *channel) clean(dst, src []float32, marks *Marks) {
 				skipped++
 				continue
 			}
-		} else if x == previous && math.Float32frombits(magnitude) > nearPeak*math.Float32frombits(peak) {
+		} else if x == previous && nearPeak(math.Float32frombits(magnitude), math.Float32frombits(peak), dc) {
 			marks.flat++
 		}
 		if magnitude > peak {
@@ -94,6 +94,11 @@ func (ch *channel) clean(dst, src []float32, marks *Marks) {
 	ch.previous, ch.peak = previous, math.Float32frombits(peak)
 	ch.removed, ch.sum, ch.squares = dc, sum, squares
 	ch.count += len(src) - skipped
+}
+
+// nearPeak measures from the DC, on which every sample of a quiet sound would be near the peak.
+func nearPeak(magnitude, peak, dc float32) bool {
+	return peak-magnitude < 0.1*(peak-max(dc, -dc))
 }
 
 func flushed(x float32) float32 {

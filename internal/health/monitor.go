@@ -84,7 +84,7 @@ func (mo *Monitor) Check(step audio.Block, marks []Marks) (usable []bool, damage
 		loudest = max(loudest, mic.power)
 	}
 	if loudest > 0 { // When all are silent there is nothing to compare, and the last verdict stands.
-		mo.findUnusable(step)
+		mo.findUnusable(step, marks)
 	}
 	damaged = mo.findDamage(marks)
 	if loudest > 0 && !damaged {
@@ -133,9 +133,11 @@ func (mo *Monitor) note(m int, kind Kind, now bool) bool {
 }
 
 // findUnusable runs the tests in turn, each on the microphones that passed those before.
-func (mo *Monitor) findUnusable(step audio.Block) {
+func (mo *Monitor) findUnusable(step audio.Block, marks []Marks) {
 	for m := range mo.mics {
-		silent := mo.note(m, Silent, mo.isSilent(m))
+		// A burst of invalid samples is skipped as damage, which upsets the learner less than a lost microphone.
+		burst := marks[m].invalid > 0 && mo.usable[m] && mo.credit > 0
+		silent := mo.note(m, Silent, !burst && mo.isSilent(m))
 		copied := mo.note(m, Copy, mo.mics[m].power > 0 && slices.ContainsFunc(step[:m], func(x []float32) bool {
 			return slices.Equal(x, step[m])
 		}))
@@ -197,8 +199,9 @@ func (mo *Monitor) findDamage(marks []Marks) bool {
 		spike := mic.lastPeak > 0 && mic.peak > spikeRatio*max(1, mic.lastPeak)
 		invalid := mo.note(m, Invalid, mark.invalid > 0 || spike)
 		wasClipped := mic.faults[Clipping].now // The overload may have lasted a little way into this step.
-		// The few levels of a faint signal make flat tops too.
-		clipped := mo.note(m, Clipping, mo.usable[m] && mic.peak > faintPeak && float64(mark.flat) > clippedShare*float64(mo.step))
+		// The few levels of a faint signal make flat tops too, and so does DC until it is known.
+		flat := mic.peak > faintPeak && !mark.jolted && float64(mark.flat) > clippedShare*float64(mo.step)
+		clipped := mo.note(m, Clipping, mo.usable[m] && flat)
 		mo.note(m, Offset, mark.offset && mic.power > 0)
 		damaged = damaged || mo.usable[m] && (invalid || clipped || wasClipped || mark.jolted || mark.muted)
 	}
