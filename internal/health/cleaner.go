@@ -42,7 +42,8 @@ func (c *Cleaner) Process(dst, src audio.Block, marks []Marks) {
 			ch.clean(dst[m][done:end], src[m][done:end], &marks[m])
 			if c.phase == 0 {
 				ch.update(c.period, &marks[m])
-				ch.peak = flushed(ch.peak * peakDecay)
+				dc := min(ch.peak, max(ch.removed, -ch.removed))
+				ch.peak = flushed(dc + (ch.peak-dc)*peakDecay)
 				ch.flatLevel = min(ch.flatLevel, ch.peak)
 			}
 		}
@@ -57,7 +58,7 @@ func (c *Cleaner) Process(dst, src audio.Block, marks []Marks) {
 // Identical reports whether there has been sound, and every channel has been the same throughout.
 func (c *Cleaner) Identical() bool { return c.sounded && !c.differ }
 
-// peakDecay is applied every offsetPeriod, and halves a peak in about 5 s.
+// peakDecay is applied every offsetPeriod, and halves a peak's height above the DC in about 5 s.
 const peakDecay = 0.999
 
 func (ch *channel) clean(dst, src []float32, marks *Marks) {
@@ -97,8 +98,10 @@ func (ch *channel) clean(dst, src []float32, marks *Marks) {
 }
 
 // nearPeak measures from the DC, on which every sample of a quiet sound would be near the peak.
+// A faint sound has no peak to speak of, since its few levels make flat tops too.
 func nearPeak(magnitude, peak, dc float32) bool {
-	return peak-magnitude < 0.1*(peak-max(dc, -dc))
+	height := peak - max(dc, -dc)
+	return height > faintPeak && peak-magnitude < 0.1*height
 }
 
 func flushed(x float32) float32 {

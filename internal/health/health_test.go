@@ -307,3 +307,21 @@ func TestResultsIgnoreBlockSize(t *testing.T) {
 		}
 	}
 }
+
+func TestQuietSoundOnAnOffsetIsNotClipping(t *testing.T) {
+	mics := puck()
+	change(mics[1], 0, steps, func(v float32) float32 { return sixteenBit(v/10 + 0.25) })
+	examine(mics, step).expectOnly(t, Fault{Mic: 1, Kind: Offset, Now: true})
+}
+
+func TestAMicrophoneIsKeptThroughABurstOfNaNButNotForEver(t *testing.T) {
+	nan := always(float32(math.NaN()))
+	mics := puck()
+	change(mics[0], 8, 12, nan)
+	examine(mics, step).expectOnly(t, Fault{Mic: 0, Kind: Invalid})
+
+	change(mics[0], 0, steps, nan)
+	if unusable := examine(mics, step).unusable[0]; !slices.Contains(unusable, steps-1) {
+		t.Errorf("left out only in steps %v", unusable)
+	}
+}

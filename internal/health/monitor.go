@@ -199,8 +199,7 @@ func (mo *Monitor) findDamage(marks []Marks) bool {
 		spike := mic.lastPeak > 0 && mic.peak > spikeRatio*max(1, mic.lastPeak)
 		invalid := mo.note(m, Invalid, mark.invalid > 0 || spike)
 		wasClipped := mic.faults[Clipping].now // The overload may have lasted a little way into this step.
-		// The few levels of a faint signal make flat tops too, and so does DC until it is known.
-		flat := mic.peak > faintPeak && !mark.jolted && float64(mark.flat) > clippedShare*float64(mo.step)
+		flat := !mark.jolted && float64(mark.flat) > clippedShare*float64(mo.step) // DC is flat too, until it is known.
 		clipped := mo.note(m, Clipping, mo.usable[m] && flat)
 		mo.note(m, Offset, mark.offset && mic.power > 0)
 		damaged = damaged || mo.usable[m] && (invalid || clipped || wasClipped || mark.jolted || mark.muted)
