@@ -22,7 +22,7 @@ type tuning struct {
 const (
 	// mostLeak bounds caution times the leak, so that tracks which are not yet separated do not
 	// silence each other.
-	mostLeak = 1.5
+	mostLeak = 1.25
 
 	// quiet is a power that keeps digital silence clear of denormals and division by zero.
 	quiet = 1e-18
