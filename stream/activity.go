@@ -72,8 +72,8 @@ func NewActivity(rate, tracks int) *Activity {
 // Speaking reports whether a track is in a turn.
 func (a *Activity) Speaking(track int) bool { return a.tracks[track].speaking.Load() }
 
-// ActiveFrames returns the length of all of a track's turns so far.
-func (a *Activity) ActiveFrames(track int) int64 { return a.frames(a.tracks[track].active.Load()) }
+// activeFrames returns the length of all of a track's turns so far.
+func (a *Activity) activeFrames(track int) int64 { return a.frames(a.tracks[track].active.Load()) }
 
 func (a *Activity) frames(ticks int64) int64 { return ticks * int64(a.tick.Block.Frames()) }
 

@@ -70,8 +70,8 @@ func TestActivityFindsTurnsAndIgnoresLeakage(t *testing.T) {
 			if !slices.EqualFunc(got[k], turns[k], func(a float64, b int) bool { return math.Abs(a-float64(b)) < 0.5 }) {
 				t.Errorf("leak %v: track %d changed at %v s, want %v", leak, k, got[k], turns[k])
 			}
-			if activity.ActiveFrames(k) != active[k] {
-				t.Errorf("leak %v: track %d counts %d active frames, but its turns hold %d", leak, k, activity.ActiveFrames(k), active[k])
+			if stream.ActiveFrames(activity, k) != active[k] {
+				t.Errorf("leak %v: track %d counts %d active frames, but its turns hold %d", leak, k, stream.ActiveFrames(activity, k), active[k])
 			}
 		}
 	}

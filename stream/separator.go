@@ -7,7 +7,8 @@
 // # Goroutines
 //
 // One goroutine at a time may call the Process method of a Separator, Selector or Activity. Those
-// methods never allocate. All other methods may be called from any goroutine at any time.
+// methods never allocate. [Run] and [Activity.Finish] count as calls to Process. All other methods
+// may be called from any goroutine at any time.
 package stream
 
 import (

@@ -78,7 +78,7 @@ func (s *Separator) Stats() Stats {
 		stats.Tracks = append(stats.Tracks, TrackStats{
 			Level:    s.meters.tracks[k].rms(),
 			Speaking: s.meters.activity.Speaking(k),
-			Active:   s.config.duration(s.meters.activity.ActiveFrames(k)),
+			Active:   s.config.duration(s.meters.activity.activeFrames(k)),
 		})
 	}
 	t := s.trainer
