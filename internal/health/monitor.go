@@ -198,7 +198,7 @@ func (mo *Monitor) findDamage(marks []Marks) bool {
 		mic := &mo.mics[m]
 		spike := mic.lastPeak > 0 && mic.peak > spikeRatio*max(1, mic.lastPeak)
 		invalid := mo.note(m, Invalid, mark.invalid > 0 || spike)
-		wasClipped := mic.faults[Clipping].now // The overload may have lasted a little way into this step.
+		wasClipped := mic.faults[Clipping].now                                     // The overload may have lasted a little way into this step.
 		flat := !mark.jolted && float64(mark.flat) > clippedShare*float64(mo.step) // DC is flat too, until it is known.
 		clipped := mo.note(m, Clipping, mo.usable[m] && flat)
 		mo.note(m, Offset, mark.offset && mic.power > 0)
