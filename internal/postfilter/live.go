@@ -73,7 +73,7 @@ func NewLive(rate, tracks, lookAhead int) *Live {
 
 // liveTuning takes the look-ahead in seconds. Narrower bands can afford more caution.
 func liveTuning(lookAhead float32) tuning {
-	return tuning{fastTime: 0.015, slowTime: 0.4, leakTime: 2, echoShare: 0.6, dominance: 4, riseWeight: 1, caution: 7.9 + 800*lookAhead}
+	return tuning{fastTime: 0.015, slowTime: 0.25, leakTime: 3, echoShare: 0.6, riseWeight: 0.2, caution: 12.5 + 1250*lookAhead}
 }
 
 // rise goes smoothly from 0 to 1 as i goes from 0 to n, and stays there.

@@ -15,7 +15,7 @@ const (
 )
 
 // What long filters leave of another talker is mostly echo, so it follows the slow power alone.
-var offlineTuning = tuning{fastTime: 0.001, slowTime: 1, leakTime: 4, echoShare: 1, dominance: 1, riseWeight: 0.1, caution: 100}
+var offlineTuning = tuning{fastTime: 0.001, slowTime: 1, leakTime: 4, echoShare: 1, riseWeight: 0.1, caution: 100}
 
 // Offline is the postfilter for finished recordings. It scales the bins of overlapping frames that
 // are long enough to tell one voice's harmonics from another's. It serves one stream, on one goroutine.

@@ -11,9 +11,9 @@ type tuning struct {
 	// echoShare is the part of leakage that trails its source, and so follows the slow power.
 	echoShare float32
 
-	// The wanted voice makes the leak look larger than it is. So the leak is measured only while the
-	// other tracks have dominance times the power, and a reading above the mean counts riseWeight.
-	dominance, riseWeight float32
+	// The wanted voice makes the leak look larger than it is. So a reading above the mean counts only
+	// riseWeight as much as one below.
+	riseWeight float32
 
 	// A bin must hold caution times its leakage to keep half its amplitude.
 	caution float32
@@ -74,7 +74,7 @@ func (s *suppressor) gains(dst []float32, track int) {
 			}
 		}
 		b := &s.bins[track][f]
-		if fast > s.dominance*b.fast {
+		if fast > b.fast {
 			reading, weight := log2(b.fast)-log2(fast), float32(math.Sqrt(float64(fast)))
 			if reading*b.weight > b.logLeak {
 				weight *= s.riseWeight
