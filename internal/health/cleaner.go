@@ -72,7 +72,7 @@ func (ch *channel) clean(dst, src []float32, marks *Marks) {
 		magnitude := math.Float32bits(x) &^ signBit // Ordered like the floats, with NaN on top.
 		if magnitude-low > high-low {
 			// Digital silence has no offset, but a lone zero may be a sample like any other.
-			if x = 0; magnitude > high || previous == 0 {
+			if x = 0; magnitude > high || previous == 0 || restsOn(previous, dc) {
 				if magnitude > high {
 					marks.invalid++
 				}
@@ -96,6 +96,10 @@ func (ch *channel) clean(dst, src []float32, marks *Marks) {
 	ch.removed, ch.sum, ch.squares = dc, sum, squares
 	ch.count += len(src) - skipped
 }
+
+// restsOn reports whether a sample is so much nearer the DC than zero that a zero after it is
+// the start of a silence. Taking the DC off that would make a click.
+func restsOn(x, dc float32) bool { return 9*(x-dc)*(x-dc) < x*x }
 
 // nearPeak measures from the DC, on which every sample of a quiet sound would be near the peak.
 // A faint sound has no peak to speak of, since its few levels make flat tops too.

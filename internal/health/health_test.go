@@ -325,3 +325,12 @@ func TestAMicrophoneIsKeptThroughABurstOfNaNButNotForEver(t *testing.T) {
 		t.Errorf("left out only in steps %v", unusable)
 	}
 }
+
+func TestSilenceAfterAnOffsetStartsWithoutAClick(t *testing.T) {
+	mics := puck()
+	change(mics[1], 0, 16, func(v float32) float32 { return v/10 + 0.25 })
+	clear(mics[1][16*step:])
+	if first := examine(mics, step).played[1][16*step]; first != 0 {
+		t.Errorf("the silence starts with %v", first)
+	}
+}
