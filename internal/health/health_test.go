@@ -320,8 +320,8 @@ func TestAMicrophoneIsKeptThroughABurstOfNaNButNotForEver(t *testing.T) {
 	change(mics[0], 8, 12, nan)
 	examine(mics, step).expectOnly(t, Fault{Mic: 0, Kind: Invalid})
 
-	change(mics[0], 0, steps, nan)
-	if unusable := examine(mics, step).unusable[0]; !slices.Contains(unusable, steps-1) {
+	change(mics[0], 8, steps, nan)
+	if unusable := examine(mics, step).unusable[0]; !slices.Equal(unusable, span(15, steps)) {
 		t.Errorf("left out only in steps %v", unusable)
 	}
 }

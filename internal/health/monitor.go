@@ -16,11 +16,12 @@ const (
 
 // Times, in seconds.
 const (
-	levelMemory = 5
-	closeAfter  = 0.5
-	weakAfter   = 2
-	longSilence = 60 // What a gated or weak microphone must reach to count as silent.
-	lingering   = 2  // A passing fault is shown this long, so that it does not flicker.
+	levelMemory  = 5
+	closeAfter   = 0.5
+	weakAfter    = 2
+	longSilence  = 60 // What a gated or weak microphone must reach to count as silent.
+	longestBurst = 2  // Of invalid samples.
+	lingering    = 2  // A passing fault is shown this long, so that it does not flicker.
 
 	// Damaged audio is skipped only while there has been clean audio to make up for it, since a
 	// recording that clips throughout is still worth learning from.
@@ -48,10 +49,10 @@ type Monitor struct {
 }
 
 type mic struct {
-	power, peak, lastPeak, highest float64
-	dominant, weak, silent         float64 // Seconds.
-	wasNoise                       bool
-	faults                         [kinds]record
+	power, peak, lastPeak, highest  float64
+	dominant, weak, silent, invalid float64 // Seconds.
+	wasNoise                        bool
+	faults                          [kinds]record
 }
 
 type record struct {
@@ -135,9 +136,7 @@ func (mo *Monitor) note(m int, kind Kind, now bool) bool {
 // findUnusable runs the tests in turn, each on the microphones that passed those before.
 func (mo *Monitor) findUnusable(step audio.Block, marks []Marks) {
 	for m := range mo.mics {
-		// A burst of invalid samples is skipped as damage, which upsets the learner less than a lost microphone.
-		burst := marks[m].invalid > 0 && mo.usable[m] && mo.credit > 0
-		silent := mo.note(m, Silent, !burst && mo.isSilent(m))
+		silent := mo.note(m, Silent, !mo.inBurst(m, marks[m]) && mo.isSilent(m))
 		copied := mo.note(m, Copy, mo.mics[m].power > 0 && slices.ContainsFunc(step[:m], func(x []float32) bool {
 			return slices.Equal(x, step[m])
 		}))
@@ -156,6 +155,16 @@ func (mo *Monitor) findUnusable(step audio.Block, marks []Marks) {
 			mo.usable[m] = false
 		}
 	}
+}
+
+// inBurst reports whether a microphone that worked has lately given invalid samples. Skipping those
+// as damage upsets the learner less than losing the microphone.
+func (mo *Monitor) inBurst(m int, mark Marks) bool {
+	mic := &mo.mics[m]
+	if mic.invalid += mo.seconds; mark.invalid == 0 {
+		mic.invalid = 0
+	}
+	return mic.highest > 0 && mic.invalid > 0 && mic.invalid <= longestBurst
 }
 
 func (mo *Monitor) isSilent(m int) bool {
