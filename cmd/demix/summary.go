@@ -21,7 +21,7 @@ func (s *session) summarise(interrupted bool) {
 	}
 	printf(s.stderr, "%s %s from %d microphones%s.\n", verb, status.Brief(now.Done), len(s.channels), s.destination())
 	for k, track := range now.Tracks {
-		activity := "silent"
+		activity := "no speech"
 		if track.Active > 0 {
 			activity = "active for " + status.Brief(min(track.Active, now.Done))
 		}

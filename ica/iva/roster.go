@@ -11,7 +11,7 @@ const (
 	talkerDoubt, echoDoubt, earlyCaution = 0.68, 0.86, 0.2
 
 	// A talker has at least this share of the power, and varies by more than steady noise does.
-	faintestLevel, leastSway = 0.004, 0.17
+	faintestLevel, leastSway = 0.004, 0.19
 )
 
 // A seat is what the roster knows of one row.

@@ -142,10 +142,11 @@ func (s *spectra) samples(p *page, mic int, end int64) []float32 {
 	return p.audio[mic][stop-s.size : stop]
 }
 
-// sounds reports whether a frame is more than digital silence around its middle.
+// sounds reports whether a frame is more than digital silence on both sides of its middle.
 func (s *spectra) sounds(p *page, end int64) bool {
 	for mic := range s.mics.all() {
-		if vec.Peak(s.samples(p, mic, end)[s.size/3:s.size/2]) > 0 {
+		x := s.samples(p, mic, end)
+		if vec.Peak(x[s.size/4:s.size/3]) > 0 && vec.Peak(x[2*s.size/3:3*s.size/4]) > 0 {
 			return true
 		}
 	}
