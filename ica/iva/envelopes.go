@@ -8,12 +8,12 @@ import (
 	"github.com/demix-audio/demix/internal/vec"
 )
 
-// The source model: a talker's variance in a bin is the power around it, a little of their power over
-// all bins, and a floor. The last two are relative to the mean.
+// The source model: a talker's variance in a bin is the power of its tile and those beside, a little of
+// their power over all bins, and a floor. The last two are relative to the mean.
 const (
-	bandHz         = 40 // To each side, with a triangular taper.
-	broadbandShare = 0.05
-	varianceFloor  = 5e-4
+	besideShare    = 0.25 // Of each neighbouring tile, against 1 for its own.
+	broadbandShare = 0.012
+	varianceFloor  = 1e-3
 )
 
 // audible is the share of its typical power at which a row counts as talking.
@@ -141,11 +141,14 @@ func (e *envelopes) fade(activity []float32, k int) {
 // weights returns, for one tile, each row's emphasis over its variance, then the plain emphasis. The
 // variances are relative to the levels, which it also returns.
 func (e *envelopes) weights(tile int) (weights, levels []float32) {
-	s := e.spectra
 	e.weight, e.level = resized(e.weight, (e.rows+1)*e.frames), resized(e.level, e.rows+1)
-	reach := bandHz / float32(s.tileHz()) // Tiles.
-	first, last := max(0, tile-int(reach)), min(s.x.Tiles-1, tile+int(reach))
-	taper := func(i int) float32 { return reach - float32(max(i-tile, tile-i)) }
+	first, last := max(0, tile-1), min(e.spectra.x.Tiles-1, tile+1)
+	taper := func(i int) float32 {
+		if i == tile {
+			return 1
+		}
+		return besideShare
+	}
 	copy(e.weight, e.base)
 	e.level[e.rows] = 0
 	for k := range e.rows {

@@ -34,7 +34,7 @@ type plan struct {
 func newPlan(spec engine.Spec) (plan, error) {
 	window, rate := cmp.Or(spec.Window, defaultWindow), float64(spec.Rate)
 	// Four bytes a sample, for the audio with its context and for the overlapping spectra.
-	perSecond := 4 * float64(spec.Mics) * (1.5*rate + overlap*min(rate, 2*highestHz))
+	perSecond := 4 * float64(spec.Mics) * (1.5*rate + shortOverlap*min(rate, 2*highestHz))
 	if most := time.Duration(mostMemory/perSecond) * time.Second; window > most {
 		return plan{}, fmt.Errorf("a window of %v on %d microphones at %d Hz needs over %d GiB: choose at most %v",
 			window, spec.Mics, spec.Rate, mostMemory>>30, most)

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// overlap is the number of frames that cover each sample.
-	overlap = 3
+	// How many frames cover each sample. Those under shortSeconds serve a young model, which needs all
+	// that it can get of its little audio.
+	shortOverlap, longOverlap, shortSeconds = 4, 3, 0.3
 
 	// highestHz is the top of the band that is separated. Tracks hold nothing above it.
 	highestHz = 24000
@@ -41,12 +42,9 @@ type spectra struct {
 
 func (s *spectra) start(m *memory, rate, size int) {
 	s.memory, s.rate, s.transform = m, rate, &transform{size: m.context}
-	s.resize() // The longest frames need the most room, by their spare slots.
+	// Room for every size at once, so that growing leaves no garbage.
+	s.x.Resize(s.tileAt(highestHz), m.capacity*shortOverlap*m.length/m.context+binwise.FrameGroup, m.mics)
 	s.analyse(size, firstOf(m.mics))
-}
-
-func (s *spectra) resize() {
-	s.x.Resize(s.tileAt(highestHz), s.memory.capacity*s.framesPerPage()+binwise.FrameGroup, s.memory.mics)
 }
 
 // analyse starts afresh with another frame size or set of microphones.
@@ -54,7 +52,7 @@ func (s *spectra) analyse(size int, mics set) {
 	if size != len(s.window) {
 		s.transform, s.window = newTransform(size), sineWindow(size)
 	}
-	s.resize()
+	s.x.Resize(s.tileAt(highestHz), s.memory.capacity*s.framesPerPage()+binwise.FrameGroup, s.memory.mics)
 	s.mics, s.frames, s.valid, s.count, s.done = mics, s.frames[:0], s.valid[:0], 0, s.memory.now()
 	for _, p := range s.memory.pages {
 		s.addPage(p, func(int) {})
@@ -75,10 +73,17 @@ func sineWindow(size int) []float32 {
 	return window
 }
 
-func (s *spectra) framesPerPage() int { return overlap * s.memory.length / s.size }
+func (s *spectra) overlap() int {
+	if float64(s.size) < shortSeconds*float64(s.rate) {
+		return shortOverlap
+	}
+	return longOverlap
+}
+
+func (s *spectra) framesPerPage() int { return s.overlap() * s.memory.length / s.size }
 
 // hopSeconds is the time from one frame to the next.
-func (s *spectra) hopSeconds() float64 { return float64(s.size) / float64(overlap*s.rate) }
+func (s *spectra) hopSeconds() float64 { return float64(s.size) / float64(s.overlap()*s.rate) }
 
 // seconds is how much audio the frames cover.
 func (s *spectra) seconds() float64 { return float64(s.count) * s.hopSeconds() }
@@ -129,7 +134,7 @@ func (s *spectra) addFrames(p *page, after int64, added func(slot int)) {
 		return
 	}
 	for i := range s.framesPerPage() {
-		end := p.start + int64((i+1)*s.size/overlap)
+		end := p.start + int64((i+1)*s.size/s.overlap())
 		current := p.validFrom == 0 || end-int64(s.size) >= p.validFrom
 		if after < end && end <= p.end && current && s.sounds(p, end) {
 			added(s.add(p, end))
