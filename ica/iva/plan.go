@@ -84,10 +84,12 @@ func (p plan) frameSize(age, held float64, mics, present int) int {
 	return size
 }
 
-// updateInterval returns how many seconds of new sound are worth an update.
+// updateInterval returns how many seconds of new sound are worth an update. Past the plateau, more
+// sound teaches ever less.
 func updateInterval(age float64) float64 {
-	const share, longest = 0.11, 15
-	return min(share*age, longest)
+	const share, plateau, longest = 0.11, 22, 15
+	past := max(1, age/plateau)
+	return min(share*age*past*past, longest)
 }
 
 // sweepsPerUpdate spends most where the model is young and a sweep is cheap.
