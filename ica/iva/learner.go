@@ -99,6 +99,9 @@ func (l *learner) hear(mics audio.Block, faulty set) {
 	if l.spec.Offline && silent && l.polished < polishUpdates {
 		l.polished++
 		l.stale = true
+		if l.polished > 1 { // These filters are final, so a row that has found nobody goes.
+			l.trial = trial{end: l.age}
+		}
 	}
 }
 
@@ -165,7 +168,11 @@ func (l *learner) update() {
 	l.roster.judge(&l.census, l.age, l.spectra.seconds(), l.fresh)
 	l.model.envelopes.markPages(l.roster.talkers())
 	l.roster.place(&l.model)
-	l.designer.begin(l.age)
+	// A settled model's last filters are better than those with a row on trial.
+	onTrial := l.spec.CountTalkers && l.model.rows > max(1, l.roster.talkers().len())
+	if !onTrial || l.age < 2*trialSeconds {
+		l.designer.begin(l.age)
+	}
 	l.fresh, l.stale, l.watch.sinceUpdate = 0, false, misfit{}
 }
 

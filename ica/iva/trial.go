@@ -30,7 +30,7 @@ func (t *trial) rows(age, held float64, talkers int) int {
 	case talkers == t.goal:
 		t.end = max(t.end, age+nextTrialSeconds)
 	case t.goal == 0 && age > 2*t.end:
-		t.end = age + 1.5*updateInterval(age)
+		t.end = age + updateInterval(age)/2 // For one update.
 	}
 	if t.goal = 0; age < t.end {
 		t.goal = talkers + 1

@@ -27,7 +27,7 @@ type Status struct {
 
 // faults holds each kind's name, what became of the channel, and what the user can do.
 var faults = map[stream.FaultKind]struct{ name, advice string }{
-	stream.FaultSilent:    {"silent", "it was left out; check its cable, or skip it with --channels"},
+	stream.FaultSilent:    {"silent", "it was left out; if it is a microphone, check its cable"},
 	stream.FaultCopy:      {"copy", "it was left out; skip it with --channels"},
 	stream.FaultNoise:     {"noise", "it was left out; check its cable"},
 	stream.FaultProcessed: {"processed", "it was left out; skip it with --channels"},
