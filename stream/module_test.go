@@ -48,7 +48,7 @@ func outsideModule(t *testing.T) (dir string) {
 }
 
 func TestTheManualsProgramSeparatesFromAnotherModule(t *testing.T) {
-	skipUnderRace(t)
+	roomtest.SkipUnderRace(t)
 	dir, scene := outsideModule(t), roomtest.Render(t, room.Talkers(2, room.Pair(), 12))
 	format := audio.Format{Rate: testRate, Channels: 2, Encoding: audio.Float32}
 	if err := wavfile.WriteFile(filepath.Join(dir, "mix.wav"), scene.Mix, format, false); err != nil {

@@ -2,7 +2,6 @@ package stream_test
 
 import (
 	"math"
-	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -84,16 +83,8 @@ func faultCases() []faultCase {
 	}
 }
 
-// skipUnderRace spares the race detector the long runs, which share nothing that others do not.
-func skipUnderRace(t *testing.T) {
-	t.Helper()
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		t.Skip("too slow with the race detector")
-	}
-}
-
 func testFaults(t *testing.T, e engine.Engine, scene room.Scene, skip ...string) {
-	skipUnderRace(t)
+	roomtest.SkipUnderRace(t)
 	recording := roomtest.Render(t, scene)
 	separate := func(t *testing.T, mics audio.Block) (float64, []stream.Fault) {
 		s := newSeparator(t, stream.Config{Engine: e, Mics: len(mics), Sources: 2})
@@ -138,7 +129,7 @@ func TestBadMicrophonesCostLittleInARoom(t *testing.T) {
 }
 
 func TestPostfilterTradesLittleDistortionForLessLeakage(t *testing.T) {
-	skipUnderRace(t)
+	roomtest.SkipUnderRace(t)
 	recording := roomtest.Render(t, room.Talkers(2, room.Pair(), sceneSeconds))
 	for _, offline := range []bool{false, true} {
 		score := func(postfilter bool) metrics.Ratios {
