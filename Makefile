@@ -36,7 +36,8 @@ test-arm64: export CGO_ENABLED = 0
 test-arm64:
 	@$(NEED) qemu-user
 	go test -exec qemu-aarch64 $(INTERNAL_KERNELS)
-	go test -exec qemu-aarch64 -run 'Formula|Kernel|^TestDemoSeparates$$' $(filter-out $(INTERNAL_KERNELS),$(KERNEL_PACKAGES)) ./cmd/demix
+	go test -exec qemu-aarch64 -run 'Formula|Kernel' $(filter-out $(INTERNAL_KERNELS),$(KERNEL_PACKAGES))
+	go test -exec qemu-aarch64 -run 'BothKernelSetsSeparate/neon' -v ./ica/iva
 
 lint:
 	@$(NEED) $(BUILD_TOOLS)

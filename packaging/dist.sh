@@ -12,7 +12,7 @@ stage=dist/stage
 rm -rf dist
 mkdir -p $stage/{man,completions}
 CGO_ENABLED=1 build -tags portaudio -o $stage/demix
-read -r _ _ version _ < <($stage/demix version)
+read -r _ _ version _ < <($stage/demix --version)
 go run -tags manual ./cmd/demix manual $stage/man
 gzip -9n $stage/man/*.1
 for shell in bash zsh fish; do

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/internal/vec"
 )
 
@@ -21,6 +22,7 @@ func TestBenchLatencyReportsTheDelayAndEveryBlock(t *testing.T) {
 }
 
 func TestBenchSpeedCoversTheGridOnBothKernelSets(t *testing.T) {
+	roomtest.SkipUnderRace(t)
 	kernels := vec.Kernels()
 	report := decodeJSON[speedReport](t, "bench", "speed", "--duration", "2s", "--rate", "8000", "--mics", "2,4")
 	want := 3

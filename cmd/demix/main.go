@@ -25,7 +25,7 @@ const (
 // commands holds the constructor of each subcommand. The build tag manual adds one, for packaging.
 var commands = []func() *cobra.Command{
 	newDemoCommand, newSeparateCommand, newReplayCommand, newLiveCommand, newDevicesCommand,
-	newICACommand, newMixCommand, newScoreCommand, newBenchCommand, newVersionCommand,
+	newICACommand, newMixCommand, newScoreCommand, newBenchCommand,
 }
 
 func main() {
@@ -75,6 +75,7 @@ It needs no training, and no knowledge of the room or of where the microphones s
 		Example: `  demix demo
   demix replay meeting.wav -o tracks
   demix live --mics 2 -o tracks`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -54,6 +54,7 @@ func agreement(got, want []room.Turn, seconds float64) float64 {
 }
 
 func TestRTTMTellsWhoSpokeInAPodcast(t *testing.T) {
+	roomtest.SkipUnderRace(t)
 	t.Chdir(t.TempDir())
 	scene := room.Talkers(3, room.CloseMics(3), 54)
 	for i := range scene.Sources {

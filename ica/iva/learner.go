@@ -99,9 +99,6 @@ func (l *learner) hear(mics audio.Block, faulty set) {
 	if l.spec.Offline && silent && l.polished < polishUpdates {
 		l.polished++
 		l.stale = true
-		if l.polished > 1 { // These filters are final, so a row that has found nobody goes.
-			l.trial = trial{end: l.age}
-		}
 	}
 }
 
@@ -181,7 +178,11 @@ func (l *learner) recruit() bool {
 	m, r := &l.model, &l.roster
 	wanted := min(l.spec.Tracks, l.spectra.mics.len())
 	if l.spec.CountTalkers {
-		wanted = min(wanted, l.trial.rows(l.age, l.spectra.seconds(), max(1, r.talkers().len())))
+		rows := max(1, r.talkers().len())
+		if l.polished <= 1 { // Later filters may be final, so a row that has found nobody goes.
+			rows = l.trial.rows(l.age, l.spectra.seconds(), rows)
+		}
+		wanted = min(wanted, rows)
 	}
 	if wanted == m.rows {
 		return false

@@ -60,12 +60,12 @@ func (m *model) addRow() {
 
 // dropRow removes row k. Later rows move up.
 func (m *model) dropRow(k int) {
-	for _, s := range []*binwise.Stack{&m.w, &m.b} {
+	for _, s := range []*binwise.Stack{&m.w, &m.b, &m.anchors} {
 		for tile := range s.Tiles {
 			copy(s.Tile(tile).Slice(k, s.Rows).Data, s.Tile(tile).Slice(k+1, s.Rows).Data)
 		}
 	}
-	m.rows, m.anchored = m.rows-1, 0
+	m.rows, m.anchored = m.rows-1, m.anchored&firstOf(k)|m.anchored>>1&^firstOf(k)
 }
 
 // anchor notes the steering of some rows, which then keeps them in order while the model relearns.

@@ -38,7 +38,7 @@ func (m *model) sweep(align bool) {
 // rescue frees the bins in which a row has lost its talker to the spare microphones, which no small
 // step mends. For a few sweeps one more row picks up what the others miss, and alignment swaps it in.
 func (m *model) rescue() {
-	if m.rows+2 > m.spectra.mics.len() || m.instant.holds {
+	if m.rows+2 > m.spectra.mics.len() || m.rows == maxRows || m.instant.holds {
 		return
 	}
 	m.addRow()
