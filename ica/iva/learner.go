@@ -141,7 +141,7 @@ func (l *learner) analyse(size int, mics set) {
 
 // update improves the model, and decides what its rows are.
 func (l *learner) update() {
-	sweeps := sweepsPerUpdate(l.age, l.spectra.seconds())
+	sweeps := sweepsPerUpdate(l.age, l.spectra.seconds(), l.spectra.mics.len())
 	if l.stale {
 		sweeps++
 	}

@@ -87,13 +87,17 @@ func (p plan) frameSize(age, held float64, mics, present int) int {
 // updateInterval returns how many seconds of new sound are worth an update. Past the plateau, more
 // sound teaches ever less.
 func updateInterval(age float64) float64 {
-	const share, plateau, longest = 0.11, 22, 15
+	const share, plateau, longest = 0.11, 22, 20
 	past := max(1, age/plateau)
 	return min(share*age*past*past, longest)
 }
 
-// sweepsPerUpdate spends most where the model is young and a sweep is cheap.
-func sweepsPerUpdate(age, held float64) int {
-	const budgetSeconds, most = 12, 8
+// sweepsPerUpdate spends most where the model is young and a sweep is cheap. Two microphones leave
+// little to search, so they need fewer.
+func sweepsPerUpdate(age, held float64, mics int) int {
+	budgetSeconds, most := 12.0, 8.0
+	if mics == 2 {
+		budgetSeconds, most = 9, 4
+	}
 	return int(min(most, max(1, budgetSeconds/max(age, held/5))))
 }
