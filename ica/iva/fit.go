@@ -62,14 +62,13 @@ func (f *fitter) pose(m *model, rows set, mic int) {
 	for _, s := range []*binwise.Stack{&f.g, &f.residual, &f.direction, &f.work} {
 		s.Resize(tiles, 1, mics)
 	}
-	w, b := binwise.NewMatrix(rows.len(), mics), binwise.NewMatrix(rows.len(), mics)
+	w, b := binwise.NewMatrix(m.rows, mics), binwise.NewMatrix(m.rows, mics)
 	others, r, gain := binwise.NewMatrix(mics, mics), binwise.NewMatrix(mics, mics), binwise.NewMatrix(1, 1)
 	clear(f.g.Data)
 	for tile := range tiles {
 		if tile < m.w.Tiles { // Higher tiles get no sound, under the last r.
-			pick(w, m.w.Tile(tile), rows)
-			pick(b, m.b.Tile(tile), rows)
-			m.solver.remainder(others, b, w)
+			own := m.rowsIn(tile, rows)
+			m.solver.remainder(others, pick(b, m.b.Tile(tile), own), pick(w, m.w.Tile(tile), own))
 			target := f.g.Tile(tile)
 			*target.At(0, mic) = constant(1)
 			vec.MulAdd(target.Data, others.Row(mic).Data, -1)

@@ -1,10 +1,15 @@
 package iva_test
 
 import (
+	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/internal/vec"
 	"github.com/demix-audio/demix/stream"
+	"github.com/demix-audio/demix/testdata"
 )
 
 func TestStillRoomsSeparateSoonAndKeepLevelAndTone(t *testing.T) {
@@ -67,4 +72,20 @@ func TestOfflineIsCleanFromTheFirstSecondAndFollowsAChangeOfSeat(t *testing.T) {
 	r.expectSDR(0, 2, 18)
 	r.expectSDR(15, 18, 13)
 	r.expectSDR(19, 22, 17)
+}
+
+func TestABassLineStaysWithItsSource(t *testing.T) {
+	scene := room.Talkers(2, room.Pair(), 12)
+	song := slices.Clone(testdata.Voice(1))
+	random := rand.New(rand.NewPCG(1, 1))
+	level := 3 * math.Sqrt(float64(vec.Dot(song, song))/float64(len(song)))
+	for note := range slices.Chunk(song, scene.Rate/2) {
+		hz := 55 * math.Exp2(float64(random.IntN(6))/12)
+		for i := range note {
+			seconds := float64(i) / float64(scene.Rate)
+			note[i] += float32(level * math.Sin(2*math.Pi*seconds) * math.Sin(2*math.Pi*hz*seconds))
+		}
+	}
+	scene.Sources[1].Sound = song
+	run(t, scene, stream.Config{Sources: 2, Offline: true}).expectSDR(0, 12, 18)
 }

@@ -37,11 +37,12 @@ func copyBin(dst binwise.Matrix, to int, src binwise.Matrix, from int) {
 	}
 }
 
-// pick copies some rows of src to dst.
-func pick(dst, src binwise.Matrix, rows set) {
+// pick copies some rows of src to the top of dst, and returns that part.
+func pick(dst, src binwise.Matrix, rows set) binwise.Matrix {
 	n := 0
 	for k := range rows.all() {
 		copy(dst.Row(n).Data, src.Row(k).Data)
 		n++
 	}
+	return dst.Slice(0, n)
 }
