@@ -13,7 +13,7 @@ import (
 	"github.com/demix-audio/demix/stream"
 )
 
-// The limits of Job.Length. A job's audio is held in memory.
+// The limits of Job.Length.
 const (
 	MinLength = 2 * time.Second
 	MaxLength = 30 * time.Minute
@@ -55,8 +55,11 @@ func (j Job) Check() error {
 		return err
 	}
 	separator.Close()
-	longest := time.Second * time.Duration(maxSamples/(j.Config.Rate*j.Config.Mics*(j.Talkers()+2)))
-	if longest = min(longest, MaxLength); j.Length < MinLength || j.Length > longest {
+	return j.checkLength(MaxLength)
+}
+
+func (j Job) checkLength(longest time.Duration) error {
+	if j.Length < MinLength || j.Length > longest {
 		return fmt.Errorf("the duration is %v: choose %v to %v", j.Length, MinLength, longest)
 	}
 	return nil
@@ -64,6 +67,9 @@ func (j Job) Check() error {
 
 func (j Job) render() (*room.Recording, error) {
 	if err := j.Check(); err != nil {
+		return nil, err
+	}
+	if err := j.checkLength(time.Second * time.Duration(maxSamples/(j.Config.Rate*j.Config.Mics*(j.Talkers()+2)))); err != nil {
 		return nil, err
 	}
 	scene := room.Talkers(j.Talkers(), room.Ring(j.Config.Mics, 0.08), j.Length.Seconds())

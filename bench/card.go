@@ -18,19 +18,20 @@ type clockedCard struct {
 
 	handed, done []time.Time // For each block.
 	unplayed     int         // Frames at the start that give no output.
+	played       int         // Frames.
 	finished     int         // Blocks.
 
-	tracks, beside tape // What play was given.
+	tracks, beside tape // What play was given, up to the length of the mix.
 }
 
-func newClockedCard(mix audio.Block, rate, block int, separator *stream.Separator) *clockedCard {
-	frames := mix.Frames()
+// newClockedCard returns a card that repeats mix for the given number of frames.
+func newClockedCard(mix audio.Block, frames, rate, block int, separator *stream.Separator) *clockedCard {
 	c := &clockedCard{
-		tape: tape{Block: mix, rate: rate}, block: block, view: make(audio.Block, len(mix)),
+		tape: tape{Block: mix, rate: rate, more: frames - mix.Frames()}, block: block, view: make(audio.Block, len(mix)),
 		handed: make([]time.Time, (frames+block-1)/block), done: make([]time.Time, frames/block),
 		unplayed: separator.Latency(), finished: separator.Latency() / block,
-		tracks: tape{Block: audio.NewBlock(separator.Tracks(), frames)},
-		beside: tape{Block: audio.NewBlock(len(mix), frames)},
+		tracks: tape{Block: audio.NewBlock(separator.Tracks(), mix.Frames())},
+		beside: tape{Block: audio.NewBlock(len(mix), mix.Frames())},
 	}
 	for _, channel := range slices.Concat(c.tracks.Block, c.beside.Block) {
 		copy(channel, mix[0]) // Page faults during the run would count against the pipeline.
@@ -59,7 +60,8 @@ func (c *clockedCard) Read(dst audio.Block) (int, error) {
 func (c *clockedCard) play(tracks, mics audio.Block) {
 	now := time.Now()
 	_, _ = c.tracks.Write(tracks), c.beside.Write(mics) // A tape never fails.
-	for ; c.finished < min(len(c.done), (c.unplayed+c.tracks.at)/c.block); c.finished++ {
+	c.played += tracks.Frames()
+	for ; c.finished < min(len(c.done), (c.unplayed+c.played)/c.block); c.finished++ {
 		c.done[c.finished] = now
 	}
 }

@@ -63,13 +63,20 @@ type GCPauses struct {
 	Longest Milliseconds `json:"longest_pause_ms"`
 }
 
+// loopLength is how much audio a long run repeats. The delay and the settling come from its first pass.
+const loopLength = 30 * time.Second
+
 // MeasureLatency feeds the job to a live separator in blocks of the given duration, each at the
 // moment that a sound card would deliver it. It takes as long as the job's audio.
 func MeasureLatency(ctx context.Context, job Job, buffer time.Duration) (Latency, error) {
 	if toFrames(buffer, job.Config.Rate) < 1 || buffer > job.Length/4 {
 		return Latency{}, fmt.Errorf("the buffer is %v: choose one frame to a quarter of the duration", buffer)
 	}
-	job.Config.Live = true
+	if err := job.Check(); err != nil {
+		return Latency{}, err
+	}
+	length := job.Length
+	job.Config.Live, job.Length = true, min(length, loopLength)
 	rec, err := job.render()
 	if err != nil {
 		return Latency{}, err
@@ -80,7 +87,7 @@ func MeasureLatency(ctx context.Context, job Job, buffer time.Duration) (Latency
 	}
 	defer separator.Close()
 
-	card := newClockedCard(rec.Mix, rec.Rate, toFrames(buffer, rec.Rate), separator)
+	card := newClockedCard(rec.Mix, rec.Mix.Frames()+toFrames(length-job.Length, rec.Rate), rec.Rate, toFrames(buffer, rec.Rate), separator)
 	var before, after runtime.MemStats
 	runtime.GC() // The simulator's garbage is not the separator's.
 	runtime.ReadMemStats(&before)

@@ -76,7 +76,7 @@ func TestOneStallIsOneSlowBlockAndSeveralMissed(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer separator.Close()
-		card, block := newClockedCard(audio.NewBlock(2, 16000), 16000, 160, separator), audio.NewBlock(2, 160)
+		card, block := newClockedCard(audio.NewBlock(2, 4000), 16000, 16000, 160, separator), audio.NewBlock(2, 160)
 		for i := range 100 {
 			if _, err := card.Read(block); err != nil {
 				t.Fatal(err)

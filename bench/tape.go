@@ -11,6 +11,7 @@ type tape struct {
 	audio.Block
 	rate int
 	at   int // Frames read or written so far.
+	more int // Frames that Read gives after the end, by going round again.
 }
 
 func (t *tape) Format() audio.Format {
@@ -22,7 +23,7 @@ func (t *tape) Read(dst audio.Block) (n int, err error) {
 		return 0, io.EOF
 	}
 	for c, channel := range t.Block {
-		n = copy(dst[c], channel[t.at:])
+		n = copy(dst[c][:min(dst.Frames(), t.left())], channel[t.at%t.Frames():])
 	}
 	t.at += n
 	return n, nil
@@ -38,4 +39,4 @@ func (t *tape) Write(src audio.Block) error {
 	return nil
 }
 
-func (t *tape) left() int { return t.Frames() - t.at }
+func (t *tape) left() int { return t.Frames() + t.more - t.at }
