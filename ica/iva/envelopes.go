@@ -82,8 +82,9 @@ func (e *envelopes) summarise(brief bool) {
 func (e *envelopes) balance(brief bool) {
 	e.emphasis = resized(e.emphasis, (e.rows+1)*e.frames)
 	clear(e.emphasis)
+	old := e.oldWeight()
 	for k := range e.rows {
-		activity := e.activity(k)
+		activity := e.activity(k, old)
 		if brief {
 			e.fade(activity, k)
 		}
@@ -100,19 +101,24 @@ func (e *envelopes) balance(brief bool) {
 	}
 }
 
-// activity returns, for each slot, how much row k talks in its page: from nearly 0 to about 1. The
-// frames from before the last change together count for no more than those since.
-func (e *envelopes) activity(k int) []float32 {
-	const floor = 0.03
-	s := e.spectra
-	power, typical := s.pageMeans(e.row(e.broadband, k))
+// oldWeight returns the weight of a frame from before the last change, such that those together count
+// for no more than the frames since.
+func (e *envelopes) oldWeight() float32 {
 	var recent float32
-	for _, f := range s.frames {
+	for _, f := range e.spectra.frames {
 		if f.page != nil && f.end > e.onset {
 			recent++
 		}
 	}
-	old := min(1, (recent+1)/(float32(s.count)-recent+1))
+	return min(1, (recent+1)/(float32(e.spectra.count)-recent+1))
+}
+
+// activity returns, for each slot, how much row k talks in its page: from nearly 0 to about 1, times old
+// before the last change.
+func (e *envelopes) activity(k int, old float32) []float32 {
+	const floor = 0.03
+	s := e.spectra
+	power, typical := s.pageMeans(e.row(e.broadband, k))
 	activity := make([]float32, e.frames)
 	for slot, f := range s.frames {
 		if f.page != nil {

@@ -86,7 +86,7 @@ func (l *learner) hear(mics audio.Block, faulty set) {
 			l.memory.turn(l.spectra.release)
 		}
 		done += l.memory.record(mics, done, faulty)
-		l.spectra.catchUp(l.memory.newest(), func(slot int) {
+		l.spectra.catchUp(func(slot int) {
 			l.age += l.spectra.hopSeconds()
 			l.fresh += l.spectra.hopSeconds()
 			l.polished = 0
@@ -95,8 +95,7 @@ func (l *learner) hear(mics audio.Block, faulty set) {
 			}
 		})
 	}
-	silent := vec.Peak(mics[l.spectra.mics.nth(0)]) == 0
-	if l.spec.Offline && silent && l.polished < polishUpdates {
+	if l.spec.Offline && l.polished < polishUpdates && vec.Peak(mics[l.spectra.mics.nth(0)]) == 0 {
 		l.polished++
 		l.stale = true
 	}

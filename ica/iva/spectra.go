@@ -120,8 +120,9 @@ func (s *spectra) inOrder() []int {
 	return order
 }
 
-// catchUp transforms the frames that have ended in the newest page, p, and announces each one's slot.
-func (s *spectra) catchUp(p *page, added func(slot int)) {
+// catchUp transforms the frames that have ended in the newest page, and announces each one's slot.
+func (s *spectra) catchUp(added func(slot int)) {
+	p := s.memory.newest()
 	s.addFrames(p, s.done, added)
 	s.done = p.end
 }
