@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // A wire is an input and an output at 16 kHz. What is written ends wireFrames after what has been read.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/bench/room"
-	"github.com/demix-audio/demix/internal/process"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/internal/system/process"
 	"github.com/demix-audio/demix/stream"
 )
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/ica"
-	"github.com/demix-audio/demix/internal/icadata"
-	"github.com/demix-audio/demix/internal/vec/vectest"
+	"github.com/demix-audio/demix/internal/fixture/icadata"
+	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
 )
 
 // BenchmarkFit times a whole fit of 10 iterations, and counts the memory that it allocates.

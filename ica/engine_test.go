@@ -11,7 +11,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/ica"
-	"github.com/demix-audio/demix/internal/vec/vectest"
+	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
 	"github.com/demix-audio/demix/stream/engine"
 	"github.com/demix-audio/demix/testdata"
 )

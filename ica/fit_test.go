@@ -14,8 +14,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/demix-audio/demix/ica"
-	"github.com/demix-audio/demix/internal/icadata"
-	"github.com/demix-audio/demix/internal/vec/vectest"
+	"github.com/demix-audio/demix/internal/fixture/icadata"
+	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
 )
 
 func fit(t testing.TB, x mat.Matrix, config ica.Config) *ica.Model {

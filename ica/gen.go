@@ -3,7 +3,7 @@
 // Gen writes the assembly twins of the loops in plain.go.
 package main
 
-import "github.com/demix-audio/demix/internal/asmgen"
+import "github.com/demix-audio/demix/internal/kernel/asmgen"
 
 const (
 	lanes     = asmgen.Lanes

@@ -1,6 +1,6 @@
 package ica
 
-import "github.com/demix-audio/demix/internal/vec"
+import "github.com/demix-audio/demix/internal/kernel/vec"
 
 //go:generate go run gen.go
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/demix-audio/demix/internal/vec/vectest"
+	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
 )
 
 func near(t *testing.T, name string, got, want, tolerance float64) {

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/demix-audio/demix/internal/assign"
+	"github.com/demix-audio/demix/internal/dsp/assign"
 )
 
 // Kurtosis returns the excess kurtosis of x, with no correction for sample size: 0 for a Gaussian,

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 const (

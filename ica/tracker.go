@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demix-audio/demix/internal/assign"
+	"github.com/demix-audio/demix/internal/dsp/assign"
 	"github.com/demix-audio/demix/stream/engine"
 )
 

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/framer"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/dsp/framer"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // Activity is judged in ticks of 10 ms.

@@ -8,7 +8,7 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/demix-audio/demix/internal/convolve"
+	"github.com/demix-audio/demix/internal/dsp/convolve"
 	"github.com/demix-audio/demix/stream/engine"
 )
 

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // Loudest selects whichever track is speaking.

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/convolve"
-	"github.com/demix-audio/demix/internal/health"
-	"github.com/demix-audio/demix/internal/limiter"
-	"github.com/demix-audio/demix/internal/postfilter"
+	"github.com/demix-audio/demix/internal/dsp/convolve"
+	"github.com/demix-audio/demix/internal/dsp/health"
+	"github.com/demix-audio/demix/internal/dsp/limiter"
+	"github.com/demix-audio/demix/internal/dsp/postfilter"
 	"github.com/demix-audio/demix/stream/engine"
 )
 

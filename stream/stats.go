@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/health"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/dsp/health"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/convolve"
-	"github.com/demix-audio/demix/internal/health"
+	"github.com/demix-audio/demix/internal/dsp/convolve"
+	"github.com/demix-audio/demix/internal/dsp/health"
 	"github.com/demix-audio/demix/ringbuffer"
 	"github.com/demix-audio/demix/stream/engine"
 )

@@ -3,7 +3,7 @@ package device
 import (
 	"math"
 
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 const (

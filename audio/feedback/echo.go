@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/demix-audio/demix/internal/fft"
+	"github.com/demix-audio/demix/internal/kernel/fft"
 )
 
 // Times in seconds.

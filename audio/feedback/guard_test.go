@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/testdata"
 )
 

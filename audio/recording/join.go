@@ -9,7 +9,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/pcm"
-	"github.com/demix-audio/demix/internal/resample"
+	"github.com/demix-audio/demix/internal/dsp/resample"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/demix-audio/demix/audio/internal/audiotest"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
-	"github.com/demix-audio/demix/internal/resample"
+	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/testdata"
 )
 

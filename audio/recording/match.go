@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/dsp/window"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/fft"
-	"github.com/demix-audio/demix/internal/resample"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/internal/kernel/fft"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // Lengths in frames at analysisRate.

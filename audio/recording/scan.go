@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/resample"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // analysisRate is the rate at which files are compared. At 8 kHz, talkers near

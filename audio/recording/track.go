@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/resample"
+	"github.com/demix-audio/demix/internal/dsp/resample"
 )
 
 // A track plays a source on another timeline, with endless silence on both sides.

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/assign"
+	"github.com/demix-audio/demix/internal/dsp/assign"
 )
 
 // A comparison holds every source's match with every track.

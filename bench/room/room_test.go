@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 func render(t *testing.T, scene Scene) *Recording {

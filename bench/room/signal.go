@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/fft"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/fft"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 const (

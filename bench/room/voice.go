@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/resample"
+	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/testdata"
 )
 

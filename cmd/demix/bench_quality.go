@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/bench"
-	"github.com/demix-audio/demix/internal/replace"
+	"github.com/demix-audio/demix/internal/system/replace"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/testdata"
 )

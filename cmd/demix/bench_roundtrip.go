@@ -7,7 +7,7 @@ import (
 
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/bench"
-	"github.com/demix-audio/demix/internal/status"
+	"github.com/demix-audio/demix/internal/ui/status"
 )
 
 type roundTripReport struct {

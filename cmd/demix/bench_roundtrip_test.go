@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/demix-audio/demix/internal/pulsetest"
+	"github.com/demix-audio/demix/internal/fixture/pulsetest"
 )
 
 func roundTripTo(t *testing.T, output string) outcome {

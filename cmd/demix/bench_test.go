@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/bench/room/roomtest"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 func TestBenchLatencyReportsTheDelayAndEveryBlock(t *testing.T) {

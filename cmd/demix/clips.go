@@ -10,7 +10,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/audio/wavfile"
-	"github.com/demix-audio/demix/internal/replace"
+	"github.com/demix-audio/demix/internal/system/replace"
 )
 
 // A clip is a whole audio file in memory, for the commands that need all of it at once.

@@ -12,8 +12,8 @@ import (
 	"github.com/demix-audio/demix/bench"
 	"github.com/demix-audio/demix/bench/metrics"
 	"github.com/demix-audio/demix/bench/room"
-	"github.com/demix-audio/demix/internal/report"
-	"github.com/demix-audio/demix/internal/timeline"
+	"github.com/demix-audio/demix/internal/ui/report"
+	"github.com/demix-audio/demix/internal/ui/timeline"
 	"github.com/demix-audio/demix/stream"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demix-audio/demix/internal/sheet"
+	"github.com/demix-audio/demix/internal/table/sheet"
 )
 
 // sensors is the input of the ica command.

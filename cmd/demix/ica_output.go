@@ -18,9 +18,9 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/wavfile"
 	"github.com/demix-audio/demix/ica"
-	"github.com/demix-audio/demix/internal/icaplot"
-	"github.com/demix-audio/demix/internal/replace"
-	"github.com/demix-audio/demix/internal/sheet"
+	"github.com/demix-audio/demix/internal/system/replace"
+	"github.com/demix-audio/demix/internal/table/sheet"
+	"github.com/demix-audio/demix/internal/ui/icaplot"
 )
 
 // A resultFile is a name, and how to create the file at a path.

@@ -16,7 +16,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/wavfile"
 	"github.com/demix-audio/demix/ica"
-	"github.com/demix-audio/demix/internal/icadata"
+	"github.com/demix-audio/demix/internal/fixture/icadata"
 )
 
 // sensorCSV saves x after a column of times, and returns the path.

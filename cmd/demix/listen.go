@@ -6,7 +6,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/feedback"
-	"github.com/demix-audio/demix/internal/liveview"
+	"github.com/demix-audio/demix/internal/ui/liveview"
 	"github.com/demix-audio/demix/stream"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/audio/recording"
-	"github.com/demix-audio/demix/internal/liveview"
-	"github.com/demix-audio/demix/internal/process"
+	"github.com/demix-audio/demix/internal/system/process"
+	"github.com/demix-audio/demix/internal/ui/liveview"
 	"github.com/demix-audio/demix/stream"
 )
 

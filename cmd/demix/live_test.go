@@ -12,8 +12,8 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
-	"github.com/demix-audio/demix/internal/pulsetest"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/fixture/pulsetest"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 func startServer(t *testing.T) *pulsetest.Server {

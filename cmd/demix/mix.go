@@ -14,8 +14,8 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
-	"github.com/demix-audio/demix/internal/resample"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
-	"github.com/demix-audio/demix/internal/resample"
+	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/testdata"
 )
 

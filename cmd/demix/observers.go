@@ -7,7 +7,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/demix-audio/demix/audio/device"
-	"github.com/demix-audio/demix/internal/status"
+	"github.com/demix-audio/demix/internal/ui/status"
 	"github.com/demix-audio/demix/stream"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/report"
-	"github.com/demix-audio/demix/internal/timeline"
+	"github.com/demix-audio/demix/internal/ui/report"
+	"github.com/demix-audio/demix/internal/ui/timeline"
 )
 
 // reportAudio is the folder, beside a report, of what it plays other than the tracks' own files.

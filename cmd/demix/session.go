@@ -17,9 +17,9 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/recording"
-	"github.com/demix-audio/demix/internal/liveview"
-	"github.com/demix-audio/demix/internal/replace"
-	"github.com/demix-audio/demix/internal/status"
+	"github.com/demix-audio/demix/internal/system/replace"
+	"github.com/demix-audio/demix/internal/ui/liveview"
+	"github.com/demix-audio/demix/internal/ui/status"
 	"github.com/demix-audio/demix/stream"
 )
 

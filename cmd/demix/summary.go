@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/demix-audio/demix/internal/status"
+	"github.com/demix-audio/demix/internal/ui/status"
 )
 
 // summarise tells the user where the audio is, who spoke and what went wrong.

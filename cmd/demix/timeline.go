@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/demix-audio/demix/internal/timeline"
+	"github.com/demix-audio/demix/internal/ui/timeline"
 )
 
 // openTimeline attaches --events and --rttm. It returns nil if no output needs the turns.

@@ -12,7 +12,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 func textOf(t *testing.T, path string) string {

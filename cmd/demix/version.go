@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // release also names the packages that make dist builds.

@@ -12,8 +12,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demix-audio/demix/internal/icadata"
-	"github.com/demix-audio/demix/internal/sheet"
+	"github.com/demix-audio/demix/internal/fixture/icadata"
+	"github.com/demix-audio/demix/internal/table/sheet"
 )
 
 func main() {

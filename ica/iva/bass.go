@@ -1,6 +1,6 @@
 package iva
 
-import "github.com/demix-audio/demix/internal/binwise"
+import "github.com/demix-audio/demix/internal/kernel/binwise"
 
 const (
 	// bassHz is the top of the band in which one source often sounds alone: a bass line, hum, a low voice.

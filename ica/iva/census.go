@@ -3,7 +3,7 @@ package iva
 import (
 	"math"
 
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // censusBands holds the edges, in Hz, of the bands whose envelopes a census compares.

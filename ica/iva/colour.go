@@ -3,7 +3,7 @@ package iva
 import (
 	"math"
 
-	"github.com/demix-audio/demix/internal/binwise"
+	"github.com/demix-audio/demix/internal/kernel/binwise"
 )
 
 // colour is a minimum-phase filter with the smoothed spectrum of the microphones, and its inverse. A

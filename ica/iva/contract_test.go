@@ -13,8 +13,8 @@ import (
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/ica/iva"
-	"github.com/demix-audio/demix/internal/vec"
-	"github.com/demix-audio/demix/internal/vec/vectest"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/stream/engine"
 )

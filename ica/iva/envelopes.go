@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/demix-audio/demix/internal/binwise"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/binwise"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // The source model: a talker's variance in a bin is the power of its tile and those beside, a little of

@@ -3,8 +3,8 @@ package iva
 import (
 	"slices"
 
-	"github.com/demix-audio/demix/internal/binwise"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/binwise"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // One real matrix counts as unmixing the microphones once its outputs cohere less than the first of

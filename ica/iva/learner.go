@@ -2,7 +2,7 @@ package iva
 
 import (
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
 

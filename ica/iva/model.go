@@ -1,6 +1,6 @@
 package iva
 
-import "github.com/demix-audio/demix/internal/binwise"
+import "github.com/demix-audio/demix/internal/kernel/binwise"
 
 // maxRows is the most talkers that package stream asks for.
 const maxRows = 8

@@ -1,6 +1,6 @@
 package iva
 
-import "github.com/demix-audio/demix/internal/binwise"
+import "github.com/demix-audio/demix/internal/kernel/binwise"
 
 // silence is a power below any recording's noise, which keeps empty bins and channels solvable.
 const silence = 1e-15

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/bench/room"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/testdata"
 )

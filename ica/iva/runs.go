@@ -1,8 +1,8 @@
 package iva
 
 import (
-	"github.com/demix-audio/demix/internal/assign"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/dsp/assign"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // A matcher pairs the rows of a square score matrix with its columns.

@@ -3,7 +3,7 @@ package iva
 import (
 	"math"
 
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // resized returns n values that mean nothing, in the storage of s if it has room.

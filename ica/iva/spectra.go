@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/demix-audio/demix/internal/binwise"
-	"github.com/demix-audio/demix/internal/vec"
+	"github.com/demix-audio/demix/internal/kernel/binwise"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 const (

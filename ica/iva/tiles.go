@@ -1,7 +1,7 @@
 package iva
 
 import (
-	"github.com/demix-audio/demix/internal/binwise"
+	"github.com/demix-audio/demix/internal/kernel/binwise"
 )
 
 // constant returns a cell that holds the real value v in every bin.

@@ -1,6 +1,6 @@
 package iva
 
-import "github.com/demix-audio/demix/internal/fft"
+import "github.com/demix-audio/demix/internal/kernel/fft"
 
 // A transform is an FFT with its buffers. The spectrum's first bin holds DC in re and Nyquist in im.
 type transform struct {

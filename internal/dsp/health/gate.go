@@ -1,0 +1,128 @@
+package health
+
+import (
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/framer"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+const (
+	gatePeriod = 0.008 // Seconds between decisions.
+	gateRamp   = 0.002 // Seconds that a gate takes to move.
+	gateWarmUp = 60    // Periods of sound before the level is trusted.
+	gateMemory = 500   // Periods of sound that the level spans.
+)
+
+// A Gate mutes a microphone that bursts into loud white noise which no other microphone hears. It
+// bridges the time that the Monitor and the learner need to bring a filter without that microphone.
+type Gate struct {
+	period  *framer.Framer
+	ramp    float32 // Change of gain per frame.
+	longest int     // Periods for which one burst is muted.
+
+	level   float32 // Energy per period of the loudest microphone, while there is sound.
+	sounded int
+	mics    []gated
+}
+
+type gated struct {
+	energy, gain float32
+	suspect      bool
+	burst        int // Periods so far.
+}
+
+// NewGate returns a Gate that mutes at most the first hold frames of a burst.
+func NewGate(rate, mics, hold int) *Gate {
+	period := int(gatePeriod * float64(rate))
+	g := &Gate{period: framer.New(mics, period), ramp: 1 / (gateRamp * float32(rate)), longest: hold / period}
+	for range mics {
+		g.mics = append(g.mics, gated{gain: 1})
+	}
+	return g
+}
+
+// Process mutes mics in place, and marks those that it muted.
+func (g *Gate) Process(mics audio.Block, marks []Marks) {
+	for done := 0; done < mics.Frames(); {
+		n := min(mics.Frames()-done, g.period.Room())
+		complete := g.period.Add(mics, done, n)
+		for m := range g.mics {
+			mic := &g.mics[m]
+			if mic.burst > 0 && mic.burst <= g.longest {
+				marks[m].muted = true
+				mic.fade(mics[m][done:done+n], -g.ramp)
+			} else if mic.gain < 1 {
+				mic.fade(mics[m][done:done+n], g.ramp)
+			}
+		}
+		if complete {
+			g.decide()
+		}
+		done += n
+	}
+}
+
+func (mic *gated) fade(samples []float32, slope float32) {
+	for i := range samples {
+		mic.gain = max(0, min(1, mic.gain+slope))
+		samples[i] *= mic.gain
+	}
+}
+
+func (g *Gate) decide() {
+	const overLevel, overOthers, pause = 2, 4, 0.1 // Ratios of energy.
+	var loudestSound float32
+	for m, x := range g.period.Block {
+		mic := &g.mics[m]
+		mic.energy = vec.Dot(x, x)
+		if mic.burst > 0 {
+			mic.suspect = mic.energy > g.level/overLevel && white(x, mic.energy, 4)
+		} else {
+			mic.suspect = g.sounded >= gateWarmUp && mic.energy > overLevel*g.level && white(x, mic.energy, 1.4)
+		}
+		if !mic.suspect {
+			loudestSound = max(loudestSound, mic.energy)
+		}
+	}
+	for m := range g.mics {
+		mic := &g.mics[m]
+		if mic.suspect && (mic.burst > 0 || mic.energy > overOthers*loudestSound && g.alone(m)) {
+			mic.burst++
+		} else {
+			mic.burst = 0
+			loudestSound = max(loudestSound, mic.energy)
+		}
+	}
+	if loudestSound > pause*g.level {
+		g.sounded = min(g.sounded+1, gateMemory)
+		g.level += (loudestSound - g.level) / float32(g.sounded)
+	}
+}
+
+// white reports whether x's first autocorrelations are at most tolerance times as strong as white
+// noise shows by chance (Box and Pierce, 1970). The hiss of a consonant is far more coloured.
+func white(x []float32, energy, tolerance float32) bool {
+	const lags = 16
+	var sum float32
+	for lag := 1; lag <= lags && sum*float32(len(x)) <= tolerance*lags; lag++ {
+		r := vec.Dot(x[lag:], x) / energy
+		sum += r * r
+	}
+	return sum*float32(len(x)) <= tolerance*lags
+}
+
+// alone reports whether some other microphone has sound, and none is correlated with microphone m.
+func (g *Gate) alone(m int) bool {
+	const chance = 0.1 // Squared correlation.
+	others := false
+	for other, x := range g.period.Block {
+		if other == m || g.mics[other].energy == 0 {
+			continue
+		}
+		others = true
+		if r := vec.Dot(x, g.period.Block[m]); r/g.mics[m].energy*r > chance*g.mics[other].energy {
+			return false
+		}
+	}
+	return others
+}

@@ -1,0 +1,247 @@
+package health
+
+import (
+	"slices"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+// Ratios of power.
+const (
+	activeRatio = 0.1  // A step this loud, against the usual level, has sound in it.
+	closeRatio  = 6    // A microphone this much louder than all others is close to its talker.
+	weakRatio   = 1e-4 // One this much quieter than the loudest is weak.
+)
+
+// Times, in seconds.
+const (
+	levelMemory  = 5
+	closeAfter   = 0.5
+	weakAfter    = 2
+	longSilence  = 60 // What a gated or weak microphone must reach to count as silent.
+	longestBurst = 2  // Of invalid samples.
+	lingering    = 2  // A passing fault is shown this long, so that it does not flicker.
+
+	// Damaged audio is skipped only while there has been clean audio to make up for it, since a
+	// recording that clips throughout is still worth learning from.
+	firstCredit, mostCredit = 5, 60
+)
+
+// Magnitudes, with full scale at 1.
+const (
+	faintPeak    = 0.002 // A microphone that never reaches this is weak.
+	clippedShare = 0.002 // Of a step's samples.
+	spikeRatio   = 8     // A peak this far above both full scale and the last step's is not sound.
+)
+
+// A Monitor judges the microphones one step at a time.
+type Monitor struct {
+	step    int
+	seconds float64 // In a step.
+	mics    []mic
+	usable  []bool
+	noise   *noiseTest
+	mix     *mixTest
+
+	level, sounded float64 // The loudest microphone's usual power, and the seconds behind it.
+	credit         float64 // Seconds.
+}
+
+type mic struct {
+	power, peak, lastPeak, highest  float64
+	dominant, weak, silent, invalid float64 // Seconds.
+	wasNoise                        bool
+	faults                          [kinds]record
+}
+
+type record struct {
+	now    bool
+	frames int64
+	shown  float64 // Seconds left.
+}
+
+// NewMonitor returns a Monitor for steps of the given number of frames.
+func NewMonitor(rate, mics, step int) *Monitor {
+	return &Monitor{
+		step:    step,
+		seconds: float64(step) / float64(rate),
+		mics:    make([]mic, mics),
+		usable:  slices.Repeat([]bool{true}, mics),
+		noise:   newNoiseTest(rate, mics),
+		mix:     newMixTest(rate, mics, step),
+		credit:  firstCredit,
+	}
+}
+
+// Check judges the next step of cleaned audio. It returns which microphones are usable, in a slice
+// that the next call reuses, and whether the step is too damaged to learn from.
+func (mo *Monitor) Check(step audio.Block, marks []Marks) (usable []bool, damaged bool) {
+	var loudest float64
+	for m, x := range step {
+		mic := &mo.mics[m]
+		mic.power = float64(vec.Dot(x, x)) / float64(len(x))
+		mic.lastPeak, mic.peak = mic.peak, float64(vec.Peak(x))
+		loudest = max(loudest, mic.power)
+	}
+	if loudest > 0 { // When all are silent there is nothing to compare, and the last verdict stands.
+		mo.findUnusable(step, marks)
+	}
+	damaged = mo.findDamage(marks)
+	if loudest > 0 && !damaged {
+		mo.followLevels()
+	}
+	return mo.usable, damaged
+}
+
+// Dormant reports whether a microphone is left out as silent, but may well be a gated track whose
+// talker is yet to speak.
+func (mo *Monitor) Dormant(m int) bool {
+	mic := &mo.mics[m]
+	return mic.faults[Silent].now && (mic.highest == 0 || mic.dominant >= closeAfter)
+}
+
+// Faults appends every fault so far to dst, in order of microphone.
+func (mo *Monitor) Faults(dst []Fault) []Fault {
+	for m := range mo.mics {
+		mic := &mo.mics[m]
+		for kind, r := range mic.faults {
+			// A quiet start is no fault once there has been real sound, so this one leaves no record.
+			if Kind(kind) == Weak && mic.highest > 0 && mic.highest < faintPeak && mo.sounded >= weakAfter {
+				r.now, r.frames = true, int64(mo.sounded/mo.seconds)*int64(mo.step)
+			}
+			if r.frames > 0 {
+				dst = append(dst, Fault{Mic: m, Kind: Kind(kind), Now: r.now || r.shown > 0, Frames: r.frames})
+			}
+		}
+	}
+	return dst
+}
+
+// MostFaults returns the greatest number of faults that Faults can append.
+func (mo *Monitor) MostFaults() int { return len(mo.mics) * int(kinds) }
+
+func (mo *Monitor) note(m int, kind Kind, now bool) bool {
+	r := &mo.mics[m].faults[kind]
+	r.now, r.shown = now, max(0, r.shown-mo.seconds)
+	if now {
+		r.frames += int64(mo.step)
+		if kind > Weak {
+			r.shown = lingering
+		}
+	}
+	return now
+}
+
+// findUnusable runs the tests in turn, each on the microphones that passed those before.
+func (mo *Monitor) findUnusable(step audio.Block, marks []Marks) {
+	for m := range mo.mics {
+		silent := mo.note(m, Silent, !mo.inBurst(m, marks[m]) && mo.isSilent(m))
+		copied := mo.note(m, Copy, mo.mics[m].power > 0 && slices.ContainsFunc(step[:m], func(x []float32) bool {
+			return slices.Equal(x, step[m])
+		}))
+		mo.usable[m] = !silent && !copied
+	}
+	for m, noisy := range mo.noise.check(step, mo.usable, mo.level) {
+		mic := &mo.mics[m]
+		if mo.note(m, Noise, noisy || mic.wasNoise) { // The noise may have ended within this step.
+			mo.usable[m] = false
+		}
+		mic.wasNoise = noisy
+	}
+	mix := mo.mix.check(step, mo.usable, mo.afterOnlySilent())
+	for m := range mo.mics {
+		if mo.note(m, Processed, m == mix && mo.usable[m]) {
+			mo.usable[m] = false
+		}
+	}
+}
+
+// inBurst reports whether a microphone that worked has lately given invalid samples. Skipping those
+// as damage upsets the learner less than losing the microphone.
+func (mo *Monitor) inBurst(m int, mark Marks) bool {
+	mic := &mo.mics[m]
+	if mic.invalid += mo.seconds; mark.invalid == 0 {
+		mic.invalid = 0
+	}
+	return mic.highest > 0 && mic.invalid > 0 && mic.invalid <= longestBurst
+}
+
+func (mo *Monitor) isSilent(m int) bool {
+	mic := &mo.mics[m]
+	if mic.power > 0 {
+		mic.silent = 0
+		return false
+	}
+	if mo.loudestBut(m) > activeRatio*mo.level {
+		mic.silent += mo.seconds
+	}
+	if mic.highest > 0 && (mic.dominant >= closeAfter || mic.highest < faintPeak) {
+		return mic.silent > longSilence
+	}
+	return mic.silent > 0
+}
+
+// afterOnlySilent returns the channel that follows the only unusable one, if that is silent, or -1.
+func (mo *Monitor) afterOnlySilent() int {
+	m := slices.Index(mo.usable, false)
+	if m < 0 || !mo.mics[m].faults[Silent].now || slices.Contains(mo.usable[m+1:], false) {
+		return -1
+	}
+	return (m + 1) % len(mo.mics)
+}
+
+// loudestBut returns the greatest power among the usable microphones other than m.
+func (mo *Monitor) loudestBut(m int) (power float64) {
+	for other := range mo.mics {
+		if other != m && (mo.usable[other] || mo.mics[other].faults[Silent].now) {
+			power = max(power, mo.mics[other].power)
+		}
+	}
+	return power
+}
+
+func (mo *Monitor) findDamage(marks []Marks) bool {
+	damaged := false
+	for m, mark := range marks {
+		mic := &mo.mics[m]
+		spike := mic.lastPeak > 0 && mic.peak > spikeRatio*max(1, mic.lastPeak)
+		invalid := mo.note(m, Invalid, mark.invalid > 0 || spike)
+		wasClipped := mic.faults[Clipping].now                                     // The overload may have lasted a little way into this step.
+		flat := !mark.jolted && float64(mark.flat) > clippedShare*float64(mo.step) // DC is flat too, until it is known.
+		clipped := mo.note(m, Clipping, mo.usable[m] && flat)
+		mo.note(m, Offset, mark.offset && mic.power > 0)
+		damaged = damaged || mo.usable[m] && (invalid || clipped || wasClipped || mark.jolted || mark.muted)
+	}
+	if !damaged {
+		mo.credit = min(mo.credit+mo.seconds, mostCredit)
+		return false
+	}
+	if mo.credit <= 0 {
+		return false
+	}
+	mo.credit -= mo.seconds
+	return true
+}
+
+func (mo *Monitor) followLevels() {
+	loudest := mo.loudestBut(-1)
+	active := loudest > activeRatio*mo.level
+	if active {
+		mo.sounded += mo.seconds
+		mo.level += (loudest - mo.level) * min(1, mo.seconds/min(mo.sounded, levelMemory))
+	}
+	for m := range mo.mics {
+		mic := &mo.mics[m]
+		mic.highest = max(mic.highest, mic.peak)
+		if active && mo.usable[m] {
+			if mic.power > closeRatio*mo.loudestBut(m) {
+				mic.dominant += mo.seconds
+			}
+			if mic.weak += mo.seconds; mic.power > weakRatio*loudest {
+				mic.weak = 0
+			}
+		}
+		mo.note(m, Weak, mo.usable[m] && mic.weak >= weakAfter && mic.dominant < closeAfter)
+	}
+}

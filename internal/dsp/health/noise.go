@@ -1,0 +1,139 @@
+package health
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/kernel/fft"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+const (
+	noiseFrames    = 8     // The test spans this many frames,
+	noiseFrameTime = 0.032 // each a power of two near this many seconds.
+
+	// Ratios of power.
+	steadyRatio  = 4    // Between the frames of noise. Speech varies far more.
+	noiseToLevel = 0.5  // Quieter noise does no harm, and may be a close microphone's hiss.
+	noiseFloor   = 3e-5 // Against full scale, for the same reason.
+
+	// Unrelated signals show a coherence of about 1/15 over that many half-overlapping frames.
+	chanceCoherence = 0.11
+)
+
+// noiseTest finds microphones that carry loud, steady noise which no other microphone hears. A
+// real source of noise is coherent between microphones, and is left for the learner to separate.
+type noiseTest struct {
+	frame  int
+	recent audio.Block // [mic][noiseFrames*frame]
+	power  []float32   // [mic]
+	steady []bool
+	noisy  []bool
+
+	fft            *fft.Real
+	window, padded []float32
+	a, b           []float32 // Spectra: real parts, then imaginary.
+	sums           []crossBin
+}
+
+type crossBin struct{ aa, bb, re, im float64 }
+
+func newNoiseTest(rate, mics int) *noiseTest {
+	frame := 1 << (bits.Len(uint(noiseFrameTime*float64(rate))) - 1)
+	t := &noiseTest{
+		frame:  frame,
+		recent: audio.NewBlock(mics, noiseFrames*frame),
+		power:  make([]float32, mics),
+		steady: make([]bool, mics),
+		noisy:  make([]bool, mics),
+		fft:    fft.New(frame),
+		padded: make([]float32, frame),
+		a:      make([]float32, frame),
+		b:      make([]float32, frame),
+		sums:   make([]crossBin, frame/2),
+	}
+	for i := range frame {
+		t.window = append(t.window, float32(1-math.Cos(2*math.Pi*float64(i)/float64(frame))))
+	}
+	return t
+}
+
+// check returns which candidates are noise, given the usual power of the sound.
+func (t *noiseTest) check(step audio.Block, candidates []bool, level float64) []bool {
+	for m, recent := range t.recent {
+		fresh := step[m][max(0, len(step[m])-len(recent)):]
+		copy(recent[copy(recent, recent[len(fresh):]):], fresh)
+		t.power[m], t.steady[m] = t.measure(recent)
+	}
+	for m := range t.recent {
+		loud := float64(t.power[m]) > max(noiseFloor, noiseToLevel*level)
+		t.noisy[m] = candidates[m] && t.steady[m] && loud && t.standsApart(m, candidates)
+	}
+	return t.noisy
+}
+
+// measure judges steadiness on the differenced signal, since rumble varies too much in a frame.
+func (t *noiseTest) measure(x []float32) (power float32, steady bool) {
+	least, most := float32(math.MaxFloat32), float32(0)
+	for at := 0; at < len(x); at += t.frame {
+		frame := x[at : at+t.frame]
+		power += vec.Dot(frame, frame)
+		change := difference(t.padded, frame)
+		energy := vec.Dot(change, change)
+		least, most = min(least, energy), max(most, energy)
+	}
+	return power / float32(len(x)), most < steadyRatio*least
+}
+
+// standsApart reports whether m shares nothing with any other candidate, and one of them is sound.
+func (t *noiseTest) standsApart(m int, candidates []bool) bool {
+	better := false
+	for other, candidate := range candidates {
+		if other == m || !candidate || t.power[other] == 0 {
+			continue
+		}
+		if t.coherence(t.recent[m], t.recent[other]) > chanceCoherence {
+			return false
+		}
+		better = better || !t.steady[other] || steadyRatio*t.power[other] < t.power[m]
+	}
+	return better
+}
+
+// coherence returns the magnitude-squared coherence of a and b, averaged over frequency.
+func (t *noiseTest) coherence(a, b []float32) float64 {
+	clear(t.sums)
+	bins := len(t.sums)
+	for at := 0; at+t.frame <= len(a); at += t.frame / 2 {
+		vec.Mul(t.padded, a[at:], t.window)
+		t.fft.Forward(t.a[:bins], t.a[bins:], t.padded)
+		vec.Mul(t.padded, b[at:], t.window)
+		t.fft.Forward(t.b[:bins], t.b[bins:], t.padded)
+		for f := range t.sums {
+			ar, ai, br, bi := float64(t.a[f]), float64(t.a[bins+f]), float64(t.b[f]), float64(t.b[bins+f])
+			s := &t.sums[f]
+			s.aa += ar*ar + ai*ai
+			s.bb += br*br + bi*bi
+			s.re += ar*br + ai*bi
+			s.im += ai*br - ar*bi
+		}
+	}
+	// Each bin counts by a's magnitude, so that a tone or a band of noise is judged where it is.
+	var sum, weights float64
+	for _, s := range t.sums[1:] {
+		if s.aa > 0 && s.bb > 0 {
+			weight := math.Sqrt(s.aa)
+			sum += weight * (s.re*s.re + s.im*s.im) / (s.aa * s.bb)
+			weights += weight
+		}
+	}
+	return sum / max(weights, math.SmallestNonzeroFloat32)
+}
+
+// difference returns x[i+1]-x[i], stored in buffer. It stresses high frequencies.
+func difference(buffer, x []float32) []float32 {
+	dst := buffer[:copy(buffer, x[1:])]
+	vec.MulAdd(dst, x, -1)
+	return dst
+}

@@ -1,0 +1,188 @@
+// Package limiter keeps tracks from getting much louder than the microphones.
+//
+// Time is cut into cells of a few milliseconds. Every run of cells that lasts 100 ms is a window,
+// in which a track may spend a fixed multiple of the loudest microphone's energy. The microphones
+// are known a little ahead of the tracks, but the tracks are not buffered. So a smooth gain steers
+// a track that runs too loud, and a guard on each sample stops what comes too suddenly for that.
+// A track that needs neither is not changed at all.
+package limiter
+
+import (
+	"math"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/framer"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+// Ratios of a track's energy to the loudest microphone's.
+const (
+	windowRatio = 3.55 // 5.5 dB, which leaves a margin for windows that start inside a cell.
+	steerRatio  = 2.8  // Lower, so that steering leaves the guard nothing to do.
+	peakRatio   = 4    // The same for a single sample, against the microphones' nearby peak.
+)
+
+// Times, in seconds.
+const (
+	windowTime  = 0.1
+	cellTime    = 0.0025
+	aheadTime   = 0.01 // The most lead that is used.
+	levelTime   = 0.02 // Steering compares levels that are smoothed over this long.
+	releaseTime = 0.03
+)
+
+// silence is the energy under which a decaying level becomes zero, well before it is denormal.
+const silence = 1e-30
+
+// A Limiter serves one stream, on one goroutine. Cells are numbered in the microphones' time.
+type Limiter struct {
+	size           int     // Frames in a cell.
+	window         int     // Cells.
+	ahead          int     // Cells after the present one that the microphones are known for.
+	decay, release float64 // Per cell.
+
+	pending *framer.Framer
+	cells   []cell // A ring.
+	first   int64  // The stream's first cell. Those before it are silent.
+	heard   int64  // The cell that the microphones are in.
+	now     int64  // The cell that the tracks are in.
+	wait    int    // Frames until the next.
+
+	levels []float64 // [mic]: smoothed energy.
+	peak   float64
+	sums   []float64 // [mic]: scratch.
+	tracks []track
+}
+
+type cell struct {
+	energy []float64 // [mic]
+	peak   float64
+	spent  []float64 // [track]
+}
+
+// AmpleLead returns the lead, in frames, that keeps the limiter off well-separated speech. With
+// less, it mistakes two voices that cancel at the microphones for the start of a silence.
+func AmpleLead(rate int) int { return 2 * cellFrames(rate) }
+
+func cellFrames(rate int) int { return int(cellTime * float64(rate)) }
+
+// New returns a limiter for tracks that run lead frames behind the microphones. Lead is positive.
+func New(rate, mics, tracks, lead int) *Limiter {
+	size := max(1, min(lead/4, cellFrames(rate))) // Lead is only of use in whole cells.
+	seconds := float64(size) / float64(rate)
+	window, wanted := int(math.Round(windowTime/seconds)), int(math.Round(aheadTime/seconds))
+	l := &Limiter{
+		size:    size,
+		window:  window,
+		ahead:   min(lead/size, wanted) - 1,
+		decay:   math.Exp(-seconds / levelTime),
+		release: math.Exp(-seconds / releaseTime),
+		pending: framer.New(mics, size),
+		cells:   make([]cell, window+lead/size+2),
+		first:   int64(window),
+		heard:   int64(window),
+		now:     int64(window) - 1,
+		wait:    lead,
+		levels:  make([]float64, mics),
+		sums:    make([]float64, mics),
+	}
+	for i := range l.cells {
+		l.cells[i] = cell{energy: make([]float64, mics), spent: make([]float64, tracks)}
+	}
+	for k := range tracks {
+		l.tracks = append(l.tracks, track{index: k, gain: 1, target: 1, debts: make([]float64, mics)})
+	}
+	return l
+}
+
+// Process limits tracks in place. Both blocks have the same number of frames, all finite. The
+// first lead frames of the tracks come from before the stream began, and are silenced.
+func (l *Limiter) Process(tracks, mics audio.Block) {
+	for done := 0; done < mics.Frames(); {
+		if l.wait == 0 {
+			l.startCell()
+		}
+		n := min(mics.Frames()-done, l.wait, l.pending.Room())
+		for k, samples := range tracks {
+			if l.now < l.first {
+				clear(samples[done : done+n])
+			} else {
+				l.tracks[k].apply(l, samples[done:done+n])
+			}
+		}
+		if l.pending.Add(mics, done, n) {
+			l.hear()
+		}
+		l.wait -= n
+		done += n
+	}
+}
+
+func (l *Limiter) hear() {
+	c := l.cellAt(l.heard)
+	c.peak = 0
+	for m, samples := range l.pending.Block {
+		c.energy[m] = float64(vec.Dot(samples, samples))
+		c.peak = larger(c.peak, float64(vec.Peak(samples)))
+	}
+	l.heard++
+}
+
+func (l *Limiter) cellAt(index int64) *cell { return &l.cells[index%int64(len(l.cells))] }
+
+func (l *Limiter) startCell() {
+	last, present, newest := l.cellAt(l.now), l.cellAt(l.now+1), l.cellAt(l.now+1+int64(l.ahead))
+	l.now++
+	l.wait = l.size
+	l.peak = larger(decayed(l.peak, l.decay), larger(present.peak, newest.peak))
+	var level, energy float64
+	for m := range l.levels {
+		l.levels[m] = decayed(l.levels[m], l.decay) + last.energy[m]
+		level = larger(level, larger(l.levels[m], l.decay*l.levels[m]+present.energy[m]))
+		energy = larger(energy, present.energy[m])
+	}
+	for k := range l.tracks {
+		l.tracks[k].account(last, present)
+		l.tracks[k].steer(l, level, energy)
+	}
+}
+
+// budget returns the energy that a track may spend in the present cell: the least that remains in
+// any window which holds it, even if the microphones fall silent after what is known of them.
+func (l *Limiter) budget(track int) float64 {
+	least := math.Inf(1)
+	clear(l.sums)
+	var spent float64
+	for age := range l.window {
+		c := l.cellAt(l.now - int64(age))
+		if age > 0 {
+			spent += c.spent[track]
+		}
+		var loudest float64
+		for m := range l.sums {
+			l.sums[m] += c.energy[m]
+			sum := l.sums[m]
+			for i := range min(l.ahead, l.window-1-age) {
+				sum += l.cellAt(l.now + 1 + int64(i)).energy[m]
+			}
+			loudest = larger(loudest, sum)
+		}
+		least = min(least, windowRatio*loudest-spent)
+	}
+	return least
+}
+
+// larger is max without the care for NaN, which makes that several times slower.
+func larger(a, b float64) float64 {
+	if a > b {
+		return a
+	}
+	return b
+}
+
+func decayed(level, factor float64) float64 {
+	if level < silence {
+		return 0
+	}
+	return level * factor
+}

@@ -1,0 +1,169 @@
+// Package resample changes the sample rate by any ratio, which may vary while it runs.
+//
+// The kernel is a Kaiser-windowed sinc that cuts off at the lower of the two Nyquist frequencies.
+// Below 90% of that frequency the error is under -80 dB, and above 110% so is what gets through.
+package resample
+
+import (
+	"math"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+const (
+	kaiserBeta   = 9    // Puts the side lobes near -90 dB.
+	finestPhases = 256  // Kernels per zero crossing. Blending neighbours then errs by -94 dB.
+	chunkFrames  = 1024 // Input taken between two moves of the history.
+)
+
+// A Resampler converts one stream. Output frame 0 falls on input frame 0, with silence before it,
+// and the samples do not depend on how the stream is cut into calls.
+type Resampler struct {
+	step    float64
+	taps    int
+	phases  int
+	kernels []float32 // [phases+1][taps], for fractions from 0 to 1.
+
+	history  audio.Block
+	filled   int     // Frames in history.
+	start    int     // Where in history the next output's first tap falls.
+	fraction float64 // How far the next output lies past an input frame, in [0, 1).
+}
+
+// New returns a Resampler that advances step input frames for each output frame: the input rate
+// divided by the output rate. It panics unless step is from 1/1024 to 1024.
+func New(channels int, step float64) *Resampler { return newResampler(channels, step, 32) }
+
+// NewSharp is like New, but is exact up to 97.5% of the cutoff, with four times the taps and look-ahead.
+func NewSharp(channels int, step float64) *Resampler { return newResampler(channels, step, 128) }
+
+// newResampler keeps zeroCrossings of the sinc on each side.
+func newResampler(channels int, step, zeroCrossings float64) *Resampler {
+	if !(step >= 1.0/1024 && step <= 1024) {
+		panic("resample: step out of range")
+	}
+	stretch := max(1, step)
+	half := int(math.Round(zeroCrossings*stretch/4)) * 4 // Whole vectors of 8 taps.
+	r := &Resampler{
+		step: step, taps: 2 * half, phases: int(math.Ceil(finestPhases / stretch)),
+		history: audio.NewBlock(channels, 2*half+chunkFrames),
+	}
+	r.Reset()
+	r.kernels = make([]float32, 0, (r.phases+1)*r.taps)
+	scale := 1 / (stretch * besselI0(kaiserBeta))
+	for phase := range r.phases + 1 {
+		for tap := range r.taps {
+			t := float64(tap-half+1) - float64(phase)/float64(r.phases) // Input frames from the centre.
+			edge := t / float64(half)
+			window := besselI0(kaiserBeta * math.Sqrt(max(0, 1-edge*edge)))
+			r.kernels = append(r.kernels, float32(scale*window*sinc(t/stretch)))
+		}
+	}
+	return r
+}
+
+// Reset starts a new stream, at the current step.
+func (r *Resampler) Reset() {
+	r.filled, r.start, r.fraction = r.LookAhead()-1, 0, 0
+	for _, history := range r.history {
+		clear(history[:r.filled])
+	}
+}
+
+// SetStep changes the step from the next output frame on, without a click. The cutoff stays where
+// New put it, so step should stay within a few percent of the first one, as clock drift does.
+func (r *Resampler) SetStep(step float64) { r.step = step }
+
+// LookAhead returns the input frames that must follow an instant before it can be output.
+// Feed that much silence to flush the end of a stream.
+func (r *Resampler) LookAhead() int { return r.taps / 2 }
+
+// Skip moves the next output frame later by a number of input frames, which need not be whole.
+func (r *Resampler) Skip(frames float64) {
+	r.fraction += frames
+	whole := int(r.fraction)
+	r.start += whole
+	r.fraction -= float64(whole)
+}
+
+// Process converts src into dst until dst is full or src is used up, and returns the frames written
+// and consumed. It takes no more input than dst needs, and does not allocate.
+func (r *Resampler) Process(dst, src audio.Block) (written, consumed int) {
+	for written < dst.Frames() {
+		if missing := r.start + r.taps - r.filled; missing > 0 {
+			if consumed == src.Frames() {
+				break
+			}
+			wanted := missing + int(float64(dst.Frames()-written-1)*r.step)
+			consumed += r.take(src, consumed, min(wanted, src.Frames()-consumed))
+			continue
+		}
+		position := r.fraction * float64(r.phases)
+		phase := int(position)
+		blend := float32(position - float64(phase))
+		kernel := r.kernels[phase*r.taps:][:2*r.taps]
+		for c, history := range r.history {
+			x := history[r.start:][:r.taps]
+			y := vec.Dot(x, kernel)
+			if blend != 0 {
+				y += blend * (vec.Dot(x, kernel[r.taps:]) - y)
+			}
+			dst[c][written] = y
+		}
+		written++
+		r.Skip(r.step)
+	}
+	return written, consumed
+}
+
+// take appends up to n frames of src, from frame at, to the history, and returns how many fitted.
+func (r *Resampler) take(src audio.Block, at, n int) int {
+	if r.filled == r.history.Frames() {
+		stale := min(r.start, r.filled)
+		for _, history := range r.history {
+			copy(history, history[stale:])
+		}
+		r.start -= stale
+		r.filled -= stale
+	}
+	n = min(n, r.history.Frames()-r.filled)
+	for c, history := range r.history {
+		copy(history[r.filled:], src[c][at:at+n])
+	}
+	r.filled += n
+	return n
+}
+
+// Block returns all of src at another rate, with the same start and duration.
+func Block(src audio.Block, fromRate, toRate int) audio.Block {
+	frames := (int64(src.Frames())*int64(toRate) + int64(fromRate) - 1) / int64(fromRate)
+	dst := audio.NewBlock(len(src), int(frames))
+	if fromRate == toRate {
+		for c := range dst {
+			copy(dst[c], src[c])
+		}
+		return dst
+	}
+	r := New(len(src), float64(fromRate)/float64(toRate))
+	written, _ := r.Process(dst, src)
+	r.Process(dst.Slice(nil, written, dst.Frames()), audio.NewBlock(len(src), r.LookAhead()+1))
+	return dst
+}
+
+func sinc(x float64) float64 {
+	if x == 0 {
+		return 1
+	}
+	return math.Sin(math.Pi*x) / (math.Pi * x)
+}
+
+// besselI0 sums the power series of the modified Bessel function of order 0.
+func besselI0(x float64) float64 {
+	sum := 1.0
+	for k, term := 1.0, 1.0; term > 1e-12*sum; k++ {
+		term *= x * x / (4 * k * k)
+		sum += term
+	}
+	return sum
+}

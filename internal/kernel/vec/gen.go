@@ -1,0 +1,153 @@
+//go:build ignore
+
+package main
+
+import "github.com/demix-audio/demix/internal/kernel/asmgen"
+
+const lanes = asmgen.Lanes
+
+func main() {
+	var f asmgen.File
+	mul(f.Kernel("mulVector"))
+	scale(f.Kernel("scaleVector"))
+	mulAdd(f.Kernel("mulAddVector"))
+	dot(f.Kernel("dotVector"))
+	peak(f.Kernel("peakVector"))
+	complexMulAdd(f.Kernel("complexMulAddVector"))
+	fir(f.Kernel("firVector"))
+	f.Write("vec")
+}
+
+// A step is one vector of a loop's turn, or one value of its tail. The same arithmetic serves both,
+// so an element's rounding does not depend on which it falls in.
+type step struct {
+	k      *asmgen.Kernel
+	index  int
+	single bool
+}
+
+func (s step) load(p asmgen.Ptr) asmgen.Vec {
+	if s.single {
+		return s.k.Broadcast(p, 0)
+	}
+	return s.k.Load(p, s.index*lanes)
+}
+
+func (s step) store(p asmgen.Ptr, v asmgen.Vec) {
+	if s.single {
+		s.k.StoreFirst(p, 0, v)
+	} else {
+		s.k.Store(p, s.index*lanes, v)
+	}
+}
+
+// sweep runs body over as much of n as fits in turns of each width, and advances the pointers.
+// A width is 1 or a multiple of lanes.
+func sweep(k *asmgen.Kernel, n asmgen.Int, widths []int, pointers []asmgen.Ptr, body func([]step)) {
+	for _, width := range widths {
+		steps := make([]step, max(1, width/lanes))
+		for i := range steps {
+			steps[i] = step{k, i, width == 1}
+		}
+		k.Blocks(n, width, func() {
+			body(steps)
+			k.Advance(width, pointers...)
+		})
+	}
+}
+
+const unroll = 4
+
+// each runs body over the length of the first slice.
+func each(k *asmgen.Kernel, pointers []asmgen.Ptr, body func(step)) {
+	sweep(k, k.Len(pointers[0]), []int{unroll * lanes, lanes, 1}, pointers, func(steps []step) {
+		for _, s := range steps {
+			body(s)
+		}
+	})
+}
+
+// reduce is each for a result: body updates a partial one, and op combines those.
+func reduce(k *asmgen.Kernel, pointers []asmgen.Ptr, op func(a, b asmgen.Vec) asmgen.Vec, body func(step, asmgen.Vec)) {
+	var partial [unroll]asmgen.Vec
+	for i := range partial {
+		partial[i] = k.Const(0)
+	}
+	n := k.Len(pointers[0])
+	sweep(k, n, []int{unroll * lanes, lanes}, pointers, func(steps []step) {
+		for _, s := range steps {
+			body(s, partial[s.index])
+		}
+	})
+	total := k.Reduce(op(op(partial[0], partial[1]), op(partial[2], partial[3])), op)
+	sweep(k, n, []int{1}, pointers, func(steps []step) { body(steps[0], total) })
+	k.Return(total)
+}
+
+func mul(k *asmgen.Kernel) {
+	dst, a, b := k.Slice("dst"), k.Slice("a"), k.Slice("b")
+	each(k, []asmgen.Ptr{dst, a, b}, func(s step) { s.store(dst, k.Mul(s.load(a), s.load(b))) })
+}
+
+func scale(k *asmgen.Kernel) {
+	dst, x, gain := k.Slice("dst"), k.Slice("x"), k.Float("gain")
+	each(k, []asmgen.Ptr{dst, x}, func(s step) { s.store(dst, k.Mul(gain, s.load(x))) })
+}
+
+func mulAdd(k *asmgen.Kernel) {
+	dst, x, gain := k.Slice("dst"), k.Slice("x"), k.Float("gain")
+	each(k, []asmgen.Ptr{dst, x}, func(s step) {
+		sum := s.load(dst)
+		k.FMA(sum, gain, s.load(x))
+		s.store(dst, sum)
+	})
+}
+
+func dot(k *asmgen.Kernel) {
+	a, b := k.Slice("a"), k.Slice("b")
+	reduce(k, []asmgen.Ptr{a, b}, k.Add, func(s step, sum asmgen.Vec) { k.FMA(sum, s.load(a), s.load(b)) })
+}
+
+func peak(k *asmgen.Kernel) {
+	x := k.Slice("x")
+	reduce(k, []asmgen.Ptr{x}, k.MaxBits, func(s step, top asmgen.Vec) { k.Set(top, k.MaxBits(top, k.Abs(s.load(x)))) })
+}
+
+func complexMulAdd(k *asmgen.Kernel) {
+	dstRe, dstIm := k.Slice("dstRe"), k.Slice("dstIm")
+	aRe, aIm, bRe, bIm := k.Slice("aRe"), k.Slice("aIm"), k.Slice("bRe"), k.Slice("bIm")
+	each(k, []asmgen.Ptr{dstRe, dstIm, aRe, aIm, bRe, bIm}, func(s step) {
+		re, im, ar, ai, br, bi := s.load(dstRe), s.load(dstIm), s.load(aRe), s.load(aIm), s.load(bRe), s.load(bIm)
+		k.FMA(re, ar, br)
+		k.FMA(im, ar, bi)
+		k.FNMA(re, ai, bi)
+		k.FMA(im, ai, br)
+		s.store(dstRe, re)
+		s.store(dstIm, im)
+	})
+}
+
+// fir keeps up to 8 vectors of sums in registers while the taps go by. newest is the sample that
+// meets the first tap in dst[0].
+func fir(k *asmgen.Kernel) {
+	dst, newest, taps := k.Slice("dst"), k.Slice("newest"), k.Slice("taps")
+	widths := []int{8 * lanes, 4 * lanes, 2 * lanes, lanes, 1}
+	sweep(k, k.Len(dst), widths, []asmgen.Ptr{dst, newest}, func(steps []step) {
+		var sums []asmgen.Vec
+		for _, s := range steps {
+			sums = append(sums, s.load(dst))
+		}
+		x, tap := k.Fork(newest), k.Fork(taps)
+		k.Loop(k.Len(taps), func() {
+			gain := k.Broadcast(tap, 0)
+			for i, s := range steps {
+				k.FMA(sums[i], gain, s.load(x))
+			}
+			k.Advance(1, tap)
+			k.Advance(-1, x)
+		})
+		for i, s := range steps {
+			s.store(dst, sums[i])
+		}
+	})
+}

@@ -1,0 +1,110 @@
+// Package report writes a page that shows and plays a separation. It needs no network or server.
+package report
+
+import (
+	"bytes"
+	_ "embed" // For the page.
+	"fmt"
+	"html/template"
+	"io"
+	"os"
+
+	"github.com/demix-audio/demix/internal/ui/timeline"
+)
+
+// Name is the report's file name.
+const Name = "report.html"
+
+//go:embed page.html
+var pageTemplate string
+
+// A Report is what one page shows.
+type Report struct {
+	Title string   // What was separated, such as a file's name.
+	Facts []string // How, in a few words each.
+	Notes []string // Problems, with what to do about them.
+
+	Mics, Tracks *Sketch
+	Channels     []int // For each microphone, its channel in the input, counting from 0. Nil means in order.
+	Turns        []timeline.Turn
+
+	// The audio, as URLs relative to the page. Each file must be Playable, and mono or stereo.
+	MixURL    string
+	TrackURLs []string
+
+	// Scores are there only if the true sources were known. Scoring says how they were measured.
+	Scores  []Score
+	Scoring string
+}
+
+// A Score is one source's signal-to-distortion ratio in dB, at its best microphone and in its track.
+type Score struct {
+	Source, Track int // Counting from 1.
+	Before, After float64
+}
+
+// A page is a Report with its pictures drawn.
+type page struct {
+	*Report
+	Seconds            float64
+	Length             string
+	Top                float64 // kHz.
+	Ticks              []tick
+	MicRows, TrackRows []row
+}
+
+// A row is the pictures of one channel.
+type row struct {
+	Number, Columns int
+	Width           float64 // The length of the audio, in columns.
+	Waveform        string
+	Spectrogram     template.URL
+
+	URL, Turns, Spoke string // Only for a track.
+}
+
+// Write writes the page.
+func (r *Report) Write(w io.Writer) error {
+	seconds, unit := r.Tracks.seconds(), r.Tracks.columnSeconds()
+	p := page{Report: r, Seconds: seconds, Length: clock(seconds), Top: float64(r.Tracks.top()) / 1000, Ticks: ticks(seconds)}
+	scale := commonScale(r.Mics, r.Tracks)
+	var err error
+	if p.MicRows, err = scale.rows(r.Mics); err != nil {
+		return err
+	}
+	if p.TrackRows, err = scale.rows(r.Tracks); err != nil {
+		return err
+	}
+	for m, channel := range r.Channels {
+		p.MicRows[m].Number = channel + 1
+	}
+	for k := range p.TrackRows {
+		track := &p.TrackRows[k]
+		path, spoke := turnsPath(r.Turns, k, unit)
+		track.URL, track.Turns, track.Spoke = r.TrackURLs[k], path, "silent"
+		if spoke > 0 {
+			track.Spoke = fmt.Sprintf("%s, %.0f%%", clock(spoke), 100*spoke/seconds)
+		}
+	}
+	return template.Must(template.New(Name).Parse(pageTemplate)).Execute(w, p)
+}
+
+func (s scale) rows(sketch *Sketch) (rows []row, err error) {
+	for c, columns := range sketch.columns {
+		r := row{Number: c + 1, Columns: len(columns), Width: sketch.seconds() / sketch.columnSeconds(), Waveform: s.waveform(columns)}
+		if r.Spectrogram, err = s.spectrogram(columns); err != nil {
+			return nil, err
+		}
+		rows = append(rows, r)
+	}
+	return rows, nil
+}
+
+// IsAt reports whether the file at path is a report, and so not a user's own page of that name.
+func IsAt(path string) bool {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	text, _ := os.ReadFile(path)
+	return bytes.Contains(text, []byte(`<meta name="generator" content="demix">`))
+}
