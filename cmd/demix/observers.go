@@ -6,7 +6,6 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/internal/ui/status"
 	"github.com/demix-audio/demix/stream"
 )
@@ -39,7 +38,7 @@ func announce(ctx context.Context, s *session) {
 			say(happened && !told[line], line)
 			told[line] = told[line] || happened
 		}
-		follow := func(name string, now, before device.Health) {
+		follow := func(name string, now, before status.Device) {
 			lost, back := status.Outage(now, before)
 			say(lost, "lost the "+name+" device; waiting for it to return")
 			say(back, "the "+name+" device is back")

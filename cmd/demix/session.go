@@ -187,10 +187,10 @@ func (s *session) status() status.Status {
 	now := status.Status{Stats: s.separator.Stats(), Rate: s.rate(), Channels: s.channels}
 	now.Done, now.Unwritten = now.Duration(s.job.Done()), now.Duration(s.job.Lost())
 	if s.origin.device != nil {
-		now.Input = s.origin.device.Health()
+		now.Input = status.Device(s.origin.device.Health())
 	}
 	if l := s.listener.Load(); l != nil {
-		now.Speaker = l.speaker.Health()
+		now.Speaker = status.Device(l.speaker.Health())
 		if l.guard != nil {
 			now.TurnedDown = l.guard.Reduction()
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -20,9 +19,17 @@ type Status struct {
 	Channels []int         // For each microphone, its channel in the input, counting from 0.
 	Done     time.Duration // The length of the tracks so far.
 
-	Input, Speaker device.Health
+	Input, Speaker Device
 	Unwritten      time.Duration // Audio that a stalled disk or pipe missed.
 	TurnedDown     int           // dB, because of feedback.
+}
+
+// A Device counts what has gone wrong with the microphones or the speaker.
+type Device struct {
+	Gone     bool          // It is away now.
+	Outages  int           // Times that it went away.
+	Glitches int           // Times that audio was late, which is heard as a click or a short gap.
+	Lost     time.Duration // Captured audio that silence stands in for.
 }
 
 // faults holds each kind's name, what became of the channel, and what the user can do.
@@ -93,7 +100,7 @@ func Times(n int) string {
 }
 
 // Outage reports whether a device has gone away between two looks, and whether it has come back.
-func Outage(now, before device.Health) (lost, back bool) {
+func Outage(now, before Device) (lost, back bool) {
 	lost = now.Outages > before.Outages
 	return lost, !now.Gone && (lost || before.Gone)
 }

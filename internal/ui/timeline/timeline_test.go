@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/internal/ui/status"
 	"github.com/demix-audio/demix/internal/ui/timeline"
 	"github.com/demix-audio/demix/stream"
@@ -54,7 +53,7 @@ func TestWatchLogsEachTroubleOnce(t *testing.T) {
 		func() { now.Faults = []stream.Fault{{Mic: 1, Kind: stream.FaultSilent, Now: true, Frames: 3 * rate}} },
 		func() { now.Faults = []stream.Fault{{Mic: 1, Kind: stream.FaultSilent, Now: true, Frames: 13 * rate}} },
 		func() { now.Faults = []stream.Fault{{Mic: 1, Kind: stream.FaultSilent, Frames: 15 * rate}} },
-		func() { now.Input = device.Health{Gone: true, Outages: 1, Lost: time.Second} },
+		func() { now.Input = status.Device{Gone: true, Outages: 1, Lost: time.Second} },
 		func() { now.Input.Gone = false },
 		func() { now.Speaker.Glitches, now.Unwritten = 1, 2*time.Second },
 		func() {},

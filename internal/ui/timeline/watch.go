@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/internal/ui/status"
 	"github.com/demix-audio/demix/stream"
 )
@@ -75,7 +74,7 @@ func checked(s status.Status) time.Duration {
 	return time.Duration(s.Learner.Steps+s.Learner.Dropped) * s.Learner.Step
 }
 
-func (w *Watch) followDevice(now status.Status, where string, health, before device.Health) {
+func (w *Watch) followDevice(now status.Status, where string, health, before status.Device) {
 	write := func(happened bool, name string) {
 		if happened {
 			w.log.write(event{Time: now.Done.Seconds(), Event: name, Where: where})
