@@ -2,6 +2,7 @@ package wavfile
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ const (
 	riffHeaderSize  = 12
 	chunkHeaderSize = 8
 	ds64Size        = 28
+	maxLabelBytes   = 512
 
 	// unknownSize is a 32-bit size field that says nothing: the length is unknown, or in the ds64 chunk.
 	unknownSize = math.MaxUint32
@@ -36,12 +38,19 @@ type header struct {
 	size     int64 // Of the header itself.
 	dataSize int64 // As claimed.
 	fileSize int64 // As claimed.
+	label    string
 }
 
 // Detect reports whether a stream that starts with these bytes is WAV. It needs 12 of them.
 func Detect(start []byte) bool {
 	return len(start) >= riffHeaderSize && string(start[8:12]) == "WAVE" &&
 		slices.Contains([]string{"RIFF", "RIFX", "RF64", "BW64"}, string(start[:4]))
+}
+
+// Label returns what NewWriter was told to label a file with, given its first kilobyte.
+func Label(start []byte) string {
+	h, _ := readHeader(bufio.NewReader(bytes.NewReader(start))) // What is not WAV has none.
+	return h.label
 }
 
 // readHeader consumes everything before the first sample.
@@ -92,6 +101,10 @@ func readHeader(r *bufio.Reader) (header, error) {
 			}
 			if h.format, err = decodeFormat(chunk[chunkHeaderSize:], h.order); err != nil {
 				return h, err
+			}
+		case "JUNK":
+			if chunk, err := r.Peek(chunkHeaderSize + int(min(size, maxLabelBytes))); err == nil {
+				h.label = strings.TrimRight(string(chunk[chunkHeaderSize:]), "\x00")
 			}
 		case "ds64":
 			chunk, err := r.Peek(chunkHeaderSize + 16)
@@ -159,10 +172,10 @@ func (h header) metadataFollows(next []byte) bool {
 
 // appendHeader appends the header of a file that holds dataSize bytes of audio. Its length does not
 // depend on dataSize: a JUNK chunk keeps room for the ds64 chunk that RF64 needs.
-func appendHeader(b, formatChunk []byte, f audio.Format, dataSize int64) []byte {
+func appendHeader(b, formatChunk, labelChunk []byte, f audio.Format, dataSize int64) []byte {
 	frames := dataSize / int64(pcm.FrameSize(f))
 	needsFact := le.Uint16(formatChunk) != tagPCM
-	riffSize := int64(4+3*chunkHeaderSize+ds64Size+len(formatChunk)) + dataSize + dataSize%2
+	riffSize := int64(4+3*chunkHeaderSize+ds64Size+len(formatChunk)+len(labelChunk)) + dataSize + dataSize%2
 	if needsFact {
 		riffSize += chunkHeaderSize + 4
 	}
@@ -182,7 +195,16 @@ func appendHeader(b, formatChunk []byte, f audio.Format, dataSize int64) []byte 
 	if needsFact {
 		b = le.AppendUint32(appendChunkHeader(b, "fact", 4), uint32(frames))
 	}
-	return appendChunkHeader(b, "data", dataSize)
+	return appendChunkHeader(append(b, labelChunk...), "data", dataSize)
+}
+
+// encodeLabel returns a whole chunk, or nothing for no label. Editors keep tags, but drop JUNK.
+func encodeLabel(label string) []byte {
+	if label == "" {
+		return nil
+	}
+	padded := label + "\x00\x00\x00"[:-len(label)&3]
+	return append(appendChunkHeader(nil, "JUNK", int64(len(padded))), padded...)
 }
 
 func appendChunkHeader(b []byte, id string, size int64) []byte {

@@ -21,9 +21,10 @@ const (
 // The file is valid at every moment. If the process is killed, it lacks at most the last 0.5 s.
 // If the disk fills, it keeps what was saved before, and every later call returns the error.
 type Writer struct {
-	file        storage
+	file        Storage
 	format      audio.Format
 	formatChunk []byte
+	labelChunk  []byte
 	header      []byte
 	buffer      []byte // Samples not yet saved. One byte of its capacity is kept for padding.
 	saved       int64  // Bytes of samples in the file.
@@ -31,8 +32,8 @@ type Writer struct {
 	err         error
 }
 
-// storage is the part of *os.File that a Writer needs.
-type storage interface {
+// Storage is the part of *os.File that a Writer needs.
+type Storage interface {
 	io.WriterAt
 	io.Closer
 	Truncate(size int64) error
@@ -41,8 +42,7 @@ type storage interface {
 // Create starts a WAV file. Unless overwrite is set, it fails with an error that matches
 // fs.ErrExist if anything is at path, even a dangling link.
 func Create(path string, format audio.Format, overwrite bool) (*Writer, error) {
-	formatChunk, err := encodeFormat(format)
-	if err != nil {
+	if _, err := encodeFormat(format); err != nil {
 		return nil, err
 	}
 	flags := os.O_WRONLY | os.O_CREATE | os.O_EXCL
@@ -53,8 +53,8 @@ func Create(path string, format audio.Format, overwrite bool) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := newWriter(file, format, formatChunk)
-	if err := w.saveHeader(); err != nil {
+	w, err := NewWriter(file, format, "")
+	if err != nil {
 		// Without a header it is no WAV file. A device, or a link to one, is not ours to remove.
 		info, statErr := os.Lstat(path)
 		_ = file.Close()
@@ -66,13 +66,23 @@ func Create(path string, format audio.Format, overwrite bool) (*Writer, error) {
 	return w, nil
 }
 
-func newWriter(file storage, format audio.Format, formatChunk []byte) *Writer {
+// NewWriter starts a WAV file in empty storage, which Close closes. A label of up to 512 bytes goes
+// in the header, where Label finds it and other programs pass over it.
+func NewWriter(file Storage, format audio.Format, label string) (*Writer, error) {
+	formatChunk, err := encodeFormat(format)
+	if err != nil {
+		return nil, err
+	}
 	frameSize := pcm.FrameSize(format)
 	frames := max(1, min(int(saveSeconds*float64(format.Rate)), maxBufferBytes/frameSize))
-	return &Writer{
-		file: file, format: format, formatChunk: formatChunk,
+	w := &Writer{
+		file: file, format: format, formatChunk: formatChunk, labelChunk: encodeLabel(label),
 		buffer: make([]byte, 0, frames*frameSize+1), view: make(audio.Block, format.Channels),
 	}
+	if err := w.saveHeader(); err != nil {
+		return nil, err
+	}
+	return w, nil
 }
 
 // Write encodes src as pcm.Encode does. It does not allocate.
@@ -124,7 +134,7 @@ func (w *Writer) save() error {
 }
 
 func (w *Writer) saveHeader() error {
-	w.header = appendHeader(w.header[:0], w.formatChunk, w.format, w.saved)
+	w.header = appendHeader(w.header[:0], w.formatChunk, w.labelChunk, w.format, w.saved)
 	_, err := w.file.WriteAt(w.header, 0)
 	return err
 }

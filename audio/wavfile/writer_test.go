@@ -44,6 +44,22 @@ func expectEverywhere(t *testing.T, path string, want audio.Block) {
 	}
 }
 
+func TestLabelComesBackAndLeavesTheAudioAlone(t *testing.T) {
+	for _, label := range []string{"", "a", "four", "demix tracks Zoë.wav"} {
+		path := filepath.Join(t.TempDir(), "a.wav")
+		file, err := os.Create(path)
+		must(t, err)
+		w, err := NewWriter(file, audio.Format{Rate: 8000, Channels: 1, Encoding: audio.Float32}, label)
+		must(t, err)
+		must(t, errors.Join(w.Write(audio.NewBlock(1, 7)), w.Close()))
+		data := audiotest.Load(t, path)
+		r, err := NewReader(bytes.NewReader(data))
+		if err != nil || r.Frames() != 7 || Label(data) != label || int(le.Uint32(data[4:]))+8 != len(data) {
+			t.Errorf("%q came back as %q: %v", label, Label(data), err)
+		}
+	}
+}
+
 func TestToolsReadEveryEncoding(t *testing.T) {
 	for e := range audio.Encoding(len(tags)) {
 		for _, channels := range []int{1, 5} {
@@ -97,12 +113,12 @@ func TestUnclosedFileLacksAtMostHalfASecond(t *testing.T) {
 
 // A smallDisk fails in the middle of the write that would pass its size.
 type smallDisk struct {
-	storage
+	Storage
 	size int64
 }
 
 func (d smallDisk) WriteAt(p []byte, at int64) (int, error) {
-	n, err := d.storage.WriteAt(p[:min(int64(len(p)), d.size-at)], at)
+	n, err := d.Storage.WriteAt(p[:min(int64(len(p)), d.size-at)], at)
 	if err == nil && n < len(p) {
 		err = syscall.ENOSPC
 	}

@@ -76,3 +76,19 @@ func writeClips(clips []clip, force bool, inputs []string, others ...resultFile)
 func (c clip) create(path string) error {
 	return wavfile.WriteFile(path, c.samples, audio.Format{Rate: c.rate, Channels: len(c.samples), Encoding: c.encoding}, false)
 }
+
+// A resultFile is a name, and how to create the file at a path.
+type resultFile struct {
+	name   string
+	create func(path string) error
+}
+
+func streamed(name string, write func(io.Writer) error) resultFile {
+	return resultFile{name, func(path string) error {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(file), file.Close())
+	}}
+}

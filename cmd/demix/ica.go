@@ -77,9 +77,11 @@ func (f *icaFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "ica: "))
 	}
-	if err := a.save(cmd.Context(), f.dir, path, f.force); err != nil {
-		return err
+	notes, err := a.save(cmd.Context(), f.dir, path, f.force)
+	if err != nil {
+		return interruptedFails(err)
 	}
+	printNotes(cmd.ErrOrStderr(), notes)
 	for _, warning := range a.model.Warnings() {
 		printf(cmd.ErrOrStderr(), "Warning: %s.\n", warning)
 	}

@@ -103,3 +103,9 @@ func oneLine(message string) string {
 func printf(w io.Writer, format string, args ...any) {
 	_, _ = fmt.Fprintf(w, format, args...)
 }
+
+func printNotes(w io.Writer, notes []string) {
+	for _, note := range notes {
+		printf(w, "Note: %s.\n", note)
+	}
+}

@@ -1,0 +1,93 @@
+package output
+
+import (
+	"errors"
+	"fmt"
+	"hash"
+	"os"
+)
+
+// Each path has two more names. They are fixed, so that runs which are killed pile up nothing.
+const (
+	partialSuffix = ".partial-demix" // The new file, until it takes the path.
+	olderSuffix   = ".older-demix"   // The earlier file, once a new one that is unfinished has its path.
+)
+
+var errLocked = errors.New("locked")
+
+// A claim is one path that a run writes or clears.
+//
+// The run holds a lock on its new file, under either name. So whoever has locked the partial name, and
+// then finds no lock at the path, has the path alone.
+type claim struct {
+	File
+	stale bool // What was at the path goes even if nothing replaces it.
+
+	state state
+	aside bool      // This run has given the earlier file its older name.
+	file  *os.File  // The new one.
+	sum   hash.Hash // Of what was written, unless that is WAV.
+}
+
+// A state says how far the new file has come.
+type state int
+
+const (
+	absent  state = iota
+	locked        // It is empty, under the partial name.
+	created       // It is being written, under the partial name.
+	placed        // It has the path.
+)
+
+func (c *claim) lock() error {
+	file, err := createLocked(c.Path+partialSuffix, c.Path)
+	if err == nil {
+		c.file, c.state = file, locked
+		if err = file.Truncate(0); isLocked(c.Path) {
+			err = errLocked
+		}
+	}
+	switch {
+	case errors.Is(err, errLocked):
+		return fmt.Errorf("another run of demix is writing %s: wait for it to end, or choose another place for the output", c.Path)
+	case err != nil:
+		return fmt.Errorf("cannot create %s: %w: choose another folder", c.Path, err)
+	}
+	return nil
+}
+
+// setAside frees the path. If an unfinished run has left an older file too, the larger one stays, so
+// that a service which keeps crashing does not wear a long recording away.
+func (c *claim) setAside() error {
+	earlier, err := os.Lstat(c.Path)
+	if err != nil {
+		return nil //nolint:nilerr // The path is free.
+	}
+	if older, missing := os.Lstat(c.Path + olderSuffix); missing == nil && older.Size() > earlier.Size() {
+		err = os.Remove(c.Path)
+	} else {
+		err = os.Rename(c.Path, c.Path+olderSuffix)
+	}
+	c.aside = err == nil
+	return err
+}
+
+// place gives the new file its path, in one step with the end of any file that is still there.
+func (c *claim) place() error {
+	err := os.Rename(c.Path+partialSuffix, c.Path)
+	if err == nil {
+		c.state = placed
+	}
+	return err
+}
+
+// release gives up the path. A new file that never took it is deleted.
+func (c *claim) release() (err error) {
+	if c.state == locked || c.state == created {
+		err = os.Remove(c.Path + partialSuffix)
+	}
+	if c.state != absent {
+		err = errors.Join(err, c.file.Close())
+	}
+	return err
+}
