@@ -52,8 +52,11 @@ func CloseMics(n int) []Point {
 }
 
 // vector is a position or direction in metres from the room's corner.
-type vector [3]float64
+type vector struct{ x, y, z float64 }
 
-func (a vector) minus(b vector) vector { return vector{a[0] - b[0], a[1] - b[1], a[2] - b[2]} }
-func (a vector) dot(b vector) float64  { return a[0]*b[0] + a[1]*b[1] + a[2]*b[2] }
-func (a vector) length() float64       { return math.Sqrt(a.dot(a)) }
+func (a vector) plus(b vector) vector    { return vector{a.x + b.x, a.y + b.y, a.z + b.z} }
+func (a vector) minus(b vector) vector   { return vector{a.x - b.x, a.y - b.y, a.z - b.z} }
+func (a vector) times(b vector) vector   { return vector{a.x * b.x, a.y * b.y, a.z * b.z} }
+func (a vector) scaled(s float64) vector { return vector{s * a.x, s * a.y, s * a.z} }
+func (a vector) dot(b vector) float64    { return a.x*b.x + a.y*b.y + a.z*b.z }
+func (a vector) length() float64         { return math.Sqrt(a.dot(a)) }

@@ -81,7 +81,7 @@ func TestConvolutionMatchesTheDirectSum(t *testing.T) {
 			}
 		}
 		got, want := audio.NewBlock(1, taps+400), make([]float32, taps+at+len(x))
-		addConvolved(got, at, x, h)
+		addConvolved(got, at, audio.Block{x}, h)
 		for i, gain := range x {
 			vec.MulAdd(want[at+i:][:taps], h[0], gain)
 		}
@@ -109,7 +109,7 @@ func TestMixIsImagesAtTheirLevelsPlusNoise(t *testing.T) {
 func TestTurnsPauseAndMoveASource(t *testing.T) {
 	scene := Talkers(1, CloseMics(2), 5)
 	scene.Rate = 8000
-	scene.Sources[0].Turns = []Turn{{0, 2, Seat(0)}, {3, 0, Seat(1)}}
+	scene.Sources[0].Turns = []Turn{{Stop: 2, Place: Seat(0)}, {Start: 3, Place: Seat(1)}}
 	image := render(t, scene).Images[0]
 	first, pause, last := image.Slice(nil, 0, 16000), image.Slice(nil, 19000, 24000), image.Slice(nil, 24000, 40000)
 	if level(first[0])-level(first[1]) < 6 || level(last[1])-level(last[0]) < 6 || level(pause...) > -120 {

@@ -1,11 +1,13 @@
 package room
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/metrics"
@@ -19,8 +21,8 @@ const mixPeak = 0.5
 // MinRate is the lowest rate of a Scene, in frames per second.
 const MinRate = 1000
 
-// A Scene says who sounds when and where, and what hears them. Start from Talkers or
-// Instantaneous, and change what differs.
+// A Scene says who sounds when and where, and what hears them. Start from Talkers, Conversation
+// or Instantaneous, and change what differs.
 type Scene struct {
 	Rate    int // Frames per second.
 	Seconds float64
@@ -36,7 +38,11 @@ type Scene struct {
 	// SNR is how far each microphone's own noise lies below the mix, in dB. +Inf means no noise.
 	SNR float64
 
-	// Seed picks the noise and the random part of the echoes.
+	// Ventilation is how far a steady rumble from all sides lies below a source of Level 0, in dB.
+	// Zero means none.
+	Ventilation float64
+
+	// Seed picks the noise, the movements of heads and the random part of the echoes.
 	Seed uint64
 }
 
@@ -52,12 +58,23 @@ type Source struct {
 
 	// Turns says when the source sounds. It is silent in between.
 	Turns []Turn
+
+	// Head makes the source a person, whose turns each start on a word. Without one, it stands
+	// still and sounds alike in all directions.
+	Head *Head
+
+	// Playback makes the source a device's loudspeaker, whose sound the Recording has as a reference.
+	Playback *Playback
 }
 
 // A Turn is a spell of sound from one place.
 type Turn struct {
 	Start, Stop float64 // Seconds. A Stop of zero means the end of the scene.
 	Place       Point
+
+	// Walk lists the places that a person goes to from Place, in straight lines that take equal
+	// shares of the turn.
+	Walk []Point
 }
 
 // A Recording is a rendered Scene.
@@ -69,6 +86,12 @@ type Recording struct {
 
 	// Images holds each source alone, as every microphone hears it.
 	Images []audio.Block
+
+	// People holds the sources that have a Head, in their order.
+	People []metrics.Person
+
+	// Reference holds what each source with a Playback was asked to play, with a peak of 0.5.
+	Reference audio.Block
 }
 
 // Talkers returns a scene at 16 kHz in which n voices, at most Seats, talk at once in an Office,
@@ -95,25 +118,44 @@ func (r *Recording) Truth(from, to float64) metrics.Truth {
 	return metrics.Truth{Rate: r.Rate, Images: r.Images, From: from, To: to}
 }
 
+// Conversation returns what tracks are scored against when people take turns, over a span in seconds.
+func (r *Recording) Conversation(from, to float64) metrics.Conversation {
+	return metrics.Conversation{Rate: r.Rate, Mix: r.Mix, People: r.People, From: from, To: to}
+}
+
 // Render simulates the scene.
 func (s Scene) Render() (*Recording, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
 	r := &Recording{Rate: s.Rate, Mix: s.newBlock()}
+	field := sync.OnceValue(s.newField)
+	var lates []audio.Block
 	for i, source := range s.Sources {
 		dry, err := s.dry(source)
 		if err != nil {
 			return nil, fmt.Errorf("source %d: %w", i+1, err)
 		}
-		image := s.image(i, dry)
-		for m, heard := range image {
-			vec.MulAdd(r.Mix[m], heard, 1)
+		if source.Playback != nil {
+			var reference []float32
+			reference, dry = source.Playback.play(dry, s.Rate)
+			r.Reference = append(r.Reference, reference)
 		}
+		var image audio.Block
+		if source.Head != nil {
+			person := s.person(i, dry, field())
+			image, lates, r.People = person.Image, append(lates, person.Late), append(r.People, person)
+		} else {
+			image = s.image(i, dry)
+		}
+		addBlock(r.Mix, image)
 		r.Images = append(r.Images, image)
 	}
 
 	noise := math.Sqrt(power(r.Mix...)) * amplitude(-s.SNR)
+	if s.Ventilation != 0 {
+		addBlock(r.Mix, s.ventilation())
+	}
 	random := rand.New(rand.NewPCG(s.Seed, 0))
 	var peak float32
 	for _, mic := range r.Mix {
@@ -126,7 +168,7 @@ func (s Scene) Render() (*Recording, error) {
 		return nil, errors.New("the mix is silent or not finite: check the gains, levels and noise")
 	}
 	scale(r.Mix, mixPeak/float64(peak))
-	for _, image := range r.Images {
+	for _, image := range slices.Concat(r.Images, lates) {
 		scale(image, mixPeak/float64(peak))
 	}
 	return r, nil
@@ -136,17 +178,24 @@ func (s Scene) check() error {
 	if s.Rate < MinRate || s.frame(s.Seconds) < 1 || len(s.Sources) == 0 || len(s.Mics)+len(s.Matrix) == 0 {
 		return fmt.Errorf("a scene needs a length, sources, microphones and a rate of at least %d Hz", MinRate)
 	}
-	points := slices.Clone(s.Mics)
 	for _, source := range s.Sources {
 		for _, turn := range source.Turns {
 			if turn.Start < 0 || turn.Stop != 0 && turn.Stop <= turn.Start {
 				return fmt.Errorf("a turn from %g to %g s is out of order", turn.Start, turn.Stop)
 			}
-			points = append(points, turn.Place)
+			if turn.Walk != nil && source.Head == nil {
+				return errors.New("a source that walks needs a Head")
+			}
+		}
+		if p := source.Playback; p != nil && !(p.Delay >= 0 && math.Abs(p.Drift) <= maxDrift && p.Drive >= 0) {
+			return fmt.Errorf("playback needs a delay and a drive of at least 0, and a drift within ±%g", maxDrift)
 		}
 	}
 	if s.Matrix == nil {
-		return s.Room.check(points)
+		return s.Room.check(slices.Concat(s.Mics, s.places()))
+	}
+	if s.Ventilation != 0 || slices.ContainsFunc(s.Sources, func(source Source) bool { return source.Head != nil }) {
+		return errors.New("people and ventilation need a room, not a matrix")
 	}
 	if s.FinalMatrix != nil && len(s.FinalMatrix) != len(s.Matrix) {
 		return fmt.Errorf("the final matrix has %d rows, need %d", len(s.FinalMatrix), len(s.Matrix))
@@ -157,6 +206,21 @@ func (s Scene) check() error {
 		}
 	}
 	return nil
+}
+
+// places returns every place at which a source stands or turns on a walk.
+func (s Scene) places() (places []Point) {
+	for _, source := range s.Sources {
+		for _, turn := range source.Turns {
+			places = append(append(places, turn.Place), turn.Walk...)
+		}
+	}
+	return places
+}
+
+// span returns the frames of a turn.
+func (s Scene) span(turn Turn) (from, to int) {
+	return s.frame(turn.Start), s.frame(cmp.Or(turn.Stop, s.Seconds))
 }
 
 // frame returns the frame at a time, or the end of the scene if that is sooner.
@@ -193,12 +257,9 @@ func (s Scene) dry(source Source) ([]float32, error) {
 func (s Scene) image(i int, dry []float32) audio.Block {
 	image := s.newBlock()
 	for _, turn := range s.Sources[i].Turns {
-		from, to := s.frame(turn.Start), len(dry)
-		if turn.Stop != 0 {
-			to = s.frame(turn.Stop)
-		}
+		from, to := s.span(turn)
 		if s.Matrix == nil {
-			addConvolved(image, from, dry[from:to], s.Room.response(turn.Place, s.Mics, s.Rate, s.Seed))
+			addConvolved(image, from, audio.Block{dry[from:to]}, s.Room.response(turn.Place, s.Mics, s.Rate, s.Seed))
 			continue
 		}
 		for m, heard := range image {

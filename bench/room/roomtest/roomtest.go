@@ -59,6 +59,16 @@ func (r Recording) Score(method func(metrics.Truth, audio.Block) (metrics.Scores
 	return scores
 }
 
+// Turns scores tracks against the people who take turns in the scene, who may outnumber the tracks.
+func (r Recording) Turns(tracks audio.Block, from, to float64) metrics.TurnScores {
+	r.tb.Helper()
+	scores, err := r.Conversation(from, to).Score(tracks)
+	if err != nil {
+		r.tb.Fatal(err)
+	}
+	return scores
+}
+
 // SkipUnderRace skips a long test of quality in a race build, where it would take minutes. Shorter
 // tests run the same goroutines there.
 func SkipUnderRace(tb testing.TB) {
