@@ -2,14 +2,13 @@ package bench
 
 import (
 	"math"
-	"math/bits"
-	"math/cmplx"
 	"slices"
 
-	"gonum.org/v1/gonum/dsp/fourier"
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/dsp/window"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/xcorr"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 const (
@@ -20,6 +19,9 @@ const (
 	// seldom reaches it.
 	minClarity = 12
 
+	// emptyBand is the share of the mean below which a frequency has no say.
+	emptyBand = 1e-3
+
 	// lagSpreadSeconds is how far a window's lag may lie from the median and still agree with it.
 	lagSpreadSeconds = 0.025
 )
@@ -27,32 +29,25 @@ const (
 // findLag returns how many frames heard runs behind mics, as the median over windows. heard may be
 // like any one of the microphones. It fails unless most windows show much the same lag clearly.
 func findLag(heard []float32, mics audio.Block, rate, maxLag int) (lag int, found bool) {
-	window := int(lagWindowSeconds * float64(rate))
-	size := 1 << bits.Len(uint(window+maxLag))
-	transform := fourier.NewFFT(size)
-	padded := make([]float64, size)
-	spectrum := func(x []float32, taper bool) []complex128 {
-		clear(padded)
-		for i, sample := range x {
-			padded[i] = float64(sample)
-			if taper { // The window's edges would correlate with those of heard.
-				padded[i] *= 1 - math.Cos(2*math.Pi*float64(i)/float64(window))
-			}
-		}
-		return transform.Coefficients(nil, padded)
-	}
+	length := min(int(lagWindowSeconds*float64(rate)), xcorr.MaxSize/2)
+	correlator, taper := xcorr.New(min(length+maxLag, xcorr.MaxSize)), xcorr.NewTaper(length, window.Hann)
+	reach := correlator.Size() - length // At high rates, the lags take several transforms.
 
 	var lags []int
 	windows := 0
-	for from := 0; from+window <= min(len(heard), mics.Frames()); from += window {
+	for from := 0; from+length <= min(len(heard), mics.Frames()); from += length {
 		windows++
-		echo := spectrum(heard[from:min(from+window+maxLag, len(heard))], false)
 		bestLag, bestClarity := 0, 0.0
-		for _, mic := range mics {
-			cross := spectrum(mic[from:from+window], true)
-			whitenCross(cross, echo)
-			if lag, clarity := peak(transform.Sequence(padded, cross), maxLag); clarity > bestClarity {
-				bestLag, bestClarity = lag, clarity
+		for first := 0; first <= maxLag && from+first+length <= len(heard); first += reach + 1 {
+			last := min(reach, maxLag-first)
+			echo := heard[from+first : min(from+first+last+length, len(heard))]
+			for _, mic := range mics {
+				profile := correlator.CorrelatePhases(mic[from:from+length], taper, echo, emptyBand)
+				lag := profile.Strongest(0, last)
+				rms := math.Sqrt(float64(vec.Dot(profile[:last+1], profile)) / float64(last+1))
+				if clarity := math.Abs(profile.At(lag)) / rms; clarity > bestClarity {
+					bestLag, bestClarity = first+lag, clarity
+				}
 			}
 		}
 		if bestClarity >= minClarity {
@@ -66,28 +61,4 @@ func findLag(heard []float32, mics audio.Block, rate, maxLag int) (lag int, foun
 	median := lags[len(lags)/2]
 	lags = slices.DeleteFunc(lags, func(lag int) bool { return math.Abs(float64(lag-median)) > lagSpreadSeconds*float64(rate) })
 	return median, 2*len(lags) > windows
-}
-
-// whitenCross sets a to the phase of conj(a)·b, which turns the broad, repeating correlation of
-// speech into one spike. Bands that are nearly empty stay small.
-func whitenCross(a, b []complex128) {
-	floor := 0.0
-	for k := range a {
-		a[k] = cmplx.Conj(a[k]) * b[k]
-		floor += 1e-3 * cmplx.Abs(a[k]) / float64(len(a))
-	}
-	for k := range a {
-		a[k] /= complex(cmplx.Abs(a[k])+floor+math.SmallestNonzeroFloat32, 0)
-	}
-}
-
-// peak returns the lag of the largest magnitude, and its ratio to the RMS, which is NaN for silence.
-func peak(correlation []float64, maxLag int) (lag int, clarity float64) {
-	correlation = correlation[:maxLag+1]
-	for i, c := range correlation {
-		if math.Abs(c) > math.Abs(correlation[lag]) {
-			lag = i
-		}
-	}
-	return lag, math.Abs(correlation[lag]) / floats.Norm(correlation, 2) * math.Sqrt(float64(len(correlation)))
 }

@@ -25,6 +25,18 @@ func TestLagIsFoundToTheFrameInAQuietNoisyInvertedTrack(t *testing.T) {
 	}
 }
 
+func TestLongLagsAreFoundAtHighRates(t *testing.T) {
+	const rate, want = 192000, 150001
+	random := rand.New(rand.NewPCG(1, 1))
+	mics := audio.NewBlock(1, rate)
+	for i := range mics[0] {
+		mics[0][i] = random.Float32() - 0.5
+	}
+	if lag, found := findLag(slices.Concat(make([]float32, want), mics[0]), mics, rate, rate); !found || lag != want {
+		t.Errorf("got %d, %t; want %d", lag, found, want)
+	}
+}
+
 func TestNoLagIsInvented(t *testing.T) {
 	rec := roomtest.Render(t, room.Talkers(2, room.Pair(), 3))
 	other := audio.NewBlock(3, rec.Mix.Frames())

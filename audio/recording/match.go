@@ -8,7 +8,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/resample"
-	"github.com/demix-audio/demix/internal/kernel/fft"
+	"github.com/demix-audio/demix/internal/dsp/xcorr"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -90,53 +90,44 @@ func thin(matches []*match, stretch int64) []*match {
 
 // A correlator finds an excerpt in a longer stretch by GCC-PHAT (Knapp and Carter, 1976).
 type correlator struct {
-	fft           *fft.Real
-	decimator     *resample.Resampler
-	taper, signal []float32
-	power         []float64
-	x, y, cross   spectrum
+	*xcorr.Correlator
+	decimator   *resample.Resampler
+	taper, x, y []float32
+	power       []float64
 }
 
 func newCorrelator() *correlator {
-	const size = searchFrames / searchDecimation
+	const excerpt, size = excerptFrames / searchDecimation, searchFrames / searchDecimation
 	return &correlator{
-		fft: fft.New(size), decimator: resample.New(1, searchDecimation),
-		taper:  newTaper(excerptFrames/searchDecimation, window.Tukey{Alpha: 0.1}.Transform),
-		signal: make([]float32, size), power: make([]float64, size),
-		x: newSpectrum(size / 2), y: newSpectrum(size / 2), cross: newSpectrum(size / 2),
+		Correlator: xcorr.New(size), decimator: resample.New(1, searchDecimation),
+		taper: xcorr.NewTaper(excerpt, window.Tukey{Alpha: 0.1}.Transform),
+		x:     make([]float32, excerpt), y: make([]float32, size), power: make([]float64, size),
 	}
 }
 
 // locate returns the frame of stretch at which excerpt starts, and the clarity of that match.
 func (c *correlator) locate(excerpt, stretch []float32) (start int, clarity float64) {
-	c.decimate(excerpt)
-	vec.Mul(c.signal[:len(c.taper)], c.signal, c.taper)
-	c.fft.Forward(c.x.re, c.x.im, c.signal)
-	c.decimate(stretch)
-	c.fft.Forward(c.y.re, c.y.im, c.signal)
-	c.cross.clear()
-	c.cross.addPhaseDifference(c.x, c.y)
-	c.fft.Inverse(c.signal, c.cross.re, c.cross.im)
-
+	c.decimate(c.x, excerpt)
+	c.decimate(c.y, stretch)
 	const margin = marginFrames / searchDecimation
-	correlation := c.signal[:2*reachFrames/searchDecimation]
-	candidates := correlation[margin : len(correlation)-margin]
-	peak := vec.Peak(candidates) // Of either sign, since a microphone may be wired in reverse.
+	profile := c.CorrelatePhases(c.x, c.taper, c.y, 0)
+	correlation := profile[:2*reachFrames/searchDecimation]
+	at := profile.Strongest(margin, len(correlation)-margin-1)
+	peak := math.Abs(profile.At(at))
 	if peak == 0 {
 		return 0, 0
 	}
-	at := margin + slices.IndexFunc(candidates, func(v float32) bool { return v == peak || v == -peak })
 	// Other talkers and echoes within the margin are no rivals.
 	rival := max(vec.Peak(correlation[:at-margin]), vec.Peak(correlation[at+margin:]))
-	return at * searchDecimation, math.Min(float64(peak/rival), 100)
+	return at * searchDecimation, math.Min(peak/float64(rival), 100)
 }
 
-// decimate puts x, levelled, and silence after it, in c.signal.
-func (c *correlator) decimate(x []float32) {
+// decimate puts x, levelled, and silence after it, in dst.
+func (c *correlator) decimate(dst, x []float32) {
 	c.decimator.Reset()
-	written, _ := c.decimator.Process(audio.Block{c.signal}, audio.Block{x})
-	clear(c.signal[written:])
-	c.level(c.signal[:written])
+	written, _ := c.decimator.Process(audio.Block{dst}, audio.Block{x})
+	clear(dst[written:])
+	c.level(dst[:written])
 }
 
 // level evens out the loudness of x. Otherwise the few loudest syllables would decide the

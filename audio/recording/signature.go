@@ -9,7 +9,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/resample"
-	"github.com/demix-audio/demix/internal/kernel/fft"
+	"github.com/demix-audio/demix/internal/dsp/xcorr"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -26,7 +26,7 @@ const (
 // It depends on where the talkers are, echoes included, and hardly on what they say. So the same talker
 // gives the same signature later on, but delayed by whatever drift has built up in between.
 type signature struct {
-	spectrum
+	xcorr.Spectrum
 	t float64 // Seconds.
 }
 
@@ -39,8 +39,8 @@ func measureSignatures(matches []*match, c clock, bandwidth float64) []signature
 	length := excerptFrames / perMatch
 	bins := int(bandwidth * frameSize / analysisRate)
 
-	transform, taper, frame := fft.New(frameSize), newTaper(frameSize, window.Hann), make([]float32, frameSize)
-	x, y := newSpectrum(frameSize/2), newSpectrum(frameSize/2)
+	frames, taper := xcorr.New(frameSize), xcorr.NewTaper(frameSize, window.Hann)
+	x, y := xcorr.NewSpectrum(frameSize/2), xcorr.NewSpectrum(frameSize/2)
 	resampler, other := resample.New(1, 1+c.drift), make([]float32, excerptFrames)
 	var signatures []signature
 	for _, m := range matches {
@@ -49,18 +49,16 @@ func measureSignatures(matches []*match, c clock, bandwidth float64) []signature
 		written, _ := resampler.Process(audio.Block{other}, audio.Block{m.other})
 		clear(other[written:])
 		for start := 0; start < excerptFrames; start += length {
-			s := signature{newSpectrum(bins), float64(m.at+int64(start+length/2)) / analysisRate}
+			s := signature{xcorr.NewSpectrum(bins), float64(m.at+int64(start+length/2)) / analysisRate}
 			for at := start; at+frameSize <= start+length; at += frameSize / 2 {
-				vec.Mul(frame, m.ref[at:], taper)
-				transform.Forward(x.re, x.im, frame)
-				vec.Mul(frame, other[at:], taper)
-				transform.Forward(y.re, y.im, frame)
-				s.addPhaseDifference(x, y)
+				frames.Transform(x, m.ref[at:at+frameSize], taper)
+				frames.Transform(y, other[at:at+frameSize], taper)
+				s.AddPhases(x, y, 0)
 			}
-			if energy := vec.Dot(s.re, s.re) + vec.Dot(s.im, s.im); energy > 0 {
+			if energy := vec.Dot(s.Re, s.Re) + vec.Dot(s.Im, s.Im); energy > 0 {
 				scale := float32(1 / math.Sqrt(float64(energy)))
-				vec.Scale(s.re, s.re, scale)
-				vec.Scale(s.im, s.im, scale)
+				vec.Scale(s.Re, s.Re, scale)
+				vec.Scale(s.Im, s.Im, scale)
 				signatures = append(signatures, s)
 			}
 		}
@@ -70,29 +68,25 @@ func measureSignatures(matches []*match, c clock, bandwidth float64) []signature
 
 // A delayProfile is the inverse transform of a cross-spectrum, as a function of delay.
 type delayProfile struct {
-	fft    *fft.Real
-	cross  spectrum
-	values []float32 // At fineRate. Negative delays wrap around.
+	*xcorr.Correlator
+	values xcorr.Profile // At fineRate.
 }
+
+// profileScale makes a profile Re Σ cross[k]·exp(iω[k]·delay).
+const profileScale = oversampling * frameSize / 2
 
 func newDelayProfile() *delayProfile {
-	const size = oversampling * frameSize
-	return &delayProfile{fft.New(size), newSpectrum(size / 2), make([]float32, size)}
+	return &delayProfile{Correlator: xcorr.New(oversampling * frameSize)}
 }
 
-func (p *delayProfile) transform() { p.fft.Inverse(p.values, p.cross.re, p.cross.im) }
+func (p *delayProfile) transform() { p.values = p.Profile() }
 
-// sample returns Re Σ cross[k]·exp(iω[k]·delay), with the delay in frames at fineRate.
-func (p *delayProfile) sample(delay int) float64 {
-	return float64(p.values[delay&(oversampling*frameSize-1)]) / 2
-}
+// sample returns the value at a delay in frames at fineRate.
+func (p *delayProfile) sample(delay int) float64 { return profileScale * p.values.At(delay) }
 
 // at is like sample, with any delay in seconds.
 func (p *delayProfile) at(delay float64) float64 {
-	nearest := math.Floor(delay*fineRate + 0.5)
-	u := delay*fineRate - nearest
-	before, here, after := p.sample(int(nearest)-1), p.sample(int(nearest)), p.sample(int(nearest)+1)
-	return here + u*(after-before)/2 + u*u*(after-2*here+before)/2
+	return profileScale * p.values.Between(delay*fineRate)
 }
 
 // A driftFit says how the drift that was undone should change.
@@ -141,7 +135,7 @@ func fitDrift(signatures []signature, undone float64) driftFit {
 			if gap < span/8 {
 				continue // Over a short gap, a moving head outruns the drift.
 			}
-			likeness.cross.setCross(a.spectrum, b.spectrum)
+			likeness.Cross.SetCross(a.Spectrum, b.Spectrum)
 			likeness.transform()
 			ownBest := 0.0
 			for k := range scores {
@@ -161,26 +155,17 @@ func fitDrift(signatures []signature, undone float64) driftFit {
 
 	best := floats.MaxIdx(scores)
 	// Unrelated signatures have a likeness whose deviation is 1/√(2·bins).
-	if chance := 3 / math.Sqrt(2*float64(len(signatures[0].re))); scores[best] <= pairs*math.Pow(chance, 8) {
+	if chance := 3 / math.Sqrt(2*float64(len(signatures[0].Re))); scores[best] <= pairs*math.Pow(chance, 8) {
 		if math.Abs(undone*span) > roomSeconds { // The matches alone prove the drift.
 			return driftFit{}
 		}
 		return driftFit{coherenceWithout: 1}
 	}
 	return driftFit{
-		correction:       (summit(scores, best) - float64(reach)) * step,
+		correction:       (xcorr.Summit(scores, best) - float64(reach)) * step,
 		coherenceWithout: math.Pow(scoreWithout/scores[best], 1.0/8),
 		steadiness:       math.Pow(scores[best]/scoreIfFree, 1.0/8),
 	}
-}
-
-// summit returns where a parabola through values[at], their first maximum, and its neighbours peaks.
-func summit(values []float64, at int) float64 {
-	if at == 0 || at == len(values)-1 {
-		return float64(at)
-	}
-	before, here, after := values[at-1], values[at], values[at+1]
-	return float64(at) + (after-before)/(2*(2*here-before-after))
 }
 
 // delayRange returns the least and the greatest delay, in seconds, at which signatures often have
@@ -194,10 +179,10 @@ func delayRange(signatures []signature) (earliest, latest float64) {
 	strength := make([]float64, 2*reach+1)
 	profile := newDelayProfile()
 	for _, s := range signatures {
-		copy(profile.cross.re, s.re)
-		copy(profile.cross.im, s.im)
+		copy(profile.Cross.Re, s.Re)
+		copy(profile.Cross.Im, s.Im)
 		profile.transform()
-		floor := 0.6 * float64(vec.Peak(profile.values)) / 2 // Anything lower is an echo, or noise.
+		floor := 0.6 * float64(vec.Peak(profile.values)) * profileScale // Anything lower is an echo, or noise.
 		for k := range strength {
 			if v := math.Abs(profile.sample(k - reach)); v >= floor {
 				strength[k] += v * v
@@ -205,8 +190,8 @@ func delayRange(signatures []signature) (earliest, latest float64) {
 		}
 	}
 	best := floats.MaxIdx(strength)
-	if perfect := float64(len(signatures) * len(signatures[0].re)); strength[best] > 0.8*perfect {
-		delay := (summit(strength, best) - float64(reach)) / fineRate
+	if perfect := float64(len(signatures) * len(signatures[0].Re)); strength[best] > 0.8*perfect {
+		delay := (xcorr.Summit(strength, best) - float64(reach)) / fineRate
 		return delay, delay
 	}
 	threshold := strength[best] / 20
