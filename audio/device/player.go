@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/ringbuffer"
 )
 
@@ -53,9 +54,9 @@ type player struct {
 
 	out       *ringbuffer.Consumer
 	read      int64
-	resampler *resampler
+	resampler *resample.Resampler
 	scratch   audio.Block
-	view      audio.Block
+	view, dst audio.Block
 
 	started     bool
 	playing     bool
@@ -67,10 +68,10 @@ type player struct {
 }
 
 func newPlayer(rate, buffer int, glitches *atomic.Int64) *player {
-	p := &player{rate: float64(rate), buffer: float64(buffer), glitches: glitches, view: make(audio.Block, 1)}
+	p := &player{rate: float64(rate), buffer: float64(buffer), glitches: glitches, view: make(audio.Block, 1), dst: make(audio.Block, 1)}
 	p.in, p.out = ringbuffer.New(1, frames(queueLength, rate))
 	p.scratch = audio.NewBlock(1, 2*buffer)
-	p.resampler = newResampler(p.scratch.Frames())
+	p.resampler = resample.NewShort(1, 1)
 	return p
 }
 
@@ -90,8 +91,8 @@ func (p *player) play(dst []float32, now time.Duration) {
 		p.resume(int(excess))
 	}
 
-	speed := p.speed()
-	need := p.resampler.need(len(dst), speed)
+	p.resampler.SetStep(p.speed())
+	need := p.resampler.Need(len(dst))
 	spare := p.out.Buffered() - need
 	if p.playing && spare < 0 {
 		p.reserve = min(p.reserve+p.buffer/2, p.frames(maxReserve))
@@ -101,7 +102,8 @@ func (p *player) play(dst []float32, now time.Duration) {
 		p.fadeOut(dst)
 		return
 	}
-	p.resampler.convert(dst, p.take(need), speed)
+	p.dst[0] = dst
+	p.resampler.Process(p.dst, p.take(need))
 	p.fadeIn(dst)
 	p.relax(float64(spare))
 }
@@ -112,12 +114,12 @@ func (p *player) resume(excess int) {
 		return
 	}
 	for excess > 0 {
-		excess -= len(p.take(min(excess, p.scratch.Frames())))
+		excess -= p.take(min(excess, p.scratch.Frames())).Frames()
 	}
 	if p.started {
 		p.glitches.Add(1) // Counted only now, since the end of the audio is no fault.
 	}
-	p.resampler.reset()
+	p.resampler.ResetLate()
 	p.started, p.playing, p.gain, p.excess, p.spare, p.calm = true, true, 0, 0, math.Inf(1), 0
 }
 
@@ -137,9 +139,10 @@ func (p *player) relax(spare float64) {
 	}
 }
 
-func (p *player) take(n int) []float32 {
-	p.read += int64(p.out.Read(p.scratch.Slice(p.view, 0, n)))
-	return p.scratch[0][:n]
+func (p *player) take(n int) audio.Block {
+	taken := p.scratch.Slice(p.view, 0, n)
+	p.read += int64(p.out.Read(taken))
+	return taken
 }
 
 func (p *player) fadeIn(dst []float32) {

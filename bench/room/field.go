@@ -106,9 +106,9 @@ func (f *field) addMoving(early, late audio.Block, at int, speech []float32, pos
 	for from := 0; from < leaving.Frames(); from += step {
 		p := poseAt(at + from - lead)
 		for k, direction := range directions {
-			delay := int(math.Round((float64(lead-pulseTaps/2) - direction.dot(p.at.minus(f.middle))/soundSpeed*float64(rate)) * pulsePhases))
+			delay := int(math.Round((float64(lead-pulseTaps/2+1) - direction.dot(p.at.minus(f.middle))/soundSpeed*float64(rate)) * pulsePhases))
 			if first := from + 2*lead - delay/pulsePhases - (pulseTaps - 1); delay >= 0 && first >= 0 {
-				vec.Scale(taps[:], pulses()[delay%pulsePhases], float32(gain*(1+p.beam.dot(direction))))
+				vec.Scale(taps[:], pulses().At(delay%pulsePhases), float32(gain*(1+p.beam.dot(direction))))
 				vec.FIR(leaving[k][from:from+step], padded[first:], taps[:])
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/kernel/fft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -21,25 +22,14 @@ const (
 	minTransform = 2048
 )
 
-// pulses holds a Hann-windowed sinc for each fractional delay.
-var pulses = sync.OnceValue(func() audio.Block {
-	table := audio.NewBlock(pulsePhases, pulseTaps)
-	for phase, pulse := range table {
-		for i := range pulse {
-			pulse[i] = 1
-			if x := math.Pi * (float64(i-pulseTaps/2) - float64(phase)/pulsePhases); x != 0 {
-				pulse[i] = float32(math.Sin(x) / x * (0.5 + 0.5*math.Cos(x/(pulseTaps/2+1))))
-			}
-		}
-	}
-	return table
-})
+// pulses holds a band-limited impulse for each fractional delay.
+var pulses = sync.OnceValue(func() resample.Sincs { return resample.NewSincs(pulseTaps, pulsePhases, 1) })
 
 // addPulse adds an impulse that arrives pulseTaps/2 frames after the given one, if it fits in h.
 func addPulse(h []float32, frame, gain float64) {
-	at := int(math.Round(frame * pulsePhases))
+	at := int(math.Round((frame + 1) * pulsePhases))
 	if first := at / pulsePhases; at >= 0 && first+pulseTaps <= len(h) {
-		vec.MulAdd(h[first:first+pulseTaps], pulses()[at%pulsePhases], float32(gain))
+		vec.MulAdd(h[first:first+pulseTaps], pulses().At(at%pulsePhases), float32(gain))
 	}
 }
 

@@ -2,6 +2,7 @@
 //
 // The kernel is a Kaiser-windowed sinc that cuts off at the lower of the two Nyquist frequencies.
 // Below 90% of that frequency the error is under -80 dB, and above 110% so is what gets through.
+// At a step of 1, samples pass unchanged.
 package resample
 
 import (
@@ -12,7 +13,6 @@ import (
 )
 
 const (
-	kaiserBeta   = 9    // Puts the side lobes near -90 dB.
 	finestPhases = 256  // Kernels per zero crossing. Blending neighbours then errs by -94 dB.
 	chunkFrames  = 1024 // Input taken between two moves of the history.
 )
@@ -20,10 +20,8 @@ const (
 // A Resampler converts one stream. Output frame 0 falls on input frame 0, with silence before it,
 // and the samples do not depend on how the stream is cut into calls.
 type Resampler struct {
-	step    float64
-	taps    int
-	phases  int
-	kernels []float32 // [phases+1][taps], for fractions from 0 to 1.
+	step  float64
+	sincs Sincs
 
 	history  audio.Block
 	filled   int     // Frames in history.
@@ -38,6 +36,9 @@ func New(channels int, step float64) *Resampler { return newResampler(channels, 
 // NewSharp is like New, but is exact up to 97.5% of the cutoff, with four times the taps and look-ahead.
 func NewSharp(channels int, step float64) *Resampler { return newResampler(channels, step, 128) }
 
+// NewShort is like New, but is exact only up to 60% of the cutoff, with a quarter of the taps and look-ahead.
+func NewShort(channels int, step float64) *Resampler { return newResampler(channels, step, 8) }
+
 // newResampler keeps zeroCrossings of the sinc on each side.
 func newResampler(channels int, step, zeroCrossings float64) *Resampler {
 	if !(step >= 1.0/1024 && step <= 1024) {
@@ -46,26 +47,21 @@ func newResampler(channels int, step, zeroCrossings float64) *Resampler {
 	stretch := max(1, step)
 	half := int(math.Round(zeroCrossings*stretch/4)) * 4 // Whole vectors of 8 taps.
 	r := &Resampler{
-		step: step, taps: 2 * half, phases: int(math.Ceil(finestPhases / stretch)),
+		step: step, sincs: NewSincs(2*half, int(math.Ceil(finestPhases/stretch)), stretch),
 		history: audio.NewBlock(channels, 2*half+chunkFrames),
 	}
 	r.Reset()
-	r.kernels = make([]float32, 0, (r.phases+1)*r.taps)
-	scale := 1 / (stretch * besselI0(kaiserBeta))
-	for phase := range r.phases + 1 {
-		for tap := range r.taps {
-			t := float64(tap-half+1) - float64(phase)/float64(r.phases) // Input frames from the centre.
-			edge := t / float64(half)
-			window := besselI0(kaiserBeta * math.Sqrt(max(0, 1-edge*edge)))
-			r.kernels = append(r.kernels, float32(scale*window*sinc(t/stretch)))
-		}
-	}
 	return r
 }
 
 // Reset starts a new stream, at the current step.
-func (r *Resampler) Reset() {
-	r.filled, r.start, r.fraction = r.LookAhead()-1, 0, 0
+func (r *Resampler) Reset() { r.restart(r.LookAhead() - 1) }
+
+// ResetLate starts a new stream whose output is LookAhead input frames late, and so waits for no input.
+func (r *Resampler) ResetLate() { r.restart(r.sincs.taps - 1) }
+
+func (r *Resampler) restart(silence int) {
+	r.filled, r.start, r.fraction = silence, 0, 0
 	for _, history := range r.history {
 		clear(history[:r.filled])
 	}
@@ -77,7 +73,7 @@ func (r *Resampler) SetStep(step float64) { r.step = step }
 
 // LookAhead returns the input frames that must follow an instant before it can be output.
 // Feed that much silence to flush the end of a stream.
-func (r *Resampler) LookAhead() int { return r.taps / 2 }
+func (r *Resampler) LookAhead() int { return r.sincs.taps / 2 }
 
 // Skip moves the next output frame later by a number of input frames, which need not be whole.
 func (r *Resampler) Skip(frames float64) {
@@ -87,11 +83,20 @@ func (r *Resampler) Skip(frames float64) {
 	r.fraction -= float64(whole)
 }
 
+// Need returns the input frames that Process takes to write the given number, which is at least 1.
+func (r *Resampler) Need(frames int) int {
+	ahead := Resampler{start: r.start, fraction: r.fraction}
+	for range frames - 1 {
+		ahead.Skip(r.step) // A product would round otherwise.
+	}
+	return max(0, ahead.start+r.sincs.taps-r.filled)
+}
+
 // Process converts src into dst until dst is full or src is used up, and returns the frames written
 // and consumed. It takes no more input than dst needs, and does not allocate.
 func (r *Resampler) Process(dst, src audio.Block) (written, consumed int) {
 	for written < dst.Frames() {
-		if missing := r.start + r.taps - r.filled; missing > 0 {
+		if missing := r.start + r.sincs.taps - r.filled; missing > 0 {
 			if consumed == src.Frames() {
 				break
 			}
@@ -99,15 +104,15 @@ func (r *Resampler) Process(dst, src audio.Block) (written, consumed int) {
 			consumed += r.take(src, consumed, min(wanted, src.Frames()-consumed))
 			continue
 		}
-		position := r.fraction * float64(r.phases)
+		position := r.fraction * float64(r.sincs.phases)
 		phase := int(position)
 		blend := float32(position - float64(phase))
-		kernel := r.kernels[phase*r.taps:][:2*r.taps]
+		before, after := r.sincs.At(phase), r.sincs.At(phase+1)
 		for c, history := range r.history {
-			x := history[r.start:][:r.taps]
-			y := vec.Dot(x, kernel)
+			x := history[r.start:][:r.sincs.taps]
+			y := vec.Dot(x, before)
 			if blend != 0 {
-				y += blend * (vec.Dot(x, kernel[r.taps:]) - y)
+				y += blend * (vec.Dot(x, after) - y)
 			}
 			dst[c][written] = y
 		}
@@ -149,21 +154,4 @@ func Block(src audio.Block, fromRate, toRate int) audio.Block {
 	written, _ := r.Process(dst, src)
 	r.Process(dst.Slice(nil, written, dst.Frames()), audio.NewBlock(len(src), r.LookAhead()+1))
 	return dst
-}
-
-func sinc(x float64) float64 {
-	if x == 0 {
-		return 1
-	}
-	return math.Sin(math.Pi*x) / (math.Pi * x)
-}
-
-// besselI0 sums the power series of the modified Bessel function of order 0.
-func besselI0(x float64) float64 {
-	sum := 1.0
-	for k, term := 1.0, 1.0; term > 1e-12*sum; k++ {
-		term *= x * x / (4 * k * k)
-		sum += term
-	}
-	return sum
 }

@@ -42,12 +42,37 @@ func TestPassbandErrorIsUnder80dB(t *testing.T) {
 	}
 }
 
-func TestSharpPassbandIsWider(t *testing.T) {
-	const step, cyclesPerFrame = 1.0002, 0.975 / 2
-	got := audio.NewBlock(1, 8000)
-	NewSharp(1, step).Process(got, tone(9000, cyclesPerFrame))
-	if db := peakErrorDB(got[0], tone(8000, step*cyclesPerFrame)[0]); db > -80 {
-		t.Errorf("error of %.1f dB", db)
+func TestSharpAndShortPassbands(t *testing.T) {
+	const step = 1.0002
+	for share, r := range map[float64]*Resampler{0.975: NewSharp(1, step), 0.6: NewShort(1, step)} {
+		got := audio.NewBlock(1, 8000)
+		r.Process(got, tone(9000, share/2))
+		if db := peakErrorDB(got[0], tone(8000, step*share/2)[0]); db > -80 {
+			t.Errorf("error of %.1f dB at %g of the cutoff", db, share)
+		}
+	}
+}
+
+func TestAStepOfOnePassesSamplesUnchanged(t *testing.T) {
+	src, got, r := tone(500, 0.11), audio.NewBlock(1, 500), NewShort(1, 1)
+	src[0][100] = 0
+	r.ResetLate()
+	if written, _ := r.Process(got, src); written != 500 || !slices.Equal(got[0][r.LookAhead():], src[0][:500-r.LookAhead()]) {
+		t.Errorf("wrote %d frames, which are not the input delayed", written)
+	}
+}
+
+func TestProcessTakesWhatNeedSays(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, step := range []float64{1.0 / 3, 1, 1.0002, 48000.0 / 44100, 3} {
+		r := New(1, step)
+		for range 200 {
+			frames := 1 + random.IntN(500)
+			need := r.Need(frames)
+			if written, consumed := r.Process(audio.NewBlock(1, frames), audio.NewBlock(1, need+5)); written != frames || consumed != need {
+				t.Fatalf("step %g: wrote %d of %d frames from %d, not %d", step, written, frames, consumed, need)
+			}
+		}
 	}
 }
 
