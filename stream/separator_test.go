@@ -114,9 +114,12 @@ func pushAligned(s *stream.Separator, mics audio.Block) audio.Block {
 
 func sameAudio(a, b audio.Block) bool { return slices.EqualFunc(a, b, slices.Equal) }
 
-func awaitSteps(s *stream.Separator, steps int64) {
-	for s.Stats().Learner.Steps < steps {
-		time.Sleep(time.Millisecond)
+func awaitSteps(t *testing.T, s *stream.Separator, steps int64) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); s.Stats().Learner.Steps < steps; time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("the learner finished %d steps of %d", s.Stats().Learner.Steps, steps)
+		}
 	}
 }
 
@@ -258,14 +261,14 @@ func TestProcessDoesNotAllocate(t *testing.T) {
 func TestLiveMatchesReplayWhenNoFilterIsLate(t *testing.T) {
 	mics := hiss(2, 6*testStep)
 	want := push(newSeparator(t, stream.Config{Engine: echoing()}), mics, 160)
-	for {
+	for range 100 {
 		s := newSeparator(t, stream.Config{Engine: echoing(), Live: true})
 		got := make(audio.Block, 2)
 		for step := range 6 {
 			for k, samples := range push(s, mics.Slice(nil, step*testStep, (step+1)*testStep), 160) {
 				got[k] = append(got[k], samples...)
 			}
-			awaitSteps(s, int64(step+1))
+			awaitSteps(t, s, int64(step+1))
 		}
 		if s.Stats().Learner.Late > 0 {
 			continue // The learner was descheduled between counting a step and posting its filter.
@@ -275,6 +278,7 @@ func TestLiveMatchesReplayWhenNoFilterIsLate(t *testing.T) {
 		}
 		return
 	}
+	t.Error("a filter was late in every attempt")
 }
 
 func TestLiveSurvivesAStalledLearner(t *testing.T) {
@@ -293,7 +297,7 @@ func TestLiveSurvivesAStalledLearner(t *testing.T) {
 		t.Errorf("got %d late and %d dropped, want 19 and some", stats.Late, stats.Dropped)
 	}
 	close(stall)
-	awaitSteps(s, 20-stats.Dropped)
+	awaitSteps(t, s, 20-stats.Dropped)
 	last := 2*testStep - 1
 	if got := pushAligned(s, mics.Slice(nil, 0, last+1))[0][last]; got != mics[0][last]/2 {
 		t.Errorf("after the stall got %v, want %v", got, mics[0][last]/2)
@@ -331,7 +335,7 @@ func TestFreezeKeepsTheFilterAndRelearnForgets(t *testing.T) {
 	} {
 		stage.act()
 		push(s, hiss(2, 2*testStep), testStep)
-		awaitSteps(s, int64(2*i+2))
+		awaitSteps(t, s, int64(2*i+2))
 		got := s.Stats().Learner
 		if (stream.LearnerStats{Filters: got.Filters, Settled: got.Settled, Frozen: got.Frozen}) != stage.want {
 			t.Errorf("stage %d: got %+v, want %+v", i, got, stage.want)
