@@ -104,9 +104,11 @@ func (r *Reader) Read(dst audio.Block) (int, error) {
 }
 
 func (r *Reader) decode() error {
+	next, _ := r.input.Peek(2) // The frame meets any error again.
+	began := isSyncCode(next)
 	f, err := r.nextFrame()
 	if err != nil {
-		return r.explain(err)
+		return r.explain(began)
 	}
 	if info := r.stream.Info; len(f.Subframes) != r.format.Channels || f.BitsPerSample != info.BitsPerSample ||
 		f.SampleRate != 0 && f.SampleRate != info.SampleRate {
@@ -130,8 +132,9 @@ func (r *Reader) nextFrame() (*frame.Frame, error) {
 	return f, f.Parse()
 }
 
-// explain turns the reason that no frame could be decoded into io.EOF or an error for the user.
-func (r *Reader) explain(cause error) error {
+// explain turns a failure to decode a frame into io.EOF or an error for the user.
+// began says whether what came next started like a frame.
+func (r *Reader) explain(began bool) error {
 	switch err := r.findFrame(); {
 	case err == nil:
 		return fmt.Errorf("damaged FLAC at %.3f s: recover the rest with flac --decode --decode-through-errors",
@@ -139,8 +142,9 @@ func (r *Reader) explain(cause error) error {
 	case !errors.Is(err, io.EOF):
 		return err
 	}
-	// What is left is a tag, part of a frame, or the zeros that a power cut leaves.
-	if claimed := r.Frames(); r.decoded < claimed || claimed < 0 && !errors.Is(cause, io.EOF) {
+	// What is left is a tag, part of a frame, or the zeros that a power cut leaves. On a pipe, libsndfile
+	// also appends the corrections that it could not make to the header.
+	if claimed := r.Frames(); r.decoded < claimed || claimed < 0 && began {
 		r.notes = []string{fmt.Sprintf("truncated: read the %.3f s that remain", r.seconds(r.decoded))}
 	}
 	return io.EOF
@@ -153,12 +157,14 @@ func (r *Reader) findFrame() error {
 		if err != nil {
 			return err
 		}
-		if isSyncCode := next[0] == 0xFF && next[1]&0xFE == 0xF8; !isSyncCode {
+		if !isSyncCode(next) {
 			_, _ = r.input.Discard(1) // The byte is buffered.
 		} else if _, err := r.nextFrame(); err == nil {
 			return nil
 		}
 	}
 }
+
+func isSyncCode(b []byte) bool { return len(b) >= 2 && b[0] == 0xFF && b[1]&0xFE == 0xF8 }
 
 func (r *Reader) seconds(frames int64) float64 { return float64(frames) / float64(r.format.Rate) }

@@ -63,6 +63,14 @@ func TestTruncatedFileGivesItsWholeFrames(t *testing.T) {
 	}
 }
 
+func TestAStreamOfUnknownLengthIsWholeWhateverTrailsIt(t *testing.T) {
+	corrections := bytes.Repeat([]byte{0x5A}, 27)
+	r := open(t, slices.Concat(build(t, encode+"--bps=16 -c -"), corrections))
+	if audiotest.Expect(t, r, samples); r.Notes() != nil {
+		t.Errorf("notes are %q", r.Notes())
+	}
+}
+
 func TestTrailingTagIsIgnored(t *testing.T) {
 	r := open(t, slices.Concat(build(t, sox+"FILE"), []byte("TAG"), make([]byte, 125)))
 	if audiotest.Expect(t, r, samples); r.Notes() != nil {
