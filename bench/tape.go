@@ -14,6 +14,12 @@ type tape struct {
 	more int // Frames that Read gives after the end, by going round again.
 }
 
+// Play returns a source of the block's audio.
+func Play(b audio.Block, rate int) audio.Source { return &tape{Block: b, rate: rate} }
+
+// Fill returns a sink that writes over the block from its start, and drops what does not fit.
+func Fill(b audio.Block) audio.Sink { return &tape{Block: b} }
+
 func (t *tape) Format() audio.Format {
 	return audio.Format{Rate: t.rate, Channels: len(t.Block), Encoding: audio.Float32}
 }

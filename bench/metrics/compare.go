@@ -3,7 +3,6 @@ package metrics
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -11,49 +10,91 @@ import (
 	"github.com/demix-audio/demix/internal/dsp/assign"
 )
 
+// A Scorer is an audio.Sink that scores audio of any length in the same memory. Its channels are the
+// tracks, and then each source at every microphone.
+type Scorer struct{ comparison }
+
+// NewScorer returns a Scorer for that many tracks, sources and microphones.
+func NewScorer(rate, tracks, sources, mics int) *Scorer {
+	return &Scorer{newComparison(rate, tracks, sources, mics, true)}
+}
+
+// Write never fails.
+func (s *Scorer) Write(signals audio.Block) error {
+	s.correlator.add(signals)
+	return nil
+}
+
+// Evaluate gives what Truth.Evaluate would, once all the audio is written. It can be called only once.
+func (s *Scorer) Evaluate() (Scores, error) {
+	if err := s.matchAll(); err != nil {
+		return nil, err
+	}
+	return s.evaluate()
+}
+
 // A comparison holds every source's match with every track.
 type comparison struct {
-	signals      audio.Block // The tracks, then each source's microphones.
-	tracks, mics int
-	taps         int
-	correlations map[pair][]float64
-	silent       float64 // The greatest energy of a silent image.
+	tracks, sources, mics int
+	correlator            *correlator // Of the tracks, then each source's microphones.
+	correlations          map[pair][]float64
+	silent                float64 // The greatest energy of a silent image.
 
 	candidates [][]Score // [source that sounds][track], at the best microphone.
 }
 
-func (t Truth) compare(tracks audio.Block) (*comparison, error) {
+// newComparison also correlates the sources with each other if interference is to be measured.
+func newComparison(rate, tracks, sources, mics int, interference bool) comparison {
+	c := comparison{tracks: tracks, sources: sources, mics: mics}
+	var pairs []pair
+	for track := range tracks {
+		pairs = append(pairs, pair{track, track})
+	}
+	for mic := range mics {
+		for source := range sources {
+			for track := range tracks {
+				pairs = append(pairs, pair{c.image(source, mic), track})
+			}
+			for other := range sources {
+				if other == source || interference {
+					pairs = append(pairs, pair{c.image(source, mic), c.image(other, mic)})
+				}
+			}
+		}
+	}
+	c.correlator = newCorrelator(c.image(sources, 0), pairs, max(1, int(math.Round(filterSeconds*float64(rate)))))
+	return c
+}
+
+func (t Truth) compare(tracks audio.Block, interference bool) (*comparison, error) {
 	signals, err := t.span(tracks)
 	if err != nil {
 		return nil, err
 	}
-	c := &comparison{signals: signals, tracks: len(tracks), mics: len(t.Images[0])}
-	c.taps = max(1, int(math.Round(filterSeconds*float64(t.Rate))))
-	var pairs []pair
-	for i := range signals {
-		pairs = append(pairs, pair{i, i})
-		for track := 0; i >= c.tracks && track < c.tracks; track++ {
-			pairs = append(pairs, pair{i, track})
-		}
-	}
-	c.correlations = correlate(signals, pairs, c.taps)
-	for i := range signals {
+	c := newComparison(t.Rate, len(tracks), len(t.Images), len(t.Images[0]), interference)
+	c.correlator.add(signals)
+	return &c, c.matchAll()
+}
+
+func (c *comparison) matchAll() error {
+	c.correlations = c.correlator.finish()
+	for i := range c.image(c.sources, 0) {
 		if !(c.energy(i) < math.Inf(1)) {
-			return nil, errors.New("a track or source holds NaN or infinity")
+			return errors.New("a track or source holds NaN or infinity")
 		}
 		if i >= c.tracks {
 			c.silent = max(c.silent, silence*c.energy(i))
 		}
 	}
-	for source := range t.Images {
+	for source := range c.sources {
 		if candidates := c.match(source); candidates != nil {
 			c.candidates = append(c.candidates, candidates)
 		}
 	}
 	if c.candidates == nil {
-		return nil, errors.New("every source is silent throughout the span")
+		return errors.New("every source is silent throughout the span")
 	}
-	return c, nil
+	return nil
 }
 
 // image returns the index in signals of a source at a microphone.
@@ -105,6 +146,18 @@ func (c *comparison) pairUp() (Scores, error) {
 	return scores, nil
 }
 
+// evaluate is pairUp, with SIR and SAR.
+func (c *comparison) evaluate() (Scores, error) {
+	scores, err := c.pairUp()
+	if err != nil {
+		return nil, err
+	}
+	for mic := range c.mics {
+		c.addInterference(scores, mic)
+	}
+	return scores, nil
+}
+
 // addInterference fills in SIR and SAR for the scores that matched at mic.
 func (c *comparison) addInterference(scores Scores, mic int) {
 	var matched []*Score
@@ -120,13 +173,6 @@ func (c *comparison) addInterference(scores Scores, mic int) {
 	if matched == nil {
 		return
 	}
-	var pairs []pair
-	for _, a := range images {
-		for _, b := range images {
-			pairs = append(pairs, pair{a, b})
-		}
-	}
-	maps.Copy(c.correlations, correlate(c.signals, pairs, c.taps))
 	for i, all := range explained(c.correlations, images, tracks) {
 		score := matched[i]
 		own := explained(c.correlations, []int{c.image(score.Source, mic)}, tracks[i:i+1])[0]

@@ -71,7 +71,7 @@ func (s Scores) Mean() Ratios {
 
 // SDR pairs sources with tracks for the best mean SDR, and gives SDR and SNR. It leaves SIR and SAR zero.
 func (t Truth) SDR(tracks audio.Block) (Scores, error) {
-	c, err := t.compare(tracks)
+	c, err := t.compare(tracks, false)
 	if err != nil {
 		return nil, err
 	}
@@ -80,24 +80,17 @@ func (t Truth) SDR(tracks audio.Block) (Scores, error) {
 
 // Evaluate is like SDR, but also gives SIR and SAR, which takes longer.
 func (t Truth) Evaluate(tracks audio.Block) (Scores, error) {
-	c, err := t.compare(tracks)
+	c, err := t.compare(tracks, true)
 	if err != nil {
 		return nil, err
 	}
-	scores, err := c.pairUp()
-	if err != nil {
-		return nil, err
-	}
-	for mic := range t.Images[0] {
-		c.addInterference(scores, mic)
-	}
-	return scores, nil
+	return c.evaluate()
 }
 
 // Unseparated is like SDR, but lets sources share a channel. Given the mix, it scores each source
 // at its best microphone.
 func (t Truth) Unseparated(mix audio.Block) (Scores, error) {
-	c, err := t.compare(mix)
+	c, err := t.compare(mix, false)
 	if err != nil {
 		return nil, err
 	}
@@ -125,15 +118,24 @@ func (t Truth) span(tracks audio.Block) (audio.Block, error) {
 			return nil, fmt.Errorf("source 1 has %d frames and another source or track has %d: they must match", frames, len(signal))
 		}
 	}
-	from, to := int(math.Round(t.From*float64(t.Rate))), frames
-	if t.To != 0 {
-		to = int(math.Round(t.To * float64(t.Rate)))
-	}
-	if from < 0 || from >= to || to > frames {
-		return nil, fmt.Errorf("the span from %g to %g s is empty or outside the %g s of audio",
-			t.From, float64(to)/float64(t.Rate), float64(frames)/float64(t.Rate))
+	from, to, err := SpanFrames(t.Rate, frames, t.From, t.To)
+	if err != nil {
+		return nil, err
 	}
 	return signals.Slice(nil, from, to), nil
+}
+
+// SpanFrames turns a span in seconds, as in Truth, into frames of audio that has the given length.
+func SpanFrames(rate, frames int, fromSeconds, toSeconds float64) (from, to int, err error) {
+	from, to = int(math.Round(fromSeconds*float64(rate))), frames
+	if toSeconds != 0 {
+		to = int(math.Round(toSeconds * float64(rate)))
+	}
+	if from < 0 || from >= to || to > frames {
+		err = fmt.Errorf("the span from %g to %g s is empty or outside the %g s of audio",
+			fromSeconds, float64(to)/float64(rate), float64(frames)/float64(rate))
+	}
+	return from, to, err
 }
 
 func decibels(wanted, unwanted float64) float64 {

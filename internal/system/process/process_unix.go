@@ -3,6 +3,7 @@
 package process
 
 import (
+	"errors"
 	"os"
 	"time"
 
@@ -22,4 +23,9 @@ func InForeground(terminal *os.File) bool {
 	owner, errOwner := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
 	group, errGroup := unix.Getpgid(0)
 	return errOwner == nil && errGroup == nil && owner == group
+}
+
+// IsClosedPipe reports whether a write failed because its reader has left.
+func IsClosedPipe(err error) bool {
+	return errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET)
 }

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"errors"
 	"os"
 	"time"
 
@@ -17,3 +18,8 @@ func CPUTime() time.Duration {
 
 // InForeground reports whether the process may read a terminal. Windows has no background jobs.
 func InForeground(*os.File) bool { return true }
+
+// IsClosedPipe reports whether a write failed because its reader has left.
+func IsClosedPipe(err error) bool {
+	return errors.Is(err, windows.ERROR_BROKEN_PIPE) || errors.Is(err, windows.ERROR_NO_DATA)
+}
