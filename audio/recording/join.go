@@ -23,6 +23,9 @@ const (
 	// recording. An offset is known no better, and tracks should keep the first file's length.
 	overhangSeconds = 0.02
 
+	// A file that ends this many seconds early gets a note. Less is only recorders being stopped in turn.
+	notedSeconds = 10
+
 	// What precedes the first file counts as silence if it stays 40 dB under its own file's peak.
 	silentShare = 0.01
 )
@@ -36,31 +39,31 @@ var byPrecision = []audio.Encoding{
 type joined struct {
 	format audio.Format
 	tracks []*track
-	left   int64 // Frames.
+	spans  []span // For each channel.
+	left   int64  // Frames.
 	view   audio.Block
 }
 
-// join aligns the files, and returns notes on what it found.
-func join(files []*file) (*joined, []string, error) {
-	format, err := joinedFormat(files)
-	if err != nil {
-		return nil, nil, err
-	}
+// A span is the frames of the output over which a file has audio.
+type span struct{ from, to int64 }
+
+// place aligns the files, and returns notes on what it found.
+func (j *joined) place(files []*file) ([]string, error) {
 	placements, notes, err := align(files)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	lead, err := leadIn(files, placements)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	rate := float64(format.Rate)
+	rate := float64(j.format.Rate)
 	if lead > 0 {
 		notes = append(notes, fmt.Sprintf("the output starts %.3f s before %s, to keep what was recorded earlier",
 			float64(lead)/rate, printable(files[0].name)))
 	}
 
-	j := &joined{format: format, view: make(audio.Block, format.Channels)}
+	ends := make([]int64, len(files))
 	for i, f := range files {
 		p, fileRate := placements[i], float64(f.Format().Rate)
 		step := (1 + p.drift) * fileRate / rate
@@ -75,11 +78,18 @@ func join(files []*file) (*joined, []string, error) {
 		j.tracks = append(j.tracks, newTrack(f, start, step, newResampler))
 
 		end := int64(math.Ceil((float64(p.frames) - start) / step))
+		ends[i] = end
+		j.spans = append(j.spans, slices.Repeat([]span{{int64(j.tracks[i].lead), end}}, f.Format().Channels)...)
 		if untouched := step == 1 && p.offset == 0; untouched || float64(end-j.left) > overhangSeconds*rate {
 			j.left = max(j.left, end)
 		}
 	}
-	return j, notes, nil
+	for i, end := range ends {
+		if short := float64(j.left-end) / rate; short >= notedSeconds {
+			notes = append(notes, fmt.Sprintf("%s: ends %.1f s before the output does, and silence stands in", printable(files[i].name), short))
+		}
+	}
+	return notes, nil
 }
 
 func joinedFormat(files []*file) (audio.Format, error) {

@@ -4,6 +4,7 @@ package recording
 import (
 	"errors"
 	"io"
+	"math"
 
 	"github.com/demix-audio/demix/audio"
 )
@@ -23,10 +24,23 @@ type Recording struct {
 // them through once, to find and undo the start offset and clock drift of separate recorders.
 // Files from one recorder pass untouched.
 func Open(paths ...string) (*Recording, error) {
+	r, err := OpenUnaligned(paths...)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.Align(); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// OpenUnaligned is the quick half of Open: it reads only headers, which is enough for Format.
+// Align must follow before Read.
+func OpenUnaligned(paths ...string) (*Recording, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no file to read")
 	}
-	r := &Recording{}
+	r := &Recording{frames: -1}
 	for _, path := range paths {
 		f, err := openFile(path)
 		if err != nil {
@@ -38,12 +52,29 @@ func Open(paths ...string) (*Recording, error) {
 		r.source, r.frames = r.files[0], r.files[0].Frames()
 		return r, nil
 	}
-	all, notes, err := join(r.files)
+	format, err := joinedFormat(r.files)
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	r.source, r.frames, r.notes = all, all.left, notes
+	r.source = &joined{format: format, view: make(audio.Block, format.Channels)}
 	return r, nil
+}
+
+// Align is the slow half of Open. For one file it does nothing.
+func (r *Recording) Align() (err error) {
+	if j, several := r.source.(*joined); several && j.tracks == nil {
+		r.notes, err = j.place(r.files)
+		r.frames = j.left
+	}
+	return err
+}
+
+// Span returns the frames over which a channel's file has audio. Outside them, silence stands in.
+func (r *Recording) Span(channel int) (from, to int64) {
+	if j, several := r.source.(*joined); several && j.spans != nil {
+		return j.spans[channel].from, j.spans[channel].to
+	}
+	return 0, math.MaxInt64
 }
 
 // OpenReader reads WAV or FLAC from a stream such as standard input, which messages call name.
