@@ -1,14 +1,13 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/bench"
+	"github.com/demix-audio/demix/internal/ui/benchreport"
+	"github.com/demix-audio/demix/internal/ui/console"
 )
 
 func newBenchCommand() *cobra.Command {
@@ -32,45 +31,33 @@ type benchFlags struct {
 }
 
 // attach gives cmd the shared flags, and has it print the report that measure returns.
-func (f *benchFlags) attach(cmd *cobra.Command, measure func(*cobra.Command) (benchReport, error)) {
+func (f *benchFlags) attach(cmd *cobra.Command, measure func(*cobra.Command) (benchreport.Report, error)) {
 	f.register(cmd)
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		report, err := measure(cmd)
 		if err != nil {
-			return interruptedFails(err)
+			return err
 		}
 		if f.json {
-			return writeJSON(cmd.OutOrStdout(), report)
+			return console.WriteJSON(cmd.OutOrStdout(), report)
 		}
 		printf(cmd.OutOrStdout(), "Machine: %v\n", bench.ThisMachine())
-		return report.print(cmd.OutOrStdout())
+		return report.Print(cmd.OutOrStdout())
 	}
-}
-
-// A benchReport is also fit to be written as JSON.
-type benchReport interface {
-	print(w io.Writer) error
 }
 
 // job returns a checked job, on audio of the kind that the engine is for.
 func (f *benchFlags) job(rate, mics int, length time.Duration) (bench.Job, error) {
-	config, err := f.config(rate, mics)
+	config, err := f.config()
 	if err != nil {
 		return bench.Job{}, err
 	}
+	config.Rate, config.Mics = rate, mics
 	job := bench.Job{Config: config, Length: length, Instantaneous: f.engine == "fastica"}
 	if err := job.Check(); err != nil {
 		return bench.Job{}, usageError{err}
 	}
 	return job, nil
-}
-
-// interruptedFails words Ctrl-C for commands that have no result until they end.
-func interruptedFails(err error) error {
-	if errors.Is(err, context.Canceled) {
-		return errors.New("interrupted before there was a result")
-	}
-	return err
 }

@@ -1,14 +1,13 @@
 package main
 
 import (
-	"fmt"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/bench"
+	"github.com/demix-audio/demix/internal/ui/benchreport"
 )
 
 // sweepBuffers are the block durations of --sweep. Go's timers are too coarse to pace shorter ones.
@@ -56,29 +55,17 @@ pass-through. Connect the output to the input first. It then plays speech, 20 dB
 	return cmd
 }
 
-// A benchSetup says what a run separated, and where.
-type benchSetup struct {
-	Machine bench.Machine `json:"machine"`
-	Engine  string        `json:"engine"`
-	Mics    int           `json:"mics"`
-	Talkers int           `json:"talkers"`
-	Rate    int           `json:"rate_hz"`
-	Delay   float64       `json:"delay_setting_ms"`
-}
-
-func (s benchSetup) describe() string {
-	return fmt.Sprintf("Job: %s engine, %d microphones, %d talkers, %d Hz, --delay %gms", s.Engine, s.Mics, s.Talkers, s.Rate, s.Delay)
-}
-
-func (f *latencyFlags) measure(cmd *cobra.Command) (benchReport, error) {
-	if f.buffer < device.MinBuffer || f.buffer > device.MaxBuffer {
-		return nil, usagef("the buffer is %v: choose %v to %v", f.buffer, device.MinBuffer, device.MaxBuffer)
+func (f *latencyFlags) measure(cmd *cobra.Command) (benchreport.Report, error) {
+	if err := within("buffer", f.buffer, device.MinBuffer, device.MaxBuffer); err != nil {
+		return nil, err
 	}
 	job, err := f.job(f.rate, f.mics, f.duration)
 	if err != nil {
 		return nil, err
 	}
-	setup := benchSetup{bench.ThisMachine(), f.engine, f.mics, job.Talkers(), f.rate, float64(f.delay) / float64(time.Millisecond)}
+	setup := benchreport.Setup{
+		Machine: bench.ThisMachine(), Engine: f.engine, Mics: f.mics, Talkers: job.Talkers(), Rate: f.rate, Delay: float64(f.delay) / float64(time.Millisecond),
+	}
 	if cmd.Flags().Changed("input") {
 		return f.measureRoundTrip(cmd, job, setup)
 	}
@@ -87,7 +74,7 @@ func (f *latencyFlags) measure(cmd *cobra.Command) (benchReport, error) {
 		buffers = sweepBuffers
 	}
 	printf(cmd.ErrOrStderr(), "Running in real time for %v.\n", time.Duration(len(buffers))*f.duration)
-	report := latencyReport{benchSetup: setup}
+	report := benchreport.Latency{Setup: setup}
 	for _, buffer := range buffers {
 		run, err := bench.MeasureLatency(cmd.Context(), job, buffer)
 		if err != nil {
@@ -99,63 +86,4 @@ func (f *latencyFlags) measure(cmd *cobra.Command) (benchReport, error) {
 		}
 	}
 	return report, nil
-}
-
-type latencyReport struct {
-	benchSetup
-	Runs     []bench.Latency     `json:"runs"`
-	Smallest *bench.Milliseconds `json:"smallest_held_block_ms"`
-}
-
-// latencyRows are the lines of the table, which has a column for each run.
-var latencyRows = []struct {
-	name string
-	cell func(bench.Latency) string
-}{
-	{"Block and deadline, ms", func(l bench.Latency) string { return fmt.Sprintf("%.3g", l.Deadline) }},
-	{"Block, frames", func(l bench.Latency) string { return fmt.Sprint(l.Frames) }},
-	{"Measured delay, ms", func(l bench.Latency) string { return formatOr("%.2f", l.Delay, "unclear") }},
-	{"Time per block p50, ms", func(l bench.Latency) string { return fmt.Sprintf("%.3f", l.Time.P50) }},
-	{"  p99", func(l bench.Latency) string { return fmt.Sprintf("%.3f", l.Time.P99) }},
-	{"  p99.9", func(l bench.Latency) string { return fmt.Sprintf("%.3f", l.Time.P999) }},
-	{"  max", func(l bench.Latency) string { return fmt.Sprintf("%.3f", l.Time.Max) }},
-	{"Blocks", func(l bench.Latency) string { return fmt.Sprint(l.Blocks) }},
-	{"  missed the deadline", func(l bench.Latency) string { return fmt.Sprint(l.Missed) }},
-	{"  took too long in demix", func(l bench.Latency) string { return fmt.Sprint(l.Slow) }},
-	{"Filter due after, ms", func(l bench.Latency) string { return fmt.Sprintf("%.0f", l.Learner.Step) }},
-	{"  mean time to learn", func(l bench.Latency) string { return fmt.Sprintf("%.1f", l.Learner.Mean) }},
-	{"  longest", func(l bench.Latency) string { return fmt.Sprintf("%.1f", l.Learner.Longest) }},
-	{"Late filters", func(l bench.Latency) string { return fmt.Sprint(l.Learner.Late) }},
-	{"GC cycles", func(l bench.Latency) string { return fmt.Sprint(l.GC.Cycles) }},
-	{"  longest pause, ms", func(l bench.Latency) string { return fmt.Sprintf("%.3f", l.GC.Longest) }},
-	{"Settled after, s", func(l bench.Latency) string { return formatOr("%.1f", l.Settling.Seconds, "never") }},
-	{"  final SDR, dB", func(l bench.Latency) string { return fmt.Sprintf("%.1f", l.Settling.FinalSDR) }},
-}
-
-func (r latencyReport) print(w io.Writer) error {
-	t := newTable(w, r.describe()+"\n")
-	for _, row := range latencyRows {
-		line := row.name
-		for _, run := range r.Runs {
-			line += "\t" + row.cell(run)
-		}
-		t.row("%s", line)
-	}
-	switch {
-	case r.Smallest == nil:
-		t.row("\nThis machine fell behind. For missed deadlines, raise --buffer or close other programs.")
-		t.row("For late filters, raise --step or lower --rate.")
-	case len(r.Runs) > 1:
-		t.row("\nThe smallest block that this machine held is --buffer %.3gms.", *r.Smallest)
-	default:
-		t.row("\nThis machine held every deadline. --sweep looks for a smaller block.")
-	}
-	return t.Flush()
-}
-
-func formatOr[T any](format string, value *T, absent string) string {
-	if value == nil {
-		return absent
-	}
-	return fmt.Sprintf(format, *value)
 }

@@ -1,11 +1,7 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/bench"
-	"github.com/demix-audio/demix/internal/system/replace"
+	"github.com/demix-audio/demix/internal/system/output"
+	"github.com/demix-audio/demix/internal/ui/benchreport"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/testdata"
 )
@@ -55,7 +52,7 @@ picks one. To measure your own audio, use 'demix mix' and 'demix score'.`,
 	return cmd
 }
 
-func (f *qualityFlags) measure(cmd *cobra.Command) (benchReport, error) {
+func (f *qualityFlags) measure(cmd *cobra.Command) (benchreport.Report, error) {
 	contenders, err := f.contenders(cmd)
 	if err != nil {
 		return nil, err
@@ -64,36 +61,29 @@ func (f *qualityFlags) measure(cmd *cobra.Command) (benchReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := replace.Set{Force: f.force}
-	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(f.plot), "."))
+	plan, format := output.Plan{Force: f.force}, strings.ToLower(strings.TrimPrefix(filepath.Ext(f.plot), "."))
 	if f.plot != "" {
 		if !slices.Contains([]string{"svg", "png", "pdf"}, format) {
 			return nil, usagef("--plot %q must end in .svg, .png or .pdf", f.plot)
 		}
-		if err := files.Claim(f.plot); err != nil {
-			return nil, errors.Join(err, files.Undo())
-		}
+		plan.Files = []output.File{{Path: f.plot, Kind: output.KindOf(f.plot)}}
 	}
-
-	report := qualityReport{Machine: bench.ThisMachine(), From: bench.WarmUp.Seconds()}
-	for i, room := range rooms {
-		printf(cmd.ErrOrStderr(), "Measuring room %d of %d.\n", i+1, len(rooms))
-		quality, err := bench.MeasureQuality(cmd.Context(), room, contenders)
-		if err != nil {
-			return nil, errors.Join(err, files.Undo())
+	report := benchreport.Quality{Machine: bench.ThisMachine(), From: bench.WarmUp.Seconds()}
+	_, err = output.Write(cmd.Context(), plan, func(files *output.Set) error {
+		for i, room := range rooms {
+			printf(cmd.ErrOrStderr(), "Measuring room %d of %d.\n", i+1, len(rooms))
+			quality, err := bench.MeasureQuality(cmd.Context(), room, contenders)
+			if err != nil {
+				return err
+			}
+			report.Rooms = append(report.Rooms, quality)
 		}
-		report.Rooms = append(report.Rooms, quality)
-	}
-	if f.plot != "" {
-		picture, err := bench.PlotQuality(report.Rooms, f.engine, format)
-		if err == nil {
-			err = os.WriteFile(f.plot, picture, 0o666)
+		if f.plot == "" {
+			return nil
 		}
-		if err != nil {
-			return nil, errors.Join(err, files.Undo())
-		}
-	}
-	return report, files.Commit()
+		return report.Plot(files, f.plot, f.engine, format)
+	})
+	return report, err
 }
 
 func (f *qualityFlags) contenders(cmd *cobra.Command) (contenders []bench.Contender, err error) {
@@ -134,27 +124,4 @@ func (f *qualityFlags) chooseRooms() (chosen []bench.Room, err error) {
 		return nil, usagef("none of --rooms suits --sources %d: leave one of them out", f.sources)
 	}
 	return chosen, nil
-}
-
-type qualityReport struct {
-	Machine bench.Machine   `json:"machine"`
-	From    float64         `json:"scored_from_s"`
-	Rooms   []bench.Quality `json:"rooms"`
-}
-
-func (r qualityReport) print(w io.Writer) error {
-	t := newTable(w, fmt.Sprintf("Mean SDR over talkers in dB, from %g s on\n", r.From))
-	row := func(label string, cell func(bench.Quality) string) {
-		for _, room := range r.Rooms {
-			label += fmt.Sprintf("\t%7s", cell(room))
-		}
-		t.row("%s", label)
-	}
-	row("Room", func(q bench.Quality) string { return q.Room })
-	row("Microphones, talkers", func(q bench.Quality) string { return fmt.Sprintf("%d, %d", q.Mics, q.Talkers) })
-	row("Best microphone", func(q bench.Quality) string { return fmt.Sprintf("%.1f", q.MicSDR) })
-	for i, score := range r.Rooms[0].Results {
-		row(fmt.Sprintf("%s, %g ms", score.Engine, score.Delay), func(q bench.Quality) string { return fmt.Sprintf("%.1f", q.Results[i].SDR) })
-	}
-	return t.Flush()
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/internal/fixture/pulsetest"
+	"github.com/demix-audio/demix/internal/ui/benchreport"
 )
 
 func roundTripTo(t *testing.T, output string) outcome {
@@ -20,7 +21,7 @@ func roundTripTo(t *testing.T, output string) outcome {
 
 func TestRoundTripThroughVirtualDevices(t *testing.T) {
 	o := roundTripTo(t, pulsetest.Loop).succeeds(t)
-	var report roundTripReport
+	var report benchreport.RoundTrip
 	if err := json.Unmarshal([]byte(o.stdout), &report); err != nil {
 		t.Fatal(err)
 	}

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"io"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/bench"
+	"github.com/demix-audio/demix/internal/ui/benchreport"
 )
 
 type speedFlags struct {
@@ -38,12 +38,12 @@ Memory is the heap that the separator holds.`,
 	return cmd
 }
 
-func (f *speedFlags) measure(cmd *cobra.Command) (benchReport, error) {
+func (f *speedFlags) measure(cmd *cobra.Command) (benchreport.Report, error) {
 	jobs, err := f.jobs(cmd.Flags().Changed("mics"))
 	if err != nil {
 		return nil, err
 	}
-	report := speedReport{Machine: bench.ThisMachine(), Engine: f.engine, Seconds: f.duration.Seconds()}
+	report := benchreport.Speed{Machine: bench.ThisMachine(), Engine: f.engine, Seconds: f.duration.Seconds()}
 	for i, job := range jobs {
 		printf(cmd.ErrOrStderr(), "Measuring %d of %d.\n", i+1, len(jobs))
 		runs, err := bench.MeasureSpeed(cmd.Context(), job)
@@ -80,20 +80,4 @@ func (f *speedFlags) jobs(micsChosen bool) (jobs []bench.Job, err error) {
 		}
 	}
 	return jobs, nil
-}
-
-type speedReport struct {
-	Machine bench.Machine `json:"machine"`
-	Engine  string        `json:"engine"`
-	Seconds float64       `json:"audio_seconds"`
-	Runs    []bench.Speed `json:"runs"`
-}
-
-func (r speedReport) print(w io.Writer) error {
-	printf(w, "Job: %s engine, %g s of audio\n\n", r.Engine, r.Seconds)
-	t := newTable(w, "Rate Hz\tMics\tTalkers\tKernels\tCPU s/s\tTimes real time\tMemory MB")
-	for _, s := range r.Runs {
-		t.row("%d\t%d\t%d\t%s\t%.4f\t%6.1f\t%6.1f", s.Rate, s.Mics, s.Talkers, s.Kernels, s.CPU, 1/s.CPU, s.Memory)
-	}
-	return t.Flush()
 }

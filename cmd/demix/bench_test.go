@@ -7,16 +7,17 @@ import (
 
 	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/internal/ui/benchreport"
 )
 
 func TestBenchLatencyReportsTheDelayAndEveryBlock(t *testing.T) {
-	report := decodeJSON[latencyReport](t, "bench", "latency", "--duration", "2s", "--rate", "16000", "--buffer", "20ms", "--engine", "fastica")
+	report := decodeJSON[benchreport.Latency](t, "bench", "latency", "--duration", "2s", "--rate", "16000", "--buffer", "20ms", "--engine", "fastica")
 	run := report.Runs[0]
 	if run.Delay == nil || *run.Delay > 10 || run.Frames != 320 || run.Blocks != 100 || run.Time.P50 <= 0 || report.Machine.Kernels != vec.Kernels() {
 		t.Errorf("got %+v", report)
 	}
 	var text strings.Builder
-	if err := report.print(&text); err != nil || !strings.Contains(text.String(), "Measured delay") {
+	if err := report.Print(&text); err != nil || !strings.Contains(text.String(), "Measured delay") {
 		t.Errorf("the table is %q, %v", &text, err)
 	}
 }
@@ -24,7 +25,7 @@ func TestBenchLatencyReportsTheDelayAndEveryBlock(t *testing.T) {
 func TestBenchSpeedCoversTheGridOnBothKernelSets(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	kernels := vec.Kernels()
-	report := decodeJSON[speedReport](t, "bench", "speed", "--duration", "2s", "--rate", "8000", "--mics", "2,4")
+	report := decodeJSON[benchreport.Speed](t, "bench", "speed", "--duration", "2s", "--rate", "8000", "--mics", "2,4")
 	want := 3
 	if vec.Vectorized() {
 		want = 6
@@ -42,7 +43,7 @@ func TestBenchSpeedCoversTheGridOnBothKernelSets(t *testing.T) {
 func TestBenchQualityScoresAndPlots(t *testing.T) {
 	t.Chdir(t.TempDir())
 	args := []string{"bench", "quality", "--rooms", "instant", "--engine", "fastica", "--delay", "5ms", "--plot", "q.svg"}
-	room := decodeJSON[qualityReport](t, args...).Rooms[0]
+	room := decodeJSON[benchreport.Quality](t, args...).Rooms[0]
 	if len(room.Results) != 1 || room.Results[0].SDR < 30 || room.MicSDR > 6 {
 		t.Errorf("got %+v, want one result over 30 dB from microphones under 6", room)
 	}

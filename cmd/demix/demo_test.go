@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/demix-audio/demix/bench/scenefile"
 )
 
 func TestDemoSeparates(t *testing.T) {
@@ -23,7 +25,7 @@ func TestDemoSeparates(t *testing.T) {
 	if before > 3 || after < 12 {
 		t.Errorf("SDR went from %g to %g dB, want from under 3 to over 12", before, after)
 	}
-	if saved := decodeJSON[scoreReport](t, "score", "demo", "demo", "--from", "8s").Mean.SDR; math.Abs(saved-after) > 0.1 {
+	if saved := decodeJSON[scenefile.Result](t, "score", "demo", "demo", "--from", "8s").Mean.SDR; math.Abs(saved-after) > 0.1 {
 		t.Errorf("the demo printed %g dB, and its files score %.2f", after, saved)
 	}
 }

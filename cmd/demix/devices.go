@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/audio/device"
+	"github.com/demix-audio/demix/internal/ui/console"
 )
 
 func newDevicesCommand() *cobra.Command {
@@ -45,9 +46,10 @@ func listDevices(cmd *cobra.Command) error {
 		}
 		return strconv.Itoa(channels)
 	}
-	t := newTable(cmd.OutOrStdout(), "number\tname\tinputs\toutputs\trate\tsystem")
+	t := console.NewTable(cmd.OutOrStdout())
+	t.Row("number\tname\tinputs\toutputs\trate\tsystem")
 	for i, d := range devices {
-		t.row("%d\t%s\t%s\t%s\t%d\t%s", i+1, d.Name, count(d.Inputs, d.DefaultInput), count(d.Outputs, d.DefaultOutput), d.Rate, d.Host)
+		t.Row("%d\t%s\t%s\t%s\t%d\t%s", i+1, d.Name, count(d.Inputs, d.DefaultInput), count(d.Outputs, d.DefaultOutput), d.Rate, d.Host)
 	}
 	return t.Flush()
 }

@@ -131,13 +131,31 @@ func TestLiveStopsAfterItsDuration(t *testing.T) {
 	}
 }
 
+func TestARestartedServiceKeepsItsRecordingAndPilesUpNothing(t *testing.T) {
+	startServer(t)
+	const service = "live --rate 16000 -o out --record out/mics.wav --force"
+	p := launch(t, "", service)
+	p.awaitSize(t, "out/mics.wav", 1000)
+	runLine(t, service).fails(t, exitFailure, "another run")
+	must(t, p.Process.Kill())
+	p.wait()
+
+	p = launch(t, "", service)
+	p.awaitSize(t, "out/mics.wav.older-demix", 1000)
+	p.awaitSize(t, "out/mics.wav", 1000)
+	p.interrupt().succeeds(t)
+	wantFiles(t, "out", "mics.wav track-1.wav track-2.wav")
+	runLine(t, "live --duration 100ms -o out --force --sources 1").succeeds(t)
+	wantFiles(t, "out", "mics.wav track-1.wav")
+}
+
 func TestDevicesAreListedAndRefusalsExplained(t *testing.T) {
 	startServer(t)
 	if list := demix(t, "devices").succeeds(t).stdout; !strings.Contains(list, pulsetest.Microphones) {
 		t.Errorf("the list lacks the microphones:\n%s", list)
 	}
 	demix(t, "live", "--input", "nowhere", "-o", "out").fails(t, exitFailure, `no input device "nowhere"`)
-	demix(t, "live", "--mics", "40", "-o", "out").fails(t, exitFailure, "it accepts up to 32 at 8000, ")
+	demix(t, "live", "--mics", "40", "--channels", "1-2", "-o", "out").fails(t, exitFailure, "it accepts up to 32 at 8000, ")
 	demix(t, "live", "-o", "out", "--record", "out/track-1.wav").fails(t, exitFailure, "two outputs")
 	if left := folderContents(t); len(left) != 1 {
 		t.Errorf("the refusals left %q", left)

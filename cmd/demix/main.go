@@ -13,6 +13,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/demix-audio/demix/internal/session"
+	"github.com/demix-audio/demix/internal/system/process"
+	"github.com/demix-audio/demix/internal/ui/console"
 )
 
 // Exit codes.
@@ -33,6 +37,7 @@ func main() {
 	if !signal.Ignored(syscall.SIGHUP) { // Catching it would undo nohup.
 		signals = append(signals, syscall.SIGHUP)
 	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // It would end the process with its files unfinished.
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	// A later Ctrl-C ends the process at once. Not an immediate one: timeout sends its signal twice.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
@@ -55,11 +60,11 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
+	if err == nil || process.IsClosedPipe(err) {
 		return exitOK
 	}
-	message, code := oneLine(err.Error()), exitFailure
-	if !started || errors.As(err, new(usageError)) {
+	message, code := oneLine(interruptedFails(err).Error()), exitFailure
+	if !started || errors.As(err, new(usageError)) || errors.As(err, new(session.UsageError)) {
 		message, code = fmt.Sprintf("%s (see '%s --help')", message, cmd.CommandPath()), exitUsage
 	}
 	printf(stderr, "demix: %s\n", message)
@@ -99,13 +104,14 @@ func oneLine(message string) string {
 	return lineBreaks.Replace(strings.TrimSpace(message))
 }
 
-// printf writes a message for the user. If that fails, there is nowhere left to say so.
-func printf(w io.Writer, format string, args ...any) {
-	_, _ = fmt.Fprintf(w, format, args...)
+// interruptedFails words Ctrl-C for commands that have no result until they end.
+func interruptedFails(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted before there was a result")
+	}
+	return err
 }
 
-func printNotes(w io.Writer, notes []string) {
-	for _, note := range notes {
-		printf(w, "Note: %s.\n", note)
-	}
-}
+func printf(w io.Writer, format string, args ...any) { console.Printf(w, format, args...) }
+
+func printNotes(w io.Writer, notes []string) { console.Notes(w, notes) }

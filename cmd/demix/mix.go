@@ -5,19 +5,20 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
-	"github.com/demix-audio/demix/internal/dsp/resample"
-	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/bench/scenefile"
+	"github.com/demix-audio/demix/internal/ui/console"
 	"github.com/demix-audio/demix/stream"
 )
+
+// minSNR, in dB, leaves the sources a few bits of the files.
+const minSNR = -100
 
 type mixFlags struct {
 	dir   string
@@ -53,7 +54,7 @@ rate and the greatest length among them.`,
 	}
 	office, flags := room.Office(), cmd.Flags()
 	flags.StringVarP(&f.dir, "out", "o", "", "`DIR` for the mix and the true sources")
-	flags.BoolVar(&f.force, "force", false, "replace existing files")
+	flags.BoolVar(&f.force, "force", false, "replace the output of an earlier run")
 	flags.IntVar(&f.mics, "mics", 0, "microphones in a ring on the table (default one per file, and at least 2)")
 	flags.Float64Var(&f.spacing, "spacing", 0.16, "metres between neighbouring microphones")
 	flags.BoolVar(&f.closeMics, "close", false, "give each source a close microphone, as in a podcast")
@@ -81,22 +82,16 @@ func (f *mixFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	dry, err := readClips(paths, cmd.ErrOrStderr())
+	if err := scenefile.Check(scene); err != nil {
+		return usageError{err}
+	}
+	mixed, err := scenefile.Mix(cmd.Context(), scene, paths, filepath.Clean(f.dir), f.force)
 	if err != nil {
-		return err
-	}
-	if err := setSounds(&scene, dry); err != nil {
-		return err
-	}
-	rec, err := scene.Render()
-	if err != nil {
-		return err
-	}
-	if err := writeClips(sceneClips(f.dir, rec, audio.Int24), f.force, paths); err != nil {
 		return err
 	}
 	printf(cmd.ErrOrStderr(), "Wrote %s (%d microphones, %.1f s at %d Hz) and its true sources.\n",
-		filepath.Join(f.dir, "mix.wav"), len(rec.Mix), scene.Seconds, rec.Rate)
+		filepath.Join(f.dir, scenefile.MixName), mixed.Format.Channels, mixed.Seconds, mixed.Format.Rate)
+	console.Notes(cmd.ErrOrStderr(), mixed.Notes)
 	return nil
 }
 
@@ -108,6 +103,8 @@ func (f *mixFlags) scene(sources int) (room.Scene, error) {
 		return room.Scene{}, usagef("--mics is %d, need 1 to %d", mics, stream.MaxMics)
 	case !(f.spacing > 0):
 		return room.Scene{}, usagef("--spacing is %g, need more than 0 metres", f.spacing)
+	case !(f.snr >= minSNR):
+		return room.Scene{}, usagef("--snr is %g, need at least %d dB, or inf", f.snr, minSNR)
 	case f.angles != nil && len(f.angles) != sources:
 		return room.Scene{}, usagef("--angles has %d bearings, need one for each of %d files", len(f.angles), sources)
 	}
@@ -155,40 +152,4 @@ func parseNumbers(text, separators string) ([]float64, error) {
 		numbers = append(numbers, number)
 	}
 	return numbers, nil
-}
-
-// setSounds gives each source its clip, in mono at the highest rate, padded to the greatest length.
-func setSounds(scene *room.Scene, dry []clip) error {
-	scene.Rate = slices.MaxFunc(dry, func(a, b clip) int { return a.rate - b.rate }).rate
-	frames := 0
-	for i, c := range dry {
-		if c.rate < room.MinRate {
-			return fmt.Errorf("%s has a rate of %d Hz, need at least %d", c.path, c.rate, room.MinRate)
-		}
-		mono := audio.NewBlock(1, c.samples.Frames())
-		for _, channel := range c.samples {
-			vec.MulAdd(mono[0], channel, 1/float32(len(c.samples)))
-		}
-		if peak := vec.Peak(mono[0]); !(peak > 0 && peak <= math.MaxFloat32) {
-			return fmt.Errorf("%s is silent or holds NaN or infinity: leave it out", c.path)
-		}
-		scene.Sources[i].Sound = resample.Block(mono, c.rate, scene.Rate)[0]
-		frames = max(frames, len(scene.Sources[i].Sound))
-	}
-	for i := range scene.Sources {
-		source := &scene.Sources[i]
-		source.Sound = append(source.Sound, make([]float32, frames-len(source.Sound))...)
-		source.Level = room.Level(source.Sound)
-	}
-	scene.Seconds = float64(frames) / float64(scene.Rate)
-	return nil
-}
-
-// sceneClips returns the files that hold a simulated recording.
-func sceneClips(dir string, rec *room.Recording, encoding audio.Encoding) []clip {
-	clips := []clip{{filepath.Join(dir, "mix.wav"), rec.Mix, rec.Rate, encoding}}
-	for i, image := range rec.Images {
-		clips = append(clips, clip{numberedPath(dir, "source", i), image, rec.Rate, encoding})
-	}
-	return clips
 }

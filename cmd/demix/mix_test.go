@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/wavfile"
 	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/bench/scenefile"
 	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/testdata"
 )
@@ -20,13 +22,9 @@ func dryVoices(t *testing.T) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	bob := resample.Block(audio.Block{testdata.Voice(1)[:32000]}, 16000, 8000)[0]
-	if err := writeClips([]clip{
-		{"ann.wav", audio.Block{testdata.Voice(0)[:48000]}, 16000, audio.Int16},
-		{"bob.wav", audio.Block{bob, bob}, 8000, audio.Int16},
-		{"silence.wav", audio.NewBlock(1, 100), 16000, audio.Int16},
-	}, false, nil); err != nil {
-		t.Fatal(err)
-	}
+	saveWAV(t, "ann.wav", audio.Block{testdata.Voice(0)[:48000]}, audio.Int16)
+	saveWAV(t, "silence.wav", audio.NewBlock(1, 100), audio.Int16)
+	must(t, wavfile.WriteFile("bob.wav", audio.Block{bob, bob}, audio.Format{Rate: 8000, Channels: 2}, false))
 }
 
 func mustReadClips(t *testing.T, paths ...string) []clip {
@@ -61,7 +59,7 @@ func TestMixKeepsLevelsAndAppliesTheMatrix(t *testing.T) {
 	dryVoices(t)
 	demix(t, "mix", "ann.wav", "bob.wav", "-o", "scene", "--matrix", "1, 0.1; 0 1;").succeeds(t)
 	gap := room.Level(testdata.Voice(0)[:48000]) - room.Level(testdata.Voice(1)[:32000]) + 10*math.Log10(1.5)
-	report := decodeJSON[scoreReport](t, "score", "scene", "scene/mix.wav")
+	report := decodeJSON[scenefile.Result](t, "score", "scene", "scene/mix.wav")
 	if ann, bob := report.Sources[0], report.Sources[1]; math.Abs(ann.SNR-20-gap) > 0.2 || bob.SDR < 80 {
 		t.Errorf("got %+v, want an SNR of %.1f dB and then a perfect SDR", report.Sources, 20+gap)
 	}
@@ -89,7 +87,11 @@ func TestMixRefusesBadInputAndWritesNothing(t *testing.T) {
 		{exitUsage, "--angles", []string{"--angles", "1,2"}},
 		{exitUsage, "--room", []string{"--room", "big"}},
 		{exitUsage, "--mics", []string{"--mics", "17"}},
-		{exitFailure, "outside the room", []string{"--spacing", "16"}},
+		{exitUsage, "outside the room", []string{"--spacing", "16"}},
+		{exitUsage, "RT60", []string{"--rt60", "1h"}},
+		{exitUsage, "side of the room", []string{"--room", "1x1x1"}},
+		{exitUsage, "--snr", []string{"--snr", "nan"}},
+		{exitUsage, "not finite", []string{"--matrix", "nan; 1"}},
 		{exitFailure, "silence.wav is silent", []string{"silence.wav"}},
 		{exitFailure, "absent.wav", []string{"absent.wav"}},
 	} {

@@ -2,16 +2,17 @@ package main
 
 import (
 	"cmp"
-	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/demix-audio/demix/audio/device"
-	"github.com/demix-audio/demix/stream"
+	"github.com/demix-audio/demix/audio/pcm"
+	"github.com/demix-audio/demix/internal/session"
+	"github.com/demix-audio/demix/internal/ui/console"
 )
 
 func newReplayCommand() *cobra.Command {
-	return withFileFlags(stream.Config{}, &cobra.Command{
+	return withFileFlags(false, &cobra.Command{
 		Use:   "replay FILE... -o DIR",
 		Short: "Separate a recording or a pipe exactly as live would",
 		Long: `Replay separates audio as it comes, looking no further ahead than --delay, so the tracks take a
@@ -30,53 +31,48 @@ for standard input. The tracks are aligned with the input, and have its length, 
 // fileFlags are those of replay and separate.
 type fileFlags struct {
 	sessionFlags
-	input    inputFlags
-	realTime bool
+	files session.Files
+	raw   string
 }
 
-// withFileFlags makes cmd separate the files that it is given, in the given mode.
-func withFileFlags(mode stream.Config, cmd *cobra.Command) *cobra.Command {
+// withFileFlags makes cmd separate the files that it is given, listening ahead if it is offline.
+func withFileFlags(offline bool, cmd *cobra.Command) *cobra.Command {
 	f := new(fileFlags)
 	f.register(cmd)
-	f.input.register(cmd)
-	cmd.Flags().BoolVar(&f.realTime, "realtime", false, "go no faster than the audio would play, as --listen does")
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error { return unlessInterrupted(f.run(cmd, paths, mode)) }
+	flags := cmd.Flags()
+	flags.StringVar(&f.raw, "raw", "", "read samples without a header, in a `FORM` such as s16le or f32le")
+	flags.IntVar(&f.files.Format.Rate, "rate", 0, "sample rate of --raw input, in `HZ`")
+	flags.IntVar(&f.files.Format.Channels, "mics", 0, "number of channels in --raw input")
+	flags.BoolVar(&f.RealTime, "realtime", false, "go no faster than the audio would play, as --listen does")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if err := cmp.Or(f.prepare(cmd), f.prepareFiles(paths)); err != nil {
+			return err
+		}
+		f.Separation.Offline = offline
+		return session.Replay(cmd.Context(), f.Config, f.files)
+	}
 	return cmd
 }
 
-func (f *fileFlags) run(cmd *cobra.Command, paths []string, mode stream.Config) error {
-	if err := f.prepare(); err != nil {
-		return err
-	}
+func (f *fileFlags) prepareFiles(paths []string) (err error) {
+	f.files.Paths = paths
+	format := &f.files.Format
 	switch {
 	case len(paths) == 0:
 		return usagef("name a recording, or - for standard input")
-	case cmp.Or(f.out, f.listen, f.events, f.rttm) == "":
+	case cmp.Or(f.Out, f.listen, f.Events, f.RTTM) == "":
 		return usagef("say where the tracks go, with -o DIR, -o - or --listen N")
+	case len(paths) > 1 && (f.raw != "" || slices.Contains(paths, session.Piped)):
+		return usagef("standard input and --raw take one input that holds all the microphones")
+	case (f.raw != "") != (format.Rate != 0) || (f.raw != "") != (format.Channels != 0):
+		return usagef("--raw, --rate and --mics go together, to describe input that has no header")
+	case paths[0] == session.Piped && console.IsTerminal(f.Stdin):
+		return usagef("- reads audio from standard input: pipe a recording into demix")
+	case f.raw != "":
+		if format.Encoding, f.files.Raw, err = pcm.ParseRaw(f.raw); err != nil {
+			return usageError{err}
+		}
 	}
-	in, err := f.input.open(cmd.Context(), paths, cmd.InOrStdin())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = in.close() }() // It was only read.
-	for _, path := range paths {
-		in.names = append(in.names, filepath.Base(path))
-	}
-	if paths[0] == "-" {
-		in.names[0] = "stdin"
-	}
-	s, err := newSession(cmd, &f.sessionFlags, in.origin, mode)
-	if err != nil {
-		return err
-	}
-	s.files.Inputs = in.files
-	if f.realTime || f.listen != "" {
-		s.job.Pace = cmp.Or(f.buffer, device.DefaultBuffer)
-	}
-	if in.realTime || s.job.Pace > 0 {
-		s.observers = append(s.observers, announce)
-	} else if in.frames > 0 && isTerminal(s.stderr) {
-		s.observers = append(s.observers, showProgress)
-	}
-	return s.run(cmd.Context())
+	_, err = f.checkInput(format.Channels, format.Rate)
+	return err
 }

@@ -169,23 +169,12 @@ func TestRealtimeTakesAsLongAsTheAudio(t *testing.T) {
 	}
 }
 
-func TestForceLeavesOnlyThisRunsTracks(t *testing.T) {
-	pannedMix(t, 1)
-	demix(t, "replay", "mix.wav", "-o", "out").succeeds(t)
-	must(t, os.WriteFile("out/track-notes.wav", nil, 0o600))
-	demix(t, "replay", "mix.wav", "-o", "out", "--sources", "1", "--force").succeeds(t)
-	left, _ := filepath.Glob("out/*")
-	if want := []string{filepath.Join("out", "track-1.wav"), filepath.Join("out", "track-notes.wav")}; !slices.Equal(left, want) {
-		t.Errorf("the folder holds %q", left)
-	}
-}
-
 func TestFailureGivesOneLineAndChangesNothing(t *testing.T) {
 	rec := pannedMix(t, 1)
 	saveWAV(t, "mono.wav", rec.Mix[:1], audio.Int16)
 	saveWAV(t, "dual.wav", audio.Block{rec.Mix[0], rec.Mix[0]}, audio.Int16)
 	demix(t, "replay", "mix.wav", "-o", "old").succeeds(t)
-	for _, path := range []string{"empty.wav", "stale/track-5.wav", "hard/keep", "soft/keep"} {
+	for _, path := range []string{"empty.wav", "hard/keep", "soft/keep"} {
 		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		must(t, os.WriteFile(path, nil, 0o600))
 	}
@@ -207,7 +196,6 @@ func TestFailureGivesOneLineAndChangesNothing(t *testing.T) {
 		{"mix.wav -o new --channels 2-3", exitFailure, "no channel 3"},
 		{"mix.wav -o mono.wav/new", exitFailure, "choose another folder"},
 		{"mix.wav -o old", exitFailure, "--force"},
-		{"mix.wav -o stale", exitFailure, "track-5.wav exists"},
 		{"mix.wav -o hard --force", exitFailure, "is an input"},
 		{"mix.wav -o soft --force", exitFailure, "is an input"},
 		{"old/track-1.wav old/track-2.wav -o old --force", exitFailure, "is an input"},

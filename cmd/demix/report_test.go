@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/session"
 )
 
 // tourScript plays from 5 s on, and presses each button. It pauses before it presses the mix's again.
@@ -90,7 +91,7 @@ func TestReportInABrowser(t *testing.T) {
 
 	demix(t, "demo").succeeds(t)
 	b.open("demo/report.html")
-	tour(t, b, demoSeconds, "demo/track-1.wav", "demo/track-2.wav", "demo/mix.wav")
+	tour(t, b, session.DemoSeconds, "demo/track-1.wav", "demo/track-2.wav", "demo/mix.wav")
 
 	must(t, os.Rename("piped/report.html", "report.html"))
 	b.open("report.html")

@@ -1,13 +1,9 @@
 package main
 
-import (
-	"github.com/spf13/cobra"
-
-	"github.com/demix-audio/demix/stream"
-)
+import "github.com/spf13/cobra"
 
 func newSeparateCommand() *cobra.Command {
-	return withFileFlags(stream.Config{Offline: true}, &cobra.Command{
+	return withFileFlags(true, &cobra.Command{
 		Use:   "separate FILE... -o DIR",
 		Short: "Separate a finished recording as well as possible",
 		Long: `Separate listens far ahead of what it writes, so the tracks are clean from the first second.

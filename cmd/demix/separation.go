@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -36,17 +37,29 @@ func (f *separationFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.postfilter, "postfilter", false, "suppress other talkers further; for listeners, not for speech recognisers")
 }
 
-// config returns the settings for audio of the given format. stream.New checks their ranges.
-func (f *separationFlags) config(rate, mics int) (stream.Config, error) {
+// config returns all settings but those of the input.
+func (f *separationFlags) config() (stream.Config, error) {
 	learner, known := engines[f.engine]
 	if !known {
 		return stream.Config{}, usagef("there is no engine %q: choose %s", f.engine, strings.Join(slices.Sorted(maps.Keys(engines)), " or "))
 	}
-	if f.delay == 0 { // To stream.Config, zero would mean the default.
-		return stream.Config{}, usagef("the delay is 0s: choose %v to %v", stream.MinDelay, stream.MaxDelay)
+	config := stream.Config{Engine: learner, Sources: f.sources, Delay: f.delay, Window: f.window, Step: f.step, Postfilter: f.postfilter}
+	return config, cmp.Or(
+		zeroOrWithin("sources", f.sources, 1, stream.MaxSources),
+		within("delay", f.delay, stream.MinDelay, stream.MaxDelay),
+		zeroOrWithin("window", f.window, stream.MinWindow, stream.MaxWindow),
+		zeroOrWithin("step", f.step, stream.MinStep, min(stream.MaxStep, cmp.Or(f.window, stream.MaxStep))))
+}
+
+// within refuses a flag that is out of range.
+func within[T cmp.Ordered](flag string, value, least, most T) error {
+	if value >= least && value <= most {
+		return nil
 	}
-	return stream.Config{
-		Engine: learner, Rate: rate, Mics: mics, Sources: f.sources,
-		Delay: f.delay, Window: f.window, Step: f.step, Postfilter: f.postfilter,
-	}, nil
+	return usagef("--%s is %v: choose %v to %v", flag, value, least, most)
+}
+
+// zeroOrWithin is within for a flag whose zero stands for the default.
+func zeroOrWithin[T cmp.Ordered](flag string, value, least, most T) error {
+	return within(flag, cmp.Or(value, least), least, most)
 }

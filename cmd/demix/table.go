@@ -1,28 +1,18 @@
 package main
 
 import (
-	"encoding/json"
-	"fmt"
 	"io"
-	"text/tabwriter"
+	"strings"
+
+	"github.com/demix-audio/demix/internal/ui/console"
 )
 
-// A table lines up rows whose cells are separated by tabs.
-type table struct{ *tabwriter.Writer }
+type table struct{ console.Table }
 
 func newTable(w io.Writer, header string) table {
-	t := table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
-	t.row("%s", header)
+	t := table{console.NewTable(w)}
+	t.row(strings.ReplaceAll(header, "%", "%%")+"%s", "")
 	return t
 }
 
-// row leaves errors to Flush.
-func (t table) row(format string, args ...any) {
-	_, _ = fmt.Fprintf(t, format+"\n", args...)
-}
-
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}
+func (t table) row(format string, args ...any) { t.Row(format, args...) }

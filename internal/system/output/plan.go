@@ -44,6 +44,9 @@ type Plan struct {
 	Subfolders []string
 	Supersedes []string
 
+	// Outdates lists groups that are stale too if there is Force, but alone are no reason to ask for it.
+	Outdates []string
+
 	// Usual fits the names that would pass for this run's. Those that stay in Dir get a note.
 	Usual *regexp.Regexp
 }
@@ -147,7 +150,7 @@ func (s *Set) isInput(path string) bool {
 
 // findStale claims the stale files, with what a killed run left of others, and lists those that only look stale.
 func (s *Set) findStale() {
-	if len(s.plan.Supersedes) == 0 {
+	if len(s.plan.Supersedes)+len(s.plan.Outdates) == 0 {
 		return
 	}
 	written := readList(s.plan.Dir)
@@ -160,7 +163,12 @@ func (s *Set) findStale() {
 				continue
 			}
 			group := written.groupOf(found, s.nameInDir(path))
-			superseded := slices.Contains(s.plan.Supersedes, group)
+			outdated := slices.Contains(s.plan.Outdates, group)
+			if outdated && !s.plan.Force {
+				s.spared = append(s.spared, found)
+				continue
+			}
+			superseded := outdated || slices.Contains(s.plan.Supersedes, group)
 			usual := group == "" && found == path && s.plan.Usual != nil && s.plan.Usual.MatchString(entry.Name())
 			if !superseded && !usual || s.isInput(found) {
 				continue
@@ -214,8 +222,9 @@ func (s *Set) checkEarlier() error {
 	if replaced != nil {
 		effects = append(effects, "replace "+List(replaced))
 	}
-	if removed = append(removed, older...); removed != nil {
-		effects = append(effects, "remove "+List(removed))
+	spared := slices.DeleteFunc(s.spared, func(path string) bool { return s.find(path) != nil || s.isInput(path) })
+	if all := slices.Concat(removed, spared, older); len(all) > 0 {
+		effects = append(effects, "remove "+List(slices.Compact(slices.Sorted(slices.Values(all)))))
 	}
 	return fmt.Errorf("%s exists: choose another place for the output, or add --force to %s",
 		slices.Concat(replaced, removed)[0], strings.Join(effects, ", and to "))

@@ -20,6 +20,7 @@ type Set struct {
 	claims   []*claim
 	folders  []string // Made by Claim, outermost first.
 	foreign  []string // Files of Usual names that demix cannot tell it wrote.
+	spared   []string // Outdated files that stay, for lack of Force.
 	replaces bool
 	unsaved  []*wavfile.Writer
 	notes    []string

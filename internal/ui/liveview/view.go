@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/demix-audio/demix/internal/ui/console"
 	"github.com/demix-audio/demix/internal/ui/status"
 	"github.com/demix-audio/demix/stream"
 )
@@ -135,7 +136,7 @@ func (m *model) describePlaying() string {
 func (m *model) notes(room int) (lines []string) {
 	var notes []string
 	if m.refusal != nil {
-		notes = append(notes, "cannot listen: "+ansi.Strip(m.refusal.Error()))
+		notes = append(notes, "cannot listen: "+console.Printable(m.refusal.Error()))
 	}
 	for _, note := range append(notes, m.now.Problems()...) {
 		for line := range strings.SplitSeq(ansi.Wrap("! "+note, m.width, ""), "\n") {

@@ -2,18 +2,21 @@
 package report
 
 import (
-	"bytes"
 	_ "embed" // For the page.
 	"fmt"
 	"html/template"
 	"io"
-	"os"
+	"slices"
 
+	"github.com/demix-audio/demix/internal/ui/status"
 	"github.com/demix-audio/demix/internal/ui/timeline"
 )
 
 // Name is the report's file name.
 const Name = "report.html"
+
+// A track is silent if it stays 80 dB under the loudest sound in the report.
+const silentShare = 1e-4
 
 //go:embed page.html
 var pageTemplate string
@@ -81,9 +84,11 @@ func (r *Report) Write(w io.Writer) error {
 	for k := range p.TrackRows {
 		track := &p.TrackRows[k]
 		path, spoke := turnsPath(r.Turns, k, unit)
-		track.URL, track.Turns, track.Spoke = r.TrackURLs[k], path, "silent"
+		track.URL, track.Turns, track.Spoke = r.TrackURLs[k], path, status.NoSpeech
 		if spoke > 0 {
 			track.Spoke = fmt.Sprintf("%s, %.0f%%", clock(spoke), 100*spoke/seconds)
+		} else if !slices.ContainsFunc(r.Tracks.columns[k], func(c column) bool { return c.peak > silentShare*scale.peak }) {
+			track.Spoke = "silent"
 		}
 	}
 	return template.Must(template.New(Name).Parse(pageTemplate)).Execute(w, p)
@@ -98,13 +103,4 @@ func (s scale) rows(sketch *Sketch) (rows []row, err error) {
 		rows = append(rows, r)
 	}
 	return rows, nil
-}
-
-// IsAt reports whether the file at path is a report, and so not a user's own page of that name.
-func IsAt(path string) bool {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	text, _ := os.ReadFile(path)
-	return bytes.Contains(text, []byte(`<meta name="generator" content="demix">`))
 }

@@ -71,6 +71,15 @@ func TestAnyRateAndLengthCanBeDrawn(t *testing.T) {
 	}
 }
 
+func TestOnlyATrackWithoutSoundIsCalledSilent(t *testing.T) {
+	s, b := NewSketch(testRate, 3), audio.NewBlock(3, testRate)
+	b[0][9], b[1][9] = 0.5, 0.001
+	write(t, s, b)
+	if page := pageOf(t, s, nil); strings.Count(page, "<small>no speech found") != 2 || strings.Count(page, "<small>silent") != 1 {
+		t.Error("the page does not show two tracks without speech, and one that is silent")
+	}
+}
+
 type lastBlock struct{ audio.Block }
 
 func (l *lastBlock) Write(b audio.Block) error {

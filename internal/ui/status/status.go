@@ -12,6 +12,9 @@ import (
 const Identical = "all channels hold the same audio, so it is mono and cannot be separated: " +
 	"separation needs microphones in different places, each on its own channel"
 
+// NoSpeech describes a track without a turn, whatever else it holds.
+const NoSpeech = "no speech found"
+
 // A Status is how a run stands at one moment.
 type Status struct {
 	stream.Stats

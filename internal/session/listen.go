@@ -1,4 +1,4 @@
-package main
+package session
 
 import (
 	"context"
@@ -29,19 +29,17 @@ type listener struct {
 }
 
 // attachListener applies --listen, and lets keys start playback later.
-func (s *session) attachListener(ctx context.Context) (err error) {
+func (s *session) attachListener(ctx context.Context) error {
 	s.playing = liveview.Choice{Track: liveview.None, Mic: liveview.None}
 	s.job.Monitor = func(tracks, mics audio.Block) {
 		if l := s.listener.Load(); l != nil {
 			l.play(tracks, mics)
 		}
 	}
-	if s.flags.listen == "" {
+	if s.Listen == NoTrack {
 		return nil
 	}
-	if s.playing.Track, err = s.parseTrack("--listen", s.flags.listen); err != nil {
-		return err
-	}
+	s.playing.Track = s.Listen.selected()
 	return s.listen(ctx, s.playing)
 }
 
@@ -67,7 +65,7 @@ func (s *session) listen(ctx context.Context, choice liveview.Choice) (err error
 }
 
 func (s *session) openListener(ctx context.Context) (*listener, error) {
-	speaker, err := device.OpenOutput(ctx, device.Config{Device: s.flags.speaker, Rate: s.rate(), Buffer: s.flags.buffer})
+	speaker, err := device.OpenOutput(ctx, device.Config{Device: s.Speaker, Rate: s.rate(), Buffer: s.Buffer})
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +75,7 @@ func (s *session) openListener(ctx context.Context) (*listener, error) {
 		choices: make(audio.Block, choices), tracksView: make(audio.Block, tracks), view: make(audio.Block, choices),
 	}
 	var sink audio.Sink = speaker
-	if s.origin.realTime {
+	if s.input.live {
 		l.guard = feedback.NewGuard(speaker, s.rate())
 		sink = l.guard
 	}

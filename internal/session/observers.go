@@ -1,4 +1,4 @@
-package main
+package session
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/demix-audio/demix/internal/ui/console"
 	"github.com/demix-audio/demix/internal/ui/status"
 	"github.com/demix-audio/demix/stream"
 )
@@ -24,14 +25,14 @@ func tick(ctx context.Context) bool {
 }
 
 // announce prints a line for each trouble as it begins, while the user can still act on it.
-func announce(ctx context.Context, s *session) {
+func (s *session) announce(ctx context.Context) {
 	told := make(map[string]bool)
 	var before status.Status
 	for tick(ctx) {
 		now := s.status()
 		say := func(happened bool, line string) {
 			if happened {
-				printf(s.stderr, "%s: %s.\n", status.Brief(now.Done), line)
+				console.Printf(s.Stderr, "%s: %s.\n", status.Brief(now.Done), line)
 			}
 		}
 		once := func(happened bool, line string) {
@@ -56,11 +57,11 @@ func announce(ctx context.Context, s *session) {
 }
 
 // showProgress draws a bar once a job has proved to be long, and wipes it at the end.
-func showProgress(ctx context.Context, s *session) {
-	if !tick(ctx) {
+func (s *session) showProgress(ctx context.Context) {
+	if s.length <= 0 || !tick(ctx) {
 		return
 	}
-	bar := progressbar.NewOptions64(s.origin.frames, progressbar.OptionSetWriter(s.stderr),
+	bar := progressbar.NewOptions64(s.length, progressbar.OptionSetWriter(s.Stderr),
 		progressbar.OptionSetDescription("Separating"), progressbar.OptionClearOnFinish())
 	for running := true; running; running = tick(ctx) {
 		_ = bar.Set64(s.job.Done()) // A bar that cannot be drawn is no reason to stop.

@@ -1,48 +1,41 @@
-package main
+package session
 
 import (
 	"context"
 	"path/filepath"
 	"strings"
 
+	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/internal/ui/timeline"
 )
 
-// openTimeline attaches --events and --rttm. It returns nil if no output needs the turns.
-func (s *session) openTimeline(ctx context.Context) (*timeline.Timeline, error) {
-	f := s.flags
-	if f.events == "" && f.rttm == "" && !f.report {
-		return nil, nil
+// attachTimeline plans the events and the RTTM. It returns nil if no output needs the turns.
+func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
+	if s.Events == "" && s.RTTM == "" && !s.Report {
+		return nil
 	}
 	var log *timeline.Log
-	if f.events != "" {
-		file, err := s.createText(ctx, f.events, "The events are")
-		if err != nil {
-			return nil, err
-		}
-		log = timeline.NewLog(file)
+	if s.Events != "" {
+		log = timeline.NewLog(s.planText(ctx, output.File{Path: s.Events, Group: turnsGroup, Followed: true}, "The events are"))
 		watch := timeline.NewWatch(log, s.status)
 		s.job.Mics, s.finishers = append(s.job.Mics, watch), append(s.finishers, watch.Close)
 	}
 	turns := timeline.New(s.rate(), s.separator.Tracks(), log)
-	turns.Offline = s.offline
+	turns.Offline = s.Separation.Offline
 	s.job.Tracks, s.finishers = append(s.job.Tracks, turns), append(s.finishers, turns.Close)
-	if f.rttm != "" {
-		file, err := s.createText(ctx, f.rttm, "Who spoke when is")
-		if err != nil {
-			return nil, err
-		}
+	if s.RTTM != "" {
+		file := s.planText(ctx, output.File{Path: s.RTTM, Group: turnsGroup}, "Who spoke when is")
 		s.finishers = append(s.finishers, func() error { return timeline.WriteRTTM(file, s.recordingID(), turns.Turns()) })
 	}
-	return turns, nil
+	return turns
 }
 
 // recordingID names the audio as diarisation tools do: by its file, without the extension.
 func (s *session) recordingID() string {
-	name := s.origin.names[0]
-	if s.recordPath != "" {
-		name = filepath.Base(s.recordPath)
-	} else if s.origin.device != nil {
+	name := s.input.names[0]
+	if s.Record != "" {
+		name = filepath.Base(s.Record)
+	} else if s.input.device != nil {
 		name = "live"
 	}
 	return strings.TrimSuffix(name, filepath.Ext(name))

@@ -1,0 +1,69 @@
+// Package session runs one job of live, replay, separate or demo: it opens the input, attaches the
+// outputs and displays to the separator, finishes the files however the run ends, and sums up.
+package session
+
+import (
+	"encoding/binary"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/stream"
+)
+
+// Piped stands for standard input or standard output, in place of a path.
+const Piped = "-"
+
+// A Track is one track, counting from 1, or one of these.
+type Track int
+
+// The choices that are not a number.
+const (
+	NoTrack Track = 0
+	Loudest Track = -1
+)
+
+// selected returns the track as stream.Selector takes it.
+func (t Track) selected() int {
+	if t == Loudest {
+		return stream.Loudest
+	}
+	return int(t) - 1
+}
+
+// A Config is what the command line asks of a session. The command has checked whatever does not
+// depend on the input.
+type Config struct {
+	Separation stream.Config // The input sets Rate and Mics.
+	Engine     string        // The name of Separation.Engine.
+	Channels   string        // A list of those that are microphones, or "" for all.
+
+	Out      string           // A folder for the tracks, Piped or "".
+	Track    Track            // The only one to write, or NoTrack for all.
+	Encoding *audio.Encoding  // Of the tracks. Nil means the input's.
+	Raw      binary.ByteOrder // Makes piped tracks samples without a header.
+	Report   bool
+	Force    bool
+
+	Events, RTTM string // A path, Piped or "".
+	Record       string // A path for the microphones, or "".
+
+	Listen  Track
+	Speaker string
+	Buffer  time.Duration // What a device moves at once, or zero for the default.
+
+	Duration time.Duration // Ends the run after that much audio, unless it is zero.
+	RealTime bool          // Files go no faster than they would play.
+
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// PipedOutputs counts the outputs that go to standard output.
+func (c *Config) PipedOutputs() int {
+	return len(slices.DeleteFunc([]string{c.Out, c.Events, c.RTTM}, func(path string) bool { return path != Piped }))
+}
+
+// A UsageError is a mistake in the command line that shows only once the input is open.
+type UsageError struct{ error }

@@ -1,0 +1,60 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/system/output"
+	"github.com/demix-audio/demix/internal/ui/report"
+	"github.com/demix-audio/demix/internal/ui/timeline"
+)
+
+// reportAudio is the folder, beside a report, of what it plays other than the tracks' own files.
+// With it, the report needs nothing outside its folder, whatever the input was.
+const reportAudio = "report-audio"
+
+// attachReport plans the report. mixURL names a file of the microphones that the run saves anyway, or is "".
+func (s *session) attachReport(ctx context.Context, turns *timeline.Timeline, mixURL string) *report.Report {
+	page := s.planText(ctx, output.File{Path: filepath.Join(s.Out, report.Name), Group: reportGroup}, "The report is")
+	r := &report.Report{
+		Title: strings.Join(s.input.names, ", "), Channels: s.channels, MixURL: mixURL,
+		Facts: []string{fmt.Sprint(s.rate(), " Hz"), s.Engine + " engine", fmt.Sprint(s.latency().Round(100*time.Microsecond), " of look-ahead")},
+		Mics:  report.NewSketch(s.rate(), len(s.channels)), Tracks: report.NewSketch(s.rate(), s.separator.Tracks()),
+	}
+	s.job.Mics, s.job.Tracks = append(s.job.Mics, r.Mics), append(s.job.Tracks, r.Tracks)
+	s.attachReportAudio(r)
+	s.finishers = append(s.finishers, func() error {
+		r.Turns, r.Notes = turns.Turns(), s.notes()
+		return r.Write(page)
+	})
+	return r
+}
+
+// attachReportAudio plans the mix, and the tracks unless a browser can play all of their own files.
+func (s *session) attachReportAudio(r *report.Report) {
+	plan := func(name string) (file audio.Sink, url string) {
+		format := audio.Format{Rate: s.rate(), Channels: 1, Encoding: audio.Int16}
+		return s.planWAV(filepath.Join(s.Out, reportAudio, name), reportGroup, format), reportAudio + "/" + name
+	}
+	if r.MixURL == "" {
+		mix, url := plan("mix.wav")
+		s.job.Mics, r.MixURL = append(s.job.Mics, report.Mixdown(mix)), url
+	}
+	var copies splitter
+	for k := range s.separator.Tracks() {
+		url := output.Numbered("", "track", k)
+		if s.Track != NoTrack || !report.Playable(s.trackFormat.Encoding) {
+			var file audio.Sink
+			file, url = plan(url)
+			copies = append(copies, file)
+		}
+		r.TrackURLs = append(r.TrackURLs, url)
+	}
+	if copies != nil {
+		s.job.Tracks = append(s.job.Tracks, copies)
+	}
+}

@@ -1,0 +1,168 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/recording"
+	"github.com/demix-audio/demix/internal/system/output"
+	"github.com/demix-audio/demix/internal/ui/liveview"
+	"github.com/demix-audio/demix/internal/ui/status"
+	"github.com/demix-audio/demix/stream"
+)
+
+// A session is one run. Outputs attach to it as sinks of the job, and displays as observers.
+type session struct {
+	Config
+	input    input
+	channels []int // For each microphone, its channel in the input, counting from 0.
+	length   int64 // Frames in the input, or -1 if that is unknown.
+
+	separator *stream.Separator
+	job       stream.Job
+	listener  atomic.Pointer[listener] // Nil until something is played.
+	playing   liveview.Choice          // At the start.
+	observers []observer
+
+	plan      output.Plan
+	openers   []func(*output.Set) error // They start the outputs, once all of the plan is claimed.
+	finishers []func() error            // They write what is known only at the end, in this order.
+
+	trackPaths  []string
+	trackFormat audio.Format
+	clipping    *clipMeter // Nil unless tracks are written as integers.
+
+	// For the summary.
+	saved      []string // Where the files other than the tracks are.
+	inputNotes []string
+	fileNotes  []string
+}
+
+// An observer follows a session from a goroutine of its own, until ctx ends.
+type observer func(ctx context.Context)
+
+// newSession makes the separator, which run closes.
+func newSession(c Config, in input) (*session, error) {
+	s := &session{Config: c, input: in}
+	s.plan = output.Plan{Inputs: in.files, Force: c.Force, Live: in.live}
+	s.job.Duration = c.Duration
+	width := in.Format().Channels
+	var err error
+	if s.channels, err = recording.ParseChannels(cmp.Or(c.Channels, fmt.Sprint("1-", width)), width); err != nil {
+		return nil, err
+	}
+	s.job.Source = recording.Pick(in, s.channels)
+	s.Separation.Rate, s.Separation.Mics = s.rate(), len(s.channels)
+	s.separator, err = stream.New(s.Separation)
+	return s, err
+}
+
+// run separates until the audio or ctx ends. attach plans the outputs. Everything that can be refused
+// is refused before the input's slow preparation.
+func (s *session) run(ctx context.Context, attach func(context.Context)) (ending, error) {
+	defer s.separator.Close()
+	defer s.closeListener()
+	if err := cmp.Or(s.checkTrack("--track", s.Track), s.checkTrack("--listen", s.Listen)); err != nil {
+		return failed, err
+	}
+	attach(ctx)
+	files, err := output.Claim(s.plan)
+	if err != nil {
+		return failed, err
+	}
+	if err := s.start(ctx, files); errors.Is(err, errReaderGone) {
+		return unread, files.Undo()
+	} else if err != nil {
+		return failed, errors.Join(err, files.Undo())
+	}
+	err = s.separate(ctx)
+	return s.finish(files, ctx.Err() != nil, err)
+}
+
+func (s *session) checkTrack(flag string, track Track) error {
+	if tracks := s.separator.Tracks(); int(track) > tracks {
+		return UsageError{fmt.Errorf("%s %d is no track: choose 1 to %d, or loudest", flag, track, tracks)}
+	}
+	return nil
+}
+
+func (s *session) start(ctx context.Context, files *output.Set) error {
+	if err := s.input.prepare(ctx); err != nil {
+		return err
+	}
+	s.length = s.input.frames()
+	if err := s.attachListener(ctx); err != nil {
+		return err
+	}
+	for _, open := range s.openers {
+		if err := open(files); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) separate(ctx context.Context) error {
+	watching, done := context.WithCancel(context.WithoutCancel(ctx))
+	var observers sync.WaitGroup
+	for _, observe := range s.observers {
+		observers.Go(func() { observe(watching) })
+	}
+	err := stream.Run(ctx, s.separator, &s.job)
+	done()
+	observers.Wait()
+	if err != nil || ctx.Err() != nil || s.input.device != nil {
+		return err
+	}
+	s.inputNotes = s.input.notes() // Only now, since a run that was cut short may have left a Read behind.
+	switch {
+	case s.job.Done() == 0:
+		return errors.New("the input holds no audio")
+	case s.separator.Stats().Identical:
+		return errors.New(status.Identical)
+	}
+	return nil
+}
+
+// status may be called from any goroutine, and never holds up the audio.
+func (s *session) status() status.Status {
+	now := status.Status{Stats: s.separator.Stats(), Rate: s.rate(), Channels: s.channels}
+	now.Done, now.Unwritten = now.Duration(s.job.Done()), now.Duration(s.job.Lost())
+	now.Faults = s.withoutPadding(now.Stats)
+	if s.input.device != nil {
+		now.Input = status.Device(s.input.device.Health())
+	}
+	if l := s.listener.Load(); l != nil {
+		now.Speaker = status.Device(l.speaker.Health())
+		if l.guard != nil {
+			now.TurnedDown = l.guard.Reduction()
+		}
+	}
+	return now
+}
+
+// withoutPadding returns the faults, less the silence that stands in where one of several files has no audio.
+func (s *session) withoutPadding(stats stream.Stats) (faults []stream.Fault) {
+	for _, fault := range stats.Faults {
+		if fault.Kind == stream.FaultSilent && s.input.recording != nil {
+			from, to := s.input.recording.Span(s.channels[fault.Mic])
+			fault.Frames -= min(stats.Frames, from) + max(0, stats.Frames-to)
+		}
+		if fault.Frames > 0 {
+			faults = append(faults, fault)
+		}
+	}
+	return faults
+}
+
+func (s *session) rate() int { return s.input.Format().Rate }
+
+func (s *session) latency() time.Duration {
+	return time.Duration(s.separator.Latency()) * time.Second / time.Duration(s.rate())
+}
