@@ -4,8 +4,8 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
 NEED := packaging/need.sh
-BUILD_TOOLS := gcc libc6-dev pkg-config portaudio19-dev
-TEST_TOOLS := pulseaudio pulseaudio-utils libasound2-plugins sox ffmpeg flac tmux chromium
+BUILD_TOOLS := gcc libc6-dev pkg-config portaudio19-dev libasound2-dev
+TEST_TOOLS := pulseaudio pulseaudio-utils libasound2-plugins pipewire-pulse wireplumber sox ffmpeg flac tmux chromium
 
 # ./... leaves out folders named testdata.
 PACKAGES := ./... ./testdata

@@ -110,7 +110,8 @@ func (g *Guard) Write(src audio.Block) error {
 		n := min(len(x), g.out.Frames()-g.heard)
 		goal := float32(math.Pow(10, g.volume()/20))
 		glide := 8 / float32(g.out.Frames())
-		for i, v := range x[:n] {
+		audio.Clip(g.out[0][:n], x) // One NaN would stay in the gain for good.
+		for i, v := range g.out[0][:n] {
 			g.factor += glide * (goal - g.factor)
 			g.out[0][i] = g.factor * v
 			g.hop[(g.heard+i)/g.decimation] += v / float32(g.decimation)

@@ -63,6 +63,16 @@ func fidelity(got, want []float32) float64 {
 	return 10 * math.Log10(energy(want)/energy(difference))
 }
 
+func TestGarbageNeitherBlastsNorSilencesTheSpeaker(t *testing.T) {
+	sound := speech(0)[:8*rate]
+	damaged := slices.Clone(sound)
+	copy(damaged[3*rate:], []float32{2e6, float32(math.NaN()), float32(math.Inf(-1))})
+	played, _ := listen(damaged, nil)
+	if peak, db := vec.Peak(played), fidelity(played[5*rate:], sound[5*rate:]); !(peak <= 1 && db > 30) {
+		t.Errorf("the peak is %g, and later speech is %.0f dB above its error", peak, db)
+	}
+}
+
 func TestFeedbackDoesNotBuildUp(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	room := make([]float32, rate/20)
