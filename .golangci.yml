@@ -79,6 +79,8 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: audio/device/alsa, text: dupSubExpr} # It is in the code that cgo generates.
 
 formatters:
   enable: [gofmt]

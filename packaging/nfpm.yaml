@@ -11,6 +11,7 @@ description: |-
   Takes two or more microphones, live or recorded, and gives one track per talker.
 depends:
   - libc6 (>= ${LIBC})
+  - libasound2
   - libportaudio2
 contents:
   - src: dist/stage/demix

@@ -14,7 +14,7 @@ import (
 const inputBacklog = 4 * time.Second
 
 // An Input is an audio.Source of a device's microphones. Silence takes the place of audio that
-// was not read in time, and of the time that the device is away, so positions keep to the clock.
+// was overrun or not read in time, and of the time that the device is away, so positions keep to the clock.
 type Input struct {
 	keeper
 	feeds chan feed
@@ -34,20 +34,24 @@ type feed struct {
 
 // OpenInput starts capturing. ctx bounds only the opening.
 func OpenInput(ctx context.Context, c Config) (*Input, error) {
-	return openInput(ctx, connect, c)
+	all, err := hosts()
+	if err != nil {
+		return nil, err
+	}
+	return openInput(ctx, all, c)
 }
 
-func openInput(ctx context.Context, connect func() (host, error), c Config) (*Input, error) {
+func openInput(ctx context.Context, hosts []host, c Config) (*Input, error) {
 	in := &Input{feeds: make(chan feed), pause: time.NewTimer(0)}
-	in.connect, in.attach = connect, in.newFeed
-	if err := in.open(ctx, capture, c); err != nil {
+	in.direction, in.attach = capture, in.newFeed
+	if err := in.open(ctx, hosts, c); err != nil {
 		return nil, err
 	}
 	in.feed, in.heard = <-in.feeds, time.Now()
 	return in, nil
 }
 
-func (in *Input) newFeed(alive context.Context, s settings) func(audio.Block) {
+func (in *Input) newFeed(alive context.Context, s settings) callback {
 	w, r := conduit.New(s.channels, frames(inputBacklog, s.rate))
 	go func() {
 		select {
@@ -55,12 +59,24 @@ func (in *Input) newFeed(alive context.Context, s settings) func(audio.Block) {
 		case <-alive.Done():
 		}
 	}()
-	return func(captured audio.Block) {
+	silence, view, last := audio.NewBlock(s.channels, s.period), make(audio.Block, s.channels), time.Now()
+	return func(captured audio.Block, xrun bool) {
+		now, missed := time.Now(), 0
+		if xrun { // The driver does not say how much it lost.
+			missed = max(0, frames(now.Sub(last), s.rate)-captured.Frames())
+		}
+		for left := missed; left > 0; left -= s.period {
+			w.Offer(silence.Slice(view, 0, min(left, s.period)))
+		}
 		before := w.Dropped()
-		w.Offer(captured)
-		in.lost.Add(w.Dropped() - before)
+		w.Offer(captured[:s.channels])
+		in.lost.Add(int64(missed) + w.Dropped() - before)
+		last = now
 	}
 }
+
+// Burst returns how much audio the device delivers at once.
+func (in *Input) Burst() time.Duration { return in.duration(in.settings.period) }
 
 // Format returns the rate and channels in use.
 func (in *Input) Format() audio.Format {
@@ -78,7 +94,7 @@ func (in *Input) Read(dst audio.Block) (int, error) {
 		if n := in.fillOutage(dst); n > 0 {
 			return n, nil
 		}
-		in.pause.Reset(in.duration(in.settings.buffer))
+		in.pause.Reset(in.Burst())
 		select {
 		case in.feed = <-in.feeds:
 		case <-in.pause.C:
@@ -90,7 +106,7 @@ func (in *Input) Read(dst audio.Block) (int, error) {
 // fillOutage yields the silence that is due, once there is a buffer of it.
 func (in *Input) fillOutage(dst audio.Block) int {
 	due := frames(time.Since(in.heard), in.settings.rate)
-	if due < in.settings.buffer || in.ctx.Err() != nil {
+	if due < in.settings.period || in.ctx.Err() != nil {
 		return 0
 	}
 	n := min(due, dst.Frames())

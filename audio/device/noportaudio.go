@@ -2,7 +2,7 @@
 
 package device
 
-func connect() (host, error) { return nil, ErrUnavailable }
+func hosts() ([]host, error) { return nil, ErrUnavailable }
 
 // Quiet hides the messages of C libraries, and this build has none.
 func Quiet() {}

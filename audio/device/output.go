@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -10,34 +11,43 @@ import (
 
 // An Output is an audio.Sink that plays one channel, on both sides of a stereo device. It expects
 // audio at the pace of some clock, such as an Input's, and makes up for drift between that clock
-// and the device's. While the device is away, audio is dropped.
+// and the device's. While the device is away, audio is dropped. No sample that it plays exceeds full scale.
 type Output struct {
 	keeper
 	opened time.Time
+	burst  time.Duration
 	player atomic.Pointer[player]
 }
 
 // OpenOutput starts a device, which is silent until the first Write. ctx bounds only the opening.
 func OpenOutput(ctx context.Context, c Config) (*Output, error) {
-	return openOutput(ctx, connect, c)
+	all, err := hosts()
+	if err != nil {
+		return nil, err
+	}
+	return openOutput(ctx, all, c)
 }
 
-func openOutput(ctx context.Context, connect func() (host, error), c Config) (*Output, error) {
-	out := &Output{opened: time.Now()}
-	out.connect, out.attach = connect, out.newPlayer
-	if err := out.open(ctx, playback, c); err != nil {
+func openOutput(ctx context.Context, hosts []host, c Config) (*Output, error) {
+	out := &Output{opened: time.Now(), burst: max(c.Burst, cmp.Or(c.Buffer, DefaultBuffer))}
+	out.direction, out.attach = playback, out.newPlayer
+	if err := out.open(ctx, hosts, c); err != nil {
 		return nil, err
 	}
 	return out, nil
 }
 
-func (out *Output) newPlayer(_ context.Context, s settings) func(audio.Block) {
-	p := newPlayer(s.rate, s.buffer, &out.glitches)
+func (out *Output) newPlayer(_ context.Context, s settings) callback {
+	p := newPlayer(s, frames(out.burst, s.rate), &out.glitches)
 	out.player.Store(p)
-	return func(speaker audio.Block) {
+	return func(speaker audio.Block, _ bool) {
 		p.play(speaker[0], time.Since(out.opened))
-		for _, channel := range speaker[1:] {
-			copy(channel, speaker[0])
+		for c := 1; c < len(speaker); c++ {
+			if c < s.channels {
+				copy(speaker[c], speaker[0])
+			} else {
+				clear(speaker[c])
+			}
 		}
 	}
 }

@@ -28,7 +28,7 @@ const tonePeriod = 16
 
 func newRig(rate int, drift float64) *rig {
 	r := &rig{rate: rate, buffer: frames(DefaultBuffer, rate), drift: drift, random: rand.New(rand.NewPCG(1, 2))}
-	r.player = newPlayer(rate, r.buffer, new(atomic.Int64))
+	r.player = newPlayer(settings{rate: rate, deviceRate: rate, period: r.buffer}, r.buffer, new(atomic.Int64))
 	r.in, r.out = audio.NewBlock(1, r.buffer), make([]float32, r.buffer)
 	for i := range r.in[0] {
 		r.in[0][i] = float32(math.Cos(2 * math.Pi * float64(i) / tonePeriod))
@@ -121,9 +121,60 @@ func TestStalledDeviceAddsNoLastingDelay(t *testing.T) {
 	}
 }
 
+func TestPlaybackNeverExceedsFullScale(t *testing.T) {
+	for _, sample := range []float32{1, 2e6, float32(math.Inf(1)), float32(math.NaN())} {
+		r := newRig(16000, 1e-3) // Between its samples, even a square wave at full scale overshoots.
+		for i := range r.in[0] {
+			r.in[0][i] = sample * float32(1-i/4%2*2)
+		}
+		var peak float32
+		r.run(5*time.Second, 0, func(played []float32) { peak = max(peak, slices.Max(played), -slices.Min(played)) })
+		if !(peak <= 1) || sample <= 2e6 && peak < 1 {
+			t.Errorf("samples of %g played at %g", sample, peak)
+		}
+	}
+}
+
+func TestAnyRatesAndPeriodsPlayWithoutABreak(t *testing.T) {
+	const seconds, hz, chunk = 20, 500, 80
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 30 {
+		pick := func(values ...int) int { return values[random.IntN(len(values))] }
+		s := settings{rate: pick(8000, 16000), deviceRate: pick(8000, 11025, 16000)}
+		s.period = s.deviceRate * pick(5, 10, 125) / 1000
+		burst := s.rate * pick(10, 40, 125) / 1000
+		at := func(frame, rate int) time.Duration { return time.Duration(frame) * time.Second / time.Duration(rate) }
+		p, in, out := newPlayer(s, burst, new(atomic.Int64)), audio.NewBlock(1, chunk), make([]float32, seconds*s.deviceRate/s.period*s.period)
+		phase, written := time.Duration(random.Int64N(int64(time.Second))), 0
+		for played := 0; played < len(out); played += s.period {
+			now := phase + at(played, s.deviceRate)
+			for { // A burst comes in pieces, at ten times the pace of the clock.
+				due := at(written/burst*burst+written%burst/10, s.rate)
+				if due > now {
+					break
+				}
+				piece := in.Slice(nil, 0, min(chunk, burst-written%burst))
+				for i := range piece[0] {
+					piece[0][i] = float32(0.5 * math.Sin(2*math.Pi*hz*float64(written+i)/float64(s.rate)))
+				}
+				p.queue(piece, due)
+				written += piece.Frames()
+			}
+			p.play(out[played:played+s.period], now)
+		}
+		k, click := float32(2*math.Cos(2*math.Pi*hz/float64(s.deviceRate))), float32(0)
+		for i := s.deviceRate; i < len(out); i++ {
+			click = max(click, out[i]-k*out[i-1]+out[i-2])
+		}
+		if level := slices.Max(out[len(out)-200:]); click > 1e-3 || p.glitches.Load() != 0 || level < 0.48 {
+			t.Errorf("%+v in bursts of %d: clicks of %g, %d glitches, a level of %g", s, burst, click, p.glitches.Load(), level)
+		}
+	}
+}
+
 func TestPlayerDoesNotAllocate(t *testing.T) {
 	r := newRig(16000, 200e-6)
-	if n := testing.AllocsPerRun(2, func() { r.run(time.Second, 0, ignore) }); n != 0 {
+	if n := testing.AllocsPerRun(1, func() { r.run(time.Second, 0, ignore) }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

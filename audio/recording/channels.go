@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/pcm"
 )
 
 // ParseChannels reads a list such as "2-5" or "1,3,4", which counts from 1, and returns indexes
@@ -25,7 +26,7 @@ func ParseChannels(list string, channels int) ([]int, error) {
 		}
 		for c := first; c <= last; c++ {
 			if c < 1 || c > channels {
-				return nil, fmt.Errorf("there is no channel %d: the input has channels 1 to %d", c, channels)
+				return nil, missingChannel(list, c, channels)
 			}
 			if slices.Contains(picked, c-1) {
 				return nil, fmt.Errorf("channel %d is in the list %q twice", c, list)
@@ -34,6 +35,18 @@ func ParseChannels(list string, channels int) ([]int, error) {
 		}
 	}
 	return picked, nil
+}
+
+// missingChannel also gives the likely cause if the list names just as many channels as there are.
+func missingChannel(list string, channel, channels int) error {
+	err := fmt.Errorf("there is no channel %d: the input has channels 1 to %d", channel, channels)
+	if channels >= pcm.MaxChannels {
+		return err
+	}
+	if wanted, _ := ParseChannels(list, pcm.MaxChannels); len(wanted) == channels {
+		return fmt.Errorf("%w; a file from --record holds only the chosen channels, so leave --channels out", err)
+	}
+	return err
 }
 
 // Pick returns a source of the given channels of source, in that order.

@@ -65,7 +65,11 @@ func (s *session) listen(ctx context.Context, choice liveview.Choice) (err error
 }
 
 func (s *session) openListener(ctx context.Context) (*listener, error) {
-	speaker, err := device.OpenOutput(ctx, device.Config{Device: s.Speaker, Rate: s.rate(), Buffer: s.Buffer})
+	config := device.Config{Device: s.Speaker, Rate: s.rate(), Buffer: s.Buffer}
+	if s.input.device != nil {
+		config.Burst = s.input.device.Burst()
+	}
+	speaker, err := device.OpenOutput(ctx, config)
 	if err != nil {
 		return nil, err
 	}

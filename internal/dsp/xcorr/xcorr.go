@@ -12,7 +12,10 @@ import (
 )
 
 // The range of a Correlator's size, which is that of package fft.
-const minSize, MaxSize = 32, 1 << 17
+const (
+	minSize = 32
+	MaxSize = 1 << 17
+)
 
 // A Correlator works on signals of up to one length, and serves one goroutine. Correlations are
 // circular, so lags are right only as far as the first signal is shorter than that.

@@ -1,0 +1,5 @@
+//go:build portaudio && cgo && !linux
+
+package device
+
+func hosts() ([]host, error) { return []host{portAudio{}}, nil }
