@@ -2,6 +2,7 @@
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+DEB_ARCHES ?= $(sort $(shell dpkg --print-architecture) arm64)
 
 NEED := packaging/need.sh
 BUILD_TOOLS := gcc libc6-dev pkg-config portaudio19-dev libasound2-dev
@@ -54,7 +55,7 @@ uninstall:
 
 dist:
 	@$(NEED) $(BUILD_TOOLS) zip
-	packaging/dist.sh
+	packaging/dist.sh $(DEB_ARCHES)
 
 clean:
 	rm -rf bin dist

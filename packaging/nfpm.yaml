@@ -1,4 +1,4 @@
-# dist.sh sets the variables, and builds the files in dist/stage.
+# deb.sh sets the variables. It and dist.sh build the files in dist/stage.
 name: demix
 version: ${VERSION}
 arch: ${ARCH}
