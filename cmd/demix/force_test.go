@@ -66,6 +66,8 @@ func TestForceRemovesWhatItNamesAndOnlyWhatDemixWrote(t *testing.T) {
 		"out/report-audio/mix.wav, out/report.html, out/track-2.wav, out/track-loudest.wav and out/who.rttm\n")
 	runLine(t, "replay mix.wav -o out --sources 1 --force").succeeds(t).mentions(t, "did not write out/track-3.wav,")
 	wantFiles(t, "out", "track-1.wav track-10.wav track-2024.wav track-3.wav")
+	must(t, os.WriteFile("out/report.html", nil, 0o600))
+	runLine(t, "replay mix.wav -o out --track 1 --force").succeeds(t).mentions(t, "did not write out/report.html,")
 }
 
 func TestOneTrackAddsToAFolderAndOutdatesItsReport(t *testing.T) {
@@ -122,7 +124,7 @@ func TestAForcedPipeThatIsCutShortKeepsBothRunsAndNoMore(t *testing.T) {
 		must(t, err)
 		must(t, p.Process.Signal(signal))
 		if o := p.wait(); signal != os.Kill {
-			o.succeeds(t).mentions(t, "kept as out/track-1.wav.older-demix")
+			o.succeeds(t).mentions(t, "Stopped after", "kept as out/track-1.wav.older-demix")
 		}
 		if wantFiles(t, "out", "track-1.wav track-1.wav.older-demix"); textOf(t, "out/track-1.wav.older-demix") != earlier {
 			t.Errorf("%v lost the earlier track", signal)

@@ -38,7 +38,7 @@ func (s *session) finish(files *output.Set, interrupted bool, failure error) (en
 	case end == cutShort:
 		older, err := files.Keep()
 		if failure = err; older != nil {
-			s.saved = append(s.saved, keptAs(older))
+			s.saved = append(s.saved, "The earlier output is kept as "+output.List(older))
 		}
 	case end != complete:
 		failure = files.Undo()
@@ -69,7 +69,7 @@ func (s *session) abandon(files *output.Set, failure error) error {
 	if s.job.Done() > 0 && s.input.live {
 		older, err := files.Keep()
 		if older != nil {
-			failure = errors.Join(failure, errors.New(keptAs(older)))
+			failure = fmt.Errorf("%w; the earlier output is kept as %s", failure, output.List(older))
 		}
 		return errors.Join(failure, err)
 	}
@@ -78,5 +78,3 @@ func (s *session) abandon(files *output.Set, failure error) error {
 	}
 	return errors.Join(failure, files.Undo())
 }
-
-func keptAs(older []string) string { return "The earlier output is kept as " + output.List(older) }

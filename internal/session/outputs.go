@@ -19,7 +19,11 @@ const (
 	turnsGroup    = "turns" // The RTTM and the events.
 )
 
-var trackNames = regexp.MustCompile(`^track-[1-8]\.wav$`)
+// The names that would pass for the output of a run of one track, and of all.
+var (
+	reportName = regexp.MustCompile(`^report\.html$`)
+	trackNames = regexp.MustCompile(`^(track-[1-8]\.wav|report\.html)$`)
+)
 
 // attachOutputs plans the files and the pipe that the Config asks for.
 func (s *session) attachOutputs(ctx context.Context) {
@@ -67,7 +71,7 @@ func (s *session) attachTracks(ctx context.Context) {
 // folder, and outdates only what describes the track that it replaces.
 func (s *session) planTrackFiles() audio.Sink {
 	s.plan.Dir, s.plan.Subfolders = s.Out, []string{reportAudio}
-	s.plan.Outdates = []string{reportGroup, turnsGroup}
+	s.plan.Outdates, s.plan.Usual = []string{reportGroup, turnsGroup}, reportName
 	mono := s.trackFormat
 	mono.Channels = 1
 	var files splitter

@@ -36,7 +36,7 @@ func (s *session) runAndSummarise(ctx context.Context) error {
 func (s *session) summarise(end ending) {
 	now := s.status()
 	verb, length := "Separated", status.Brief(now.Done)
-	if (end == cutShort || end == discarded) && (!s.input.live || s.Duration > 0) {
+	if end != complete {
 		verb = "Stopped after"
 		if whole := max(s.Duration, now.Duration(s.length)); whole > 0 {
 			length += " of " + status.Brief(whole)
