@@ -16,6 +16,9 @@ import (
 // travelSeconds bounds the time until a source's traced echoes have reached every microphone, in the largest room.
 const travelSeconds = 0.3
 
+// roundingShare is -120 dB, above the rounding noise that a response has against its peak.
+const roundingShare = 1e-6
+
 // Check reports whether Mix can simulate the scene's room or matrix, whatever the sounds are.
 func Check(scene room.Scene) error {
 	scene.Rate = room.MinRate
@@ -39,7 +42,25 @@ func impulseResponses(scene room.Scene, seconds float64) ([]audio.Block, error) 
 	if err != nil {
 		return nil, err
 	}
-	return rec.Images, nil
+	responses := rec.Images
+	for i, response := range responses {
+		responses[i] = response.Slice(nil, 0, audibleTaps(response))
+	}
+	return responses, nil
+}
+
+// audibleTaps returns the length of a response without the rounding noise after its end.
+func audibleTaps(response audio.Block) int {
+	taps := 1
+	for _, mic := range response {
+		floor := roundingShare * vec.Peak(mic)
+		for t, v := range mic {
+			if max(v, -v) > floor {
+				taps = max(taps, t+1)
+			}
+		}
+	}
+	return taps
 }
 
 // play filters dry sounds by their responses. read fills the next block with a channel for each source,
@@ -47,7 +68,11 @@ func impulseResponses(scene room.Scene, seconds float64) ([]audio.Block, error) 
 // then each source's image, which it may change.
 func play(ctx context.Context, responses []audio.Block, read func(dry audio.Block) (int, error), hear func([]audio.Block) error) error {
 	mics := len(responses[0])
-	config := convolve.Config{Inputs: 1, Outputs: mics, Taps: responses[0].Frames(), Period: blockFrames, Fade: 1, MaxLatency: blockFrames}
+	longest := slices.MaxFunc(responses, func(a, b audio.Block) int { return a.Frames() - b.Frames() })
+	config := convolve.Config{Inputs: 1, Outputs: mics, Taps: longest.Frames(), Period: blockFrames, Fade: 1, MaxLatency: blockFrames}
+	if config.Taps > 1 { // A convolver buffers, which is twice as quick, only for responses that may be long.
+		config.Taps = max(config.Taps, blockFrames)
+	}
 	var rooms []*convolve.Convolver
 	blocks := []audio.Block{audio.NewBlock(mics, blockFrames)}
 	for _, response := range responses {
