@@ -86,8 +86,10 @@ func (f *file) fill(dst audio.Block) (err error) {
 
 // readFull returns fewer frames than dst holds only at the end of the source, or with an error.
 func readFull(dst audio.Block, source audio.Source) (done int, err error) {
-	for n := 0; done < dst.Frames() && err == nil; done += n {
+	for done < dst.Frames() && err == nil {
+		var n int
 		n, err = source.Read(dst.Slice(nil, done, dst.Frames()))
+		done += n
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil

@@ -11,6 +11,7 @@ import (
 	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/audio/wavfile"
 	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/testdata"
 )
 
@@ -107,6 +108,7 @@ func TestScoreGivesWhatEvaluateDoes(t *testing.T) {
 }
 
 func TestLongerFilesTakeNoMoreMemory(t *testing.T) {
+	roomtest.SkipUnderRace(t)
 	allocated := func(frames int) float64 {
 		mixVoices(t, room.Instantaneous([][]float64{{1, 0.3}, {0.3, 1}}, 0), frames)
 		var before, after runtime.MemStats
