@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -65,14 +64,14 @@ func survey(x mat.Matrix) (dataset, error) {
 	return dataset{dense, mean, units}, nil
 }
 
-// chunks yields the first sample's index and [channel][chunkLength] samples, centred, in their units
-// and padded with zeros. It stops early if ctx ends.
-func (d dataset) chunks(ctx context.Context) iter.Seq2[int, [][]float64] {
+// chunks yields the first sample's index and [channel][chunkLength] samples of one part, centred, in
+// their units and padded with zeros. It stops early if ctx ends.
+func (d dataset) chunks(ctx context.Context, part span) iter.Seq2[int, [][]float64] {
 	return func(yield func(int, [][]float64) bool) {
 		raw := d.x.RawMatrix()
 		chunk := newRows(raw.Cols, chunkLength)
-		for from := 0; from < raw.Rows && ctx.Err() == nil; from += chunkLength {
-			length := min(chunkLength, raw.Rows-from)
+		for from := part.from; from < part.to && ctx.Err() == nil; from += chunkLength {
+			length := min(chunkLength, part.to-from)
 			for c, channel := range chunk {
 				column, mean, gain := raw.Data[from*raw.Stride+c:], d.mean[c], 1/d.units[c]
 				for t := range channel[:length] {
@@ -87,39 +86,66 @@ func (d dataset) chunks(ctx context.Context) iter.Seq2[int, [][]float64] {
 	}
 }
 
+func (d dataset) parts() []span {
+	samples, channels := d.x.Dims()
+	return spans(samples, channels*channels)
+}
+
 // covariance is that of the channels in their units.
 func (d dataset) covariance(ctx context.Context) *mat.SymDense {
 	samples, channels := d.x.Dims()
-	sums := make([]float64, channels*channels)
-	for _, chunk := range d.chunks(ctx) {
-		addProducts(sums, chunk)
+	parts := d.parts()
+	sums := newRows(len(parts), channels*channels)
+	inParallel(len(parts), func(i int) {
+		for _, chunk := range d.chunks(ctx, parts[i]) {
+			addProducts(sums[i], chunk)
+		}
+	})
+	for _, sum := range sums[1:] {
+		floats.Add(sums[0], sum)
 	}
-	floats.Scale(1/float64(samples), sums)
-	return mat.NewSymDense(channels, sums)
+	floats.Scale(1/float64(samples), sums[0])
+	return mat.NewSymDense(channels, sums[0])
 }
+
+// maxSingleGain is the most that a projection in float32 may amplify that format's rounding. It leaves 1e-5.
+const maxSingleGain = 300
 
 // project returns weights·(x - mean).
 func (d dataset) project(ctx context.Context, weights *mat.Dense) tiles {
-	rows, _ := weights.Dims()
-	out := newTiles(rows, d.x.RawMatrix().Rows)
-	scaled := make([][]float64, rows)
-	for k := range scaled {
-		scaled[k] = floats.MulTo(slices.Clone(d.units), d.units, weights.RawRowView(k))
+	rows, channels := weights.Dims()
+	scaled, gain := mat.NewDense(rows, channels, nil), 0.0
+	for k := range rows {
+		gain = max(gain, floats.Norm(floats.MulTo(scaled.RawRowView(k), d.units, weights.RawRowView(k)), 2))
 	}
-	sum := make([]float64, chunkLength)
-	for from, chunk := range d.chunks(ctx) {
-		for k, w := range scaled {
-			clear(sum)
-			for c, channel := range chunk {
-				floats.AddScaled(sum, w[c], channel)
-			}
+	out, parts, w := newTiles(rows, d.x.RawMatrix().Rows), d.parts(), singles(scaled)
+	inParallel(len(parts), func(i int) {
+		in, sum := make([]float32, channels*tileWidth), make([]float64, tileWidth)
+		for from, chunk := range d.chunks(ctx, parts[i]) {
 			for at := 0; at < chunkLength && from+at < out.samples; at += tileWidth {
-				row := tileRow(out.tile((from+at)/tileWidth), k)
-				for t, v := range sum[at:][:tileWidth] {
-					row[t] = float32(v)
+				tile := out.tile((from + at) / tileWidth)
+				if gain <= maxSingleGain {
+					for c, channel := range chunk {
+						narrow(tileRow(in, c), channel[at:])
+					}
+					project(tile, w, in)
+					continue
+				}
+				for k := range rows {
+					clear(sum)
+					for c, channel := range chunk {
+						floats.AddScaled(sum, scaled.At(k, c), channel[at:][:tileWidth])
+					}
+					narrow(tileRow(tile, k), sum)
 				}
 			}
 		}
-	}
+	})
 	return out
+}
+
+func narrow(dst *[tileWidth]float32, src []float64) {
+	for t, v := range src[:tileWidth] {
+		dst[t] = float32(v)
+	}
 }

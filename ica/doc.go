@@ -1,8 +1,8 @@
 // Package ica does independent component analysis: it takes channels that are each a weighted sum
 // of unknown sources, and recovers the sources.
 //
-// [Fit] works on a whole data set, such as EEG, sensor or financial series, by FastICA, SOBI or
-// plain PCA. Data is a gonum matrix with a row per sample and a column per channel. The [Model] that
+// [Fit] works on a whole data set, such as EEG, sensor or financial series, by FastICA, extended Infomax,
+// SOBI or plain PCA. Data is a gonum matrix with a row per sample and a column per channel. The [Model] that
 // it returns transforms data, removes components, and says whether it can be trusted.
 // [Kurtosis], [Negentropy], [MatchedCorrelation] and [Amari] measure the result.
 //

@@ -24,6 +24,9 @@ const (
 	SOBI
 	// PCA only centres and whitens. Its components are uncorrelated, but seldom the sources.
 	PCA
+	// Infomax is extended Infomax, the model that EEGLAB fits, solved by Picard's method. Its components
+	// need not be uncorrelated. At most one source may be Gaussian.
+	Infomax
 )
 
 // The values that a zero in a [Config] stands for.
@@ -51,14 +54,14 @@ type Config struct {
 	Contrast Contrast
 
 	// Tolerance ends the search once 1 - |cos θ| is below it for each angle θ that an iteration
-	// turns through.
+	// turns through. Under Infomax it bounds the square of each entry of the relative gradient.
 	Tolerance float64
 
 	// MaxIterations ends the search anyway. Under Deflation it applies to each component.
 	MaxIterations int
 
-	// Start is FastICA's first guess, components × components, with a row for each component in the
-	// coordinates of [Model.Whitening]. It means the same as scikit-learn's w_init.
+	// Start is the first guess of all methods but SOBI and PCA. It is components × components, with a row
+	// for each component in the coordinates of [Model.Whitening], like scikit-learn's w_init.
 	// If it is nil, the guess is drawn at random from Seed.
 	Start mat.Matrix
 	Seed  uint64
@@ -66,6 +69,14 @@ type Config struct {
 	// Lags are the delays, in samples, at which SOBI compares autocorrelations.
 	// The default is 18 lags from 1 to 100, leaving out any beyond a third of the data.
 	Lags []int
+
+	// Resolution is the step to which each channel was rounded. A direction in which the channels vary by
+	// no more than that does not count towards the rank. If it is nil, Fit calls [Resolution].
+	// Set it if the data was filtered after it was rounded.
+	Resolution []float64
+
+	// Progress, unless it is nil, is called after each iteration with an estimate of the share that is done.
+	Progress func(done float64)
 }
 
 // Fit finds the components of x, which has a row per sample and a column per channel.
@@ -83,25 +94,36 @@ func Fit(ctx context.Context, x mat.Matrix, config Config) (*Model, error) {
 		return nil, err
 	}
 	cov := data.covariance(ctx)
-	white, ok := whiten(cov, data.units, cmp.Or(config.Components, channels), rankFloor)
+	if config.Resolution == nil {
+		config.Resolution = Resolution(data.x)
+	}
+	white, ok := whitenRounded(cov, data.units, config.Resolution, cmp.Or(config.Components, channels), rankFloor)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if !ok {
 		return nil, errors.New("ica: every channel is constant, so there is nothing to separate")
 	}
-	found, ambiguous, err := config.rotate(ctx, data, white)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	z := data.project(ctx, white.forward)
+	found, ambiguous, err := config.rotate(ctx, z)
+	if err != nil {
 		return nil, err
 	}
-	model := newModel(data, cov, white, found, ambiguous)
+	shapes := measureShapes(z, found.rotation)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if ambiguous == nil {
+		ambiguous = lookGaussian(shapes, samples)
+	}
+	model := newModel(data, cov, white, found, shapes, ambiguous)
 	model.config = config
 	return model, nil
 }
 
 func (c Config) check(samples, channels int) error {
 	switch {
-	case c.Method < Symmetric || c.Method > PCA:
+	case c.Method < Symmetric || c.Method > Infomax:
 		return fmt.Errorf("ica: unknown method %d", c.Method)
 	case c.Contrast < LogCosh || c.Contrast > Cube:
 		return fmt.Errorf("ica: unknown contrast %d", c.Contrast)
@@ -114,6 +136,8 @@ func (c Config) check(samples, channels int) error {
 			channels, MaxChannels)
 	case c.Components > channels:
 		return fmt.Errorf("ica: more components (%d) than channels (%d): ask for at most %[2]d", c.Components, channels)
+	case c.Resolution != nil && len(c.Resolution) != channels:
+		return fmt.Errorf("ica: there are %d resolutions for %d channels", len(c.Resolution), channels)
 	case samples <= cmp.Or(c.Components, channels):
 		return fmt.Errorf("ica: too few samples: %d for %d components; each row is a sample and each column a channel",
 			samples, cmp.Or(c.Components, channels))
@@ -126,32 +150,33 @@ func (c Config) check(samples, channels int) error {
 	return nil
 }
 
-// rotate runs the method on the whitened data, and marks the components that it cannot tell apart.
-func (c Config) rotate(ctx context.Context, data dataset, white whitening) (outcome, []bool, error) {
-	n, _ := white.forward.Dims()
-	if c.Method == PCA {
-		return outcome{rotation: identity(n, n), converged: true}, make([]bool, n), nil
-	}
+// rotate runs the method on the whitened data. SOBI and PCA also mark the components that they cannot tell apart.
+func (c Config) rotate(ctx context.Context, z tiles) (outcome, []bool, error) {
 	s := search{
-		data:       data.project(ctx, white.forward),
+		data:       z,
 		contrast:   c.Contrast,
 		tolerance:  cmp.Or(c.Tolerance, DefaultTolerance),
 		iterations: cmp.Or(c.MaxIterations, DefaultMaxIterations),
+		batch:      true,
+		progress:   c.Progress,
 	}
-	if c.Method == SOBI {
+	switch c.Method {
+	case PCA:
+		return outcome{rotation: identity(z.rows, z.rows), converged: true}, make([]bool, z.rows), nil
+	case SOBI:
 		found, alike := s.sobi(ctx, c.Lags)
 		return found, alike, nil
 	}
-	start, err := c.start(n)
-	if err != nil {
+	start, err := c.start(z.rows)
+	switch {
+	case err != nil:
 		return outcome{}, nil, err
+	case c.Method == Symmetric:
+		return s.symmetric(ctx, start), nil, nil
+	case c.Method == Deflation:
+		return s.deflation(ctx, start), nil, nil
 	}
-	run := s.symmetric
-	if c.Method == Deflation {
-		run = s.deflation
-	}
-	found := run(ctx, start)
-	return found, lookGaussian(ctx, s.data, found.rotation), nil
+	return s.infomax(ctx, start), nil, nil
 }
 
 func (c Config) start(n int) (*mat.Dense, error) {

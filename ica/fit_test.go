@@ -213,7 +213,7 @@ func TestAmbiguousNamesTheComponents(t *testing.T) {
 }
 
 func TestIterationLimitIsReported(t *testing.T) {
-	for _, method := range []ica.Method{ica.Symmetric, ica.Deflation, ica.SOBI} {
+	for _, method := range []ica.Method{ica.Symmetric, ica.Deflation, ica.SOBI, ica.Infomax} {
 		model := fit(t, icadata.EEG().Channels, ica.Config{Method: method, MaxIterations: 1})
 		if model.Converged || model.Iterations != 1 || !strings.Contains(model.Warnings()[0], "did not converge") {
 			t.Errorf("method %d: %d iterations, warnings %q", method, model.Iterations, model.Warnings())
@@ -236,7 +236,7 @@ func (e expiring) Err() error {
 
 func TestFitStopsWheneverItsContextEnds(t *testing.T) {
 	x := icadata.Laplace(500, 3, 7).Channels
-	for _, method := range []ica.Method{ica.Symmetric, ica.Deflation, ica.SOBI} {
+	for _, method := range []ica.Method{ica.Symmetric, ica.Deflation, ica.SOBI, ica.Infomax} {
 		for limit := range 10 {
 			checks := limit
 			_, err := ica.Fit(expiring{t.Context(), &checks}, x, ica.Config{Method: method, Tolerance: 1e-300})
@@ -272,6 +272,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"unknown contrast":                  fitting(x, ica.Config{Contrast: 9}),
 		"must be positive":                  fitting(x, ica.Config{Tolerance: -1}),
 		"lag of 100":                        fitting(x, ica.Config{Method: ica.SOBI, Lags: []int{100}}),
+		"1 resolutions for 3":               fitting(x, ica.Config{Resolution: []float64{1}}),
 		"is 2×2, but there are 3":           fitting(x, ica.Config{Start: mat.NewDense(2, 2, nil)}),
 		"independent rows":                  fitting(x, ica.Config{Start: mat.NewDense(3, 3, nil)}),
 		"3 columns, but the model has 2 co": failure(model.InverseTransform(x)),

@@ -46,18 +46,44 @@ func (c Contrast) expect(x tiles, weights *mat.Dense) (*mat.Dense, []float64) {
 	return cross.mean(x.samples), slopes
 }
 
+// expectInParts is expect on all CPUs.
+func (c Contrast) expectInParts(x tiles, weights *mat.Dense) (*mat.Dense, []float64) {
+	components, _ := weights.Dims()
+	parts := x.split(components)
+	crosses, slopes := make([]*mat.Dense, len(parts)), make([][]float64, len(parts))
+	inParallel(len(parts), func(i int) { crosses[i], slopes[i] = c.expect(parts[i], weights) })
+	cross, slope := mat.NewDense(components, x.rows, nil), make([]float64, components)
+	for i, part := range parts {
+		share := float64(part.samples) / float64(x.samples)
+		floats.AddScaled(cross.RawMatrix().Data, share, crosses[i].RawMatrix().Data)
+		floats.AddScaled(slope, share, slopes[i])
+	}
+	return cross, slope
+}
+
 // A search runs FastICA (Hyvärinen, 1999) on the whitened signals z = whitener·data.
 type search struct {
 	data       tiles
-	whitener   *mat.Dense // Nil if data is already white.
+	whitener   *mat.Dense // Nil in a batch, whose data is already white.
 	contrast   Contrast
 	tolerance  float64
 	iterations int
+
+	batch    bool          // It may start goroutines, which the streaming engine must not.
+	progress func(float64) // May be nil.
+}
+
+// report estimates the share that is done, from the change that is held against the tolerance.
+// That falls about geometrically, unless the limit on iterations comes first.
+func (s search) report(iterations int, change float64) {
+	if s.progress != nil {
+		s.progress(min(1, max(float64(iterations)/float64(s.iterations), math.Log(change)/math.Log(min(s.tolerance, 0.5)))))
+	}
 }
 
 // An outcome is where a search ended.
 type outcome struct {
-	rotation   *mat.Dense // Orthogonal; row k takes the whitened signals to component k.
+	rotation   *mat.Dense // Row k takes the whitened signals to component k. It is orthogonal, except from Infomax.
 	slopes     []float64  // E[g′] of each component, from the symmetric search only.
 	iterations int
 	converged  bool
@@ -65,8 +91,8 @@ type outcome struct {
 
 // step returns E[z g(wᵀz)] - E[g′(wᵀz)] w for each row w, and the E[g′].
 func (s search) step(w *mat.Dense) (next *mat.Dense, slopes []float64) {
-	if s.whitener == nil {
-		next, slopes = s.contrast.expect(s.data, w)
+	if s.batch {
+		next, slopes = s.contrast.expectInParts(s.data, w)
 	} else {
 		next, slopes = s.contrast.expect(s.data, product(w, s.whitener))
 		next = product(next, s.whitener.T())
@@ -83,12 +109,13 @@ func (s search) symmetric(ctx context.Context, start *mat.Dense) outcome {
 	for !o.converged && o.iterations < s.iterations && ctx.Err() == nil {
 		next, slopes := s.step(o.rotation)
 		next = nearestOrthogonal(next)
-		o.converged = true
+		var change float64
 		for k := range slopes {
-			o.converged = o.converged && s.unmoved(next.RawRowView(k), o.rotation.RawRowView(k))
+			change = max(change, turned(next.RawRowView(k), o.rotation.RawRowView(k)))
 		}
-		o.rotation, o.slopes = next, slopes
+		o.rotation, o.slopes, o.converged = next, slopes, change < s.tolerance
 		o.iterations++
+		s.report(o.iterations, change)
 	}
 	return o
 }
@@ -106,19 +133,21 @@ func (s search) deflation(ctx context.Context, start *mat.Dense) outcome {
 			next := stepped.RawRowView(0)
 			deflate(next, o.rotation, k)
 			normalize(next)
-			converged = s.unmoved(next, w)
+			converged = turned(next, w) < s.tolerance
 			copy(w, next)
 			o.iterations = max(o.iterations, i+1)
 		}
 		o.converged = o.converged && converged
+		s.report((k+1)*s.iterations/size, 1)
 	}
 	// This changes nothing unless a step vanished, which would leave a row of zeros.
 	o.rotation = nearestOrthogonal(o.rotation)
 	return o
 }
 
-func (s search) unmoved(next, last []float64) bool {
-	return math.Abs(1-math.Abs(floats.Dot(next, last))) < s.tolerance
+// turned returns 1 - |cos θ| for the angle between two unit vectors.
+func turned(next, last []float64) float64 {
+	return math.Abs(1 - math.Abs(floats.Dot(next, last)))
 }
 
 // nearestOrthogonal returns (W Wᵀ)^(-1/2) W, by a route that also serves a singular W.

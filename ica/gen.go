@@ -18,6 +18,7 @@ func main() {
 	contrast(f.Kernel("logCoshVector"), logCosh)
 	contrast(f.Kernel("expVector"), exp)
 	contrast(f.Kernel("cubeVector"), cube)
+	shape(f.Kernel("shapeVector"))
 	f.Write("ica")
 }
 
@@ -106,13 +107,18 @@ func logCosh(k *asmgen.Kernel, y, sum asmgen.Vec) asmgen.Vec {
 	return g
 }
 
-func exp(k *asmgen.Kernel, y, sum asmgen.Vec) asmgen.Vec {
-	y = clamp(k, y)
-	s := k.Mul(y, y)
+func bell(k *asmgen.Kernel, s asmgen.Vec) asmgen.Vec {
 	e := polynomial(k, k.Mul(s, k.Const(-1.0/64)), 1.0/120, 1.0/24, 1.0/6, 0.5, 1, 1)
 	for range 5 {
 		e = k.Mul(e, e)
 	}
+	return e
+}
+
+func exp(k *asmgen.Kernel, y, sum asmgen.Vec) asmgen.Vec {
+	y = clamp(k, y)
+	s := k.Mul(y, y)
+	e := bell(k, s)
 	slope := k.Sub(e, k.Const(1))
 	k.FNMA(slope, s, e)
 	k.Set(sum, k.Add(sum, slope))
@@ -123,4 +129,29 @@ func cube(k *asmgen.Kernel, y, sum asmgen.Vec) asmgen.Vec {
 	s := k.Mul(y, y)
 	k.FMA(sum, s, k.Const(3))
 	return k.Mul(y, s)
+}
+
+func shape(k *asmgen.Kernel) {
+	rows, sums := k.Slice("rows"), k.Slice("sums")
+	k.Blocks(k.Len(rows), tileWidth, func() {
+		fourth, odd, even, steps := k.Const(0), k.Const(0), k.Const(0), k.Const(0)
+		for i := range vectors {
+			y := k.Load(rows, i*lanes)
+			s := k.Mul(y, y)
+			k.FMA(fourth, s, s)
+			if i < vectors-1 {
+				step := k.Sub(k.Load(rows, i*lanes+1), y)
+				k.FMA(steps, step, step)
+			}
+			y = clamp(k, y)
+			e := bell(k, k.Mul(y, y))
+			k.FMA(odd, y, e)
+			k.Set(even, k.Add(even, k.Sub(e, k.Const(1))))
+		}
+		for i, sum := range []asmgen.Vec{fourth, odd, even, steps} {
+			k.Store(sums, i*lanes, k.Add(sum, k.Load(sums, i*lanes)))
+		}
+		k.Advance(tileWidth, rows)
+		k.Advance(4*lanes, sums)
+	})
 }

@@ -39,3 +39,18 @@ func (c Contrast) apply(rows, sums []float32) {
 		contrastKernels[c].plain(rows, sums)
 	}
 }
+
+const (
+	shapeSums   = 4
+	stepsPerRow = tileWidth - lanes
+)
+
+// addShape runs shapePlain or its vector twin.
+func addShape(rows, sums []float32) {
+	sums = sums[:len(rows)/tileWidth*shapeSums*lanes]
+	if vec.Vectorized() {
+		shapeVector(rows, sums)
+	} else {
+		shapePlain(rows, sums)
+	}
+}

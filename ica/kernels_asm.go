@@ -18,3 +18,6 @@ func expVector(rows []float32, sums []float32)
 
 //go:noescape
 func cubeVector(rows []float32, sums []float32)
+
+//go:noescape
+func shapeVector(rows []float32, sums []float32)

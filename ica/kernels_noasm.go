@@ -23,3 +23,7 @@ func expVector(rows []float32, sums []float32) {
 func cubeVector(rows []float32, sums []float32) {
 	panic("built without assembly")
 }
+
+func shapeVector(rows []float32, sums []float32) {
+	panic("built without assembly")
+}

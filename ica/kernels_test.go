@@ -80,3 +80,29 @@ func TestContrastsMatchTheirFormulas(t *testing.T) {
 		}
 	})
 }
+
+func TestShapeMatchesItsFormulas(t *testing.T) {
+	vectest.EachKernelSet(t, func(t *testing.T) {
+		const count = 9
+		random := rand.New(rand.NewPCG(3, 3))
+		rows, sums := vectest.Guarded(t, random, count*tileWidth), vectest.Guarded(t, random, count*shapeSums*lanes)
+		for i := range rows {
+			rows[i] *= []float32{0, 1, 3, 20}[i%4]
+		}
+		before := slices.Clone(sums)
+		addShape(rows, sums)
+		for k := range count {
+			var want [shapeSums]float64
+			for i, v := range tileRow(rows, k) {
+				y := float64(v)
+				want[0], want[1], want[2] = want[0]+y*y*y*y, want[1]+y*math.Exp(-y*y/2), want[2]+math.Exp(-y*y/2)-1
+				if i < stepsPerRow {
+					want[3] += math.Pow(float64(tileRow(rows, k)[i+1])-y, 2)
+				}
+			}
+			for i, sum := range want {
+				near(t, "a sum", total(sums, k*shapeSums+i), total(before, k*shapeSums+i)+sum, 1e-4)
+			}
+		}
+	})
+}

@@ -38,7 +38,12 @@ func Negentropy(x []float64) float64 {
 		odd += y * bell
 		even += bell
 	}
-	odd, even = odd/float64(len(x)), even/float64(len(x))-math.Sqrt2/2
+	return negentropy(odd/float64(len(x)), even/float64(len(x)))
+}
+
+// negentropy takes E[y·exp(-y²/2)] and E[exp(-y²/2)].
+func negentropy(odd, even float64) float64 {
+	even -= math.Sqrt2 / 2
 	return 36/(8*math.Sqrt(3)-9)*odd*odd + 24/(16*math.Sqrt(3)-27)*even*even
 }
 

@@ -26,10 +26,14 @@ type Model struct {
 	Unmixing  *mat.Dense // Components × channels.
 	Mixing    *mat.Dense // Channels × components.
 
-	// Share is each component's part of the channels' total variance, from 0 to 1.
+	// Share is each component's part of the channels' total variance, from 0 to 1. Under Infomax
+	// components may correlate, so the shares need not add up to 1.
 	Share []float64
 
-	// Rank is the number of channels that are neither constant nor a weighted sum of others.
+	// Kurtosis and Negentropy are those of each component on the fitted data, to about five digits.
+	Kurtosis, Negentropy []float64
+
+	// Rank is the number of channels that are neither constant nor, but for rounding, a weighted sum of others.
 	Rank int
 
 	// Iterations is the number run. Under Deflation it is the most that one component took.
@@ -39,14 +43,14 @@ type Model struct {
 	Converged bool
 
 	// Ambiguous lists the components that may be arbitrary mixtures of one another, and is empty or
-	// has at least two. Under FastICA they look Gaussian; under SOBI their autocorrelations look alike.
+	// has at least two. Under SOBI their autocorrelations look alike, and otherwise they look Gaussian.
 	Ambiguous []int
 
 	config Config
 }
 
-func newModel(data dataset, cov *mat.SymDense, white whitening, found outcome, ambiguous []bool) *Model {
-	unmixing, mixing := product(found.rotation, white.forward), product(white.back, found.rotation.T())
+func newModel(data dataset, cov *mat.SymDense, white whitening, found outcome, shapes []shape, ambiguous []bool) *Model {
+	unmixing, mixing := product(found.rotation, white.forward), product(white.back, inverse(found.rotation))
 	channels, n := mixing.Dims()
 	deviations := make([]float64, channels)
 	for c := range deviations {
@@ -70,6 +74,7 @@ func newModel(data dataset, cov *mat.SymDense, white whitening, found outcome, a
 		m.Mixing.SetCol(to, floats.ScaleTo(column, sign, column))
 		floats.ScaleTo(m.Unmixing.RawRowView(to), sign, unmixing.RawRowView(from))
 		m.Share = append(m.Share, share[from])
+		m.Kurtosis, m.Negentropy = append(m.Kurtosis, shapes[from].kurtosis), append(m.Negentropy, shapes[from].negentropy)
 		if ambiguous[from] {
 			m.Ambiguous = append(m.Ambiguous, to)
 		}
@@ -95,8 +100,11 @@ func (m *Model) Warnings() []string {
 	}
 	if len(m.Ambiguous) > 0 {
 		reason := "look Gaussian, so FastICA cannot tell them apart: try SOBI if their spectra differ"
-		if m.config.Method == SOBI {
+		switch m.config.Method {
+		case SOBI:
 			reason = "have like autocorrelations, so SOBI cannot tell them apart: try FastICA if they are not Gaussian"
+		case Infomax:
+			reason = "look Gaussian, so Infomax cannot tell them apart: try SOBI if their spectra differ"
 		}
 		warnings = append(warnings, fmt.Sprintf("%d components %s", len(m.Ambiguous), reason))
 	}

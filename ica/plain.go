@@ -49,16 +49,22 @@ func logCoshPlain(rows, sums []float32) {
 	}
 }
 
-// expPlain has g(y) = y·exp(-y²/2), within 1e-5. It squares a series for exp(-y²/64) five times.
+// bell returns exp(-s/2) for s up to 6.25², within 1e-5. It squares a series for exp(-s/64) five times.
+func bell(s float32) float32 {
+	u := s * (-1.0 / 64)
+	e := ((((u*(1.0/120)+1.0/24)*u+1.0/6)*u+0.5)*u+1)*u + 1
+	for range 5 {
+		e *= e
+	}
+	return e
+}
+
+// expPlain has g(y) = y·exp(-y²/2).
 func expPlain(rows, sums []float32) {
 	for i, y := range rows {
 		y = min(max(y, -6.25), 6.25)
 		s := y * y
-		u := s * (-1.0 / 64)
-		e := ((((u*(1.0/120)+1.0/24)*u+1.0/6)*u+0.5)*u+1)*u + 1
-		for range 5 {
-			e *= e
-		}
+		e := bell(s)
 		rows[i] = y * e
 		sums[i/tileWidth*lanes] += e - s*e - 1
 	}
@@ -69,5 +75,21 @@ func cubePlain(rows, sums []float32) {
 	for i, y := range rows {
 		rows[i] = y * y * y
 		sums[i/tileWidth*lanes] += 3 * y * y
+	}
+}
+
+// shapePlain adds to the shapeSums sums of each row: y⁴, y·exp(-y²/2), exp(-y²/2) - 1, and the square
+// of each of the row's first stepsPerRow steps.
+func shapePlain(rows, sums []float32) {
+	for i, y := range rows {
+		sum := sums[i/tileWidth*shapeSums*lanes:]
+		sum[0] += y * y * y * y
+		near := min(max(y, -6.25), 6.25)
+		e := bell(near * near)
+		sum[lanes] += near * e
+		sum[2*lanes] += e - 1
+		if i%tileWidth < stepsPerRow {
+			sum[3*lanes] += (rows[i+1] - y) * (rows[i+1] - y)
+		}
 	}
 }

@@ -37,11 +37,11 @@ func (s search) sobi(ctx context.Context, lags []int) (outcome, []bool) {
 	}
 	o := outcome{rotation: identity(n, n)}
 	for ; !o.converged && o.iterations < s.iterations && ctx.Err() == nil; o.iterations++ {
-		o.converged = true
+		var change float64
 		for p := range n {
 			for q := range p {
 				sin, cos := math.Sincos(c.bestAngle(p, q))
-				o.converged = o.converged && 1-cos < s.tolerance
+				change = max(change, 1-cos)
 				turn(o.rotation.RawRowView(p), o.rotation.RawRowView(q), sin, cos)
 				for i := range n {
 					turn(c[p][i], c[q][i], sin, cos)
@@ -51,6 +51,8 @@ func (s search) sobi(ctx context.Context, lags []int) (outcome, []bool) {
 				}
 			}
 		}
+		o.converged = change < s.tolerance
+		s.report(o.iterations+1, change)
 	}
 	return o, c.alike(lags, s.data.samples)
 }

@@ -90,6 +90,13 @@ func product(a, b mat.Matrix) *mat.Dense {
 	return &p
 }
 
+// inverse is for the matrices that a search ends with, which are far from singular.
+func inverse(m *mat.Dense) *mat.Dense {
+	var inv mat.Dense
+	_ = inv.Inverse(m)
+	return &inv
+}
+
 func identity(rows, cols int) *mat.Dense {
 	m := mat.NewDense(rows, cols, nil)
 	for i := range min(rows, cols) {

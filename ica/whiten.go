@@ -2,6 +2,7 @@ package ica
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -21,6 +22,12 @@ type whitening struct {
 // matrix first, and turning to the principal axes afterwards, keeps a channel exact however small
 // it is beside the others.
 func whiten(cov *mat.SymDense, units []float64, limit int, floor float64) (whitening, bool) {
+	return whitenRounded(cov, units, nil, limit, floor)
+}
+
+// whitenRounded is whiten for channels that were rounded to the given steps. It raises the floor of
+// each eigenvector by what the rounding alone would put there.
+func whitenRounded(cov *mat.SymDense, units, steps []float64, limit int, floor float64) (whitening, bool) {
 	channels := len(units)
 	gain := make([]float64, channels) // Zero for a constant channel.
 	for c := range gain {
@@ -39,16 +46,27 @@ func whiten(cov *mat.SymDense, units []float64, limit int, floor float64) (white
 		return whitening{}, false
 	}
 	values, vectors := eigen.RawValues(), eigen.RawQ() // In rising order.
-	rank := floats.Count(func(v float64) bool { return v > floor }, values)
+	var signal []int
+	for k, value := range slices.Backward(values) {
+		var rounding float64
+		for c, step := range steps {
+			part := vectors.At(c, k) * gain[c] * (step / units[c])
+			rounding += part * part / 12
+		}
+		if value > floor+roundingMargin*rounding {
+			signal = append(signal, k)
+		}
+	}
+	rank := len(signal)
 	if rank == 0 {
 		return whitening{}, false
 	}
 	forward, back := mat.NewDense(rank, channels, nil), mat.NewDense(channels, rank, nil)
-	for k := range rank {
-		deviation := math.Sqrt(values[channels-1-k])
+	for k, from := range signal {
+		deviation := math.Sqrt(values[from])
 		for c, g := range gain {
 			if g > 0 {
-				u := vectors.At(c, channels-1-k)
+				u := vectors.At(c, from)
 				forward.Set(k, c, u/deviation*g/units[c])
 				back.Set(c, k, u*deviation/g*units[c])
 			}
