@@ -40,9 +40,9 @@ func finite(x mat.Matrix) (*mat.Dense, error) {
 }
 
 func survey(x mat.Matrix) (dataset, error) {
-	dense, err := finite(x)
-	if err != nil {
-		return dataset{}, err
+	dense, ok := x.(*mat.Dense)
+	if !ok {
+		dense = mat.DenseCopyOf(x)
 	}
 	samples, channels := dense.Dims()
 	first, mean, units := dense.RawRowView(0), make([]float64, channels), make([]float64, channels)
@@ -55,6 +55,11 @@ func survey(x mat.Matrix) (dataset, error) {
 		}
 	}
 	floats.Add(mean, first)
+	if total := floats.Sum(units); math.IsNaN(total - total) {
+		if _, err := finite(dense); err != nil {
+			return dataset{}, err
+		}
+	}
 	for c, unit := range units {
 		if math.IsInf(unit, 0) {
 			return dataset{}, fmt.Errorf("ica: the range of channel %d, counting from 0, overflows float64: scale it down", c)

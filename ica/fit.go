@@ -172,7 +172,11 @@ func (c Config) rotate(ctx context.Context, z tiles) (outcome, []bool, error) {
 	case err != nil:
 		return outcome{}, nil, err
 	case c.Method == Symmetric:
-		return s.symmetric(ctx, start), nil, nil
+		found := s.symmetric(ctx, start)
+		if z.rows >= quickPolarSize && ctx.Err() == nil {
+			found.rotation = nearestOrthogonal(found.rotation)
+		}
+		return found, nil, nil
 	case c.Method == Deflation:
 		return s.deflation(ctx, start), nil, nil
 	}

@@ -22,7 +22,7 @@ const (
 
 // rowsAtOnce is how many components pass through the kernels together: few enough to leave the
 // tile in the cache.
-const rowsAtOnce = 8
+const rowsAtOnce = 12
 
 // expect returns E[g(y) xᵀ] and E[g′(y)] for y = weights·x, where g is the contrast's derivative.
 func (c Contrast) expect(x tiles, weights *mat.Dense) (*mat.Dense, []float64) {
@@ -105,10 +105,10 @@ func (s search) step(w *mat.Dense) (next *mat.Dense, slopes []float64) {
 
 // symmetric moves all rows of start at once, and stops early if ctx ends.
 func (s search) symmetric(ctx context.Context, start *mat.Dense) outcome {
-	o := outcome{rotation: nearestOrthogonal(start)}
+	o := outcome{rotation: s.orthogonal(start)}
 	for !o.converged && o.iterations < s.iterations && ctx.Err() == nil {
 		next, slopes := s.step(o.rotation)
-		next = nearestOrthogonal(next)
+		next = s.orthogonal(next)
 		var change float64
 		for k := range slopes {
 			change = max(change, turned(next.RawRowView(k), o.rotation.RawRowView(k)))

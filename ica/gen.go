@@ -22,28 +22,45 @@ func main() {
 	f.Write("ica")
 }
 
-// project keeps a row of dst in registers while the tile goes by.
+// project keeps half of three rows of dst in registers while the tile goes by, and then any other rows whole.
 func project(k *asmgen.Kernel) {
-	dst, weights, tile := k.Slice("dst"), k.Slice("weights"), k.Slice("tile")
-	k.Blocks(k.Len(dst), tileWidth, func() {
-		var sums [vectors]asmgen.Vec
-		for i := range sums {
-			sums[i] = k.Const(0)
-		}
-		x := k.Fork(tile)
-		k.Blocks(k.Len(tile), tileWidth, func() {
-			gain := k.Broadcast(weights, 0)
-			for i, sum := range sums {
-				k.FMA(sum, gain, k.Load(x, i*lanes))
+	dst, weights, tile, rows := k.Slice("dst"), k.Slice("weights"), k.Slice("tile"), k.Int("rows")
+	left := k.Len(dst)
+	for _, block := range []struct{ rows, vectors int }{{3, vectors / 2}, {1, vectors}} {
+		k.Blocks(left, block.rows*tileWidth, func() {
+			for at := 0; at < tileWidth; at += block.vectors * lanes {
+				sums := make([]asmgen.Vec, block.rows*block.vectors)
+				for i := range sums {
+					sums[i] = k.Const(0)
+				}
+				x, w := k.Fork(tile), []asmgen.Ptr{k.Fork(weights)}
+				for r := 1; r < block.rows; r++ {
+					w = append(w, k.Offset(w[r-1], rows))
+				}
+				k.Loop(rows, func() {
+					var gains []asmgen.Vec
+					for _, p := range w {
+						gains = append(gains, k.Broadcast(p, 0))
+					}
+					for i := range block.vectors {
+						v := k.Load(x, at+i*lanes)
+						for r, gain := range gains {
+							k.FMA(sums[r*block.vectors+i], gain, v)
+						}
+					}
+					k.Advance(1, w...)
+					k.Advance(tileWidth, x)
+				})
+				for i, sum := range sums {
+					k.Store(dst, i/block.vectors*tileWidth+at+i%block.vectors*lanes, sum)
+				}
 			}
-			k.Advance(1, weights)
-			k.Advance(tileWidth, x)
+			for range block.rows {
+				k.AdvanceBy(rows, weights)
+			}
+			k.Advance(block.rows*tileWidth, dst)
 		})
-		for i, sum := range sums {
-			k.Store(dst, i*lanes, sum)
-		}
-		k.Advance(tileWidth, dst)
-	})
+	}
 }
 
 // correlate keeps a row of left in registers while the tile goes by.

@@ -25,6 +25,11 @@ const (
 	longestStep = 0.5
 
 	maxHalvings = 6
+
+	// The first steps take one sample in coarseStride, if that leaves coarseSamples for each component.
+	// Neighbouring samples of a recording are alike, so those lead nearly where all would. They end when the
+	// squared gradient is coarseTolerance over their number, which is about their own sampling error.
+	coarseStride, coarseSamples, coarseTolerance = 3, 100, 0.07
 )
 
 // A gradient describes the loss, which is the negative log-likelihood, at one W.
@@ -101,8 +106,39 @@ func moved(w *mat.Dense, step []float64) *mat.Dense {
 
 // infomax stops early if ctx ends.
 func (s search) infomax(ctx context.Context, start *mat.Dense) outcome {
-	o, z := outcome{rotation: nearestOrthogonal(start)}, s.data
+	o := outcome{rotation: s.orthogonal(start)}
 	var memory []secant
+	if s.data.samples >= coarseStride*coarseSamples*s.data.rows {
+		coarse := s
+		coarse.data, coarse.iterations = s.data.every(coarseStride), s.iterations/2
+		coarse.tolerance = max(s.tolerance, coarseTolerance/float64(coarse.data.samples))
+		if s.progress != nil {
+			coarse.progress = func(done float64) { s.progress(done / 2) }
+		}
+		o, memory = coarse.descend(ctx, o, nil)
+	}
+	o, _ = s.descend(ctx, o, memory)
+	normalizeRows(o.rotation)
+	return o
+}
+
+// every returns a copy of one sample in each stride.
+func (t tiles) every(stride int) tiles {
+	out := newTiles(t.rows, t.samples/(stride*tileWidth)*tileWidth)
+	for i := range out.count() {
+		for r := range t.rows {
+			dst, src := tileRow(out.tile(i), r), t.data[(i*stride*t.rows+r)*tileWidth:]
+			for j := range dst {
+				dst[j] = src[uint(j*stride)/tileWidth*uint(t.rows)*tileWidth+uint(j*stride)%tileWidth]
+			}
+		}
+	}
+	return out
+}
+
+// descend goes on from an outcome and the steps that led there.
+func (s search) descend(ctx context.Context, o outcome, memory []secant) (outcome, []secant) {
+	z := s.data
 	for g := gradientAt(o.rotation, z); ctx.Err() == nil; o.iterations++ {
 		change := math.Pow(floats.Norm(g.relative, math.Inf(1)), 2)
 		if o.converged = change < s.tolerance; o.converged || o.iterations == s.iterations {
@@ -130,6 +166,5 @@ func (s search) infomax(ctx context.Context, start *mat.Dense) outcome {
 		}
 		o.rotation, g = w, next
 	}
-	normalizeRows(o.rotation)
-	return o
+	return o, memory
 }

@@ -87,7 +87,7 @@ func TestRoundingDoesNotCountTowardsTheRank(t *testing.T) {
 		"average reference":  {func(row []float64) { floats.AddConst(-floats.Sum(row)/channels, row) }, channels - 1},
 		"two interpolations": {func(row []float64) { row[0], row[5] = 0.3*row[1]+0.7*row[2], (row[4]+row[6]+row[7])/3 }, channels - 2},
 	} {
-		for _, step := range []float64{0.01, 0.0137, 0.1} {
+		for _, step := range []float64{1e-5, 1e-4, 1e-3, 0.01, 0.0137, 0.1} {
 			x := icadata.Laplace(4000, channels, 3).Channels
 			x.Scale(4, x)
 			for r := range 4000 {
@@ -100,6 +100,8 @@ func TestRoundingDoesNotCountTowardsTheRank(t *testing.T) {
 		}
 	}
 	random := rand.New(rand.NewPCG(1, 1))
+	alike := icadata.Mix(300, []float64{1, 1, 1, 1.0001}, smooth(random, 0), smooth(random, 0))
+	within(t, "rank of nearly equal channels that are not rounded", float64(fit(t, alike.Channels, ica.Config{Method: ica.PCA}).Rank), 2, 2)
 	bit := func(int) float64 { return float64(random.IntN(2)) }
 	switches := icadata.Mix(1000, []float64{10, 11, 11, 12}, bit, bit)
 	within(t, "nearly equal mixtures of switches", recovery(fit(t, switches.Channels, ica.Config{}), switches), 0.99, 1)

@@ -8,7 +8,7 @@ import "github.com/demix-audio/demix/internal/kernel/vec"
 func project(dst, weights, tile []float32) {
 	weights = weights[:len(dst)/tileWidth*(len(tile)/tileWidth)]
 	if vec.Vectorized() {
-		projectVector(dst, weights, tile)
+		projectVector(dst, weights, tile, len(tile)/tileWidth)
 	} else {
 		projectPlain(dst, weights, tile)
 	}

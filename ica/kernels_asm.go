@@ -5,7 +5,7 @@
 package ica
 
 //go:noescape
-func projectVector(dst []float32, weights []float32, tile []float32)
+func projectVector(dst []float32, weights []float32, tile []float32, rows int)
 
 //go:noescape
 func correlateVector(sums []float32, left []float32, tile []float32)

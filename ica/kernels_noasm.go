@@ -4,7 +4,7 @@
 
 package ica
 
-func projectVector(dst []float32, weights []float32, tile []float32) {
+func projectVector(dst []float32, weights []float32, tile []float32, rows int) {
 	panic("built without assembly")
 }
 

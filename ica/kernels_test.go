@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
 )
 
@@ -105,4 +107,19 @@ func TestShapeMatchesItsFormulas(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestNewtonSchulzMatchesTheSVD(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for _, n := range []int{32, 70} {
+		w := mat.NewDense(n, n, nil)
+		w.Apply(func(i, _ int, _ float64) float64 { return random.NormFloat64() / float64(1+i) }, w)
+		if got, converged := newtonSchulz(w); !converged || !mat.EqualApprox(got, nearestOrthogonal(w), 1e-4) {
+			t.Errorf("size %d: converged is %v, or the results differ", n, converged)
+		}
+		clear(w.RawRowView(3))
+		if _, converged := newtonSchulz(w); converged {
+			t.Errorf("size %d: a singular matrix converged", n)
+		}
+	}
 }

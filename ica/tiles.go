@@ -1,6 +1,10 @@
 package ica
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+)
 
 const (
 	// tileWidth is the number of samples in a row of a tile: eight AVX2 registers.
@@ -45,8 +49,18 @@ type tally struct {
 	tiles   int
 }
 
+// spareSums holds the cleared partial sums of ended tallies. Fresh memory for each would cost a short
+// fit a tenth of its time in page faults.
+var spareSums sync.Pool
+
 func newTally(rows, cols int) *tally {
-	return &tally{partial: make([]float32, rows*cols*lanes), total: mat.NewDense(rows, cols, nil)}
+	t := &tally{total: mat.NewDense(rows, cols, nil)}
+	if spare, ok := spareSums.Get().(*[]float32); ok && cap(*spare) >= rows*cols*lanes {
+		t.partial = (*spare)[:rows*cols*lanes]
+	} else {
+		t.partial = make([]float32, rows*cols*lanes)
+	}
+	return t
 }
 
 // next returns the partial sums that the next tile adds to.
@@ -68,6 +82,7 @@ func (t *tally) flush() {
 // mean ends the tally and returns its sums divided by samples.
 func (t *tally) mean(samples int) *mat.Dense {
 	t.flush()
+	spareSums.Put(&t.partial)
 	t.total.Scale(1/float64(samples), t.total)
 	return t.total
 }
