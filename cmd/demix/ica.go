@@ -1,189 +1,171 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
+	"github.com/spf13/pflag"
 
 	"github.com/demix-audio/demix/ica"
+	"github.com/demix-audio/demix/internal/session/analysis"
+	"github.com/demix-audio/demix/internal/ui/console"
 )
 
-var icaMethods = map[string]ica.Method{"fastica": ica.Symmetric, "sobi": ica.SOBI, "pca": ica.PCA}
+var icaMethods = map[string]ica.Method{"fastica": ica.Symmetric, "infomax": ica.Infomax, "sobi": ica.SOBI, "pca": ica.PCA}
 
 type icaFlags struct {
-	config              ica.Config
-	dir, method, remove string
-	force               bool
+	job                    analysis.Job
+	method, remove, header string
+	highPass               float64
+	footer                 int
 }
 
 func newICACommand() *cobra.Command {
 	var f icaFlags
 	cmd := &cobra.Command{
 		Use:   "ica FILE -o DIR",
-		Short: "Find the independent components of sensor data",
-		Long: `Find the independent components of a CSV, WAV or FLAC file with a column or channel per sensor.
-Time, date and label columns are carried through and not separated.
+		Short: "Find the independent components of EEG and other sensor data",
+		Long: `Find the independent components of an EDF, BDF, CSV, WAV or FLAC file, and remove some of them.
+Times, labels, markers, counters and a recording's other channels are carried through and not separated.
 
-It writes the components, the mixing matrix and pictures, and prints each component's kurtosis,
-negentropy and share of variance. The sensors must pick up each source at the same instant:
-for microphones in a room, use "demix separate".`,
-		Example: `  demix ica eeg.csv -o out
-  demix ica eeg.csv -o out --remove artifact
+It prints each component's kurtosis, negentropy and share of variance, and writes the results in the
+input's format. The sensors must pick up each source at the same instant: for microphones in a room,
+use "demix separate".`,
+		Example: `  demix ica night.edf -o clean --remove blinks --report
+  demix ica eeg.csv -o clean --remove blinks --rate 256
+  demix ica sensors.csv -o out --channels 2-9 --remove artifact
   demix ica returns.csv -o out --method sobi --components 3`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&f.dir, "output", "o", "", "write the results into `DIR`")
-	flags.IntVar(&f.config.Components, "components", 0, "reduce to `N` components (default one per channel)")
-	flags.StringVar(&f.method, "method", "fastica", "fastica, sobi (for Gaussian sources with different spectra) or pca")
-	flags.StringVar(&f.remove, "remove", "",
-		"also write the channels without this `LIST` of components, such as 1,3; artifact is the one of largest absolute kurtosis")
-	flags.IntVar(&f.config.MaxIterations, "iterations", ica.DefaultMaxIterations, "give up converging after `N` iterations")
-	flags.Uint64Var(&f.config.Seed, "seed", 0, "choose another random start for fastica")
-	flags.BoolVar(&f.force, "force", false, "replace the output of an earlier run")
-	cobra.CheckErr(cmd.MarkFlagRequired("output"))
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "output" {
+			name = "out"
+		}
+		return pflag.NormalizedName(name)
+	})
+	flags.StringVarP(&f.job.Dir, "out", "o", "", "`DIR` for the results")
+	flags.StringVar(&f.remove, "remove", "", "write the channels without this `LIST` of components: "+
+		"numbers such as 1,3, blinks, or artifact for the one of largest absolute kurtosis")
+	flags.BoolVar(&f.job.Report, "report", false, "also write report.html, which shows each component and why it was or was not removed")
+	flags.StringVar(&f.job.Channels, "channels", "", "separate only this `LIST` of names, numbers and ranges, such as Fp1,Fp2 or 2-9")
+	flags.Float64Var(&f.highPass, "highpass", 0, "fit on a copy that is high-passed at `HZ`, or 0 for none (default 1 for EDF, BDF and blinks)")
+	flags.Float64Var(&f.job.Rate, "rate", 0, "a table has `HZ` samples per second (default: from its column of times)")
+	flags.StringVar(&f.method, "method", "", "fastica, infomax, sobi (for Gaussian sources with different spectra) or pca "+
+		"(default infomax for EEG and with --highpass, else fastica)")
+	flags.IntVar(&f.job.Components, "components", 0, "reduce to `N` components (default one per channel)")
+	flags.IntVar(&f.job.Iterations, "iterations", ica.DefaultMaxIterations, "give up converging after `N` iterations")
+	flags.Uint64Var(&f.job.Seed, "seed", 0, "choose another random start for fastica or infomax")
+	flags.StringVar(&f.header, "header", "", "`yes` or no: whether a table's first row of numbers holds the columns' names")
+	flags.IntVar(&f.footer, "footer", 0, "a table's last `N` rows are not samples (default: its totals and notes)")
+	flags.BoolVar(&f.job.Force, "force", false, "replace the output of an earlier run")
+	cobra.CheckErr(cmd.MarkFlagRequired("out"))
 	return cmd
 }
 
 func (f *icaFlags) run(cmd *cobra.Command, path string) error {
-	var known bool
-	switch f.config.Method, known = icaMethods[strings.ToLower(f.method)]; {
-	case !known:
-		return usagef("--method is %q, but must be fastica, sobi or pca", f.method)
-	case f.dir == "":
+	if err := f.check(cmd.Flags().Changed); err != nil {
+		return err
+	}
+	stderr := cmd.ErrOrStderr()
+	bar := console.StartProgress(stderr)
+	f.job.Input, f.job.Progress = path, bar.Set
+	summary, err := analysis.Run(cmd.Context(), f.job)
+	bar.Stop()
+	if err != nil {
+		return err
+	}
+	console.Notes(stderr, summary.Notes)
+	for _, warning := range summary.Warnings {
+		printf(stderr, "Warning: %s.\n", warning)
+	}
+	return printComponents(cmd.OutOrStdout(), summary)
+}
+
+// check completes the job from the flags.
+func (f *icaFlags) check(given func(flag string) bool) (err error) {
+	method, knownMethod := icaMethods[strings.ToLower(f.method)]
+	header, knownHeader := map[string]bool{"yes": true, "no": false}[strings.ToLower(f.header)]
+	switch {
+	case given("method") && !knownMethod:
+		return usagef("--method is %q, but must be fastica, infomax, sobi or pca", f.method)
+	case given("header") && !knownHeader:
+		return usagef("--header is %q, but must be yes or no", f.header)
+	case f.job.Dir == "":
 		return usagef("-o needs a folder")
-	case f.config.Components < 1 && cmd.Flags().Changed("components"), f.config.MaxIterations < 1:
+	case given("channels") && strings.TrimSpace(f.job.Channels) == "":
+		return usagef("--channels needs a list, such as Fp1,Fp2 or 2-9")
+	case given("components") && f.job.Components < 1, f.job.Iterations < 1:
 		return usagef("--components and --iterations must be at least 1")
+	case given("rate") && !(f.job.Rate > 0 && f.job.Rate <= 1e9):
+		return usagef("--rate must be above 0, and at most 1e9")
+	case f.highPass < 0 || math.IsNaN(f.highPass-f.highPass), f.footer < 0:
+		return usagef("--highpass and --footer must be 0 or more")
+	case given("rate") && f.highPass >= f.job.Rate/2:
+		return usagef("--highpass must be under half of --rate")
 	}
-	remove, err := parseRemovals(f.remove)
-	if err != nil {
-		return err
+	if knownMethod {
+		f.job.Method = &method
 	}
-	data, err := readSensors(path, cmd.ErrOrStderr())
-	if err != nil {
-		return err
+	if knownHeader {
+		f.job.Sheet.Header = &header
 	}
-	a, err := analyse(cmd.Context(), data, f.config, remove)
-	if err != nil {
-		return fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "ica: "))
+	if given("footer") {
+		f.job.Sheet.Footer = &f.footer
 	}
-	notes, err := a.save(cmd.Context(), f.dir, path, f.force)
-	if err != nil {
-		return interruptedFails(err)
+	if given("highpass") {
+		f.job.HighPass = &f.highPass
 	}
-	printNotes(cmd.ErrOrStderr(), notes)
-	for _, warning := range a.model.Warnings() {
-		printf(cmd.ErrOrStderr(), "Warning: %s.\n", warning)
-	}
-	return a.print(cmd.OutOrStdout())
+	f.job.Remove, err = parseRemoval(f.remove)
+	return err
 }
 
-// artifact stands in a list of components for the one of largest absolute kurtosis.
-const artifact = -1
-
-// parseRemovals returns components that count from 0.
-func parseRemovals(list string) ([]int, error) {
-	var components []int
-	for _, word := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
-		n, err := strconv.Atoi(word)
-		switch {
+func parseRemoval(list string) (r analysis.Removal, err error) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
+		switch n, err := strconv.Atoi(word); {
 		case strings.EqualFold(word, "artifact"):
-			components = append(components, artifact)
+			r.Artifact = true
+		case strings.EqualFold(word, "blinks"):
+			r.Blinks = true
 		case err != nil || n < 1:
-			return nil, usagef("--remove has %q, but takes component numbers from 1, such as 1,3, or artifact", word)
+			return r, usagef("--remove has %q, but takes component numbers from 1, such as 1,3, or blinks or artifact", word)
 		default:
-			components = append(components, n-1)
+			r.Components = append(r.Components, n-1)
 		}
 	}
-	return components, nil
+	return r, nil
 }
 
-// An analysis is all that the ica command found.
-type analysis struct {
-	data       sensors
-	method     ica.Method
-	model      *ica.Model
-	components [][]float64
-	kurtosis   []float64
-	removed    []int
-	cleaned    [][]float64 // Nil unless components were removed.
-}
-
-func analyse(ctx context.Context, data sensors, config ica.Config, remove []int) (*analysis, error) {
-	model, err := ica.Fit(ctx, data.matrix, config)
-	if errors.Is(err, context.Canceled) {
-		return nil, errors.New("interrupted before anything was written")
-	}
-	if err != nil {
-		return nil, err
-	}
-	components, err := model.Transform(data.matrix)
-	if err != nil {
-		return nil, err
-	}
-	a := &analysis{data: data, method: config.Method, model: model, components: columnsOf(components)}
-	var sizes []float64
-	for _, component := range a.components {
-		kurtosis := ica.Kurtosis(component)
-		a.kurtosis, sizes = append(a.kurtosis, kurtosis), append(sizes, math.Abs(kurtosis))
-	}
-	for _, k := range remove {
-		if k == artifact {
-			k = floats.MaxIdx(sizes)
-		}
-		if k >= len(sizes) {
-			return nil, fmt.Errorf("--remove names component %d, but the last is %d", k+1, len(sizes))
-		}
-		a.removed = append(a.removed, k)
-	}
-	if a.removed != nil {
-		cleaned, err := model.Remove(data.matrix, a.removed...)
-		if err != nil {
-			return nil, err
-		}
-		a.cleaned = columnsOf(cleaned)
-	}
-	return a, nil
-}
-
-func columnsOf(m *mat.Dense) [][]float64 {
-	columns := make([][]float64, m.RawMatrix().Cols)
-	for c := range columns {
-		columns[c] = mat.Col(nil, c, m)
-	}
-	return columns
-}
-
-func (a *analysis) print(w io.Writer) error {
-	samples, channels := a.data.matrix.Dims()
-	printf(w, "%d samples of %d channels", samples, channels)
-	if a.method != ica.PCA {
-		printf(w, ", %d iterations", a.model.Iterations)
+func printComponents(w io.Writer, s analysis.Summary) error {
+	printf(w, "%d samples of %d channels", s.Samples, s.Channels)
+	if s.Method != ica.PCA {
+		printf(w, ", %d iterations", s.Iterations)
 	}
 	printf(w, "\n")
-	for _, column := range a.data.carried() {
-		printf(w, "Column %q is carried through and not separated\n", column.Name)
+	for _, fact := range s.Facts {
+		printf(w, "%s\n", fact)
 	}
-	t := newTable(w, "component\tkurtosis\tnegentropy\tvariance")
-	for k, component := range a.components {
+	t := console.NewTable(w)
+	t.Row("component\tkurtosis\tnegentropy\t%s", "variance")
+	for k, c := range s.Components {
 		var remarks string
-		if slices.Contains(a.model.Ambiguous, k) {
+		if c.Ambiguous {
 			remarks += "  ambiguous"
 		}
-		if slices.Contains(a.removed, k) {
+		if c.Removed {
 			remarks += "  removed"
 		}
-		t.row("%d\t%8.2f\t%10.4f\t%7.1f%%%s", k+1, a.kurtosis[k], ica.Negentropy(component), 100*a.model.Share[k], remarks)
+		t.Row("%d\t%8.2f\t%10.4f\t%7.1f%%%s", k+1, c.Kurtosis, c.Negentropy, 100*c.Share, remarks)
 	}
-	return t.Flush()
+	if err := t.Flush(); err != nil {
+		return err
+	}
+	if s.Report != "" {
+		printf(w, "Open %s to see them\n", s.Report)
+	}
+	return nil
 }

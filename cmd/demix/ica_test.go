@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bytes"
+	"encoding/csv"
 	"fmt"
 	"image/png"
 	"math"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -37,13 +40,34 @@ func sensorCSV(t *testing.T, header string, x *mat.Dense) string {
 	return path
 }
 
-func mustReadSensors(t *testing.T, dir, name string) sensors {
+// csvCells returns the rows of a file that demix wrote.
+func csvCells(t *testing.T, path ...string) [][]string {
 	t.Helper()
-	s, err := readSensors(filepath.Join(dir, name), t.Output())
-	if err != nil {
-		t.Fatal(err)
+	text, err := os.ReadFile(filepath.Join(path...))
+	must(t, err)
+	rows, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
+	must(t, err)
+	return rows
+}
+
+// csvNumbers returns what lies below the header and after the first column.
+func csvNumbers(t *testing.T, path ...string) *mat.Dense {
+	t.Helper()
+	rows := csvCells(t, path...)[1:]
+	x := mat.NewDense(len(rows), len(rows[0])-1, nil)
+	x.Apply(func(r, c int, _ float64) float64 {
+		v, err := strconv.ParseFloat(rows[r][c+1], 64)
+		must(t, err)
+		return v
+	}, x)
+	return x
+}
+
+func wantNoBlinks(t *testing.T, channel []float64) {
+	t.Helper()
+	if r := stat.Correlation(channel, mat.Col(nil, 2, icadata.EEG().Sources), nil); !(math.Abs(r) < 0.05) {
+		t.Errorf("a channel still correlates with the blinks at %.2f", r)
 	}
-	return s
 }
 
 func TestICARemovesBlinksFromCSV(t *testing.T) {
@@ -52,31 +76,67 @@ func TestICARemovesBlinksFromCSV(t *testing.T) {
 	if !strings.Contains(out.stdout, " 5.46 ") || !strings.Contains(out.stdout, "90.9%  removed") || out.stderr != "" {
 		t.Errorf("printed %q and %q", out.stdout, out.stderr)
 	}
-	cleaned := mustReadSensors(t, dir, "cleaned.csv")
-	if c := cleaned.columns; c[0].Text[1] != "0.002" || c[1].Name != "'=Fp1" {
-		t.Errorf("the second time is %q and the first channel %q", c[0].Text[1], c[1].Name)
+	if rows := csvCells(t, dir, "cleaned.csv"); rows[2][0] != "0.002" || rows[0][1] != "'=Fp1" {
+		t.Errorf("the second time is %q and the first channel %q", rows[2][0], rows[0][1])
 	}
-	for _, channel := range cleaned.channels() {
-		if r := stat.Correlation(channel.Values, mat.Col(nil, 2, m.Sources), nil); math.Abs(r) > 0.05 {
-			t.Errorf("%s still correlates with the blinks at %.2f", channel.Name, r)
-		}
+	for c := range 4 {
+		wantNoBlinks(t, mat.Col(nil, c, csvNumbers(t, dir, "cleaned.csv")))
 	}
-	components := mustReadSensors(t, dir, "components.csv").matrix
+	components := csvNumbers(t, dir, "components.csv")
 	var rebuilt mat.Dense
-	rebuilt.Mul(components, mustReadSensors(t, dir, "mixing.csv").matrix.T())
+	rebuilt.Mul(components, csvNumbers(t, dir, "mixing.csv").T())
 	rebuilt.Sub(m.Channels, &rebuilt)
 	if stat.StdDev(mat.Col(nil, 3, &rebuilt), nil) > 1e-9 { // Only the mean may be left.
 		t.Error("the components and the mixing matrix do not give the channels back")
 	}
 }
 
+func TestICACarriesMarkersAndClocksWhereverTheyStand(t *testing.T) {
+	x, dir := icadata.EEG().Channels, t.TempDir()
+	text := "Fp1,millis,Fp2,Marker,Cz,P3,x,Oz,y\n"
+	for r := range x.RawMatrix().Rows {
+		v := x.RawRowView(r)
+		text += fmt.Sprintf("%.5f,%d,%.5f,%d,%.5f,nan,%d,%.5f,%d.0\n", v[0], 7000+2*r+r*r%3/2, v[1], r%700/699, v[2], r%256, v[3], r/400%3)
+	}
+	path := filepath.Join(t.TempDir(), "log.csv")
+	must(t, os.WriteFile(path, []byte(text), 0o666))
+	for _, flags := range [][]string{{"--force"}, {"--force", "--channels", "fp1,3,Cz,8"}} {
+		out := demix(t, append([]string{"ica", path, "-o", dir, "--remove", "artifact"}, flags...)...).succeeds(t)
+		if len(flags) == 1 && !strings.Contains(out.stdout, `"P3" is carried through and not separated: it has no values`) {
+			t.Errorf("printed %q", out.stdout)
+		}
+		before, after := csvCells(t, path), csvCells(t, dir, "cleaned.csv")
+		for r := range before {
+			for _, c := range []int{1, 3, 5, 6, 8} {
+				if after[r][c] != before[r][c] {
+					t.Fatalf("row %d, column %d was %q and is %q", r+1, c+1, before[r][c], after[r][c])
+				}
+			}
+		}
+		wantNoBlinks(t, mat.Col(nil, 1, csvNumbers(t, dir, "cleaned.csv")))
+	}
+}
+
+func TestThreeBadSamplesAreNotTheArtifact(t *testing.T) {
+	for _, size := range []float64{4, 40, 4e4} {
+		x, dir := icadata.EEG().Channels, t.TempDir()
+		for r := range 3 {
+			x.Set(800+r, 3, x.At(800+r, 3)+size)
+		}
+		demix(t, "ica", sensorCSV(t, "t,a,b,c,d", x), "-o", dir, "--remove", "artifact").succeeds(t)
+		channel := mat.Col(nil, 0, csvNumbers(t, dir, "cleaned.csv"))
+		clear(channel[800:803])
+		wantNoBlinks(t, channel)
+	}
+}
+
 func TestICAMethodsAndPictures(t *testing.T) {
 	m := icadata.Uniform()
 	path := sensorCSV(t, "t,a,b", m.Channels)
-	for method, want := range map[string]float64{"fastica": 1, "pca": 0.77} {
+	for method, want := range map[string]float64{"fastica": 1, "infomax": 1, "pca": 0.77} {
 		dir := t.TempDir()
 		demix(t, "ica", path, "-o", dir, "--method", method, "--remove", "2").succeeds(t)
-		if got := ica.MatchedCorrelation(mustReadSensors(t, dir, "components.csv").matrix, m.Sources); math.Abs(got-want) > 0.03 {
+		if got := ica.MatchedCorrelation(csvNumbers(t, dir, "components.csv"), m.Sources); math.Abs(got-want) > 0.03 {
 			t.Errorf("%s: correlation %.3f, want %.2f", method, got, want)
 		}
 		for _, name := range []string{"channels", "components", "cleaned", "scatter"} {
@@ -105,14 +165,16 @@ func TestICAWritesAudioAtTheSourcesLevel(t *testing.T) {
 		t.Fatal(err)
 	}
 	demix(t, "ica", path, "-o", dir, "--remove", "2").succeeds(t)
-	first, err := readAudioSensors(filepath.Join(dir, "component-1.wav"), t.Output())
-	if err != nil {
-		t.Fatal(err)
+	samplesOf := func(name string) (values []float64) {
+		for _, v := range mustReadClips(t, filepath.Join(dir, name))[0].samples[0] {
+			values = append(values, float64(v))
+		}
+		return values
 	}
 	want := mat.Col(nil, 0, m.Sources)
 	floats.Scale(0.2, want)
 	for name, got := range map[string][]float64{
-		"component": first.columns[0].Values, "cleaned": mustReadSensors(t, dir, "cleaned.wav").columns[0].Values,
+		"component": samplesOf("component-1.wav"), "cleaned": samplesOf("cleaned.wav"),
 	} {
 		if snr := 20 * math.Log10(floats.Norm(want, 2)/floats.Distance(got, want, 2)); snr < 25 {
 			t.Errorf("%s: SNR %.1f dB", name, snr)
@@ -126,7 +188,7 @@ func TestICAProtectsFiles(t *testing.T) {
 	demix(t, "ica", path, "-o", dir, "--remove", "1").succeeds(t)
 	demix(t, "ica", path, "-o", dir).fails(t, exitFailure, "--force")
 	demix(t, "ica", cleaned, "-o", dir, "--remove", "1", "--force").fails(t, exitFailure, "is an input")
-	mustReadSensors(t, dir, "components.csv")
+	csvNumbers(t, dir, "components.csv")
 	demix(t, "ica", path, "-o", dir, "--force").succeeds(t)
 	if _, err := os.Stat(cleaned); err == nil {
 		t.Error("the cleaned channels of the earlier run are still there")
@@ -136,7 +198,13 @@ func TestICAProtectsFiles(t *testing.T) {
 func TestICARefusesBadRequestsAndWritesNothing(t *testing.T) {
 	x := icadata.Uniform().Channels
 	path, dir := sensorCSV(t, "t,a,b", x), filepath.Join(t.TempDir(), "out")
-	demix(t, "ica", path, "-o", dir, "--method", "jade").fails(t, exitUsage, "fastica, sobi or pca")
+	demix(t, "ica", path, "-o", dir, "--method", "jade").fails(t, exitUsage, "fastica, infomax, sobi or pca")
+	for _, flags := range []string{"--header maybe", "--footer -1", "--rate 0", "--highpass NaN", "--highpass -1", "--highpass 50 --rate 100", "--channels="} {
+		demix(t, append([]string{"ica", path, "--output", dir}, strings.Fields(flags)...)...).fails(t, exitUsage, strings.Trim(strings.Fields(flags)[0], "="))
+	}
+	demix(t, "ica", path, "--out", dir, "--channels", "a,c").fails(t, exitFailure, `no channel "c"`)
+	demix(t, "ica", path, "--out", dir, "--highpass", "250").fails(t, exitFailure, "under 250")
+	demix(t, "ica", sensorCSV(t, "n,a,b", x), "-o", dir, "--remove", "blinks").fails(t, exitFailure, "--rate")
 	demix(t, "ica", path, "-o", dir, "--remove", "0").fails(t, exitUsage, "numbers from 1")
 	demix(t, "ica", path, "-o", dir, "--remove", "1,3").fails(t, exitFailure, "component 3")
 	demix(t, "ica", path, "-o", dir, "--components", "3").fails(t, exitFailure, "than channels (2)")

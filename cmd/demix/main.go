@@ -113,5 +113,3 @@ func interruptedFails(err error) error {
 }
 
 func printf(w io.Writer, format string, args ...any) { console.Printf(w, format, args...) }
-
-func printNotes(w io.Writer, notes []string) { console.Notes(w, notes) }

@@ -2,13 +2,14 @@ package main
 
 import (
 	"encoding/json"
-	"io"
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/audio/wavfile"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/scenefile"
@@ -27,11 +28,22 @@ func dryVoices(t *testing.T) {
 	must(t, wavfile.WriteFile("bob.wav", audio.Block{bob, bob}, audio.Format{Rate: 8000, Channels: 2}, false))
 }
 
-func mustReadClips(t *testing.T, paths ...string) []clip {
+// A clip is a whole audio file in memory.
+type clip struct {
+	path     string
+	samples  audio.Block
+	rate     int
+	encoding audio.Encoding
+}
+
+func mustReadClips(t *testing.T, paths ...string) (clips []clip) {
 	t.Helper()
-	clips, err := readClips(paths, io.Discard)
-	if err != nil {
-		t.Fatal(err)
+	for _, path := range paths {
+		file, err := recording.Open(path)
+		must(t, err)
+		samples, err := recording.ReadAll(file)
+		must(t, errors.Join(err, file.Close()))
+		clips = append(clips, clip{path, samples, file.Format().Rate, file.Format().Encoding})
 	}
 	return clips
 }

@@ -5,11 +5,13 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demix-audio/demix/internal/fixture/icadata"
@@ -22,18 +24,19 @@ func main() {
 	}
 	for name, m := range map[string]icadata.Mixture{"uniform": icadata.Uniform(), "waves": icadata.Waves(), "eeg": icadata.EEG()} {
 		samples, channels := m.Channels.Dims()
-		var columns []sheet.Column
-		if name == "eeg" {
-			columns = []sheet.Column{{Name: "seconds"}}
-			for i := range samples {
-				columns[0].Values = append(columns[0].Values, float64(i)/icadata.EEGRate)
-			}
-		}
+		data, names := m.Channels, []string{"seconds"}
 		for c := range channels {
-			columns = append(columns, sheet.Column{Name: fmt.Sprintf("x%d", c+1), Values: mat.Col(nil, c, m.Channels)})
+			names = append(names, fmt.Sprintf("x%d", c+1))
+		}
+		if name == "eeg" {
+			seconds := floats.Span(make([]float64, samples), 0, float64(samples-1)/icadata.EEGRate)
+			data = new(mat.Dense)
+			data.Augment(mat.NewVecDense(samples, seconds), m.Channels)
+		} else {
+			names = names[1:]
 		}
 		var text bytes.Buffer
-		if err := sheet.Write(&text, columns); err != nil {
+		if err := sheet.WriteMatrix(context.Background(), &text, names, nil, data); err != nil {
 			log.Fatal(err)
 		}
 		if err := os.WriteFile(filepath.Join(os.Args[1], name+".csv"), text.Bytes(), 0o666); err != nil {

@@ -2,72 +2,118 @@ package sheet
 
 import (
 	"errors"
+	"iter"
 	"slices"
-	"strconv"
+
+	"github.com/demix-audio/demix/internal/table/column"
 )
 
 // gap matches what programs write for a missing number. Na, which may be sodium, is left out.
-var gap = pattern(`^(NA|(?i:n/a|null|none|#n/a|#.*[!?])|\?)$`)
+var gap = column.Pattern(`^(NA|(?i:[+-]?nan|n/a|null|none|#n/a|#.*[!?])|\?)$`)
 
-// A table is the part of a file from the header on.
-type table struct {
-	header  row // Empty if there is none.
-	data    []row
-	numeric []bool // For each column: most of its cells are numbers.
+// A layout is where a file's table is, and how its cells are written.
+type layout struct {
+	text      text
+	separator rune
+	header    row    // Empty if there is none.
+	firstLine int    // Of the samples.
+	numeric   []bool // For each column: most of its cells are numbers.
+	mark      byte   // The decimal mark.
+	units     []unit // For each column.
+
+	numberedHeader bool // The header is all numbers, and was told by their look.
 }
 
-// findTable skips titles and notes above the data, and takes the header from among them.
-func findTable(rows []row) (table, error) {
-	t := table{numeric: numericColumns(rows)}
-	channels := count(t.numeric, func(numeric bool) bool { return numeric })
-	if channels == 0 {
-		return t, errors.New("has no columns of numbers")
+func findLayout(t text, hasHeader *bool) (layout, error) {
+	l := layout{text: t}
+	switch binary, err := t.isBinary(); {
+	case err != nil:
+		return l, err
+	case binary:
+		return l, ErrNotText
 	}
-	first := slices.IndexFunc(rows, func(r row) bool { return t.numbersIn(r) == channels })
+	l.separator = t.chooseSeparator()
+	rows, err := t.leading(l.separator)
+	if err != nil {
+		return l, err
+	}
+	l.units = findUnits(rows[len(rows)/2:])
+	for i, r := range rows {
+		rows[i] = l.withoutUnits(r)
+	}
+	l.numeric = numericColumns(rows)
+	switch {
+	case len(rows) == 0:
+		return l, errors.New("is empty")
+	case len(rows) == 1 && !slices.Contains(l.numeric, true):
+		return l, errors.New("has one row, and no samples below it")
+	case !slices.Contains(l.numeric, true):
+		return l, errors.New("has no columns of numbers")
+	}
+	if err := l.findHeader(rows, hasHeader); err != nil {
+		return l, err
+	}
+	if named := len(l.header.cells); named > 0 && named < len(l.numeric) {
+		return l, l.header.errorf(named, "the header has %d names but the rows have %d cells: "+
+			"name every column, and if the numbers have decimal commas, separate the cells with semicolons", named, len(l.numeric))
+	}
+	l.mark, err = l.decimalMark()
+	return l, err
+}
+
+// findHeader skips titles and notes above the samples, and takes the header from among them.
+func (l *layout) findHeader(rows []row, hasHeader *bool) error {
+	channels := count(l.numeric, func(numeric bool) bool { return numeric })
+	first := slices.IndexFunc(rows, func(r row) bool { return l.numbersIn(r) == channels })
 	if first < 0 {
 		first = len(rows) - 1
 	}
-	above := rows[:first]
-	if t.isNumberedHeader(rows[first:]) {
-		t.header, t.data = rows[first], rows[first+1:]
-		return t, t.checkWidths()
-	}
-
-	// Rows of data with a bad cell may come before the first good one. A note such as "rate,500"
-	// looks the same, but stands above the header or is narrower than the data.
-	for i, r := range slices.Backward(above) {
-		if t.numbersIn(r) == 0 && !gap(r.cell(slices.Index(t.numeric, true))) || len(r.cells) < len(t.numeric) && !hasDigit(r.cells[0]) {
+	// Samples with a bad cell may come before the first good one. A note such as "rate,500"
+	// looks the same, but stands above the header or is narrower than the samples.
+	for ; first > 0; first-- {
+		r := rows[first-1]
+		if l.numbersIn(r) == 0 && !gap(r.cell(slices.Index(l.numeric, true))) || len(r.cells) < len(l.numeric) && !hasDigit(r.cells[0]) {
 			break
 		}
-		above, first = rows[:i], i
 	}
-	t.data = rows[first:]
+	l.header, l.firstLine = l.chooseHeader(rows[:first]), rows[first].line
 
-	t.header = t.chooseHeader(above)
-	return t, t.checkWidths()
+	// The first row that has numbers may be the real header.
+	var err error
+	isHeader, named := l.namesAColumn(rows[first:]), len(l.header.cells) >= len(l.numeric)
+	switch {
+	case hasHeader != nil:
+		isHeader = *hasHeader && (isHeader || !named)
+	case !isHeader && !named:
+		isHeader, err = l.isNumberedHeader(rows[first:])
+		l.numberedHeader = isHeader
+	}
+	if isHeader {
+		l.header, l.firstLine = rows[first], rows[first].line+1
+	}
+	return err
 }
 
 // chooseHeader looks at the run of rows above the data that name more than one column. The last
 // one wins unless it is a row of units, which is shorter or repeats itself.
-func (t table) chooseHeader(above []row) (header row) {
+func (l layout) chooseHeader(above []row) (header row) {
 	variety := 0
 	for _, r := range slices.Backward(above) {
 		names := slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" })
-		if t.numbersIn(r) > 0 || len(names) < 2 && (len(r.cells) < len(t.numeric) || r.cell(0) != "") {
+		if l.numbersIn(r) > 0 || len(names) < 2 && (len(r.cells) < len(l.numeric) || r.cell(0) != "") {
 			break
 		}
 		slices.Sort(names)
-		if distinct := len(slices.Compact(names)); variety == 0 || distinct > variety && len(r.cells) == len(t.numeric) {
+		if distinct := len(slices.Compact(names)); variety == 0 || distinct > variety && len(r.cells) == len(l.numeric) {
 			header, variety = r, distinct
 		}
 	}
 	return header
 }
 
-// numericColumns judges by the last rows of the sample, which are past any title.
+// numericColumns judges by the later rows, which are past any title.
 func numericColumns(rows []row) []bool {
-	sample := rows[:min(len(rows), sampleRows)]
-	sample = sample[len(sample)/2:]
+	sample := rows[len(rows)/2:]
 	var numeric []bool
 	for c := 0; 2*count(sample, func(r row) bool { return len(r.cells) > c }) > len(sample); c++ {
 		numeric = append(numeric, 2*count(sample, func(r row) bool { return isNumber(r.cell(c)) }) > len(sample))
@@ -75,8 +121,8 @@ func numericColumns(rows []row) []bool {
 	return numeric
 }
 
-func (t table) numbersIn(r row) (n int) {
-	for c, numeric := range t.numeric {
+func (l layout) numbersIn(r row) (n int) {
+	for c, numeric := range l.numeric {
 		if numeric && isNumber(r.cell(c)) {
 			n++
 		}
@@ -84,40 +130,15 @@ func (t table) numbersIn(r row) (n int) {
 	return n
 }
 
-// isNumberedHeader reports whether the first row only counts the columns from 0 or 1, as pandas
-// writes when they have no names, above a row that is not all integers.
-func (t table) isNumberedHeader(rows []row) bool {
-	numbers := slices.DeleteFunc(slices.Clone(rows[0].cells), func(cell string) bool { return !isNumber(cell) })
-	return len(rows) > 1 && countsUp(numbers) && slices.ContainsFunc(rows[1].cells, func(cell string) bool {
-		_, err := strconv.Atoi(cell)
-		return err != nil && isNumber(cell)
-	})
-}
+func (l layout) width() int { return max(len(l.numeric), len(l.header.cells)) }
 
-func countsUp(cells []string) bool {
-	for _, from := range []int{0, 1} {
-		matches := len(cells) > 1
-		for i, cell := range cells {
-			matches = matches && cell == strconv.Itoa(from+i)
-		}
-		if matches {
-			return true
+// body yields the rows from the first sample on, or an error.
+func (l layout) body() iter.Seq2[row, error] {
+	return func(yield func(row, error) bool) {
+		for r, err := range l.text.rows(l.separator) {
+			if (err != nil || r.line >= l.firstLine) && !yield(r, err) {
+				return
+			}
 		}
 	}
-	return false
-}
-
-func (t table) width() int { return max(len(t.numeric), len(t.header.cells)) }
-
-func (t table) checkWidths() error {
-	if named := len(t.header.cells); named > 0 && named < len(t.numeric) {
-		return t.header.errorf(named, "the header has %d names but the rows have %d cells: "+
-			"name every column, and if the numbers have decimal commas, separate the cells with semicolons", named, len(t.numeric))
-	}
-	for _, r := range t.data {
-		if len(r.cells) > t.width() {
-			return r.errorf(t.width(), "this row has %d cells but the others have %d", len(r.cells), t.width())
-		}
-	}
-	return nil
 }

@@ -3,52 +3,72 @@
 package sheet
 
 import (
-	"encoding/csv"
+	"context"
+	"errors"
+	"fmt"
 	"io"
-	"strconv"
-	"strings"
+
+	"github.com/demix-audio/demix/internal/table"
+	"github.com/demix-audio/demix/internal/table/column"
 )
 
-// A Column is a channel of numbers, or times or labels that only go along with them.
+// ErrNotText says that the input is binary.
+var ErrNotText = errors.New("is not text")
+
+// Options settle what a file leaves in doubt. Nil asks Read to find out.
+type Options struct {
+	Header *bool // The first row that has numbers holds the columns' names.
+	Footer *int  // How many rows at the end are not samples.
+}
+
+// A Column is one of a Sheet's.
 type Column struct {
-	Name   string
-	Values []float64 // Nil unless every cell is a number.
-	Text   []string  // Nil for a channel.
+	Name   string // Its position in words, if it has none.
+	Number int    // Its position in the file, counting from 1.
+	Role   column.Role
+	Rises  bool    // It is a clock or a counter that never falls.
+	Rate   float64 // Rows per second, if it is a clock that tells.
+
+	// Fault says where its first cell is that is no finite number. It is nil if there is none.
+	Fault error
+
+	numeric bool // Most cells are numbers.
 }
 
-// IsChannel reports whether c holds measurements.
-func (c Column) IsChannel() bool { return c.Text == nil }
+// A Sheet is the table in a CSV file. Text stays in the file, which must stay open, until Write needs it.
+type Sheet struct {
+	Columns []Column // All but those that have neither a name nor a cell.
+	Notes   []string // What Read decided that the user should know.
 
-// Write writes columns of equal length under a header, with commas and decimal points.
-// No name or text becomes a formula when a spreadsheet opens it.
-func Write(w io.Writer, columns []Column) error {
-	out := csv.NewWriter(w)
-	cells := make([]string, len(columns))
+	layout
+	spool *table.Spool // Every column of the file, with NaN for a cell that is not a number.
+}
+
+// Read finds the table in a file. An error about a cell gives its row and column, counting from 1.
+// It calls progress, now and then, with the share of the file that it has read.
+func Read(ctx context.Context, file *io.SectionReader, options Options, progress func(float64)) (*Sheet, error) {
+	l, err := findLayout(text{file}, options.Header)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sheet{layout: l, spool: table.NewSpool(l.width())}
+	if l.numberedHeader {
+		s.Notes = append(s.Notes, fmt.Sprintf("row %d is taken for the header: if it is a sample, add --header no", l.header.line))
+	}
+	if err := s.readSamples(ctx, options.Footer, progress); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Samples returns the numbers in the given Columns.
+func (s *Sheet) Samples(columns []int) table.Samples {
+	positions := make([]int, len(columns))
 	for i, c := range columns {
-		cells[i] = inert(c.Name)
+		positions[i] = s.Columns[c].Number - 1
 	}
-	err := out.Write(cells)
-	for r := 0; err == nil && r < max(len(columns[0].Values), len(columns[0].Text)); r++ {
-		for i, c := range columns {
-			switch {
-			case c.IsChannel():
-				cells[i] = strconv.FormatFloat(c.Values[r], 'g', -1, 64)
-			case c.Values != nil:
-				cells[i] = c.Text[r] // A timestamp may have more digits than a float64.
-			default:
-				cells[i] = inert(c.Text[r])
-			}
-		}
-		err = out.Write(cells)
-	}
-	out.Flush()
-	return out.Error()
+	return table.Pick(s.spool, positions)
 }
 
-// inert puts an apostrophe before text that a spreadsheet would run.
-func inert(text string) string {
-	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
-		return "'" + text
-	}
-	return text
-}
+// Close frees the numbers. It leaves the file open.
+func (s *Sheet) Close() error { return s.spool.Close() }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	pixels "image/draw"
 	"image/png"
 	"io"
 	"math"
@@ -19,12 +18,8 @@ import (
 )
 
 const (
-	// More traces or points than these would only make a picture slower to draw and harder to read.
+	// More traces than these would only make a picture slower to draw and harder to read.
 	maxTraces = 64
-	maxPoints = 3000
-
-	// timeSlots is about one for each pixel across.
-	timeSlots = 800
 
 	width = 8.25 * vg.Inch
 )
@@ -41,24 +36,18 @@ type Trace struct {
 	Behind []float64 // Drawn in grey on the same scale, if not nil.
 }
 
-// A Clock labels the time axis.
-type Clock struct {
-	Name string
-	At   func(sample int) float64
-}
-
-// Traces draws signals one above another, each scaled to its own range.
-func Traces(w io.Writer, title string, clock Clock, traces []Trace) error {
+// Traces draws outlines one above another, each scaled to its own range.
+func Traces(w io.Writer, title string, axis Axis, traces []Trace) error {
 	if len(traces) > maxTraces {
 		title = fmt.Sprintf("%s (the first %d of %d)", title, maxTraces, len(traces))
 		traces = traces[:maxTraces]
 	}
-	p := newPlot(title, clock.Name, "")
+	p := newPlot(title, axis.Name, "")
 	var names plot.ConstantTicks
 	for i, trace := range traces {
 		level := -float64(i)
 		names = append(names, plot.Tick{Value: level, Label: shorten(trace.Name)})
-		front, behind := outline(clock, trace.Values), outline(clock, trace.Behind)
+		front, behind := pairs(axis.At, trace.Values), pairs(axis.At, trace.Behind)
 		_, _, low, high := plotter.XYRange(slices.Concat(front, behind))
 		for j, points := range []plotter.XYs{behind, front} {
 			for k := range points {
@@ -88,16 +77,10 @@ func addLine(p *plot.Plot, points plotter.XYs, c color.Color) error {
 	return nil
 }
 
-// outline keeps the least and the greatest value of each slot of time, so that no spike is lost.
-func outline(clock Clock, values []float64) plotter.XYs {
-	var points plotter.XYs
-	from := 0
-	for slot := range slices.Chunk(values, max(1, len(values)/timeSlots)) {
-		low, high := from+slices.Index(slot, slices.Min(slot)), from+slices.Index(slot, slices.Max(slot))
-		for _, i := range slices.Compact([]int{min(low, high), max(low, high)}) {
-			points = append(points, plotter.XY{X: clock.At(i), Y: values[i]})
-		}
-		from += len(slot)
+func pairs(x, y []float64) plotter.XYs {
+	points := make(plotter.XYs, len(y))
+	for i := range points {
+		points[i] = plotter.XY{X: x[i], Y: y[i]}
 	}
 	return points
 }
@@ -112,11 +95,7 @@ type Cloud struct {
 func Scatter(w io.Writer, clouds ...Cloud) error {
 	var plots []*plot.Plot
 	for _, cloud := range clouds {
-		var points plotter.XYs
-		for i := 0; i < len(cloud.X.Values); i += (len(cloud.X.Values)-1)/maxPoints + 1 {
-			points = append(points, plotter.XY{X: cloud.X.Values[i], Y: cloud.Y.Values[i]})
-		}
-		dots, err := plotter.NewScatter(points)
+		dots, err := plotter.NewScatter(pairs(cloud.X.Values, cloud.Y.Values))
 		if err != nil {
 			return err
 		}
@@ -155,6 +134,13 @@ func save(w io.Writer, height vg.Length, plots ...*plot.Plot) error {
 		shades = append(shades, color.Gray{Y: fade(0)}, color.RGBA{R: fade(ink.R), G: fade(ink.G), B: fade(ink.B), A: 0xff})
 	}
 	small := image.NewPaletted(canvas.Image().Bounds(), shades)
-	pixels.Draw(small, small.Rect, canvas.Image(), image.Point{}, pixels.Src)
+	var last [4]byte // Most pixels are like the one before, and a search of the palette is slow.
+	var shade uint8
+	for i, drawn := 0, canvas.Image().(*image.RGBA).Pix; i < len(small.Pix); i++ {
+		if pixel := [4]byte(drawn[4*i:]); pixel != last {
+			last, shade = pixel, uint8(shades.Index(color.RGBA{R: pixel[0], G: pixel[1], B: pixel[2], A: pixel[3]}))
+		}
+		small.Pix[i] = shade
+	}
 	return png.Encode(w, small)
 }

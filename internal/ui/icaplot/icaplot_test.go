@@ -5,14 +5,21 @@ import (
 	"image/color"
 	"image/png"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/demix-audio/demix/internal/table"
 )
 
 func TestOneSampleSpikeShowsInALongTrace(t *testing.T) {
 	values := make([]float64, 1_000_000)
 	values[750_001] = 1
 	var file bytes.Buffer
-	clock := Clock{At: func(i int) float64 { return float64(i) }}
-	if err := Traces(&file, "", clock, []Trace{{Values: values}, {Values: make([]float64, 5)}}); err != nil {
+	outline, err := Outline(t.Context(), table.InMemory{Dense: mat.NewDense(len(values), 1, values)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := Traces(&file, "", EvenAxis("", len(values), 0, 1), []Trace{{Values: outline[0]}, {Values: make([]float64, 5)}}); err != nil {
 		t.Fatal(err)
 	}
 	picture, err := png.Decode(&file)
