@@ -1,0 +1,92 @@
+#!/usr/bin/env python3
+"""Times demix ica side by side with MNE, and compares the likelihoods of their Infomax fits.
+
+  against-mne.py DEMIX RECORDING.edf [ROUNDS]
+
+It needs MNE and scikit-learn. MNE is timed after a first run, so its imports do not count. demix is timed
+as a whole process, which also writes its files. The runs alternate, and each time is the median.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+
+import mne
+import numpy as np
+from scipy.integrate import quad
+from scipy.optimize import minimize_scalar
+
+mne.set_log_level("error")
+demix, recording = sys.argv[1:3]
+rounds = int(sys.argv[3]) if len(sys.argv) > 3 else 9
+
+
+def high_passed():
+    raw = mne.io.read_raw(recording, preload=True)
+    return raw, raw.copy().filter(1, None)
+
+
+def clean_by_mne(seed):
+    raw, copy = high_passed()
+    mne.preprocessing.ICA(method="fastica", random_state=seed, max_iter=1000).fit(copy).apply(raw, exclude=[0])
+
+
+def infomax_by_mne(seed):
+    ica = mne.preprocessing.ICA(method="infomax", fit_params={"extended": True}, random_state=seed).fit(fitted)
+    return ica.unmixing_matrix_ @ ica.pca_components_
+
+
+def by_demix(*flags):
+    def run(seed):
+        with tempfile.TemporaryDirectory() as out:
+            subprocess.run([demix, "ica", recording, "-o", out, "--seed", str(seed), *flags], check=True, capture_output=True)
+            rows = [line.split(",")[1:] for line in open(os.path.join(out, "mixing.csv"))]
+        return np.linalg.pinv(np.array(rows[1:], float))
+
+    return run
+
+
+def cpu_seconds():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def compare(name, rounds, **sides):
+    times, results = {side: [] for side in sides}, {side: [] for side in sides}
+    for seed in range(rounds):
+        for side, run in sides.items():
+            start = np.array([time.perf_counter(), cpu_seconds()])
+            results[side].append(run(seed))
+            times[side].append([time.perf_counter(), cpu_seconds()] - start)
+    theirs, ours = (np.median(t, axis=0) for t in times.values())
+    for i, clock in enumerate(["wall", "CPU"]):
+        print(f"{name}, {clock}: MNE {theirs[i]:.3f} s, demix {ours[i]:.3f} s, {theirs[i] / ours[i]:.1f} times faster")
+    return results
+
+
+def log_cosh(y):
+    return np.logaddexp(y, -y) - np.log(2)
+
+
+def log_likelihood(unmixing):
+    """Per sample of MNE's own filtered data, with the best scale and density for each component."""
+    components = unmixing @ (1e6 * fitted.get_data())
+    deviations = components.std(axis=1, keepdims=True)
+    total = np.linalg.slogdet(unmixing / deviations)[1]
+    areas = {sign: quad(lambda y: np.exp(-y * y / 2 - sign * log_cosh(y)), -30, 30)[0] for sign in (1, -1)}
+    for y in (components - components.mean(axis=1, keepdims=True)) / deviations:
+        total -= min(
+            minimize_scalar(lambda a: a * a / 2 + sign * log_cosh(a * y).mean() + np.log(area / a), bounds=(0.2, 4)).fun
+            for sign, area in areas.items()
+        )
+    return total
+
+
+fitted = high_passed()[1]
+clean_by_mne(0)
+compare("Whole job", rounds, MNE=clean_by_mne, demix=by_demix("--remove", "blinks"))
+for side, fits in compare("Infomax", min(rounds, 5), MNE=infomax_by_mne, demix=by_demix("--method", "infomax", "--remove", "1")).items():
+    print(f"Log-likelihood, {side}:", " ".join(f"{log_likelihood(w):.4f}" for w in fits))
