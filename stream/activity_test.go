@@ -93,7 +93,10 @@ func TestLoudestFollowsTheTalkerWithoutFlutter(t *testing.T) {
 	var order []int
 	wrong := 0
 	for at := 0; at < len(mono); at += 160 {
-		k := slices.IndexFunc(tracks, func(x []float32) bool { return slices.Equal(x[at:at+160], mono[at:at+160]) })
+		if slices.Max(mono[at:at+160]) < 0.02 {
+			continue // In a pause, silent tracks are let through too.
+		}
+		k := slices.IndexFunc(tracks, func(x []float32) bool { return errorDB(mono[at:at+160], x[at:at+160]) < -20 })
 		if k >= 0 {
 			order = append(order, k)
 		}

@@ -41,8 +41,12 @@ type Config struct {
 	Mics   int
 
 	// Sources is the number of tracks. Zero has the engine count the talkers: there is then a track
-	// for each microphone, up to MaxSources, and spare tracks are silent.
+	// for each microphone, up to MaxSources, and spare tracks are silent. A talker beyond those shares
+	// the nearest one's track. Only an engine that is not linear takes more sources than microphones.
 	Sources int
+
+	// ExtraTracks gives such an engine MaxSources tracks when Sources is zero, so that nobody shares.
+	ExtraTracks bool
 
 	// Delay bounds the whole algorithmic delay, which Latency reports.
 	Delay time.Duration
@@ -77,10 +81,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("the input has %d channels: choose at most %d of them", c.Mics, MaxMics)
 	case c.Rate < MinRate || c.Rate > MaxRate:
 		return fmt.Errorf("the sample rate is %d Hz: resample to between %d and %d Hz", c.Rate, MinRate, MaxRate)
-	case c.Sources > c.Mics && c.Mics <= MaxSources:
-		return fmt.Errorf("cannot separate %d sources with %d microphones: ask for at most %[2]d, or add microphones", c.Sources, c.Mics)
 	case c.Sources < 0 || c.Sources > MaxSources:
-		return fmt.Errorf("cannot separate %d sources: ask for 1 to %d", c.Sources, min(c.Mics, MaxSources))
+		return fmt.Errorf("cannot separate %d sources: ask for 1 to %d", c.Sources, MaxSources)
 	case c.Live && c.Offline:
 		return errors.New("a stream cannot be both live and offline: choose one")
 	}
@@ -102,15 +104,16 @@ func (c Config) spec() engine.Spec {
 	spec := engine.Spec{
 		Rate:         c.Rate,
 		Mics:         c.Mics,
-		Tracks:       c.Sources,
+		MostTracks:   cmp.Or(c.Sources, min(c.Mics, MaxSources)),
 		CountTalkers: c.Sources == 0,
 		Step:         c.stepFrames(),
 		Window:       c.Window,
 		Delay:        c.frames(cmp.Or(c.Delay, DefaultDelay)),
 		Offline:      c.Offline,
+		Postfilter:   c.Postfilter,
 	}
-	if spec.CountTalkers {
-		spec.Tracks = min(c.Mics, MaxSources)
+	if spec.Tracks = min(spec.MostTracks, c.Mics); spec.CountTalkers && c.ExtraTracks {
+		spec.MostTracks = MaxSources
 	}
 	return spec
 }
@@ -131,13 +134,4 @@ func (c Config) frames(d time.Duration) int { return int(d * time.Duration(c.Rat
 
 func (c Config) duration(frames int64) time.Duration {
 	return time.Duration(float64(frames) / float64(c.Rate) * float64(time.Second))
-}
-
-// checkShape holds an engine to its contract.
-func checkShape(shape engine.Shape, spec engine.Spec) error {
-	valid := shape.LookAhead >= 0 && shape.LookAhead < shape.Taps && shape.Foresight >= 0 && shape.Foresight%spec.Step == 0
-	if !valid || !spec.Offline && (shape.LookAhead > spec.Delay || shape.Foresight > 0) {
-		return fmt.Errorf("the engine's filters, %+v, do not fit the job, %+v", shape, spec)
-	}
-	return nil
 }

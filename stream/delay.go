@@ -1,36 +1,30 @@
 package stream
 
-import (
-	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/ringbuffer"
-)
+import "github.com/demix-audio/demix/audio"
 
 // A delayLine holds audio back by a fixed number of frames.
 type delayLine struct {
-	frames int
-	in     *ringbuffer.Producer
-	out    *ringbuffer.Consumer
-	owed   int // Frames of silence still to play before the first audio.
-	view   audio.Block
+	frames  int
+	ring    audio.Block
+	at      int
+	scratch []float32
 }
 
-func newDelayLine(channels, frames int) *delayLine {
-	d := &delayLine{frames: frames, owed: frames, view: make(audio.Block, channels)}
-	d.in, d.out = ringbuffer.New(channels, frames+chunkFrames)
-	return d
+// newDelayLine returns a line for blocks of at most the given length.
+func newDelayLine(channels, frames, block int) *delayLine {
+	return &delayLine{frames: frames, ring: audio.NewBlock(channels, frames), scratch: make([]float32, block)}
 }
 
-// process returns the delayed audio, in buffer or in src. Both hold at most chunkFrames.
-func (d *delayLine) process(buffer, src audio.Block) audio.Block {
-	if d.frames == 0 {
-		return src
+// process delays a block in place.
+func (d *delayLine) process(b audio.Block) {
+	for done := 0; done < b.Frames() && d.frames > 0; {
+		n := min(b.Frames()-done, d.frames-d.at)
+		for c, samples := range b {
+			held := d.ring[c][d.at : d.at+n]
+			copy(d.scratch, held)
+			copy(held, samples[done:])
+			copy(samples[done:], d.scratch[:n])
+		}
+		done, d.at = done+n, (d.at+n)%d.frames
 	}
-	d.in.Write(src)
-	silent := min(d.owed, src.Frames())
-	d.owed -= silent
-	for _, samples := range buffer {
-		clear(samples[:silent])
-	}
-	d.out.Read(buffer.Slice(d.view, silent, src.Frames()))
-	return buffer
 }

@@ -1,3 +1,3 @@
 package stream
 
-var ActiveFrames = (*Activity).activeFrames
+func ActiveFrames(a *Activity, track int) int64 { return a.turns.activeFrames(track) }

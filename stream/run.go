@@ -25,6 +25,8 @@ const (
 
 	// readGrace is how long a stopped run waits for a Read that is under way.
 	readGrace = 250 * time.Millisecond
+
+	untilTheEnd int64 = math.MaxInt64 // As a limit on frames.
 )
 
 // A Job says where Run gets its audio and where that goes. Only Source is required.
@@ -39,6 +41,9 @@ type Job struct {
 	// Monitor, if set, is called on the audio path with the newest tracks and microphones, so the
 	// tracks are Latency frames behind. It suits a loudspeaker. It must not wait, or keep the blocks.
 	Monitor func(tracks, mics audio.Block)
+
+	// Selections adds the [Selections] to the tracks that sinks and Monitor get.
+	Selections bool
 
 	// Duration, if set, ends the run after that much audio.
 	Duration time.Duration
@@ -62,21 +67,20 @@ func (j *Job) Lost() int64 { return j.lost.Load() }
 // A slow sink slows the run, unless s has Config.Live. Then a sink that is 8 s behind loses audio,
 // gets silence in its place, and never holds up the source or another sink.
 func Run(ctx context.Context, s *Separator, job *Job) error {
-	format := job.Source.Format()
-	if format.Rate != s.config.Rate || format.Channels != s.config.Mics {
-		return fmt.Errorf("the source has %d channels at %d Hz, and the separator is for %d at %d Hz",
-			format.Channels, format.Rate, s.config.Mics, s.config.Rate)
+	if err := s.accepts(job.Source); err != nil {
+		return err
 	}
+	format := job.Source.Format()
 	var sinks errgroup.Group
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	f := newRunFilter(s, job)
-	f.tracksOut = s.fanOut(&sinks, stop, job.Tracks, s.Tracks())
+	f.tracksOut = s.fanOut(&sinks, stop, job.Tracks, len(f.tracks))
 	f.micsOut = s.fanOut(&sinks, stop, job.Mics, format.Channels)
 
 	abandoned, abandon := context.WithCancel(context.Background())
 	context.AfterFunc(ctx, func() { time.AfterFunc(readGrace, abandon) })
-	limit := int64(math.MaxInt64)
+	limit := untilTheEnd
 	if job.Duration > 0 {
 		limit = int64(math.Round(job.Duration.Seconds() * float64(format.Rate)))
 	}
@@ -93,6 +97,14 @@ func Run(ctx context.Context, s *Separator, job *Job) error {
 		err = <-captured
 	}
 	return err
+}
+
+func (s *Separator) accepts(source audio.Source) error {
+	if format := source.Format(); format.Rate != s.config.Rate || format.Channels != s.config.Mics {
+		return fmt.Errorf("the source has %d channels at %d Hz, and the separator is for %d at %d Hz",
+			format.Channels, format.Rate, s.config.Mics, s.config.Rate)
+	}
+	return nil
 }
 
 // capture copies up to limit frames from the source, until ctx ends. What it has read is passed on

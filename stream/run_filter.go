@@ -22,14 +22,17 @@ type runFilter struct {
 }
 
 func newRunFilter(s *Separator, job *Job) *runFilter {
-	frames := runFrames
+	frames, channels := runFrames, s.Tracks()
+	if job.Selections {
+		channels += Selections
+	}
 	if job.Pace > 0 {
 		frames = max(1, s.config.frames(job.Pace))
 	}
 	return &runFilter{
 		separator: s, job: job, early: s.Latency(),
-		mics: audio.NewBlock(s.config.Mics, frames), tracks: audio.NewBlock(s.Tracks(), frames),
-		micsView: make(audio.Block, s.config.Mics), tracksView: make(audio.Block, s.Tracks()),
+		mics: audio.NewBlock(s.config.Mics, frames), tracks: audio.NewBlock(channels, frames),
+		micsView: make(audio.Block, s.config.Mics), tracksView: make(audio.Block, channels),
 	}
 }
 
@@ -51,6 +54,7 @@ func (f *runFilter) run(ctx, abandoned context.Context, r *conduit.Reader) {
 	for left := f.separator.Latency(); left > 0; left -= f.mics.Frames() {
 		f.process(ctx, min(left, f.mics.Frames()))
 	}
+	f.separator.voices.turns.finish(f.separator.report)
 	f.tracksOut.close()
 }
 

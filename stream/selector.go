@@ -4,42 +4,35 @@ import (
 	"sync/atomic"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/internal/dsp/fade"
 )
 
 // Loudest selects whichever track is speaking.
 const Loudest = -1
 
-// A talker keeps the floor, even while others speak, until they have paused for yieldTicks. So
-// Loudest stays put between words, and moves at once to someone who starts after a real pause.
-const (
-	yieldTicks = 50
+// selectSeconds is how long a Selector takes to move to a track that was chosen by its number.
+const selectSeconds = 0.02
 
-	// Sound that is too steady to be speech takes the floor if it is within this ratio of the
-	// loudest lately, and the present track is as far below it.
-	steadyRatio = 0.1
-)
-
-// A Selector mixes tracks down to one of them, and moves between them without clicks.
+// A Selector mixes any tracks down to one of them, and moves between them without clicks.
+//
+// A Separator knows better which of its own tracks is speaking: see [Selections].
 type Selector struct {
-	choice atomic.Int64
-
-	activity *Activity
-	loudest  int
-	paused   int // Ticks since that track last spoke.
-
-	gains   []float32
-	slope   float32 // Per frame.
+	choice  atomic.Int64
+	faders  []fade.Fader
 	started bool
+
+	clock    clock
+	detector *detector
+	lead     *lead
+	speaking []bool
+	energy   []float64
 }
 
 // NewSelector returns a Selector that follows the Loudest of the given number of tracks.
 func NewSelector(rate, tracks int) *Selector {
 	s := &Selector{
-		activity: NewActivity(rate, tracks),
-		paused:   yieldTicks,
-		gains:    make([]float32, tracks),
-		slope:    1 / float32(fadeTime.Seconds()*float64(rate)),
+		faders: fade.New(tracks, rate, selectSeconds), clock: clock{tick: rate / ticksPerSecond},
+		detector: newDetector(rate, tracks), lead: newLead(rate, tracks), speaking: make([]bool, tracks), energy: make([]float64, tracks),
 	}
 	s.choice.Store(Loudest)
 	return s
@@ -47,7 +40,7 @@ func NewSelector(rate, tracks int) *Selector {
 
 // Select chooses a track, counting from 0, or Loudest. It panics if there is no such track.
 func (s *Selector) Select(track int) {
-	if track < Loudest || track >= len(s.gains) {
+	if track < Loudest || track >= len(s.faders) {
 		panic("stream: no such track")
 	}
 	s.choice.Store(int64(track))
@@ -55,57 +48,26 @@ func (s *Selector) Select(track int) {
 
 // Process writes the selected track to dst, which has as many frames as tracks.
 func (s *Selector) Process(dst []float32, tracks audio.Block) {
-	clear(dst)
 	for done := 0; done < len(dst); {
-		n := min(len(dst)-done, s.activity.tick.Room())
-		chosen := int(s.choice.Load())
+		n, chosen := min(len(dst)-done, s.clock.room()), int(s.choice.Load())
+		for k := range s.faders {
+			on := k == chosen || chosen == Loudest && s.lead.faders[k].Target > 0
+			if s.faders[k].Open(on); !s.started {
+				s.faders[k].Jump(on)
+			}
+		}
+		s.started = true
+		fade.Mix(dst[done:done+n], s.faders, tracks, done)
 		if chosen == Loudest {
-			chosen = s.loudest
+			s.detector.history.Add(tracks, done, n)
 		}
-		if !s.started {
-			s.gains[chosen], s.started = 1, true
-		}
-		for k, samples := range tracks {
-			s.mix(dst[done:done+n], samples[done:done+n], k, k == chosen)
-		}
-		if s.activity.tick.Add(tracks, done, n) {
-			s.follow()
+		if s.clock.advance(n) && chosen == Loudest {
+			s.detector.judge(s.speaking)
+			for k := range s.energy {
+				s.energy[k] = s.detector.energy(k)
+			}
+			s.lead.follow(s.speaking, s.energy)
 		}
 		done += n
-	}
-}
-
-func (s *Selector) mix(dst, samples []float32, track int, chosen bool) {
-	gain, slope, target := s.gains[track], -s.slope, float32(0)
-	if chosen {
-		slope, target = s.slope, 1
-	}
-	i := 0
-	for ; i < len(dst) && gain != target; i++ {
-		gain = max(0, min(1, gain+slope))
-		dst[i] += gain * samples[i]
-	}
-	if gain == 1 {
-		vec.MulAdd(dst[i:], samples[i:], 1)
-	}
-	s.gains[track] = gain
-}
-
-func (s *Selector) follow() {
-	a := s.activity
-	a.judge(nil)
-	if s.paused = min(s.paused+1, yieldTicks); a.isSpeech(s.loudest) {
-		s.paused = 0
-	}
-	rival := s.loudest
-	for k := range a.tracks {
-		if a.tracks[k].energy > a.tracks[rival].energy {
-			rival = k
-		}
-	}
-	loud := steadyRatio * a.loudest
-	steady := a.tracks[rival].energy > loud && a.tracks[s.loudest].peak < steadyRatio*a.tracks[rival].energy
-	if s.paused == yieldTicks && (a.isSpeech(rival) || steady) {
-		s.loudest, s.paused = rival, 0
 	}
 }

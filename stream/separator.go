@@ -1,138 +1,104 @@
 // Package stream separates a stream of microphone audio into one track per talker.
 //
-// A Separator applies a filter to the audio as it arrives. On a goroutine of its own, an engine
-// learns the next filter from the same audio. Each filter takes over at a fixed frame, so the
-// tracks do not depend on block lengths, the number of cores or the speed of the machine.
+// A Separator runs one half of an engine on the audio as it arrives, and the other on a goroutine of its
+// own. What that learns takes over at a fixed frame, so the tracks do not depend on block lengths, the
+// number of cores or the speed of the machine.
 //
 // # Goroutines
 //
 // One goroutine at a time may call the Process method of a Separator, Selector or Activity. Those
-// methods never allocate. [Run] and [Activity.Finish] count as calls to Process. All other methods
-// may be called from any goroutine at any time.
+// methods never allocate. [Run], [Separator.Survey] and [Activity.Finish] count as calls to Process. All
+// other methods may be called from any goroutine at any time.
 package stream
 
 import (
-	"time"
+	"fmt"
+	"sync/atomic"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/dsp/convolve"
 	"github.com/demix-audio/demix/internal/dsp/health"
 	"github.com/demix-audio/demix/internal/dsp/limiter"
-	"github.com/demix-audio/demix/internal/dsp/postfilter"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
-)
-
-const (
-	// fadeTime is the length of the crossfade between filters.
-	fadeTime = 20 * time.Millisecond
-
-	// chunkFrames bounds the audio that goes through all stages at once, to keep it in cache.
-	chunkFrames = 1024
 )
 
 // A Separator turns microphones into tracks.
 //
-// The tracks are always finite, and in no 100 ms is one more than 6 dB above the loudest
-// microphone. Faulty microphones are left out, and named in Stats.
+// Whatever sounds on a healthy microphone is in some track: only steady noise may be dropped. A channel
+// that shares no sound with the others passes unchanged to the track of its number. The tracks are always
+// finite, and in no 100 ms is one more than 6 dB above the loudest microphone. Faulty microphones are
+// left out, and named in Stats.
 type Separator struct {
-	config  Config
-	spec    engine.Spec
-	latency int
-	frames  int64
+	config          Config
+	spec            engine.Spec
+	tracks, latency int
+	tick, step      clock
 
 	// The audio path, in order.
-	cleaner    *health.Cleaner
-	trainer    *trainer
-	gate       *health.Gate
-	delay      *delayLine
-	convolver  *convolve.Convolver
-	postfilter stage // May be nil.
-	limiter    *limiter.Limiter
-	meters     *meters
+	intake   *intake
+	handover *handover
+	gate     *health.Gate
+	ahead    *delayLine // The engine's foresight.
+	stage    *stage
+	voices   *voices
+	limiter  *limiter.Limiter
+	meters   *meters
 
-	marks                  []health.Marks // For this step.
-	clean, delayed         audio.Block    // [mic][chunkFrames]
-	inView, outView        audio.Block
-	cleanView, delayedView audio.Block
+	verdicts        *verdictDelay
+	changes         changeQueue
+	report          func(Change) // changes.push, which would be allocated at each use.
+	frozen, relearn atomic.Bool
+	forget          bool // The learner is yet to be told.
+
+	input           audio.Block // [mic][tick]: the engine's.
+	unowned         []float32
+	inView, outView audio.Block
+	inputView       audio.Block
 }
-
-// A stage changes the tracks in place.
-type stage interface{ Process(tracks audio.Block) }
 
 // New checks the configuration and starts the learner's goroutine, which Close stops.
 func New(config Config) (*Separator, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	spec, postDelay := config.spec(), 0
-	shortest := min(spec.Delay, limiter.AmpleLead(spec.Rate))
-	var post stage
-	switch {
-	case config.Postfilter && config.Offline:
-		offline := postfilter.NewOffline(spec.Rate, spec.Tracks)
-		post, postDelay = offline, offline.Latency()
-	case config.Postfilter:
-		postDelay = postfilter.LookAhead(spec.Rate, spec.Delay)
-		post = postfilter.NewLive(spec.Rate, spec.Tracks, postDelay)
-		spec.Delay -= postDelay
-	}
-	learner, err := config.Engine(spec)
+	spec := config.spec()
+	halves, err := config.Engine.Start(spec)
 	if err != nil {
 		return nil, err
 	}
-	shape := learner.Shape()
-	if err := checkShape(shape, spec); err != nil {
-		return nil, err
+	if !fits(halves, spec) {
+		return nil, fmt.Errorf("the engine's %d tracks, latency of %d and foresight of %d do not fit the job, %+v",
+			halves.Tracks, halves.Latency, halves.Foresight, spec)
 	}
+	tick, tracks := spec.Rate/ticksPerSecond, halves.Tracks
+	latency := max(halves.Latency+halves.Foresight, min(spec.Delay, limiter.AmpleLead(spec.Rate)))
 	s := &Separator{
-		config:      config,
-		spec:        spec,
-		latency:     max(shape.LookAhead+shape.Foresight+postDelay, shortest),
-		cleaner:     health.NewCleaner(spec.Rate, spec.Mics),
-		gate:        health.NewGate(spec.Rate, spec.Mics, 3*spec.Step+spec.Rate/2),
-		postfilter:  post,
-		marks:       make([]health.Marks, spec.Mics),
-		clean:       audio.NewBlock(spec.Mics, chunkFrames),
-		delayed:     audio.NewBlock(spec.Mics, chunkFrames),
-		inView:      make(audio.Block, spec.Mics),
-		outView:     make(audio.Block, spec.Tracks),
-		cleanView:   make(audio.Block, spec.Mics),
-		delayedView: make(audio.Block, spec.Mics),
+		config: config, spec: spec, tracks: tracks, latency: latency, tick: clock{tick: tick}, step: clock{tick: spec.Step},
+		intake:   newIntake(spec, tick),
+		gate:     health.NewGate(spec.Rate, spec.Mics, 3*spec.Step+spec.Rate/2),
+		ahead:    newDelayLine(spec.Mics, latency-halves.Latency, tick),
+		stage:    newStage(halves, spec, tick),
+		voices:   newVoices(spec.Rate, tracks, latency),
+		limiter:  limiter.New(spec.Rate, spec.Mics, tracks+Selections, latency),
+		meters:   newMeters(spec.Rate, spec.Mics, tracks),
+		verdicts: newVerdictDelay(halves.Foresight, spec.Step),
+
+		input: audio.NewBlock(spec.Mics, tick), unowned: make([]float32, tick),
+		inView: make(audio.Block, spec.Mics), outView: make(audio.Block, tracks+Selections), inputView: make(audio.Block, spec.Mics),
 	}
-	s.convolver = convolve.New(convolve.Config{
-		Inputs:     spec.Mics,
-		Outputs:    spec.Tracks,
-		Taps:       shape.Taps,
-		Period:     spec.Step,
-		Fade:       min(spec.Step, config.frames(fadeTime)),
-		MaxLatency: shape.Foresight,
-	}, firstFilter(spec, shape))
-	s.delay = newDelayLine(spec.Mics, s.latency-shape.LookAhead-s.convolver.Latency()-postDelay)
-	s.limiter = limiter.New(spec.Rate, spec.Mics, spec.Tracks, s.latency)
-	s.meters = newMeters(spec)
-	s.trainer = startTrainer(learner, spec, config.Live, s.convolver)
+	s.report = s.changes.push
+	s.handover = startHandover(&learner{checker: newChecker(spec), trainer: halves.Trainer}, spec, config.Live)
 	return s, nil
 }
 
-// firstFilter passes microphone k to track k. When the talkers are yet to be counted, it fills only
-// the first track, so that no voice is heard twice.
-func firstFilter(spec engine.Spec, shape engine.Shape) [][][]float32 {
-	taps := make([][][]float32, spec.Tracks)
-	for k := range taps {
-		taps[k] = make([][]float32, spec.Mics)
-		if k == 0 || !spec.CountTalkers {
-			taps[k][k] = passThrough(shape)
-		}
-	}
-	return taps
-}
-
-func passThrough(shape engine.Shape) []float32 {
-	return append(make([]float32, shape.LookAhead), 1)
+// fits holds an engine to its contract.
+func fits(h engine.Halves, spec engine.Spec) bool {
+	tracks := h.Tracks == spec.MostTracks || spec.CountTalkers && spec.Tracks <= h.Tracks && h.Tracks < spec.MostTracks
+	return tracks && h.Latency >= 0 && h.Foresight >= 0 && (spec.Offline || h.Latency <= spec.Delay && h.Foresight == 0)
 }
 
 // Tracks returns the number of tracks.
-func (s *Separator) Tracks() int { return s.spec.Tracks }
+func (s *Separator) Tracks() int { return s.tracks }
 
 // Latency returns how many frames the tracks run behind the microphones. To align them with a
 // recording, drop that many frames from their start, and follow the recording with as many zeros.
@@ -142,48 +108,87 @@ func (s *Separator) Tracks() int { return s.spec.Tracks }
 func (s *Separator) Latency() int { return s.latency }
 
 // Process separates mics into tracks. It leaves mics unchanged. The blocks may have any length,
-// but it panics unless they have the same length and the right numbers of channels.
+// but it panics unless they have the same length and the right numbers of channels. If every call has
+// [Selections] more channels than there are tracks, it fills those too.
 //
 // Once per step it waits for the learner, unless Config.Live is set: then it never waits or locks.
 func (s *Separator) Process(tracks, mics audio.Block) {
-	if len(mics) != s.spec.Mics || len(tracks) != s.spec.Tracks || tracks.Frames() != mics.Frames() {
+	if len(mics) != s.spec.Mics || len(tracks) != s.tracks && len(tracks) != s.tracks+Selections || tracks.Frames() != mics.Frames() {
 		panic("stream: Process needs a channel for each microphone and track, all of one length")
 	}
 	for done := 0; done < mics.Frames(); {
-		toStep := s.spec.Step - int(s.frames%int64(s.spec.Step))
-		n := min(mics.Frames()-done, toStep, chunkFrames)
-		s.processChunk(tracks.Slice(s.outView, done, done+n), mics.Slice(s.inView, done, done+n))
-		if n == toStep {
-			s.trainer.endStep(s.marks)
-			clear(s.marks)
+		end := min(mics.Frames(), done+s.step.room())
+		s.processWithinStep(tracks, mics, done, end)
+		if s.step.advance(end - done) {
+			s.endStep()
 		}
-		done += n
+		done = end
 	}
 }
 
-func (s *Separator) processChunk(tracks, mics audio.Block) {
-	n := mics.Frames()
-	clean := s.clean.Slice(s.cleanView, 0, n)
-	s.cleaner.Process(clean, mics, s.marks)
-	s.trainer.hear(clean)
-	s.meters.measureMics(clean, s.cleaner.Identical())
-	s.gate.Process(clean, s.marks)
-	s.convolver.Process(tracks, s.delay.process(s.delayed.Slice(s.delayedView, 0, n), clean))
-	if s.postfilter != nil {
-		s.postfilter.Process(tracks)
+// processWithinStep is all of Process but its wait, which would be slow with denormals flushed.
+func (s *Separator) processWithinStep(tracks, mics audio.Block, from, to int) {
+	defer vec.FlushDenormals().Restore()
+	for from < to {
+		if s.tick.phase == 0 {
+			s.stage.prepare(s.gate, s.frozen.Load() || s.intake.damaged())
+		}
+		n := min(to-from, s.tick.room())
+		s.processWithinTick(tracks.Slice(s.outView, from, from+n), mics.Slice(s.inView, from, from+n))
+		if s.tick.advance(n) {
+			s.endTick()
+		}
+		from += n
 	}
-	s.limiter.Process(tracks, clean)
+}
+
+func (s *Separator) processWithinTick(out, mics audio.Block) {
+	clean := s.intake.process(mics)
+	s.handover.hear(clean)
+	s.meters.measureMics(clean, s.intake.cleaner.Identical())
+	s.gate.Process(clean, s.intake.marks)
+
+	input, tracks, unowned := s.input.Slice(s.inputView, 0, mics.Frames()), out[:s.tracks], s.unowned[:mics.Frames()]
+	for m, samples := range input {
+		copy(samples, clean[m])
+	}
+	s.ahead.process(input)
+	s.stage.process(tracks, unowned, input)
+	s.voices.finish(tracks, out[s.tracks:], unowned)
+	s.limiter.Process(out, clean)
 	s.meters.measureTracks(tracks)
-	s.frames += int64(n)
 }
 
-// Freeze stops or resumes learning at the end of this step. Meanwhile the filter stays as it is.
+func (s *Separator) endTick() {
+	home := s.stage.endTick(&s.voices.Voices)
+	s.voices.endTick(s.stage.bypassed, home, s.report)
+	s.meters.settled.Store(s.voices.Known && s.voices.Settled)
+	if failed := s.stage.failed; failed || s.relearn.Load() {
+		s.relearn.Store(false)
+		s.stage.reset()
+		if s.forget = true; failed {
+			s.meters.failures.Add(1)
+		}
+	}
+}
+
+func (s *Separator) endStep() {
+	verdict, note := s.handover.collect(s.stage.processor)
+	s.stage.verdict = s.verdicts.next(verdict)
+	s.meters.alone.Store(uint32(s.stage.verdict.sounded))
+	if s.handover.send(order{marks: s.intake.marks, note: note, frozen: s.frozen.Load(), forget: s.forget}) {
+		s.forget = false
+	}
+	clear(s.intake.marks)
+}
+
+// Freeze stops or resumes learning. Meanwhile the engine goes on with what it knows.
 // It does nothing when Config.Offline is set.
-func (s *Separator) Freeze(frozen bool) { s.trainer.frozen.Store(frozen && !s.config.Offline) }
+func (s *Separator) Freeze(frozen bool) { s.frozen.Store(frozen && !s.config.Offline) }
 
-// Relearn makes the engine forget what it has learned, at the end of this step. The filter stays
+// Relearn makes the engine forget what it has learned, by the end of this step. A linear filter stays
 // until there is a new one. It too does nothing when Config.Offline is set.
-func (s *Separator) Relearn() { s.trainer.forget.Store(!s.config.Offline) }
+func (s *Separator) Relearn() { s.relearn.Store(!s.config.Offline) }
 
-// Close stops the learner, without waiting for it. Process then goes on with the last filter.
-func (s *Separator) Close() { s.trainer.stop() }
+// Close stops the learner, without waiting for it. Process then goes on with the last that it learned.
+func (s *Separator) Close() { s.handover.stop() }

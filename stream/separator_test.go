@@ -131,7 +131,7 @@ func TestNewSaysWhatToChange(t *testing.T) {
 		"resample":                func(c *stream.Config) { c.Rate = 4000 },
 		"ask for at most 2":       func(c *stream.Config) { c.Sources = 3 },
 		"ask for 1 to 8":          func(c *stream.Config) { c.Mics, c.Sources = 12, 9 },
-		"ask for 1 to 2":          func(c *stream.Config) { c.Sources = -1 },
+		"sources: ask for 1":      func(c *stream.Config) { c.Sources = -1 },
 		"delay is -1ms":           func(c *stream.Config) { c.Delay = -time.Millisecond },
 		"step is 1h":              func(c *stream.Config) { c.Step = time.Hour },
 		"window is 1h":            func(c *stream.Config) { c.Window = time.Hour },

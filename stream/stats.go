@@ -2,14 +2,12 @@ package stream
 
 import (
 	"math"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/health"
 	"github.com/demix-audio/demix/internal/kernel/vec"
-	"github.com/demix-audio/demix/stream/engine"
 )
 
 // Stats describes a Separator at one moment.
@@ -22,8 +20,11 @@ type Stats struct {
 	// Faults lists what is or has been wrong with the microphones.
 	Faults []Fault
 
+	// Alone lists the microphones that share no sound with any other, and so pass unchanged.
+	Alone []int
+
 	// Identical says that there has been sound, and that every channel has held the same samples
-	// throughout. Such audio is mono, and cannot be separated.
+	// throughout, or the same inverted. Such audio is mono, and cannot be separated.
 	Identical bool
 }
 
@@ -45,6 +46,7 @@ type LearnerStats struct {
 
 	Filters int64 // Learned and accepted.
 	Refused int64 // Not finite, or of the wrong shape.
+	Resets  int64 // Times that the engine put out samples that were not finite, and was started afresh.
 	Late    int64 // Steps that ended before their filter was ready. Only with Config.Live.
 	Dropped int64 // Steps that the learner was too far behind to hear. The tracks lose nothing.
 }
@@ -61,6 +63,7 @@ const (
 	FaultSilent    = health.Silent    // Left out.
 	FaultCopy      = health.Copy      // The same samples as an earlier channel. Left out.
 	FaultNoise     = health.Noise     // Loud noise that no other microphone hears. Left out.
+	FaultBuzz      = health.Buzz      // Regular bursts that no other microphone has. Left out.
 	FaultProcessed = health.Processed // A mix that the device made from the others. Left out.
 	FaultWeak      = health.Weak      // Far below the others or full scale. Still used.
 	FaultOffset    = health.Offset    // DC, which is removed.
@@ -73,39 +76,36 @@ func (s *Separator) Stats() Stats {
 	stats := Stats{Frames: s.meters.frames.Load(), Identical: s.meters.identical.Load()}
 	for m := range s.meters.mics {
 		stats.MicLevels = append(stats.MicLevels, s.meters.mics[m].rms())
+		if micSet(s.meters.alone.Load()).has(m) {
+			stats.Alone = append(stats.Alone, m)
+		}
 	}
 	for k := range s.meters.tracks {
 		stats.Tracks = append(stats.Tracks, TrackStats{
 			Level:    s.meters.tracks[k].rms(),
-			Speaking: s.meters.activity.Speaking(k),
-			Active:   s.config.duration(s.meters.activity.activeFrames(k)),
+			Speaking: s.voices.turns.tracks[k].speaking.Load(),
+			Active:   s.config.duration(s.voices.turns.activeFrames(k)),
 		})
 	}
-	t := s.trainer
-	t.tutor.mu.Lock()
-	stats.Learner, stats.Faults = t.tutor.stats, slices.Clone(t.tutor.faults)
-	t.tutor.mu.Unlock()
-	stats.Learner.Frozen, stats.Learner.Late, stats.Learner.Dropped = t.frozen.Load(), t.late.Load(), t.dropped.Load()
+	stats.Learner, stats.Faults = s.handover.learner.tally.read()
+	stats.Learner.Settled = stats.Learner.Settled || s.meters.settled.Load()
+	stats.Learner.Frozen, stats.Learner.Resets = s.frozen.Load(), s.meters.failures.Load()
+	stats.Learner.Late, stats.Learner.Dropped = s.handover.late.Load(), s.handover.dropped.Load()
 	stats.Learner.Step = s.config.duration(int64(s.spec.Step))
 	return stats
 }
 
 // meters holds what the audio path publishes for Stats.
 type meters struct {
-	span         int // Frames in a reading.
-	mics, tracks []meter
-	activity     *Activity
-	frames       atomic.Int64
-	identical    atomic.Bool
+	span               int // Frames in a reading.
+	mics, tracks       []meter
+	frames, failures   atomic.Int64
+	identical, settled atomic.Bool
+	alone              atomic.Uint32 // A micSet.
 }
 
-func newMeters(spec engine.Spec) *meters {
-	return &meters{
-		span:     spec.Rate / 10,
-		mics:     make([]meter, spec.Mics),
-		tracks:   make([]meter, spec.Tracks),
-		activity: NewActivity(spec.Rate, spec.Tracks),
-	}
+func newMeters(rate, mics, tracks int) *meters {
+	return &meters{span: rate / 10, mics: make([]meter, mics), tracks: make([]meter, tracks)}
 }
 
 func (ms *meters) measureMics(mics audio.Block, identical bool) {
@@ -119,7 +119,6 @@ func (ms *meters) measureTracks(tracks audio.Block) {
 	for k, samples := range tracks {
 		ms.tracks[k].add(samples, ms.span)
 	}
-	ms.activity.Process(tracks, nil)
 	ms.frames.Add(int64(tracks.Frames()))
 }
 

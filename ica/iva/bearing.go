@@ -3,6 +3,7 @@ package iva
 import (
 	"math"
 
+	"github.com/demix-audio/demix/internal/dsp/xcorr"
 	"github.com/demix-audio/demix/internal/kernel/binwise"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -24,14 +25,14 @@ type bearings struct {
 	level, delay []float64 // [row][mic]: magnitude, and seconds against the first microphone.
 	expected     binwise.Matrix
 
-	lags        *transform
+	lags        *xcorr.Correlator
 	correlation []float32 // [row][lag], then their mean.
 }
 
 func (g *bearings) measure(m *model) {
 	mics := m.w.Cols
 	if g.expected.Rows != m.rows {
-		g.lags, g.expected = newTransform(lagCount), binwise.NewMatrix(m.rows, mics)
+		g.lags, g.expected = xcorr.New(lagCount), binwise.NewMatrix(m.rows, mics)
 		g.level, g.delay = make([]float64, m.rows*mics), make([]float64, m.rows*mics)
 		g.correlation = make([]float32, (m.rows+1)*lagCount)
 	}
@@ -39,42 +40,36 @@ func (g *bearings) measure(m *model) {
 	for mic := range mics {
 		clear(mean)
 		for k := range m.rows {
-			g.level[k*mics+mic] = g.correlate(m, k, mic)
-			copy(g.correlation[k*lagCount:], g.lags.signal)
-			vec.MulAdd(mean, g.lags.signal, 1/float32(m.rows))
+			g.level[k*mics+mic] = g.sumCross(m, k, mic)
+			profile := g.lags.Profile()
+			copy(g.correlation[k*lagCount:], profile)
+			vec.MulAdd(mean, profile, 1/float32(m.rows))
 		}
 		for k := range m.rows {
 			// While bands are out of order, each row also peaks at the others' delays.
-			own, best := g.correlation[k*lagCount:][:lagCount], 0
+			own := xcorr.Profile(g.correlation[k*lagCount:][:lagCount])
 			vec.MulAdd(own, mean, -0.5)
-			for lag := -mostLag; lag <= mostLag; lag++ {
-				if own[lag&(lagCount-1)] > own[best&(lagCount-1)] {
-					best = lag
-				}
-			}
-			g.delay[k*mics+mic] = float64(best) / lagRate
+			g.delay[k*mics+mic] = float64(own.Highest(-mostLag, mostLag)) / lagRate
 		}
 	}
 }
 
-// correlate leaves in g.lags the cross-correlation of a row's steering at one microphone with that at
+// sumCross leaves in g.lags the cross-spectrum of a row's steering at one microphone with that at
 // the first, and returns its mean magnitude there.
-func (g *bearings) correlate(m *model, k, mic int) float64 {
+func (g *bearings) sumCross(m *model, k, mic int) float64 {
 	s, first := m.spectra, m.spectra.mics.nth(0)
 	product := m.solver.square.Shaped(1, 1)
-	clear(g.lags.re)
-	clear(g.lags.im)
+	g.lags.Cross.Clear()
 	var power, count float32
 	for tile := s.tileAt(bearingLowHz); tile < s.tileAt(bearingHighHz); tile += max(1, s.tileAt(lagRate/lagCount)) {
 		steering := m.b.Tile(tile).Row(k).Shaped(m.b.Cols, 1)
 		binwise.MulH(product, steering.Row(mic), steering.Row(first))
 		z, bin := product.At(0, 0).Sum(), int(middleHz(s, tile)*lagCount/lagRate+0.5)
-		g.lags.re[bin] += real(z)
-		g.lags.im[bin] += imag(z)
+		g.lags.Cross.Re[bin] += real(z)
+		g.lags.Cross.Im[bin] += imag(z)
 		power += vec.Dot(steering.Row(mic).Data, steering.Row(mic).Data)
 		count += binwise.Bins
 	}
-	g.lags.inverse()
 	return math.Sqrt(float64(power / count))
 }
 

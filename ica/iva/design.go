@@ -31,12 +31,14 @@ func newDesigner(p plan) designer {
 	}
 	for range p.spec.Tracks {
 		d.filter.Taps = append(d.filter.Taps, make([][]float32, p.spec.Mics))
+		d.filter.Mics = append(d.filter.Mics, -1)
 	}
 	return d
 }
 
 // begin asks for new filters, after an update of a model of the given age.
-func (d *designer) begin(age float64) {
+func (d *designer) begin(age, misfit float64) {
+	d.filter.Misfit = misfit
 	d.pending, d.filter.Settled = firstOf(len(d.filter.Taps)), age > settledAge
 }
 
@@ -52,7 +54,11 @@ func (d *designer) work(m *model, r *roster, updated bool) *engine.Filter {
 		if fits < 1 {
 			return nil
 		}
-		if d.design(d.filter.Taps[track], m, r, r.rowOn(track)) {
+		row := r.rowOn(track)
+		if d.filter.Mics[track] = -1; row >= 0 {
+			d.filter.Mics[track] = r.seats[row].mic
+		}
+		if d.design(d.filter.Taps[track], m, r, row) {
 			fits--
 		}
 		d.pending &^= 1 << track

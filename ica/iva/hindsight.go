@@ -50,7 +50,7 @@ func (h *hindsight) next(learned *engine.Filter, position int64, step int) *engi
 }
 
 func clone(f *engine.Filter) *engine.Filter {
-	c := &engine.Filter{Settled: f.Settled}
+	c := &engine.Filter{Settled: f.Settled, Mics: slices.Clone(f.Mics), Misfit: f.Misfit}
 	for _, track := range f.Taps {
 		track = slices.Clone(track)
 		for mic := range track {

@@ -167,7 +167,7 @@ func (l *learner) update() {
 	// A settled model's last filters are better than those with a row on trial.
 	onTrial := l.spec.CountTalkers && l.model.rows > max(1, l.roster.talkers().len())
 	if !onTrial || l.age < 2*trialSeconds {
-		l.designer.begin(l.age)
+		l.designer.begin(l.age, l.watch.usualMisfit())
 	}
 	l.fresh, l.stale, l.watch.sinceUpdate = 0, false, misfit{}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/binwise"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -36,8 +37,9 @@ type spectra struct {
 	count  int           // Slots in use.
 	done   int64         // Frames that end here or before have been dealt with.
 
-	memory *memory
-	window []float32
+	memory   *memory
+	analyser *stft.Transform
+	window   []float32
 }
 
 func (s *spectra) start(m *memory, rate, size int) {
@@ -50,27 +52,14 @@ func (s *spectra) start(m *memory, rate, size int) {
 // analyse starts afresh with another frame size or set of microphones.
 func (s *spectra) analyse(size int, mics set) {
 	if size != len(s.window) {
-		s.transform, s.window = newTransform(size), sineWindow(size)
+		s.transform, s.analyser = newTransform(size), stft.New(size)
+		s.window = stft.Sine(size, math.Sqrt(2/float64(size))) // A bin's power then does not depend on the size.
 	}
 	s.x.Resize(s.tileAt(highestHz), s.memory.capacity*s.framesPerPage()+binwise.FrameGroup, s.memory.mics)
 	s.mics, s.frames, s.valid, s.count, s.done = mics, s.frames[:0], s.valid[:0], 0, s.memory.now()
 	for _, p := range s.memory.pages {
 		s.addPage(p, func(int) {})
 	}
-}
-
-// sineWindow has a flatter autocorrelation than Hann's, so a frame holds more of a room's echoes.
-// It is scaled so that a bin's power does not depend on the size.
-func sineWindow(size int) []float32 {
-	window := make([]float32, size)
-	sin, cos := math.Sincos(math.Pi / float64(2*size))
-	phase := complex(cos, sin)
-	turn, gain := phase*phase, math.Sqrt(2/float64(size))
-	for i := range window {
-		window[i] = float32(gain * imag(phase))
-		phase *= turn
-	}
-	return window
 }
 
 func (s *spectra) overlap() int {
@@ -171,8 +160,7 @@ func (s *spectra) add(p *page, end int64) (slot int) {
 	s.count++
 	for mic := range p.audio {
 		if s.mics.has(mic) {
-			vec.Mul(s.signal, s.samples(p, mic, end), s.window)
-			s.forward()
+			s.analyser.Analyse(s.re, s.im, s.samples(p, mic, end), s.window)
 			s.im[0] = 0 // Nyquist.
 		} else {
 			clear(s.re)

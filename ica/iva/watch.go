@@ -82,8 +82,11 @@ func (w *watch) misfitSinceOnset() float64 { return w.sinceOnset.share() }
 func (w *watch) tolerance() float64 { return w.threshold() / 2 }
 
 func (w *watch) threshold() float64 {
-	return max(leastMisfit, misfitJump*(w.usual+1e-9)/(w.usualWeight+1e-9))
+	return max(leastMisfit, misfitJump*w.usualMisfit())
 }
+
+// usualMisfit is 1 until there is any sound to go by.
+func (w *watch) usualMisfit() float64 { return (w.usual + 1e-9) / (w.usualWeight + 1e-9) }
 
 // loudRows returns the rows that have carried most of the sound since the onset.
 func (w *watch) loudRows() (rows set) {

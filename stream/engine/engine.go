@@ -1,5 +1,6 @@
-// Package engine is the contract between package stream, which applies filters to audio, and the
-// engines that learn those filters.
+// Package engine is the contract between package stream and the engines that it runs.
+//
+// An engine that learns a linear filter needs only a [Learner]. Any other makes its own [Halves].
 package engine
 
 import (
@@ -17,6 +18,9 @@ type Spec struct {
 	Mics   int
 	Tracks int // At most Mics.
 
+	// MostTracks is how many tracks an engine that makes its own Halves may have. It is at least Tracks.
+	MostTracks int
+
 	// CountTalkers says that Tracks is only an upper bound, and spare tracks should be silent.
 	CountTalkers bool
 
@@ -32,6 +36,10 @@ type Spec struct {
 	// Offline says that nobody is waiting for the output, so the learner may choose any
 	// Shape.LookAhead and Shape.Foresight.
 	Offline bool
+
+	// Postfilter asks for more suppression of other talkers, at the cost of some distortion. A Learner
+	// leaves that to the postfilter that follows its filters.
+	Postfilter bool
 }
 
 // Shape describes all of a Learner's filters, in frames.
@@ -74,4 +82,8 @@ type Filter struct {
 
 	// Settled says that more of the same audio would change the filter little.
 	Settled bool
+
+	// These are optional, and serve an engine that chooses between this filter and another way.
+	Mics   []int   // [track]: the microphone that it sounds like, or -1 if it is silent.
+	Misfit float64 // The share of the latest sound that the model behind the filter does not explain.
 }

@@ -8,11 +8,12 @@ package health
 // A Kind is a thing that can be wrong with a microphone.
 type Kind int
 
-// The kinds of fault. The first four make a microphone unusable.
+// The kinds of fault. The first five make a microphone unusable.
 const (
 	Silent Kind = iota
 	Copy
 	Noise
+	Buzz
 	Processed
 	Weak
 	Offset
@@ -27,6 +28,7 @@ func (k Kind) String() string {
 		Silent:    "is silent",
 		Copy:      "is a copy of another",
 		Noise:     "carries only noise",
+		Buzz:      "has regular bursts of interference",
 		Processed: "is a processed mix of the others",
 		Weak:      "is very quiet",
 		Offset:    "has a DC offset",
@@ -51,3 +53,6 @@ type Marks struct {
 	jolted  bool // The DC changed suddenly, so some got through.
 	muted   bool // The Gate closed.
 }
+
+// Broken reports whether samples were silenced, or jumped.
+func (m Marks) Broken() bool { return m.invalid > 0 || m.jolted }

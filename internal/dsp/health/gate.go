@@ -3,6 +3,7 @@ package health
 import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/framer"
+	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -20,9 +21,8 @@ type Gate struct {
 	ramp    float32 // Change of gain per frame.
 	longest int     // Periods for which one burst is muted.
 
-	level   float32 // Energy per period of the loudest microphone, while there is sound.
-	sounded int
-	mics    []gated
+	usual level.Usual // Energy per period of the loudest microphone.
+	mics  []gated
 }
 
 type gated struct {
@@ -41,6 +41,9 @@ func NewGate(rate, mics, hold int) *Gate {
 	return g
 }
 
+// Muted reports whether a microphone is being muted.
+func (g *Gate) Muted(m int) bool { return g.mics[m].burst > 0 && g.mics[m].burst <= g.longest }
+
 // Process mutes mics in place, and marks those that it muted.
 func (g *Gate) Process(mics audio.Block, marks []Marks) {
 	for done := 0; done < mics.Frames(); {
@@ -48,7 +51,7 @@ func (g *Gate) Process(mics audio.Block, marks []Marks) {
 		complete := g.period.Add(mics, done, n)
 		for m := range g.mics {
 			mic := &g.mics[m]
-			if mic.burst > 0 && mic.burst <= g.longest {
+			if g.Muted(m) {
 				marks[m].muted = true
 				mic.fade(mics[m][done:done+n], -g.ramp)
 			} else if mic.gain < 1 {
@@ -70,15 +73,16 @@ func (mic *gated) fade(samples []float32, slope float32) {
 }
 
 func (g *Gate) decide() {
-	const overLevel, overOthers, pause = 2, 4, 0.1 // Ratios of energy.
+	const overLevel, overOthers = 2, 4 // Ratios of energy.
 	var loudestSound float32
+	usual := float32(g.usual.Value)
 	for m, x := range g.period.Block {
 		mic := &g.mics[m]
 		mic.energy = vec.Dot(x, x)
 		if mic.burst > 0 {
-			mic.suspect = mic.energy > g.level/overLevel && white(x, mic.energy, 4)
+			mic.suspect = mic.energy > usual/overLevel && white(x, mic.energy, 4)
 		} else {
-			mic.suspect = g.sounded >= gateWarmUp && mic.energy > overLevel*g.level && white(x, mic.energy, 1.4)
+			mic.suspect = g.usual.Weight >= gateWarmUp && mic.energy > overLevel*usual && white(x, mic.energy, 1.4)
 		}
 		if !mic.suspect {
 			loudestSound = max(loudestSound, mic.energy)
@@ -93,10 +97,7 @@ func (g *Gate) decide() {
 			loudestSound = max(loudestSound, mic.energy)
 		}
 	}
-	if loudestSound > pause*g.level {
-		g.sounded = min(g.sounded+1, gateMemory)
-		g.level += (loudestSound - g.level) / float32(g.sounded)
-	}
+	g.usual.Hear(float64(loudestSound), 1, gateMemory)
 }
 
 // white reports whether x's first autocorrelations are at most tolerance times as strong as white

@@ -60,6 +60,7 @@ type outcome struct {
 	damaged  []int   // Steps.
 	faults   []Fault
 	monitor  *Monitor
+	last     *Verdict
 }
 
 func examine(mics audio.Block, block int) outcome {
@@ -78,7 +79,9 @@ func examine(mics audio.Block, block int) outcome {
 			}
 			gate.Process(played, marks)
 		}
-		usable, damaged := o.monitor.Check(heard, marks)
+		verdict := o.monitor.Check(heard, marks)
+		usable, damaged := verdict.Usable, verdict.Damaged
+		o.last = verdict
 		if damaged {
 			o.damaged = append(o.damaged, i)
 		}
@@ -241,7 +244,7 @@ func TestGatedTracksAreKeptOnceHeard(t *testing.T) {
 	if o := examine(mics, step); len(o.unusable[0]) > 0 || !slices.Equal(o.unusable[1], span(0, 3*rate/step)) {
 		t.Errorf("unusable in %v", o.unusable)
 	}
-	if early := examine(mics.Slice(nil, 0, 2*rate), step).monitor; early.Dormant(0) || !early.Dormant(1) {
+	if early := examine(mics.Slice(nil, 0, 2*rate), step).last; early.Dormant[0] || !early.Dormant[1] {
 		t.Error("only the track that is yet to open should be dormant")
 	}
 }
@@ -271,7 +274,7 @@ func TestDamagedStepsAreSkipped(t *testing.T) {
 
 func TestARecordingThatAlwaysClipsIsStillLearnedFrom(t *testing.T) {
 	mics := puck()
-	change(mics[0], 0, steps, func(x float32) float32 { return max(-0.01, min(0.01, x)) })
+	change(mics[0], 0, steps, func(x float32) float32 { return max(-1, min(1, 100*x)) })
 	if o := examine(mics, step); len(o.damaged) < steps/2 || len(o.damaged) > steps*3/4 {
 		t.Errorf("damaged steps are %v", o.damaged)
 	}

@@ -4,14 +4,14 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // Ratios of power.
 const (
-	activeRatio = 0.1  // A step this loud, against the usual level, has sound in it.
-	closeRatio  = 6    // A microphone this much louder than all others is close to its talker.
-	weakRatio   = 1e-4 // One this much quieter than the loudest is weak.
+	closeRatio = 6    // A microphone this much louder than all others is close to its talker.
+	weakRatio  = 1e-4 // One this much quieter than the loudest is weak.
 )
 
 // Times, in seconds.
@@ -40,12 +40,15 @@ type Monitor struct {
 	step    int
 	seconds float64 // In a step.
 	mics    []mic
-	usable  []bool
+	verdict Verdict
+	usable  []bool // The verdict's.
 	noise   *noiseTest
+	buzz    *buzzTest
 	mix     *mixTest
+	sharing *sharingTest
 
-	level, sounded float64 // The loudest microphone's usual power, and the seconds behind it.
-	credit         float64 // Seconds.
+	usual           level.Usual // The loudest microphone's power.
+	sounded, credit float64     // Seconds.
 }
 
 type mic struct {
@@ -63,20 +66,35 @@ type record struct {
 
 // NewMonitor returns a Monitor for steps of the given number of frames.
 func NewMonitor(rate, mics, step int) *Monitor {
-	return &Monitor{
+	mo := &Monitor{
 		step:    step,
 		seconds: float64(step) / float64(rate),
 		mics:    make([]mic, mics),
 		usable:  slices.Repeat([]bool{true}, mics),
 		noise:   newNoiseTest(rate, mics),
 		mix:     newMixTest(rate, mics, step),
+		buzz:    newBuzzTest(rate, mics),
+		sharing: newSharingTest(rate, mics),
 		credit:  firstCredit,
 	}
+	mo.verdict = Verdict{Usable: mo.usable, Alone: make([]bool, mics), Sounded: make([]bool, mics), Dormant: make([]bool, mics)}
+	return mo
 }
 
-// Check judges the next step of cleaned audio. It returns which microphones are usable, in a slice
-// that the next call reuses, and whether the step is too damaged to learn from.
-func (mo *Monitor) Check(step audio.Block, marks []Marks) (usable []bool, damaged bool) {
+// A Verdict is what a Monitor makes of a step. Its slices have an entry for each microphone.
+type Verdict struct {
+	Usable  []bool // It has no fault that rules it out.
+	Alone   []bool // It is usable, and shares no sound with any other.
+	Sounded []bool // It has had more than steady noise.
+
+	// Dormant is for one that is left out as silent, but may well be a gated track whose talker is yet to speak.
+	Dormant []bool
+
+	Damaged bool // The step is not fit to learn from.
+}
+
+// Check judges the next step of cleaned audio. The next call reuses the verdict.
+func (mo *Monitor) Check(step audio.Block, marks []Marks) *Verdict {
 	var loudest float64
 	for m, x := range step {
 		mic := &mo.mics[m]
@@ -87,18 +105,18 @@ func (mo *Monitor) Check(step audio.Block, marks []Marks) (usable []bool, damage
 	if loudest > 0 { // When all are silent there is nothing to compare, and the last verdict stands.
 		mo.findUnusable(step, marks)
 	}
-	damaged = mo.findDamage(marks)
-	if loudest > 0 && !damaged {
+	v := &mo.verdict
+	if v.Damaged = mo.findDamage(marks); loudest > 0 && !v.Damaged {
 		mo.followLevels()
+		mo.sharing.hear(step, mo.usable)
 	}
-	return mo.usable, damaged
-}
-
-// Dormant reports whether a microphone is left out as silent, but may well be a gated track whose
-// talker is yet to speak.
-func (mo *Monitor) Dormant(m int) bool {
-	mic := &mo.mics[m]
-	return mic.faults[Silent].now && (mic.highest == 0 || mic.dominant >= closeAfter)
+	mo.sharing.alone(v.Alone, mo.usable)
+	for m := range mo.mics {
+		mic := &mo.mics[m]
+		v.Sounded[m] = mo.sharing.hasSounded(m)
+		v.Dormant[m] = mic.faults[Silent].now && (mic.highest == 0 || mic.dominant >= closeAfter)
+	}
+	return v
 }
 
 // Faults appends every fault so far to dst, in order of microphone.
@@ -138,16 +156,23 @@ func (mo *Monitor) findUnusable(step audio.Block, marks []Marks) {
 	for m := range mo.mics {
 		silent := mo.note(m, Silent, !mo.inBurst(m, marks[m]) && mo.isSilent(m))
 		copied := mo.note(m, Copy, mo.mics[m].power > 0 && slices.ContainsFunc(step[:m], func(x []float32) bool {
-			return slices.Equal(x, step[m])
+			return matchingSigns(x, step[m]).proves(float32(mo.mics[m].peak))
 		}))
 		mo.usable[m] = !silent && !copied
 	}
-	for m, noisy := range mo.noise.check(step, mo.usable, mo.level) {
+	for m, noisy := range mo.noise.check(step, mo.usable, mo.usual.Value) {
 		mic := &mo.mics[m]
-		if mo.note(m, Noise, noisy || mic.wasNoise) { // The noise may have ended within this step.
+		noisy = noisy && !(mo.verdict.Alone[m] && mo.verdict.Sounded[m]) // Music of its own can be steady for a while.
+		if mo.note(m, Noise, noisy || mic.wasNoise) {                    // The noise may have ended within this step.
 			mo.usable[m] = false
 		}
 		mic.wasNoise = noisy
+	}
+	mo.buzz.hear(step)
+	for m := range mo.mics {
+		if mo.note(m, Buzz, mo.usable[m] && mo.buzz.buzzes(m, mo.seconds)) {
+			mo.usable[m] = false
+		}
 	}
 	mix := mo.mix.check(step, mo.usable, mo.afterOnlySilent())
 	for m := range mo.mics {
@@ -173,7 +198,7 @@ func (mo *Monitor) isSilent(m int) bool {
 		mic.silent = 0
 		return false
 	}
-	if mo.loudestBut(m) > activeRatio*mo.level {
+	if mo.usual.Sounds(mo.loudestBut(m)) {
 		mic.silent += mo.seconds
 	}
 	if mic.highest > 0 && (mic.dominant >= closeAfter || mic.highest < faintPeak) {
@@ -226,10 +251,9 @@ func (mo *Monitor) findDamage(marks []Marks) bool {
 
 func (mo *Monitor) followLevels() {
 	loudest := mo.loudestBut(-1)
-	active := loudest > activeRatio*mo.level
+	active := mo.usual.Hear(loudest, mo.seconds, levelMemory)
 	if active {
 		mo.sounded += mo.seconds
-		mo.level += (loudest - mo.level) * min(1, mo.seconds/min(mo.sounded, levelMemory))
 	}
 	for m := range mo.mics {
 		mic := &mo.mics[m]
@@ -242,6 +266,6 @@ func (mo *Monitor) followLevels() {
 				mic.weak = 0
 			}
 		}
-		mo.note(m, Weak, mo.usable[m] && mic.weak >= weakAfter && mic.dominant < closeAfter)
+		mo.note(m, Weak, mo.usable[m] && !mo.verdict.Alone[m] && mic.weak >= weakAfter && mic.dominant < closeAfter)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/kernel/fft"
+	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -31,32 +31,29 @@ type noiseTest struct {
 	steady []bool
 	noisy  []bool
 
-	fft            *fft.Real
-	window, padded []float32
-	a, b           []float32 // Spectra: real parts, then imaginary.
-	sums           []crossBin
+	transform       *stft.Transform
+	window, changes []float32
+	a, b            []float32 // Spectra: real parts, then imaginary.
+	sums            []crossBin
 }
 
 type crossBin struct{ aa, bb, re, im float64 }
 
 func newNoiseTest(rate, mics int) *noiseTest {
 	frame := 1 << (bits.Len(uint(noiseFrameTime*float64(rate))) - 1)
-	t := &noiseTest{
-		frame:  frame,
-		recent: audio.NewBlock(mics, noiseFrames*frame),
-		power:  make([]float32, mics),
-		steady: make([]bool, mics),
-		noisy:  make([]bool, mics),
-		fft:    fft.New(frame),
-		padded: make([]float32, frame),
-		a:      make([]float32, frame),
-		b:      make([]float32, frame),
-		sums:   make([]crossBin, frame/2),
+	return &noiseTest{
+		frame:     frame,
+		recent:    audio.NewBlock(mics, noiseFrames*frame),
+		power:     make([]float32, mics),
+		steady:    make([]bool, mics),
+		noisy:     make([]bool, mics),
+		transform: stft.New(frame),
+		window:    stft.Hann(frame, 1),
+		changes:   make([]float32, frame),
+		a:         make([]float32, frame),
+		b:         make([]float32, frame),
+		sums:      make([]crossBin, frame/2),
 	}
-	for i := range frame {
-		t.window = append(t.window, float32(1-math.Cos(2*math.Pi*float64(i)/float64(frame))))
-	}
-	return t
 }
 
 // check returns which candidates are noise, given the usual power of the sound.
@@ -68,7 +65,7 @@ func (t *noiseTest) check(step audio.Block, candidates []bool, level float64) []
 	}
 	for m := range t.recent {
 		loud := float64(t.power[m]) > max(noiseFloor, noiseToLevel*level)
-		t.noisy[m] = candidates[m] && t.steady[m] && loud && t.standsApart(m, candidates)
+		t.noisy[m] = candidates[m] && t.steady[m] && loud && t.standsApart(m, candidates) && !t.tonal()
 	}
 	return t.noisy
 }
@@ -79,7 +76,7 @@ func (t *noiseTest) measure(x []float32) (power float32, steady bool) {
 	for at := 0; at < len(x); at += t.frame {
 		frame := x[at : at+t.frame]
 		power += vec.Dot(frame, frame)
-		change := difference(t.padded, frame)
+		change := difference(t.changes, frame)
 		energy := vec.Dot(change, change)
 		least, most = min(least, energy), max(most, energy)
 	}
@@ -106,10 +103,8 @@ func (t *noiseTest) coherence(a, b []float32) float64 {
 	clear(t.sums)
 	bins := len(t.sums)
 	for at := 0; at+t.frame <= len(a); at += t.frame / 2 {
-		vec.Mul(t.padded, a[at:], t.window)
-		t.fft.Forward(t.a[:bins], t.a[bins:], t.padded)
-		vec.Mul(t.padded, b[at:], t.window)
-		t.fft.Forward(t.b[:bins], t.b[bins:], t.padded)
+		t.transform.Analyse(t.a[:bins], t.a[bins:], a[at:], t.window)
+		t.transform.Analyse(t.b[:bins], t.b[bins:], b[at:], t.window)
 		for f := range t.sums {
 			ar, ai, br, bi := float64(t.a[f]), float64(t.a[bins+f]), float64(t.b[f]), float64(t.b[bins+f])
 			s := &t.sums[f]
@@ -129,6 +124,19 @@ func (t *noiseTest) coherence(a, b []float32) float64 {
 		}
 	}
 	return sum / max(weights, math.SmallestNonzeroFloat32)
+}
+
+// tonal reports whether the first signal of the last coherence has most of its power in peaks above the
+// bins of mains hum. That is a held note, and no fault.
+func (t *noiseTest) tonal() bool {
+	const side, overSides = 3, 8 // Bins, and a ratio of power.
+	var peaks, total float64
+	for f, s := range t.sums {
+		if total += s.aa; f > side && f+side < len(t.sums) && s.aa > overSides*max(t.sums[f-side].aa, t.sums[f+side].aa) {
+			peaks += s.aa
+		}
+	}
+	return peaks > total/2
 }
 
 // difference returns x[i+1]-x[i], stored in buffer. It stresses high frequencies.

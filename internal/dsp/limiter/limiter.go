@@ -95,9 +95,10 @@ func New(rate, mics, tracks, lead int) *Limiter {
 	return l
 }
 
-// Process limits tracks in place. Both blocks have the same number of frames, all finite. The
+// Process limits tracks in place. They may always be fewer than New was told. Both blocks have the same number of frames, all finite. The
 // first lead frames of the tracks come from before the stream began, and are silenced.
 func (l *Limiter) Process(tracks, mics audio.Block) {
+	l.tracks = l.tracks[:len(tracks)]
 	for done := 0; done < mics.Frames(); {
 		if l.wait == 0 {
 			l.startCell()

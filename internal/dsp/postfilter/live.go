@@ -1,11 +1,10 @@
 package postfilter
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/kernel/fft"
+	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -24,15 +23,15 @@ const (
 type Live struct {
 	hop, phase int // Frames in a hop, and of this one so far.
 	lookAhead  int
-	history    audio.Block // [track][frame+hop]
+	history    *stft.History
 	suppressor *suppressor
 
 	taps, previous audio.Block // [track][2*lookAhead+1]
 	fadeIn         []float32   // [hop]
 
-	fft           *fft.Real
-	window, taper []float32
-	wave, re, im  []float32
+	transform      *stft.Transform
+	window, taper  []float32
+	change, re, im []float32
 }
 
 // LookAhead returns how many frames of delay a Live postfilter should take, out of those there are.
@@ -46,12 +45,12 @@ func NewLive(rate, tracks, lookAhead int) *Live {
 	p := &Live{
 		hop:        hop,
 		lookAhead:  lookAhead,
-		history:    audio.NewBlock(tracks, frame+hop),
+		history:    stft.NewHistory(tracks, frame),
 		suppressor: newSuppressor(tracks, frame/2, float64(hop)/float64(rate), liveTuning(float32(lookAhead)/float32(rate))),
 		taps:       audio.NewBlock(tracks, length),
 		previous:   audio.NewBlock(tracks, length),
-		fft:        fft.New(frame),
-		wave:       make([]float32, frame),
+		transform:  stft.New(frame),
+		change:     make([]float32, hop),
 		re:         make([]float32, frame/2),
 		im:         make([]float32, frame/2),
 	}
@@ -60,10 +59,10 @@ func NewLive(rate, tracks, lookAhead int) *Live {
 	}
 	fall := int(frameFallTime * float64(rate))
 	for i := range frame {
-		p.window = append(p.window, rise(i+1, frame-fall)*rise(frame-i, fall))
+		p.window = append(p.window, float32(stft.Rise(i+1, frame-fall)*stft.Rise(frame-i, fall)))
 	}
 	for lag := range lookAhead + 1 {
-		p.taper = append(p.taper, (1-rise(lag, lookAhead+1))/float32(frame)) // The inverse is unscaled.
+		p.taper = append(p.taper, float32(1-stft.Rise(lag, lookAhead+1))/float32(frame)) // The inverse is unscaled.
 	}
 	for i := range hop {
 		p.fadeIn = append(p.fadeIn, float32(i+1)/float32(hop))
@@ -76,15 +75,11 @@ func liveTuning(lookAhead float32) tuning {
 	return tuning{fastTime: 0.015, slowTime: 0.25, leakTime: 3, echoShare: 0.6, riseWeight: 0.2, caution: 12.5 + 1250*lookAhead}
 }
 
-// rise goes smoothly from 0 to 1 as i goes from 0 to n, and stays there.
-func rise(i, n int) float32 {
-	return float32(1-math.Cos(math.Pi*float64(min(i, n))/float64(n))) / 2
-}
-
 // Process filters tracks in place.
 func (p *Live) Process(tracks audio.Block) {
 	for done := 0; done < tracks.Frames(); {
 		n := min(tracks.Frames()-done, p.hop-p.phase)
+		p.history.Add(tracks, done, n)
 		for k, samples := range tracks {
 			p.filter(samples[done:done+n], k)
 		}
@@ -98,10 +93,7 @@ func (p *Live) Process(tracks audio.Block) {
 
 // filter fades from the last hop's filter to this one's.
 func (p *Live) filter(samples []float32, track int) {
-	now := len(p.window) + p.phase
-	copy(p.history[track][now:], samples)
-	x := p.history[track][now-2*p.lookAhead:]
-	change := p.wave[:len(samples)]
+	x, change := p.history.Last(track, len(samples)+2*p.lookAhead), p.change[:len(samples)]
 	clear(samples)
 	clear(change)
 	vec.FIR(samples, x, p.previous[track])
@@ -112,10 +104,8 @@ func (p *Live) filter(samples []float32, track int) {
 }
 
 func (p *Live) design() {
-	for k, history := range p.history {
-		copy(history, history[p.hop:])
-		vec.Mul(p.wave, history, p.window)
-		p.fft.Forward(p.re, p.im, p.wave)
+	for k := range p.taps {
+		p.transform.Analyse(p.re, p.im, p.history.Last(k, len(p.window)), p.window)
 		p.suppressor.hear(k, p.re, p.im)
 	}
 	p.taps, p.previous = p.previous, p.taps
@@ -123,10 +113,10 @@ func (p *Live) design() {
 	for k, taps := range p.taps {
 		p.suppressor.gains(p.re, k)
 		p.im[0] = p.re[len(p.re)-1] // The Nyquist term.
-		p.fft.Inverse(p.wave, p.re, p.im)
+		wave := p.transform.Inverse(p.re, p.im)
 		for lag, taper := range p.taper {
-			taps[p.lookAhead+lag] = taper * p.wave[lag]
-			taps[p.lookAhead-lag] = taper * p.wave[lag]
+			taps[p.lookAhead+lag] = taper * wave[lag]
+			taps[p.lookAhead-lag] = taper * wave[lag]
 		}
 	}
 }

@@ -80,6 +80,16 @@ func (k *Kernel) ShiftLeft(v Vec, bits int) Vec {
 	return k.vec(fmt.Sprintf("VPSLLD $%d, {1}, {0}", bits), both(fmt.Sprintf("VSHL $%d, V{1}.S4, V{0}.S4", bits)), v.value)
 }
 
+// ShiftRight shifts the bits of each lane, and fills with zeros.
+func (k *Kernel) ShiftRight(v Vec, bits int) Vec {
+	return k.vec(fmt.Sprintf("VPSRLD $%d, {1}, {0}", bits), both(fmt.Sprintf("VUSHR $%d, V{1}.S4, V{0}.S4", bits)), v.value)
+}
+
+// Or returns the bits that are set in a or b.
+func (k *Kernel) Or(a, b Vec) Vec {
+	return k.vec("VORPS {2}, {1}, {0}", both("VORR V{2}.B16, V{1}.B16, V{0}.B16"), a.value, b.value)
+}
+
 // Reduce combines all lanes of v into lane 0, with an operation such as k.Add or k.Max.
 func (k *Kernel) Reduce(v Vec, op func(a, b Vec) Vec) Vec {
 	v = op(v, k.High(v))

@@ -7,7 +7,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/framer"
-	"github.com/demix-audio/demix/internal/kernel/fft"
+	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -27,7 +27,7 @@ type Sketch struct {
 	frames int64
 
 	window       *framer.Framer
-	transform    *fft.Real
+	transform    *stft.Transform
 	taper        []float32
 	re, im       []float32
 	edges        [bands + 1]int // Bins.
@@ -45,12 +45,9 @@ type column struct {
 func NewSketch(rate, channels int) *Sketch {
 	size := 1 << bits.Len(uint(rate/50)) // 20 to 40 ms.
 	s := &Sketch{
-		rate: rate, window: framer.New(channels, size), transform: fft.New(size), span: 1, filled: 1,
-		taper: make([]float32, size), re: make([]float32, size/2), im: make([]float32, size/2),
+		rate: rate, window: framer.New(channels, size), transform: stft.New(size), span: 1, filled: 1,
+		taper: stft.Hann(size, 2/float64(size)), re: make([]float32, size/2), im: make([]float32, size/2),
 		columns: make([][]column, channels),
-	}
-	for i := range s.taper {
-		s.taper[i] = float32((1 - math.Cos(2*math.Pi*float64(i)/float64(size))) / float64(size))
 	}
 	// The bands are even on the mel scale, and leave out DC.
 	s.edges[0] = 1
@@ -90,12 +87,11 @@ func (s *Sketch) addWindow() {
 	for c, samples := range s.window.Block {
 		last := &s.columns[c][len(s.columns[c])-1]
 		last.peak = max(last.peak, mend(samples))
-		vec.Mul(samples, samples, s.taper)
-		s.transform.Forward(s.re, s.im, samples)
+		s.transform.Power(s.re, s.im, samples, s.taper)
 		for b := range last.power {
 			var sum float32
 			for k := s.edges[b]; k < s.edges[b+1]; k++ {
-				sum += s.re[k]*s.re[k] + s.im[k]*s.im[k]
+				sum += s.re[k]
 			}
 			last.power[b] += (sum/float32(s.edges[b+1]-s.edges[b]) - last.power[b]) / float32(s.filled)
 		}

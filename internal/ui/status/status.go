@@ -40,6 +40,7 @@ var faults = map[stream.FaultKind]struct{ name, advice string }{
 	stream.FaultSilent:    {"silent", "it was left out; if it is a microphone, check its cable"},
 	stream.FaultCopy:      {"copy", "it was left out; skip it with --channels"},
 	stream.FaultNoise:     {"noise", "it was left out; check its cable"},
+	stream.FaultBuzz:      {"buzz", "it was left out; move phones and routers away from its cable"},
 	stream.FaultProcessed: {"processed", "it was left out; skip it with --channels"},
 	stream.FaultWeak:      {"weak", "raise its gain"},
 	stream.FaultOffset:    {"offset", "that was removed"},

@@ -1,0 +1,162 @@
+package health
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/floor"
+	"github.com/demix-audio/demix/internal/dsp/framer"
+	"github.com/demix-audio/demix/internal/dsp/stft"
+	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+const (
+	sharingFrameTime = 0.064 // Seconds, rounded to a power of two. It spans the delays across a room.
+	sharingHz        = 4000
+
+	// In frames that sound.
+	sharingMemory, fewestSharingFrames = 48, 6
+
+	// Two channels' phases agree by 1 on average if they are unrelated, give or take 0.1.
+	unrelatedBelow, relatedAbove = 1.2, 1.9
+
+	// A frame sounds if it has this many times the power of its channel's quietest lately.
+	overQuietest, quietestRise = 4, 1.05
+
+	// Once all channels have shared sound for this many frames, they are taken to go on doing so.
+	settledFrames = 100
+)
+
+// A relation says whether two channels hear the same sound.
+type relation int
+
+const (
+	undecided relation = iota
+	unrelated
+	related
+)
+
+// sharingTest finds channels that share no sound with any other, such as the sides of a call. It sums
+// the phase differences of each pair while either sounds. However faint, bleed makes them agree.
+type sharingTest struct {
+	frame     *framer.Framer
+	transform *stft.Transform
+	window    []float32
+	re, im    []float32
+
+	phases   plane.Set       // [mic]: of unit magnitude, or zero.
+	sums     plane.Hermitian // Under the diagonal.
+	product  plane.Set
+	quietest []float32 // [mic]
+	sounds   []bool    // [mic]: in this frame,
+	sounded  []int     // and in how many so far.
+	pairs    [][]pair  // [mic][earlier mic]
+	shared   int       // Frames for which all have shared.
+}
+
+type pair struct {
+	relation
+	frames, chance float32 // Decaying sums of the frames' weights, and of their squares.
+}
+
+func newSharingTest(rate, mics int) *sharingTest {
+	size := 1 << (bits.Len(uint(1.4*sharingFrameTime*float64(rate))) - 1)
+	bins := min(size/2, sharingHz*size/rate/plane.Width*plane.Width)
+	t := &sharingTest{
+		frame: framer.New(mics, size), transform: stft.New(size), window: stft.Hann(size, 1),
+		re: plane.New(size / 2), im: plane.New(size / 2),
+		phases: plane.NewSet(2*mics, bins), sums: plane.NewHermitian(mics, bins), product: plane.NewSet(2, bins),
+		quietest: make([]float32, mics), sounds: make([]bool, mics), sounded: make([]int, mics),
+	}
+	for m := range mics {
+		t.pairs, t.quietest[m] = append(t.pairs, make([]pair, m)), math.MaxFloat32/2
+	}
+	return t
+}
+
+func (t *sharingTest) hear(step audio.Block, usable []bool) {
+	for m := range step {
+		if related, _ := t.relations(m, usable); usable[m] && !related {
+			t.shared = 0
+		}
+	}
+	for done := 0; done < step.Frames() && t.shared < settledFrames; {
+		n := min(step.Frames()-done, t.frame.Room())
+		if t.frame.Add(step, done, n) {
+			t.compare(usable)
+			t.shared++
+		}
+		done += n
+	}
+}
+
+func (t *sharingTest) compare(usable []bool) {
+	const keep = 1 - 1.0/sharingMemory
+	for m, x := range t.frame.Block {
+		t.analyse(m, x)
+		for other := range m {
+			if !usable[m] || !usable[other] || !t.sounds[m] && !t.sounds[other] {
+				continue
+			}
+			p, sum := &t.pairs[m][other], t.sums.Entry(m, other)
+			t.product.SetConjugateProduct(t.phases.Numbers(m, m+1), t.phases.Numbers(other, other+1))
+			sum.Mix(sum, t.product, keep, 1)
+			p.frames, p.chance = keep*p.frames+1, keep*keep*p.chance+1
+			power := t.product.At(0)
+			sum.Inner(power, sum)
+			switch agreement := plane.Sum(power) / float32(len(power)) / p.chance; {
+			case agreement > relatedAbove:
+				p.relation = related
+			case agreement < unrelatedBelow && p.frames > fewestSharingFrames:
+				p.relation = unrelated
+			}
+		}
+	}
+}
+
+func (t *sharingTest) analyse(m int, x []float32) {
+	t.transform.Analyse(t.re, t.im, x, t.window)
+	phase, magnitude := t.phases.Numbers(m, m+1), t.product.At(0)
+	copy(phase.At(0), t.re)
+	copy(phase.At(1), t.im)
+	phase.Inner(magnitude, phase)
+	plane.Affine(magnitude, magnitude, 1, floor.Silence)
+	plane.Sqrt(magnitude, magnitude)
+
+	// Magnitudes stress the upper bins, so that rumble hides no speech.
+	loudness := plane.Sum(magnitude)
+	t.quietest[m] = min(quietestRise*t.quietest[m], loudness*loudness)
+	if t.sounds[m] = loudness*loudness > overQuietest*t.quietest[m] && vec.Peak(x) > 0; t.sounds[m] {
+		t.sounded[m]++
+	}
+	plane.Div(phase.At(0), phase.At(0), magnitude)
+	plane.Div(phase.At(1), phase.At(1), magnitude)
+}
+
+// relations reports whether m is known to be related to some usable channel, and to be unrelated to some.
+func (t *sharingTest) relations(m int, usable []bool) (anyRelated, anyUnrelated bool) {
+	for other, ok := range usable {
+		if ok && other != m {
+			r := t.pairs[max(m, other)][min(m, other)].relation
+			anyRelated, anyUnrelated = anyRelated || r == related, anyUnrelated || r == unrelated
+		}
+	}
+	return anyRelated, anyUnrelated
+}
+
+// alone sets which usable channels share nothing. Beside microphones that do share, one that has had
+// only its own steady noise is not among them.
+func (t *sharingTest) alone(dst, usable []bool) {
+	room := false
+	for m, ok := range usable {
+		related, unrelated := t.relations(m, usable)
+		dst[m], room = ok && unrelated && !related, room || ok && related
+	}
+	for m := range dst {
+		dst[m] = dst[m] && (!room || t.hasSounded(m))
+	}
+}
+
+func (t *sharingTest) hasSounded(m int) bool { return t.sounded[m] > fewestSharingFrames }

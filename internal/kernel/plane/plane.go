@@ -1,0 +1,156 @@
+// Package plane does arithmetic and small complex linear algebra for all bins of a spectrum at once,
+// one bin to a vector lane. A plane is one real number for each bin.
+//
+// Every length is a multiple of Width. The first slice sets the length, a function panics if another
+// is too short, and dst may be an operand unless a comment says otherwise.
+package plane
+
+import (
+	"math"
+
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+//go:generate go run gen.go
+
+// Width is the number of bins that a kernel takes at a time.
+const Width = 16
+
+// vectorized checks the lengths of a kernel's operands, and reports whether to use assembly.
+func vectorized(dst, a, b []float32) bool {
+	if len(dst)%Width != 0 || len(a) < len(dst) || len(b) < len(dst) {
+		panic("plane: lengths do not fit")
+	}
+	return vec.Vectorized()
+}
+
+// Div sets dst[i] to a[i]/b[i].
+func Div(dst, a, b []float32) {
+	if vectorized(dst, a, b) {
+		divVector(dst, a, b)
+		return
+	}
+	for i := range dst {
+		dst[i] = a[i] / b[i]
+	}
+}
+
+// Max sets dst[i] to the greater of a[i] and b[i].
+func Max(dst, a, b []float32) {
+	if vectorized(dst, a, b) {
+		maxVector(dst, a, b)
+		return
+	}
+	for i := range dst {
+		dst[i] = max(a[i], b[i])
+	}
+}
+
+// Min sets dst[i] to the lesser of a[i] and b[i].
+func Min(dst, a, b []float32) {
+	if vectorized(dst, a, b) {
+		minVector(dst, a, b)
+		return
+	}
+	for i := range dst {
+		dst[i] = min(a[i], b[i])
+	}
+}
+
+// Clamp sets dst[i] to x[i], held between least and most.
+func Clamp(dst, x []float32, least, most float32) {
+	if vectorized(dst, x, x) {
+		clampVector(dst, x, least, most)
+		return
+	}
+	for i := range dst {
+		dst[i] = min(max(x[i], least), most)
+	}
+}
+
+// AtLeast sets dst[i] to the greater of x[i] and least.
+func AtLeast(dst, x []float32, least float32) { Clamp(dst, x, least, math.MaxFloat32) }
+
+// Affine sets dst[i] to gain*x[i] + offset.
+func Affine(dst, x []float32, gain, offset float32) {
+	if vectorized(dst, x, x) {
+		affineVector(dst, x, gain, offset)
+		return
+	}
+	for i := range dst {
+		dst[i] = gain*x[i] + offset
+	}
+}
+
+// Mix sets dst[i] to gainA*a[i] + gainB*b[i].
+func Mix(dst, a, b []float32, gainA, gainB float32) {
+	if vectorized(dst, a, b) {
+		mixVector(dst, a, b, gainA, gainB)
+		return
+	}
+	for i := range dst {
+		dst[i] = gainA*a[i] + gainB*b[i]
+	}
+}
+
+// Sqrt sets dst[i] to the square root of x[i].
+func Sqrt(dst, x []float32) {
+	if vectorized(dst, x, x) {
+		sqrtVector(dst, x)
+		return
+	}
+	for i := range dst {
+		dst[i] = float32(math.Sqrt(float64(x[i])))
+	}
+}
+
+// Log2 sets dst[i] to the binary logarithm of x[i], to within 1e-4. x[i] is positive and normal.
+func Log2(dst, x []float32) {
+	if vectorized(dst, x, x) {
+		log2Vector(dst, x)
+		return
+	}
+	for i := range dst {
+		dst[i] = float32(math.Log2(float64(x[i])))
+	}
+}
+
+// Exp2 sets dst[i] to 2 to the power x[i], to within 1e-4 of itself. The power is held between ±100.
+func Exp2(dst, x []float32) {
+	if vectorized(dst, x, x) {
+		exp2Vector(dst, x)
+		return
+	}
+	for i := range dst {
+		dst[i] = float32(math.Exp2(float64(min(max(x[i], -100), 100))))
+	}
+}
+
+// Sum returns the sum of x.
+func Sum(x []float32) (sum float32) {
+	if vectorized(x, x, x) {
+		return sumVector(x)
+	}
+	for _, v := range x {
+		sum += v
+	}
+	return sum
+}
+
+// Fill sets every dst[i] to v.
+func Fill(dst []float32, v float32) {
+	clear(dst)
+	Affine(dst, dst, 0, v)
+}
+
+// Smooth sets dst[i] to the mean of x[i] and its two neighbours. At either end x[i] stands in for the
+// missing one. dst must not overlap x.
+func Smooth(dst, x []float32) {
+	const third = float32(1) / 3
+	n := len(dst)
+	inner := dst[1 : n-1]
+	vec.Scale(inner, x, third)
+	vec.MulAdd(inner, x[1:], third)
+	vec.MulAdd(inner, x[2:n], third)
+	dst[0], dst[n-1] = (2*x[0]+x[1])*third, (2*x[n-1]+x[n-2])*third
+}

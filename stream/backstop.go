@@ -1,0 +1,95 @@
+package stream
+
+import (
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/fade"
+	"github.com/demix-audio/demix/internal/dsp/floor"
+	"github.com/demix-audio/demix/internal/dsp/level"
+	"github.com/demix-audio/demix/internal/dsp/stft"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+const (
+	// steadySeconds is how long noise must last before it may be dropped.
+	steadySeconds = 8
+
+	// leastKept is the share of the loudest microphone's sound below which the tracks have lost it. A room
+	// can make one note that much weaker at the microphone that a track sounds like.
+	leastKept = 0.08
+
+	// keptSeconds is how long the tracks get credit for their sound. It spans the way across a room.
+	keptSeconds = 0.03
+
+	// A microphone with this many times the energy of any other is close to what it hears.
+	closeRatio = 4
+)
+
+// A backstop keeps the promise that whatever sounds on a healthy microphone is in some track. It compares
+// the two in every tick, and passes on a microphone for as long as the engine drops more than steady noise.
+type backstop struct {
+	tick    int
+	history *stft.History // [mic]: the engine's input, in time with the tracks.
+	meter   *floor.Meter
+	kept    level.Peak   // The tracks' energy in a tick.
+	faders  []fade.Fader // [mic]
+	heard   audio.Block
+
+	// home is the microphone that is being passed on if it is close to its sound, or else -1.
+	home int
+}
+
+func newBackstop(rate, mics, latency int) *backstop {
+	meter := floor.NewMeter(rate, steadySeconds, true)
+	return &backstop{
+		tick: rate / floor.TicksPerSecond, history: stft.NewHistory(mics, meter.Frames()+latency), meter: meter,
+		faders: fade.New(mics, rate, fadeSeconds), heard: make(audio.Block, mics), home: -1,
+	}
+}
+
+// rescue adds to dst what the engine has dropped. Its input ran latency frames ahead of that.
+func (b *backstop) rescue(dst []float32, latency int) {
+	for m := range b.faders {
+		b.faders[m].Add(dst, b.history.Last(m, latency+len(dst)))
+	}
+}
+
+// judge ends a tick in which the engine put out some energy.
+func (b *backstop) judge(energy float64, usable []bool, latency int) {
+	b.kept.Follow(energy, level.Decay(1.0/floor.TicksPerSecond, keptSeconds))
+	b.heard = b.heard[:0]
+	loudest, most, next := -1, 0.0, 0.0
+	for m, ok := range usable {
+		if !ok {
+			continue
+		}
+		b.heard = append(b.heard, b.history.Last(m, latency+b.meter.Frames()))
+		x := b.history.Last(m, latency+b.tick)[:b.tick]
+		e := float64(vec.Dot(x, x))
+		if b.faders[m].Target > 0 {
+			e *= 1.5 // Changing microphones for less would only add phasing.
+		}
+		if next = max(next, min(e, most)); e > most {
+			loudest, most = m, e
+		}
+	}
+	b.meter.Hear(b.heard)
+	for m := range b.faders {
+		b.faders[m].Target = 0
+	}
+	if owed := leastKept * b.meter.Share * most; b.meter.Sounds && float64(b.kept) < owed {
+		b.faders[loudest].Target = float32(1 - float64(b.kept)/owed)
+		if b.home = -1; most > closeRatio*next {
+			b.home = loudest
+		}
+	}
+}
+
+// active reports whether the next tick has anything to rescue.
+func (b *backstop) active() bool {
+	for m := range b.faders {
+		if !b.faders[m].Shut() {
+			return true
+		}
+	}
+	return false
+}

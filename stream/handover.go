@@ -1,0 +1,172 @@
+package stream
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/health"
+	"github.com/demix-audio/demix/ringbuffer"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+const (
+	// backlogSeconds is how far a live learner may fall behind before it misses audio.
+	backlogSeconds = 2
+
+	// pollsPerStep is how often a live learner looks for work. Waking it would take a lock.
+	pollsPerStep = 25
+)
+
+// A handover carries audio from the audio path to the learner's goroutine, and models and verdicts back.
+type handover struct {
+	live bool
+
+	in     *ringbuffer.Producer
+	out    *ringbuffer.Consumer
+	orders []order // A ring, with one for each step in the ring of audio.
+
+	steps         int64        // Ended on the audio path.
+	sent, done    atomic.Int64 // Steps.
+	late, dropped atomic.Int64
+	dropping      bool // There was no room for this step.
+
+	// Each side owns a parcel, and trades it for the one in the mailbox.
+	mailbox atomic.Pointer[parcel]
+	spare   *parcel
+
+	verdict atomic.Uint64 // The latest micVerdict.
+
+	wake, finished chan struct{} // Not used when live.
+	stopped        chan struct{}
+	stop           func()
+
+	learner *learner
+}
+
+// An order goes with each step of audio.
+type order struct {
+	number         int64
+	marks          []health.Marks
+	note           int
+	frozen, forget bool
+}
+
+type parcel struct {
+	model engine.Model
+	fresh atomic.Bool
+}
+
+func startHandover(l *learner, spec engine.Spec, live bool) *handover {
+	steps := 2
+	if live {
+		steps += backlogSeconds * spec.Rate / spec.Step
+	}
+	h := &handover{
+		live:     live,
+		orders:   make([]order, steps),
+		spare:    &parcel{model: l.trainer.NewModel()},
+		wake:     make(chan struct{}, 1),
+		finished: make(chan struct{}, 1),
+		stopped:  make(chan struct{}),
+		learner:  l,
+	}
+	h.stop = sync.OnceFunc(func() { close(h.stopped) })
+	h.in, h.out = ringbuffer.New(spec.Mics, steps*spec.Step)
+	for i := range h.orders {
+		h.orders[i].marks = make([]health.Marks, spec.Mics)
+	}
+	h.mailbox.Store(&parcel{model: l.trainer.NewModel()})
+	go h.run(spec, &parcel{model: l.trainer.NewModel()}, audio.NewBlock(spec.Mics, spec.Step))
+	return h
+}
+
+// hear takes audio that lies within one step.
+func (h *handover) hear(mics audio.Block) {
+	if !h.dropping {
+		h.in.Write(mics)
+	}
+}
+
+// collect ends a step. It gives the processor what was learned from the step before, and returns the
+// verdict on that step and the processor's note on this one.
+func (h *handover) collect(p engine.Processor) (verdict micVerdict, note int) {
+	sent := h.sent.Load()
+	if !h.live && sent > 0 {
+		select {
+		case <-h.finished:
+		case <-h.stopped:
+		}
+	}
+	if h.live && h.done.Load() < sent {
+		h.late.Add(1)
+	}
+	if h.mailbox.Load().fresh.Load() {
+		h.spare = h.mailbox.Swap(h.spare)
+		h.spare.model, note = p.EndStep(h.spare.model)
+		h.spare.fresh.Store(false)
+	} else {
+		_, note = p.EndStep(nil)
+	}
+	return unpackVerdict(h.verdict.Load()), note
+}
+
+// send follows collect, and sends off the step with an order, whose marks it copies. It reports whether
+// there was room.
+func (h *handover) send(o order) (sent bool) {
+	if sent = !h.dropping; sent {
+		slot := &h.orders[h.sent.Load()%int64(len(h.orders))]
+		copy(slot.marks, o.marks)
+		o.number, o.marks = h.steps, slot.marks
+		*slot = o
+		if h.sent.Add(1); !h.live {
+			select {
+			case h.wake <- struct{}{}:
+			case <-h.stopped:
+			}
+		}
+	} else {
+		h.dropped.Add(1)
+	}
+	h.steps++
+	h.dropping = h.sent.Load()-h.done.Load() >= int64(len(h.orders))
+	return sent
+}
+
+// run is the learner's goroutine.
+func (h *handover) run(spec engine.Spec, own *parcel, step audio.Block) {
+	var poll <-chan time.Time
+	if h.live {
+		ticker := time.NewTicker(time.Duration(spec.Step) * time.Second / time.Duration(spec.Rate*pollsPerStep))
+		defer ticker.Stop()
+		poll = ticker.C
+	}
+	for {
+		select {
+		case <-h.stopped:
+			return
+		case <-poll:
+			for h.done.Load() < h.sent.Load() {
+				own = h.learnStep(own, step)
+			}
+		case <-h.wake:
+			own = h.learnStep(own, step)
+			h.finished <- struct{}{}
+		}
+	}
+}
+
+func (h *handover) learnStep(own *parcel, step audio.Block) *parcel {
+	h.out.Read(step)
+	start, o := time.Now(), &h.orders[h.done.Load()%int64(len(h.orders))]
+	verdict, outcome := h.learner.learn(own.model, step, o)
+	forgot := o.forget
+	if h.verdict.Store(verdict.pack()); outcome == engine.Learned || outcome == engine.Settled {
+		own.fresh.Store(true)
+		own = h.mailbox.Swap(own)
+	}
+	h.done.Add(1)
+	h.learner.tally.add(h.learner.checker.monitor, outcome, forgot, time.Since(start))
+	return own
+}

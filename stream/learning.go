@@ -1,0 +1,27 @@
+package stream
+
+import (
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+// A learner is all that runs beside the audio path: the check of the microphones, then the engine's Trainer.
+type learner struct {
+	checker *checker
+	trainer engine.Trainer
+	tally   tally
+	next    int64 // The step after the last that the Trainer heard.
+}
+
+// learn lets the Trainer fill dst from one step.
+func (l *learner) learn(dst engine.Model, mics audio.Block, o *order) (micVerdict, engine.Outcome) {
+	verdict, step := l.checker.check(mics, o.marks)
+	if o.forget {
+		l.trainer.Forget()
+	}
+	if o.frozen {
+		return verdict, engine.Unchanged
+	}
+	step.Number, step.Skipped, step.Note, l.next = o.number, o.number-l.next, o.note, o.number+1
+	return verdict, l.trainer.Train(dst, step)
+}

@@ -1,0 +1,101 @@
+package stream
+
+import (
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/health"
+	"github.com/demix-audio/demix/internal/dsp/stft"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+// largestSample is far above any sound, and low enough that its energy cannot overflow.
+const largestSample = 1e15
+
+// A stage runs an engine's Processor, and trusts nothing that it puts out.
+type stage struct {
+	processor engine.Processor
+	latency   int
+	inTime    bool // The gate works on the same audio as the engine, which has no foresight.
+
+	verdict    micVerdict
+	conditions engine.Conditions
+	bypass     *bypass
+	bypassed   []bool // [track]
+	backstop   *backstop
+
+	output *stft.History // The tracks, then unowned sound, as the engine made them.
+	tick   int
+	failed bool
+}
+
+func newStage(halves engine.Halves, spec engine.Spec, tick int) *stage {
+	return &stage{
+		processor: halves.Processor, latency: halves.Latency, inTime: halves.Foresight == 0, tick: tick,
+		conditions: engine.Conditions{Usable: make([]bool, spec.Mics), Reserved: make([]bool, halves.Tracks)},
+		bypass:     newBypass(spec.Rate, spec.Mics, halves.Latency, tick), bypassed: make([]bool, halves.Tracks),
+		backstop: newBackstop(spec.Rate, spec.Mics, halves.Latency), output: stft.NewHistory(halves.Tracks+1, tick),
+	}
+}
+
+// prepare starts a tick.
+func (s *stage) prepare(gate *health.Gate, hold bool) {
+	c, v := &s.conditions, s.verdict
+	clear(c.Reserved)
+	clear(s.bypassed)
+	for m := range c.Usable {
+		c.Usable[m] = !(v.faulty | v.bypassed()).has(m) && !(s.inTime && gate.Muted(m))
+		track := m % len(c.Reserved)
+		c.Reserved[track] = c.Reserved[track] || v.sounded.has(m)
+		s.bypassed[track] = s.bypassed[track] || v.bypassed().has(m)
+	}
+	c.Hold = hold
+	s.bypass.choose(v.bypassed())
+	s.processor.Prepare(c)
+}
+
+// process uses up mics.
+func (s *stage) process(tracks audio.Block, unowned []float32, mics audio.Block) {
+	s.bypass.take(mics)
+	s.backstop.history.Add(mics, 0, len(unowned))
+	clear(unowned)
+	s.processor.Process(tracks, unowned, mics)
+
+	s.output.Grow(len(unowned))
+	for k, samples := range tracks {
+		s.check(k, samples)
+	}
+	s.check(len(tracks), unowned)
+	s.backstop.rescue(unowned, s.latency)
+	s.bypass.give(tracks)
+}
+
+// check silences what is not sound in one channel of the output, and notes the rest.
+func (s *stage) check(channel int, samples []float32) {
+	if sound := vec.Peak(samples) <= largestSample; !sound { // NaN is not sound.
+		for i, v := range samples {
+			if sound := max(v, -v) <= largestSample; !sound {
+				samples[i], s.failed = 0, true
+			}
+		}
+	}
+	copy(s.output.Last(channel, len(samples)), samples)
+}
+
+// endTick returns the track that unowned sound must go to, or -1 to leave that to the engine.
+func (s *stage) endTick(voices *engine.Voices) (home int) {
+	s.processor.EndTick(voices)
+	var energy float32
+	for channel := range len(s.bypassed) + 1 {
+		x := s.output.Last(channel, s.tick)
+		energy += vec.Dot(x, x)
+	}
+	if s.backstop.judge(float64(energy), s.conditions.Usable, s.latency); s.backstop.active() {
+		return s.backstop.home
+	}
+	return -1
+}
+
+func (s *stage) reset() {
+	s.processor.Reset()
+	s.failed = false
+}
