@@ -1,0 +1,67 @@
+package echo
+
+import (
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/convolve"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+// A microphone holds all that concerns one channel.
+type microphone struct {
+	*grid
+	history []float32 // The last two hops, and then this one.
+	path    *path
+
+	convolver *convolve.Convolver
+	spare     *convolve.Filter
+	estimate  []float32 // Of the echo in this tick.
+	view      audio.Block
+	guard     guard
+}
+
+// newMicrophone returns one whose filter can change at the given frame of each hop.
+func newMicrophone(g *grid, changeAt int) *microphone {
+	m := &microphone{
+		grid: g, history: make([]float32, g.partition+g.hop), path: newPath(g), estimate: make([]float32, tick),
+		view: make(audio.Block, 1), guard: newGuard(g.Rate),
+	}
+	m.convolver = convolve.New(convolve.Config{Inputs: g.References, Outputs: 1, Taps: g.taps(), Period: g.hop, Fade: tick}, m.path.taps)
+	m.spare = m.convolver.NewFilter()
+	head := (g.hop - changeAt) % g.hop // The convolver changes filters only at the start of its own periods.
+	m.convolver.Process(audio.NewBlock(1, head), audio.NewBlock(g.References, head))
+	return m
+}
+
+// heard returns the last two whole hops.
+func (m *microphone) heard() []float32 { return m.history[:m.partition] }
+
+// cancel takes the echo of played off src. They lie within one tick, from frame at of the hop.
+func (m *microphone) cancel(dst, src []float32, played audio.Block, at int) {
+	copySound(m.history[m.partition+at:], src)
+	m.view[0] = m.estimate[at%tick:][:len(src)]
+	m.convolver.Process(m.view, played)
+	copy(dst, src)
+	if m.path.active {
+		m.guard.subtract(dst, m.history[m.partition+at:], m.view[0], at%tick)
+	}
+}
+
+// endTick is called once the hop has the given frames.
+func (m *microphone) endTick(frames int) {
+	m.guard.judge(m.history[m.partition+frames-tick:][:tick], m.estimate)
+}
+
+func (m *microphone) endHop() { copy(m.history, m.history[m.hop:]) }
+
+// alive reports whether the last two hops had any sound. A muted microphone says nothing of the room.
+func (m *microphone) alive() bool { return vec.Peak(m.heard()) > 0 }
+
+func (m *microphone) learn(w *workspace, p *playback, l *loudspeaker) {
+	if m.path.active && l.changed {
+		m.path.follow(w, l.change)
+	}
+	if m.alive() && m.path.learn(w, p, m.heard()) {
+		m.spare.Set(m.path.taps)
+		m.spare = m.convolver.Switch(m.spare)
+	}
+}
