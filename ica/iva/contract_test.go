@@ -95,9 +95,9 @@ func TestFiltersKeepTheirShapeWhateverTheLearnerHears(t *testing.T) {
 		}
 		step, usable := audio.NewBlock(spec.Mics, spec.Step), slices.Repeat([]bool{true}, spec.Mics)
 		kind, filters := -1, 0
-		for i := range steps {
+		for i := range steps + learner.Shape().Foresight/spec.Step {
 			for mic := range step {
-				copy(step[mic], mix[mic][i*spec.Step:])
+				copy(step[mic], mix[mic][i%steps*spec.Step:])
 				if i > 30 && random.IntN(40) == 0 {
 					usable[mic] = !usable[mic]
 				}
@@ -120,7 +120,7 @@ func TestFiltersKeepTheirShapeWhateverTheLearnerHears(t *testing.T) {
 				}
 			}
 		}
-		if filters == 0 && !spec.Offline {
+		if filters == 0 {
 			t.Errorf("seed %d, %+v: no filter", seed, spec)
 		}
 	}
@@ -130,5 +130,40 @@ func TestAWindowThatNeedsTooMuchMemoryIsRefused(t *testing.T) {
 	_, err := stream.New(stream.Config{Engine: iva.Engine, Rate: 192000, Mics: 16, Window: 10 * time.Minute})
 	if err == nil || !strings.Contains(err.Error(), "choose at most 1m9s") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// lastFilter returns what a learner that counts talkers has made of a scene at its end.
+func lastFilter(t *testing.T, scene room.Scene) (last engine.Filter) {
+	t.Helper()
+	const step = 2048
+	mix := roomtest.Render(t, scene).Mix
+	learner, err := iva.Engine(engine.Spec{Rate: scene.Rate, Mics: len(mix), Tracks: len(mix), CountTalkers: true, Step: step, Delay: 160})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for at := 0; at+step <= mix.Frames(); at += step {
+		if filter := learner.Learn(mix.Slice(nil, at, at+step), slices.Repeat([]bool{true}, len(mix))); filter != nil {
+			last = engine.Filter{Mics: slices.Clone(filter.Mics), Misfit: filter.Misfit}
+		}
+	}
+	return last
+}
+
+func TestMisfitTellsAStillRoomFromPeople(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	for _, mics := range [][]room.Point{room.Pair(), room.Puck()} {
+		still := lastFilter(t, room.Talkers(2, mics, 18)).Misfit
+		people := lastFilter(t, room.Gathering(mics, 18, room.Person(0), room.Person(1))).Misfit
+		if t.Logf("%d microphones: %.4f when still, %.4f among people", len(mics), still, people); !(0 < still && still < 0.007 && 0.007 < people && people <= 1) {
+			t.Error("want 0.007 between them")
+		}
+	}
+}
+
+func TestFilterNamesTheMicrophoneOfEachTrack(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	if got := lastFilter(t, room.Talkers(2, room.CloseMics(3), 12)).Mics; !slices.Equal(got, []int{0, 1, -1}) {
+		t.Errorf("two talkers at the first of three close microphones sound like %v", got)
 	}
 }

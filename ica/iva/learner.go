@@ -2,6 +2,7 @@ package iva
 
 import (
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
@@ -12,6 +13,9 @@ const (
 
 	// polishUpdates is how many more updates a finished recording gets once it falls silent.
 	polishUpdates = 3
+
+	// unrestSeconds is how much sound Filter.Misfit is averaged over.
+	unrestSeconds = 3
 )
 
 // Engine makes a learner for rooms. The default window is 30 s.
@@ -43,12 +47,13 @@ type learner struct {
 	stale    bool    // The model needs an update, however little is fresh.
 	polished int     // Updates since the last sound.
 	trial    trial
+	unrest   level.Mean // Filter.Misfit. Once settled, it is under 0.007 in a still room, and above among people.
 }
 
 func (l *learner) Shape() engine.Shape { return l.shape }
 
 func (l *learner) Forget() {
-	*l = learner{plan: l.plan, memory: newMemory(l.spec.Mics, l.longest, l.window), trial: newTrial()}
+	*l = learner{plan: l.plan, memory: newMemory(l.spec.Mics, l.longest, l.window), trial: newTrial(), unrest: level.Mean{Value: 1}}
 	l.spectra.start(l.memory, l.spec.Rate, l.shortest)
 	l.model = model{spectra: &l.spectra, solver: newSolver(l.spec.Mics)}
 	l.roster = roster{tracks: l.spec.Tracks, expect: !l.spec.CountTalkers}
@@ -91,7 +96,8 @@ func (l *learner) hear(mics audio.Block, faulty set) {
 			l.fresh += l.spectra.hopSeconds()
 			l.polished = 0
 			if l.model.rows > 0 {
-				l.watch.observe(&l.model, slot, l.age > watchAge, l.roster.talkers() == 0)
+				frame, seconds := l.watch.observe(&l.model, slot, l.age > watchAge, l.roster.talkers() == 0)
+				l.unrest.Add(frame.unrest(), seconds, unrestSeconds)
 			}
 		})
 	}
@@ -167,7 +173,7 @@ func (l *learner) update() {
 	// A settled model's last filters are better than those with a row on trial.
 	onTrial := l.spec.CountTalkers && l.model.rows > max(1, l.roster.talkers().len())
 	if !onTrial || l.age < 2*trialSeconds {
-		l.designer.begin(l.age, l.watch.usualMisfit())
+		l.designer.begin(l.age, min(1, max(0, l.unrest.Value)))
 	}
 	l.fresh, l.stale, l.watch.sinceUpdate = 0, false, misfit{}
 }

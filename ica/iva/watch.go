@@ -24,6 +24,7 @@ const (
 // the loud ones turned down.
 type misfit struct {
 	unexplained, whole float64
+	leaked             float64 // The part of unexplained that lies between the rows.
 	typical            float64 // The whole power of the memory's average frame.
 	rows               [maxRows]float64
 }
@@ -31,12 +32,20 @@ type misfit struct {
 func (f *misfit) add(other misfit) {
 	f.unexplained += other.unexplained
 	f.whole += other.whole
+	f.leaked += other.leaked
 	for k, p := range other.rows {
 		f.rows[k] += p
 	}
 }
 
 func (f *misfit) share() float64 { return min(1, max(0, f.unexplained)/(f.whole+silence)) }
+
+// unrest is like share, but means the same for any number of microphones. What spare ones hear outside
+// the rows is mostly late echoes, which a still room has too, so that counts less.
+func (f *misfit) unrest() float64 {
+	const outsideWeight = 0.1
+	return (f.leaked + outsideWeight*(f.unexplained-f.leaked)) / (f.whole + silence)
+}
 
 // A watch notices when the model stops explaining the newest frames: when someone arrives or moves.
 //
@@ -99,11 +108,12 @@ func (w *watch) loudRows() (rows set) {
 }
 
 // observe weighs one new frame. It gathers evidence only if armed. If nobody has talked yet, the model
-// fits noise, which it never explained, so any sound 10 dB above that counts too.
-func (w *watch) observe(m *model, slot int, armed, nobody bool) {
+// fits noise, which it never explained, so any sound 10 dB above that counts too. It returns the frame's
+// misfit, and the seconds of sound that it stands for.
+func (w *watch) observe(m *model, slot int, armed, nobody bool) (frame misfit, seconds float64) {
 	const mostFall, mostRise = 0.4, 1.5 // So that no single frame decides.
-	frame := w.measure(m, slot)
-	seconds := m.spectra.hopSeconds() * min(1, 2*frame.whole/frame.typical) // Pauses say nothing.
+	frame = w.measure(m, slot)
+	seconds = m.spectra.hopSeconds() * min(1, 2*frame.whole/frame.typical) // Pauses say nothing.
 	if w.evidence == 0 {
 		w.onset, w.sinceOnset = m.spectra.frames[slot].end-int64(m.spectra.size/2), misfit{}
 	}
@@ -121,6 +131,7 @@ func (w *watch) observe(m *model, slot int, armed, nobody bool) {
 		keep := math.Exp(-seconds / usualSeconds)
 		w.usual, w.usualWeight = keep*w.usual+seconds*frame.share(), keep*w.usualWeight+seconds
 	}
+	return frame, seconds
 }
 
 // measure returns the misfit of a frame. It expects frames in order of time.
@@ -130,7 +141,8 @@ func (w *watch) measure(m *model, slot int) (f misfit) {
 		x := m.spectra.x.Tile(tile).Row(slot).Shaped(m.w.Cols, 1)
 		binwise.Mul(w.y, m.w.Tile(tile).Slice(0, m.rows), x)
 		binwise.MulH(w.outer, w.y, w.y)
-		unexplained := w.leak(w.past[i*m.rows*m.rows:], keep)
+		leaked := w.leak(w.past[i*m.rows*m.rows:], keep)
+		unexplained := leaked
 		if m.rows < m.spectra.mics.len() {
 			binwise.Mul(w.heard, m.solver.negatedAdjoint(m.b.Tile(tile).Slice(0, m.rows)), w.y)
 			vec.MulAdd(w.heard.Data, x.Data, 1)
@@ -138,6 +150,7 @@ func (w *watch) measure(m *model, slot int) (f misfit) {
 		}
 		typical := math.Sqrt(float64(trace(m.c.Tile(tile))) + silence)
 		f.unexplained += float64(unexplained) / typical
+		f.leaked += float64(leaked) / typical
 		f.whole += float64(vec.Dot(x.Data, x.Data)) / typical
 		f.typical += typical
 		for k := range m.rows {
