@@ -13,6 +13,8 @@ depends:
   - libc6 (>= ${LIBC})
   - libasound2
   - libportaudio2
+recommends:
+  - ffmpeg
 contents:
   - src: dist/stage/demix
     dst: /usr/bin/demix

@@ -24,7 +24,8 @@ func newLiveCommand() *cobra.Command {
 If the device goes away, the files get silence until it returns.
 
 On a terminal it shows meters and who is speaking, and takes keys: 1 to 8 play a track, l the
-loudest, b the raw microphone and 0 nothing; f freezes learning, r relearns and q quits.
+loudest, g the foreground, b the raw microphone and 0 nothing; f freezes learning, r relearns and
+q quits.
 
 Nothing plays without a key or --listen. Use headphones: through a loudspeaker, the volume is turned
 down until the microphones no longer feed back.`,

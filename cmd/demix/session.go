@@ -27,7 +27,7 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&f.Out, "out", "o", "", "`DIR` for track-1.wav and so on, or - for standard output")
-	flags.StringVar(&f.track, "track", "", "write only one track: `N` or loudest")
+	flags.StringVar(&f.track, "track", "", "write only one track: `N`, loudest or foreground")
 	flags.StringVar(&f.format, "format", "", "sample format of the tracks: s16, s24, s32, f32 or f64 (default: the input's)")
 	flags.BoolVar(&f.Report, "report", false, "also write DIR/report.html, a page that shows and plays the result")
 	flags.StringVar(&f.Events, "events", "", "write speech, faults and lost audio to `FILE` or - as they happen, as JSON lines")
@@ -35,7 +35,7 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.Force, "force", false, "replace the output of an earlier run")
 	flags.StringVar(&f.Channels, "channels", "", "`LIST` of the channels that are microphones, such as 2-5 or 1,3 (default: all)")
 	f.separation.register(cmd)
-	flags.StringVar(&f.listen, "listen", "", "play one track: `N` or loudest")
+	flags.StringVar(&f.listen, "listen", "", "play one track: `N`, loudest or foreground")
 	flags.StringVar(&f.Speaker, "output", "", "`DEVICE` that --listen plays on (default: the system's)")
 	flags.DurationVar(&f.Buffer, "buffer", 0, "audio that a device moves at once (default 10ms, or 40ms if it only goes to files)")
 	flags.BoolVar(&f.verbose, "verbose", false, "show the sound drivers' own messages")
@@ -76,12 +76,14 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 
 func parseTrack(track *session.Track, flag, value string) error {
 	switch n, _ := strconv.Atoi(value); {
-	case value == "loudest":
+	case value == session.Loudest.String():
 		*track = session.Loudest
+	case value == session.Foreground.String():
+		*track = session.Foreground
 	case n >= 1 && n <= stream.MaxSources:
 		*track = session.Track(n)
 	case value != "":
-		return usagef("--%s %q is no track: choose 1 to %d, or loudest", flag, value, stream.MaxSources)
+		return usagef("--%s %q is no track: choose 1 to %d, or loudest or foreground", flag, value, stream.MaxSources)
 	}
 	return nil
 }

@@ -6,9 +6,11 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/ui/liveview"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -20,14 +22,26 @@ type Track int
 
 // The choices that are not a number.
 const (
-	NoTrack Track = 0
-	Loudest Track = -1
+	NoTrack    Track = 0
+	Loudest    Track = liveview.Loudest
+	Foreground Track = liveview.Foreground
 )
 
-// selected returns the track as stream.Selector takes it.
+// String returns the track as the command line gives it.
+func (t Track) String() string {
+	switch t {
+	case Loudest:
+		return "loudest"
+	case Foreground:
+		return "foreground"
+	}
+	return strconv.Itoa(int(t))
+}
+
+// selected returns the track as a liveview.Choice holds it: a number counts from 0.
 func (t Track) selected() int {
-	if t == Loudest {
-		return stream.Loudest
+	if t < NoTrack {
+		return int(t)
 	}
 	return int(t) - 1
 }
@@ -38,6 +52,7 @@ type Config struct {
 	Separation stream.Config // The input sets Rate and Mics.
 	Engine     string        // The name of Separation.Engine.
 	Channels   string        // A list of those that are microphones, or "" for all.
+	Names      []string      // Of the tracks, in order.
 
 	Out      string           // A folder for the tracks, Piped or "".
 	Track    Track            // The only one to write, or NoTrack for all.

@@ -10,22 +10,18 @@ import (
 	"github.com/demix-audio/demix/stream"
 )
 
-// The channels that a listener's last selection chooses from.
-const (
-	playSilence = iota
-	playTrack
-	playFirstMic
-)
+// listenFrames is the most audio that a listener takes at once.
+const listenFrames = 4096
 
-// A listener plays a track, a raw microphone or silence, and fades between them.
+// A listener plays a track, a selection, a raw microphone or silence, and fades between them.
 type listener struct {
-	tracks  *stream.Selector
-	last    *selection
-	speaker *device.Output
-	guard   *feedback.Guard // Nil when the audio comes from files.
+	selector *stream.Selector // Of the job's output, then the microphones, then silence.
+	sink     audio.Sink
+	speaker  *device.Output
+	guard    *feedback.Guard // Nil when the audio comes from files.
 
-	made                      audio.Block // Silence, and the chosen track.
-	choices, tracksView, view audio.Block
+	silence, played     []float32
+	choices, view, mono audio.Block
 }
 
 // attachListener applies --listen, and lets keys start playback later.
@@ -51,14 +47,13 @@ func (s *session) listen(ctx context.Context, choice liveview.Choice) (err error
 			return err
 		}
 	}
-	switch {
+	switch firstMic := s.separator.Tracks() + stream.Selections; {
 	case choice.Mic != liveview.None:
-		l.last.Select(playFirstMic + choice.Mic)
+		l.selector.Select(firstMic + choice.Mic)
 	case choice.Track != liveview.None:
-		l.tracks.Select(choice.Track)
-		l.last.Select(playTrack)
+		l.selector.Select(s.channelOf(choice.Track))
 	default:
-		l.last.Select(playSilence)
+		l.selector.Select(firstMic + len(s.channels))
 	}
 	s.listener.Store(l)
 	return nil
@@ -73,17 +68,16 @@ func (s *session) openListener(ctx context.Context) (*listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	tracks, choices := s.separator.Tracks(), playFirstMic+len(s.channels)
+	choices := s.separator.Tracks() + stream.Selections + len(s.channels) + 1
 	l := &listener{
-		tracks: stream.NewSelector(s.rate(), tracks), speaker: speaker, made: audio.NewBlock(playFirstMic, selectionFrames),
-		choices: make(audio.Block, choices), tracksView: make(audio.Block, tracks), view: make(audio.Block, choices),
+		selector: stream.NewSelector(s.rate(), choices), sink: speaker, speaker: speaker,
+		silence: make([]float32, listenFrames), played: make([]float32, listenFrames),
+		choices: make(audio.Block, choices), view: make(audio.Block, choices), mono: make(audio.Block, 1),
 	}
-	var sink audio.Sink = speaker
 	if s.input.live {
 		l.guard = feedback.NewGuard(speaker, s.rate())
-		sink = l.guard
+		l.sink = l.guard
 	}
-	l.last = newSelection(s.rate(), choices, playSilence, sink)
 	return l, nil
 }
 
@@ -95,10 +89,11 @@ func (s *session) closeListener() {
 
 // play is on the audio path.
 func (l *listener) play(tracks, mics audio.Block) {
-	for from := 0; from < tracks.Frames(); from += selectionFrames {
-		to := min(from+selectionFrames, tracks.Frames())
-		choices := append(l.made.Slice(l.choices, 0, to-from), mics.Slice(l.view, from, to)...)
-		l.tracks.Process(choices[playTrack], tracks.Slice(l.tracksView, from, to))
-		_ = l.last.Write(choices) // An Output never fails.
+	for from := 0; from < tracks.Frames(); from += listenFrames {
+		to := min(from+listenFrames, tracks.Frames())
+		choices := append(tracks.Slice(l.choices, from, to), mics.Slice(l.view, from, to)...)
+		l.mono[0] = l.played[:to-from]
+		l.selector.Process(l.mono[0], append(choices, l.silence[:to-from]))
+		_ = l.sink.Write(l.mono) // An Output never fails.
 	}
 }

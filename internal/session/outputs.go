@@ -7,6 +7,8 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/internal/system/output"
+	"github.com/demix-audio/demix/internal/ui/liveview"
+	"github.com/demix-audio/demix/stream"
 )
 
 // attachOutputs plans the files and the pipe that the Config asks for.
@@ -45,10 +47,34 @@ func (s *session) attachTracks(ctx context.Context) {
 		s.clipping = newClipMeter(format.Channels, sink)
 		sink = s.clipping
 	}
-	if s.Track != NoTrack {
-		sink = newSelection(s.rate(), s.separator.Tracks(), s.Track.selected(), sink)
+	if s.Track == NoTrack {
+		s.job.Tracks = append(s.job.Tracks, sink)
+	} else {
+		s.chosen = append(s.chosen, sink)
 	}
-	s.job.Tracks = append(s.job.Tracks, sink)
+}
+
+// channelOf returns where the job's output holds the Track of a liveview.Choice.
+func (s *session) channelOf(selected int) int {
+	switch selected {
+	case liveview.Loudest:
+		return s.separator.Tracks() + stream.LoudestSelection
+	case liveview.Foreground:
+		return s.separator.Tracks() + stream.ForegroundSelection
+	}
+	return selected
+}
+
+// route gives each sink its own channels of the job's output, in which the selections follow the tracks.
+func (s *session) route() {
+	s.job.Selections = s.Track < NoTrack || s.Listen != NoTrack || s.input.device != nil // A key may ask for one.
+	for i, sink := range s.job.Tracks {
+		s.job.Tracks[i] = channelRange{sink, 0, s.separator.Tracks()}
+	}
+	for _, sink := range s.chosen {
+		channel := s.channelOf(s.Track.selected())
+		s.job.Tracks = append(s.job.Tracks, channelRange{sink, channel, channel + 1})
+	}
 }
 
 // A plannedSink or plannedWriter stands for an output until the openers have run.

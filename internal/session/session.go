@@ -25,7 +25,8 @@ type session struct {
 	length   int64 // Frames in the input, or -1 if that is unknown.
 
 	separator *stream.Separator
-	job       stream.Job
+	job       stream.Job               // Until route, its sinks of Tracks take exactly the tracks.
+	chosen    []audio.Sink             // Of only Config.Track.
 	listener  atomic.Pointer[listener] // Nil until something is played.
 	playing   liveview.Choice          // At the start.
 	observers []observer
@@ -59,6 +60,7 @@ func newSession(c Config, in input) (*session, error) {
 	}
 	s.job.Source = recording.Pick(in, s.channels)
 	s.Separation.Rate, s.Separation.Mics = s.rate(), len(s.channels)
+	s.Separation.ExtraTracks = c.Out != Piped || c.Track != NoTrack // A pipe of all tracks keeps a channel for each microphone.
 	s.separator, err = stream.New(s.Separation)
 	return s, err
 }
@@ -87,7 +89,7 @@ func (s *session) run(ctx context.Context, attach func(context.Context)) (ending
 
 func (s *session) checkTrack(flag string, track Track) error {
 	if tracks := s.separator.Tracks(); int(track) > tracks {
-		return UsageError{fmt.Errorf("%s %d is no track: choose 1 to %d, or loudest", flag, track, tracks)}
+		return UsageError{fmt.Errorf("%s %d is no track: choose 1 to %d, or loudest or foreground", flag, track, tracks)}
 	}
 	return nil
 }
@@ -114,6 +116,7 @@ func (s *session) separate(ctx context.Context) error {
 	for _, observe := range s.observers {
 		observers.Go(func() { observe(watching) })
 	}
+	s.route()
 	err := stream.Run(ctx, s.separator, &s.job)
 	done()
 	observers.Wait()

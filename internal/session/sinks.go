@@ -7,7 +7,6 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/kernel/vec"
-	"github.com/demix-audio/demix/stream"
 )
 
 // A splitter gives each channel to a sink of its own.
@@ -20,33 +19,13 @@ func (s splitter) Write(src audio.Block) (err error) {
 	return err
 }
 
-// selectionFrames is the most audio that is selected from at once.
-const selectionFrames = 4096
-
-// A selection is a sink of all tracks that passes one of them on.
-type selection struct {
-	*stream.Selector
-	sink                 audio.Sink
-	mono                 audio.Block
-	monoView, tracksView audio.Block
+// A channelRange passes on only the channels from one up to another.
+type channelRange struct {
+	sink     audio.Sink
+	from, to int
 }
 
-func newSelection(rate, tracks, choice int, sink audio.Sink) *selection {
-	selector := stream.NewSelector(rate, tracks)
-	selector.Select(choice)
-	return &selection{selector, sink, audio.NewBlock(1, selectionFrames), make(audio.Block, 1), make(audio.Block, tracks)}
-}
-
-func (s *selection) Write(tracks audio.Block) error {
-	for at := 0; at < tracks.Frames(); at += s.mono.Frames() {
-		mono := s.mono.Slice(s.monoView, 0, min(s.mono.Frames(), tracks.Frames()-at))
-		s.Process(mono[0], tracks.Slice(s.tracksView, at, at+mono.Frames()))
-		if err := s.sink.Write(mono); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (r channelRange) Write(src audio.Block) error { return r.sink.Write(src[r.from:r.to]) }
 
 // clipLevel is 0.05 dB over full scale. Less is rounding, as of an input that was normalised.
 const clipLevel = 1.006
@@ -75,8 +54,8 @@ func (m *clipMeter) notes(only Track) (lines []string) {
 	}
 	for k, peak := range m.peaks {
 		name := fmt.Sprint("track ", cmp.Or(int(only), k+1))
-		if only == Loudest {
-			name = "the loudest track"
+		if only < NoTrack {
+			name = fmt.Sprint("the ", only, " track")
 		}
 		if peak > clipLevel {
 			lines = append(lines, fmt.Sprintf("%s clips, as it peaks %.1f dB over full scale: --format f32 keeps the peaks",

@@ -32,7 +32,7 @@ func newRig(mics, tracks int) *rig {
 	note := func(call ...any) { r.calls = append(r.calls, fmt.Sprint(call...)) }
 	r.model = newModel(Session{
 		Device: "麦克风 \x1b[2J\n" + strings.Repeat("array ", 20), Delay: 10 * time.Millisecond, Buffer: 40 * time.Millisecond,
-		Playing: Choice{None, None},
+		Playing: Choice{None, None}, Tracks: mics,
 		Status:  func() status.Status { return r.run },
 		Listen:  func(c Choice) error { note(c); return r.refusal },
 		Freeze:  func(on bool) { note("freeze ", on) },
@@ -101,12 +101,13 @@ func TestKeysSteerTheRun(t *testing.T) {
 		key          rune
 		calls, shown string
 	}{
-		{'2', "{1 -2}", "playing track 2"},
+		{'2', "{1 -3}", "playing track 2"},
 		{'3', "", "playing track 2"},
 		{'b', "{1 1}", "playing raw microphone 3"}, // The loudest has a fault.
-		{'b', "{1 -2}", "playing track 2"},
-		{'l', "{-1 -2}", "playing the loudest"},
-		{'0', "{-2 -2}", "nothing is playing"},
+		{'b', "{1 -3}", "playing track 2"},
+		{'l', "{-1 -3}", "playing the loudest"},
+		{'g', "{-2 -3}", "playing the foreground"},
+		{'0', "{-3 -3}", "nothing is playing"},
 		{'f', "freeze true", "Frozen"},
 		{'f', "freeze false", "Settled"},
 		{'f', "freeze true", "f resume"},
@@ -140,4 +141,14 @@ func TestMissingSpeakerIsExplainedAndTriedAgain(t *testing.T) {
 	r.refusal = nil
 	r.finish(r.key('1'))
 	r.shows(t, "playing track 1")
+}
+
+func TestExtraTracksShowOnceTheyHaveSounded(t *testing.T) {
+	r := newRig(2, stream.MaxSources)
+	r.finish(r.key('4'))
+	r.shows(t, "1-2 listen", "nothing is playing")
+	r.run.Tracks[3] = stream.TrackStats{Level: 0.1, Speaking: true, Active: time.Second}
+	r.shows(t, "1-4 listen", "-20 speaking")
+	r.finish(r.key('4'))
+	r.shows(t, "playing track 4")
 }

@@ -29,12 +29,16 @@ const (
 	framesPerSecond = 20
 )
 
-// None is no track, or no microphone.
-const None = -2
+// What a Choice can hold besides a number.
+const (
+	Loudest    = -1
+	Foreground = -2
+	None       = -3 // No track, or no microphone.
+)
 
 // A Choice says what plays.
 type Choice struct {
-	Track int // Counting from 0, stream.Loudest or None.
+	Track int // Counting from 0, Loudest, Foreground or None.
 	Mic   int // A raw microphone that plays in the track's place, or None.
 }
 
@@ -43,6 +47,7 @@ type Session struct {
 	Device        string
 	Delay, Buffer time.Duration // The separator's, and the device's.
 	Playing       Choice        // At the start.
+	Tracks        int           // How many to show from the start. The rest show once they have sounded.
 
 	Status  func() status.Status
 	Listen  func(Choice) error // It may be slow. Calls never overlap.
@@ -136,15 +141,27 @@ func (m *model) press(key string) tea.Cmd {
 			m.wanted.Mic = None
 		}
 	case "l":
-		m.wanted = Choice{stream.Loudest, None}
+		m.wanted = Choice{Loudest, None}
+	case "g":
+		m.wanted = Choice{Foreground, None}
 	case "0":
 		m.wanted = Choice{None, None}
 	default:
-		if len(key) == 1 && key[0] >= '1' && int(key[0]-'1') < len(m.now.Tracks) {
+		if len(key) == 1 && key[0] >= '1' && int(key[0]-'1') < m.shownTracks() {
 			m.wanted = Choice{int(key[0] - '1'), None}
 		}
 	}
 	return m.listen()
+}
+
+// shownTracks counts the tracks up to the last that is in use.
+func (m *model) shownTracks() (n int) {
+	for k, track := range m.now.Tracks {
+		if k < m.session.Tracks || track.Active > 0 || k == m.playing.Track {
+			n = k + 1
+		}
+	}
+	return n
 }
 
 // listen starts a change of what plays, if one is wanted. Opening a device can take seconds.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/demix-audio/demix/internal/ui/console"
 	"github.com/demix-audio/demix/internal/ui/status"
-	"github.com/demix-audio/demix/stream"
 )
 
 const (
@@ -90,7 +89,7 @@ func (m *model) meters() []string {
 		mics = append(mics, meter(width, m.now.Channel(mic), mic == m.playing.Mic, level, m.fault(mic), paint))
 	}
 	tracks := []string{bold("Tracks") + "  " + m.describePlaying()}
-	for k, track := range m.now.Tracks {
+	for k, track := range m.now.Tracks[:m.shownTracks()] {
 		word, paint := "", calm
 		if track.Speaking {
 			word, paint = "speaking", good
@@ -100,7 +99,8 @@ func (m *model) meters() []string {
 	if !beside {
 		return append(tracks, mics...)
 	}
-	for i, track := range tracks { // There are never more tracks than microphones.
+	mics = append(mics, make([]string, max(0, len(tracks)-len(mics)))...)
+	for i, track := range tracks {
 		mics[i] += strings.Repeat(" ", max(0, width-ansi.StringWidth(mics[i]))) + track
 	}
 	return mics
@@ -126,8 +126,10 @@ func (m *model) describePlaying() string {
 		return fmt.Sprint("playing raw microphone ", m.now.Channel(m.playing.Mic))
 	case m.playing.Track == None:
 		return "nothing is playing"
-	case m.playing.Track == stream.Loudest:
+	case m.playing.Track == Loudest:
 		return "playing the loudest"
+	case m.playing.Track == Foreground:
+		return "playing the foreground"
 	}
 	return fmt.Sprint("playing track ", m.playing.Track+1)
 }
@@ -151,13 +153,13 @@ func (m *model) notes(room int) (lines []string) {
 
 func (m *model) keys() []string {
 	tracks, freeze := "1", "freeze"
-	if n := len(m.now.Tracks); n > 1 {
+	if n := m.shownTracks(); n > 1 {
 		tracks = fmt.Sprint("1-", n)
 	}
 	if m.frozen {
 		freeze = "resume"
 	}
-	return m.flow(bold(tracks)+" listen", bold("l")+" loudest", bold("b")+" raw mic", bold("0")+" mute",
+	return m.flow(bold(tracks)+" listen", bold("l")+" loudest", bold("g")+" foreground", bold("b")+" raw mic", bold("0")+" mute",
 		bold("f")+" "+freeze, bold("r")+" relearn", bold("q")+" quit")
 }
 
