@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/internal/dsp/convolve"
+	"github.com/demix-audio/demix/internal/dsp/echo"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -21,17 +22,18 @@ const defaultStep, busySamples = 125 * time.Millisecond, 100_000
 
 // The limits of a Config.
 const (
-	MinMics    = 2
-	MaxMics    = 16
-	MaxSources = 8
-	MinRate    = 8000
-	MaxRate    = 192000
-	MinDelay   = time.Millisecond
-	MaxDelay   = time.Second
-	MinStep    = 20 * time.Millisecond
-	MaxStep    = 10 * time.Second
-	MinWindow  = 250 * time.Millisecond
-	MaxWindow  = 10 * time.Minute
+	MinMics       = 2
+	MaxMics       = 16
+	MaxSources    = 8
+	MaxReferences = echo.MaxReferences
+	MinRate       = 8000
+	MaxRate       = 192000
+	MinDelay      = time.Millisecond
+	MaxDelay      = time.Second
+	MinStep       = 20 * time.Millisecond
+	MaxStep       = 10 * time.Second
+	MinWindow     = 250 * time.Millisecond
+	MaxWindow     = 10 * time.Minute
 )
 
 // Config describes a Separator. Only Engine, Rate and Mics are required.
@@ -39,6 +41,11 @@ type Config struct {
 	Engine engine.Engine
 	Rate   int // Frames per second.
 	Mics   int
+
+	// References is the number of channels, after the microphones, that carry what the device plays. Its
+	// echo is cancelled before the engine hears it, and may be up to 500 ms late and on another clock. With
+	// a reference, one microphone is enough, and is then the only track.
+	References int
 
 	// Sources is the number of tracks. Zero has the engine count the talkers: there is then a track
 	// for each microphone, up to MaxSources, and spare tracks are silent. A talker beyond those shares
@@ -75,7 +82,9 @@ func (c Config) validate() error {
 	switch {
 	case c.Engine == nil:
 		return errors.New("no engine: set Config.Engine")
-	case c.Mics < MinMics:
+	case c.References < 0 || c.References > MaxReferences:
+		return fmt.Errorf("there are %d reference channels: choose at most %d", c.References, MaxReferences)
+	case c.Mics < MinMics && (c.Mics != 1 || c.References == 0 || c.Sources > 1):
 		return fmt.Errorf("separation needs at least %d microphones, one per channel, and the input has %d", MinMics, c.Mics)
 	case c.Mics > MaxMics:
 		return fmt.Errorf("the input has %d channels: choose at most %d of them", c.Mics, MaxMics)
@@ -99,6 +108,9 @@ func (c Config) validate() error {
 	}
 	return nil
 }
+
+// channels counts those of the input.
+func (c Config) channels() int { return c.Mics + c.References }
 
 func (c Config) spec() engine.Spec {
 	spec := engine.Spec{

@@ -4,31 +4,50 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/echo"
 	"github.com/demix-audio/demix/internal/dsp/health"
-	"github.com/demix-audio/demix/stream/engine"
 )
 
-// An intake makes the input fit for both halves of an engine.
+// An intake makes the input fit for both halves of an engine: it cleans the microphones, and takes the
+// device's own sound off them.
 type intake struct {
 	cleaner     *health.Cleaner
-	marks       []health.Marks // For this step.
+	canceller   *echo.Canceller // Nil without references.
+	marks       []health.Marks  // For this step.
 	offline     bool
 	clean, view audio.Block
 }
 
 // newIntake returns one for blocks of at most the given length.
-func newIntake(spec engine.Spec, frames int) *intake {
-	return &intake{
-		cleaner: health.NewCleaner(spec.Rate, spec.Mics), marks: make([]health.Marks, spec.Mics), offline: spec.Offline,
-		clean: audio.NewBlock(spec.Mics, frames), view: make(audio.Block, spec.Mics),
+func newIntake(c Config, frames int) *intake {
+	in := &intake{
+		cleaner: health.NewCleaner(c.Rate, c.Mics), marks: make([]health.Marks, c.Mics), offline: c.Offline,
+		clean: audio.NewBlock(c.Mics, frames), view: make(audio.Block, c.Mics),
 	}
+	if c.References > 0 {
+		in.canceller, _ = echo.New(echo.Config{Rate: c.Rate, Mics: c.Mics, References: c.References}) // It takes any valid Config.
+	}
+	return in
 }
 
-// process returns the cleaned microphones, which the next call overwrites.
-func (in *intake) process(mics audio.Block) audio.Block {
-	clean := in.clean.Slice(in.view, 0, mics.Frames())
-	in.cleaner.Process(clean, mics, in.marks)
+// process takes the microphones and then the references. It returns the microphones, which the next call overwrites.
+func (in *intake) process(input audio.Block) audio.Block {
+	clean := in.clean.Slice(in.view, 0, input.Frames())
+	in.cleaner.Process(clean, input[:len(clean)], in.marks)
+	if in.canceller != nil {
+		in.canceller.Process(clean, clean, input[len(clean):])
+	}
 	return clean
+}
+
+// rehearse lets the canceller learn from the steps that the input will begin with.
+func (in *intake) rehearse(c Config, steps []audio.Block) {
+	stand := newIntake(c, c.stepFrames())
+	for _, step := range steps {
+		stand.process(step)
+	}
+	in.canceller = stand.canceller
+	in.canceller.Rewind()
 }
 
 // damaged reports whether this step has had a gap. Offline, the engine is not yet there.

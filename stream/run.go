@@ -35,7 +35,7 @@ type Job struct {
 	Source audio.Source
 
 	// Tracks are given every track, aligned sample for sample with the source and of its length.
-	// Mics are given the source's audio untouched. Each sink is called from a goroutine of its own.
+	// Mics are given the source's audio untouched, references too. Each sink has a goroutine of its own.
 	Tracks, Mics []audio.Sink
 
 	// Monitor, if set, is called on the audio path with the newest tracks and microphones, so the
@@ -100,9 +100,9 @@ func Run(ctx context.Context, s *Separator, job *Job) error {
 }
 
 func (s *Separator) accepts(source audio.Source) error {
-	if format := source.Format(); format.Rate != s.config.Rate || format.Channels != s.config.Mics {
+	if format := source.Format(); format.Rate != s.config.Rate || format.Channels != s.config.channels() {
 		return fmt.Errorf("the source has %d channels at %d Hz, and the separator is for %d at %d Hz",
-			format.Channels, format.Rate, s.config.Mics, s.config.Rate)
+			format.Channels, format.Rate, s.config.channels(), s.config.Rate)
 	}
 	return nil
 }

@@ -31,8 +31,8 @@ func newRunFilter(s *Separator, job *Job) *runFilter {
 	}
 	return &runFilter{
 		separator: s, job: job, early: s.Latency(),
-		mics: audio.NewBlock(s.config.Mics, frames), tracks: audio.NewBlock(channels, frames),
-		micsView: make(audio.Block, s.config.Mics), tracksView: make(audio.Block, channels),
+		mics: audio.NewBlock(s.config.channels(), frames), tracks: audio.NewBlock(channels, frames),
+		micsView: make(audio.Block, s.config.channels()), tracksView: make(audio.Block, channels),
 	}
 }
 

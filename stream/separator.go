@@ -61,6 +61,9 @@ func New(config Config) (*Separator, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
+	if config.Mics == 1 {
+		config.Engine, config.Postfilter = soleMicrophone, false
+	}
 	spec := config.spec()
 	halves, err := config.Engine.Start(spec)
 	if err != nil {
@@ -74,7 +77,7 @@ func New(config Config) (*Separator, error) {
 	latency := max(halves.Latency+halves.Foresight, min(spec.Delay, limiter.AmpleLead(spec.Rate)))
 	s := &Separator{
 		config: config, spec: spec, tracks: tracks, latency: latency, tick: clock{tick: tick}, step: clock{tick: spec.Step},
-		intake:   newIntake(spec, tick),
+		intake:   newIntake(config, tick),
 		gate:     health.NewGate(spec.Rate, spec.Mics, 3*spec.Step+spec.Rate/2),
 		ahead:    newDelayLine(spec.Mics, latency-halves.Latency, tick),
 		stage:    newStage(halves, spec, tick),
@@ -84,7 +87,7 @@ func New(config Config) (*Separator, error) {
 		verdicts: newVerdictDelay(halves.Foresight, spec.Step),
 
 		input: audio.NewBlock(spec.Mics, tick), unowned: make([]float32, tick),
-		inView: make(audio.Block, spec.Mics), outView: make(audio.Block, tracks+Selections), inputView: make(audio.Block, spec.Mics),
+		inView: make(audio.Block, config.channels()), outView: make(audio.Block, tracks+Selections), inputView: make(audio.Block, spec.Mics),
 	}
 	s.report = s.changes.push
 	s.handover = startHandover(&learner{checker: newChecker(spec), trainer: halves.Trainer}, spec, config.Live)
@@ -107,14 +110,14 @@ func (s *Separator) Tracks() int { return s.tracks }
 // a silence coming and keep the tracks from ringing on into it.
 func (s *Separator) Latency() int { return s.latency }
 
-// Process separates mics into tracks. It leaves mics unchanged. The blocks may have any length,
-// but it panics unless they have the same length and the right numbers of channels. If every call has
-// [Selections] more channels than there are tracks, it fills those too.
+// Process separates mics, in which any references follow the microphones, into tracks. It leaves mics
+// unchanged. The blocks may have any length, but it panics unless they have the same length and the right
+// numbers of channels. If every call has [Selections] more channels than there are tracks, it fills those too.
 //
 // Once per step it waits for the learner, unless Config.Live is set: then it never waits or locks.
 func (s *Separator) Process(tracks, mics audio.Block) {
-	if len(mics) != s.spec.Mics || len(tracks) != s.tracks && len(tracks) != s.tracks+Selections || tracks.Frames() != mics.Frames() {
-		panic("stream: Process needs a channel for each microphone and track, all of one length")
+	if len(mics) != s.config.channels() || len(tracks) != s.tracks && len(tracks) != s.tracks+Selections || tracks.Frames() != mics.Frames() {
+		panic("stream: Process needs a channel for each microphone, reference and track, all of one length")
 	}
 	for done := 0; done < mics.Frames(); {
 		end := min(mics.Frames(), done+s.step.room())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,49 +14,93 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-// Surveys reports whether Survey is of any use to this engine and mode.
+// rehearsal is how much of a recording's start the echo canceller learns from before it begins.
+const rehearsal = 20 * time.Second
+
+// Surveys reports whether Survey is of any use to this configuration.
 func (s *Separator) Surveys() bool {
-	_, can := s.handover.learner.trainer.(engine.Surveyor)
-	return can && s.config.Offline
+	return s.config.Offline && (s.surveyor() != nil || s.config.References > 0)
 }
 
-// Survey lets the engine hear a whole recording before it separates the same audio, so that it knows
-// every talker from the start. Without that, it knows those in the next Config.Window. Call it at most
-// once, before Process or Run. Its memory does not depend on the recording's length.
+func (s *Separator) surveyor() engine.Surveyor {
+	surveyor, _ := s.handover.learner.trainer.(engine.Surveyor)
+	return surveyor
+}
+
+// Survey lets the separator hear a whole recording before it separates the same audio, so that it knows
+// every talker, and the echo of any references, from the start. Without that, it knows the talkers in the
+// next Config.Window. Call it at most once, before Process or Run. It reads as far as it needs, and its
+// memory does not depend on the recording's length.
 func (s *Separator) Survey(ctx context.Context, source audio.Source) error {
 	if err := s.accepts(source); err != nil || !s.Surveys() {
 		return err
 	}
-	w, r := conduit.New(source.Format().Channels, 2*runFrames)
+	limit, opening := untilTheEnd, 0
+	if s.config.References > 0 {
+		opening = s.config.frames(rehearsal) / s.spec.Step
+	}
+	if s.surveyor() == nil {
+		limit = int64(opening * s.spec.Step)
+	}
+	w, r := conduit.New(s.config.channels(), 2*runFrames)
 	var reading errgroup.Group
 	reading.Go(func() error {
 		defer w.Close()
-		return capture(ctx, ctx, w, source, untilTheEnd)
+		return capture(ctx, ctx, w, source, limit)
 	})
-	s.survey(r, source.Format().Channels)
+	s.survey(&stepReader{Reader: r}, opening)
 	return errors.Join(reading.Wait(), ctx.Err())
 }
 
-// survey completes the last step with silence.
-func (s *Separator) survey(r *conduit.Reader, channels int) {
-	surveyor := s.handover.learner.trainer.(engine.Surveyor)
-	in, check := newIntake(s.spec, s.spec.Step), newChecker(s.spec)
-	block, view := audio.NewBlock(channels, s.spec.Step), make(audio.Block, channels)
-	for number, ended := int64(0), false; !ended; number++ {
-		for filled := 0; filled < s.spec.Step && !ended; {
-			rest := block.Slice(view, filled, s.spec.Step)
-			n, err := r.Read(context.Background(), rest)
-			if filled, ended = filled+n, errors.Is(err, io.EOF); ended {
-				for _, samples := range rest {
-					clear(samples)
-				}
+// survey rehearses on the given number of steps.
+func (s *Separator) survey(r *stepReader, opening int) {
+	var steps []audio.Block
+	for len(steps) < opening && !r.ended {
+		steps = append(steps, r.fill(audio.NewBlock(s.config.channels(), s.spec.Step)))
+	}
+	if opening > 0 {
+		s.intake.rehearse(s.config, steps)
+	}
+	if s.surveyor() == nil {
+		return
+	}
+	in, check := newIntake(s.config, s.spec.Step), newChecker(s.spec)
+	if opening > 0 {
+		in.rehearse(s.config, steps)
+	}
+	var number int64
+	hear := func(input audio.Block) {
+		defer vec.FlushDenormals().Restore()
+		_, step := check.check(in.process(input), in.marks)
+		step.Number = number
+		s.surveyor().Survey(step)
+		clear(in.marks)
+		number++
+	}
+	for _, step := range steps {
+		hear(step)
+	}
+	for block := audio.NewBlock(s.config.channels(), s.spec.Step); !r.ended; {
+		hear(r.fill(block))
+	}
+}
+
+// A stepReader reads whole blocks, and completes the last with silence.
+type stepReader struct {
+	*conduit.Reader
+	ended bool
+	view  audio.Block
+}
+
+func (r *stepReader) fill(block audio.Block) audio.Block {
+	for filled := 0; filled < block.Frames() && !r.ended; {
+		r.view = block.Slice(r.view, filled, block.Frames())
+		n, err := r.Read(context.Background(), r.view)
+		if filled, r.ended = filled+n, errors.Is(err, io.EOF); r.ended {
+			for _, samples := range r.view {
+				clear(samples)
 			}
 		}
-		mode := vec.FlushDenormals()
-		_, step := check.check(in.process(block), in.marks)
-		step.Number = number
-		surveyor.Survey(step)
-		mode.Restore()
-		clear(in.marks)
 	}
+	return block
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/pcm"
-	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/internal/session"
 	"github.com/demix-audio/demix/internal/ui/console"
 	"github.com/demix-audio/demix/stream"
@@ -34,6 +33,7 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.RTTM, "rttm", "", "write who spoke when to `FILE` or -, for diarisation tools")
 	flags.BoolVar(&f.Force, "force", false, "replace the output of an earlier run")
 	flags.StringVar(&f.Channels, "channels", "", "`LIST` of the channels that are microphones, such as 2-5 or 1,3 (default: all)")
+	flags.StringVar(&f.References, "reference", "", "`LIST` of the channels that carry what the device plays, whose echo is cancelled")
 	f.separation.register(cmd)
 	flags.StringVar(&f.listen, "listen", "", "play one track: `N`, loudest or foreground")
 	flags.StringVar(&f.Speaker, "output", "", "`DEVICE` that --listen plays on (default: the system's)")
@@ -88,27 +88,28 @@ func parseTrack(track *session.Track, flag, value string) error {
 	return nil
 }
 
-// checkInput holds --mics and --rate, which are zero if not given, and --channels to their limits.
-// It returns how many channels the input needs for --channels.
-func (f *sessionFlags) checkInput(mics, rate int) (int, error) {
-	if err := zeroOrWithin("rate", rate, stream.MinRate, stream.MaxRate); err != nil {
+// checkInput holds --mics and --rate, which are zero if not given, --channels and --reference to their
+// limits. It returns how many channels the input needs for those two.
+func (f *sessionFlags) checkInput(width, rate int) (int, error) {
+	leastMics := stream.MinMics
+	if f.References != "" || f.ReferenceInput != "" {
+		leastMics = 1 // There is still an echo to cancel.
+	}
+	if err := cmp.Or(zeroOrWithin("rate", rate, stream.MinRate, stream.MaxRate), zeroOrWithin("mics", width, leastMics, pcm.MaxChannels)); err != nil {
 		return 0, err
 	}
-	if f.Channels == "" {
-		if mics > stream.MaxMics {
-			return 0, usagef("--mics is %d: choose at most %d of them with --channels", mics, stream.MaxMics)
-		}
-		return 0, zeroOrWithin("mics", mics, stream.MinMics, stream.MaxMics)
-	}
-	if err := zeroOrWithin("mics", mics, stream.MinMics, pcm.MaxChannels); err != nil {
-		return 0, err
-	}
-	channels, err := recording.ParseChannels(f.Channels, cmp.Or(mics, pcm.MaxChannels))
-	if err != nil {
+	picked, mics, err := f.PickChannels(cmp.Or(width, pcm.MaxChannels))
+	switch {
+	case err != nil:
 		return 0, usageError{err}
+	case len(picked)-mics > stream.MaxReferences:
+		return 0, usagef("--reference lists %d channels: choose at most %d", len(picked)-mics, stream.MaxReferences)
+	case f.Channels == "" && width > 0 && mics > stream.MaxMics:
+		return 0, usagef("--mics is %d: choose at most %d of them with --channels", width, stream.MaxMics)
+	case f.Channels == "":
+		picked = append(picked[mics:], picked[leastMics-1])
+	case mics < leastMics || mics > stream.MaxMics:
+		return 0, usagef("--channels lists %d: choose %d to %d microphones", mics, leastMics, stream.MaxMics)
 	}
-	if len(channels) < stream.MinMics || len(channels) > stream.MaxMics {
-		return 0, usagef("--channels lists %d: choose %d to %d microphones", len(channels), stream.MinMics, stream.MaxMics)
-	}
-	return slices.Max(channels) + 1, nil
+	return slices.Max(picked) + 1, nil
 }

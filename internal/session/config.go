@@ -51,7 +51,8 @@ func (t Track) selected() int {
 type Config struct {
 	Separation stream.Config // The input sets Rate and Mics.
 	Engine     string        // The name of Separation.Engine.
-	Channels   string        // A list of those that are microphones, or "" for all.
+	Channels   string        // A list of those that are microphones, or "" for all that are not references.
+	References string        // A list of the channels that carry what the device plays, or "".
 	Names      []string      // Of the tracks, in order.
 
 	Out      string           // A folder for the tracks, Piped or "".
@@ -63,6 +64,8 @@ type Config struct {
 
 	Events, RTTM string // A path, Piped or "".
 	Record       string // A path for the microphones, or "".
+
+	ReferenceInput string // A device that captures what is played, or "".
 
 	Listen  Track
 	Speaker string

@@ -29,7 +29,7 @@ func (s *session) attachListener(ctx context.Context) error {
 	s.playing = liveview.Choice{Track: liveview.None, Mic: liveview.None}
 	s.job.Monitor = func(tracks, mics audio.Block) {
 		if l := s.listener.Load(); l != nil {
-			l.play(tracks, mics)
+			l.play(tracks, mics[:len(s.channels)])
 		}
 	}
 	if s.Listen == NoTrack {

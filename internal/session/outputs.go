@@ -17,8 +17,8 @@ func (s *session) attachOutputs(ctx context.Context) {
 		s.attachTracks(ctx)
 	}
 	if s.Record != "" {
-		s.job.Mics = append(s.job.Mics, s.planWAV(s.Record, "", s.job.Source.Format()))
-		s.saved = append(s.saved, "The microphones are in "+s.Record)
+		s.recorders = append(s.recorders, s.planWAV(s.Record, "", s.job.Source.Format()))
+		s.saved = append(s.saved, "The microphones are in "+s.Record+s.recordedReferences())
 	}
 	if turns := s.attachTimeline(ctx); s.Report {
 		s.attachReport(ctx, turns, "")
@@ -65,12 +65,16 @@ func (s *session) channelOf(selected int) int {
 	return selected
 }
 
-// route gives each sink its own channels of the job's output, in which the selections follow the tracks.
+// route gives each sink its own channels of the job, in which selections follow the tracks, and references the microphones.
 func (s *session) route() {
 	s.job.Selections = s.Track < NoTrack || s.Listen != NoTrack || s.input.device != nil // A key may ask for one.
 	for i, sink := range s.job.Tracks {
 		s.job.Tracks[i] = channelRange{sink, 0, s.separator.Tracks()}
 	}
+	for i, sink := range s.job.Mics {
+		s.job.Mics[i] = channelRange{sink, 0, len(s.channels)}
+	}
+	s.job.Mics = append(s.job.Mics, s.recorders...)
 	for _, sink := range s.chosen {
 		channel := s.channelOf(s.Track.selected())
 		s.job.Tracks = append(s.job.Tracks, channelRange{sink, channel, channel + 1})

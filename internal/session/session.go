@@ -25,8 +25,9 @@ type session struct {
 	length   int64 // Frames in the input, or -1 if that is unknown.
 
 	separator *stream.Separator
-	job       stream.Job               // Until route, its sinks of Tracks take exactly the tracks.
+	job       stream.Job               // Until route, its sinks take exactly the tracks, or exactly the microphones.
 	chosen    []audio.Sink             // Of only Config.Track.
+	recorders []audio.Sink             // Of the microphones and then the references.
 	listener  atomic.Pointer[listener] // Nil until something is played.
 	playing   liveview.Choice          // At the start.
 	observers []observer
@@ -53,13 +54,12 @@ func newSession(c Config, in input) (*session, error) {
 	s := &session{Config: c, input: in}
 	s.plan = output.Plan{Inputs: in.files, Force: c.Force, Live: in.live}
 	s.job.Duration = c.Duration
-	width := in.Format().Channels
-	var err error
-	if s.channels, err = recording.ParseChannels(cmp.Or(c.Channels, fmt.Sprint("1-", width)), width); err != nil {
+	picked, mics, err := c.PickChannels(in.Format().Channels)
+	if err != nil {
 		return nil, err
 	}
-	s.job.Source = recording.Pick(in, s.channels)
-	s.Separation.Rate, s.Separation.Mics = s.rate(), len(s.channels)
+	s.channels, s.job.Source = picked[:mics], recording.Pick(in, picked)
+	s.Separation.Rate, s.Separation.Mics, s.Separation.References = s.rate(), mics, len(picked)-mics
 	s.Separation.ExtraTracks = c.Out != Piped || c.Track != NoTrack // A pipe of all tracks keeps a channel for each microphone.
 	s.separator, err = stream.New(s.Separation)
 	return s, err
