@@ -54,6 +54,17 @@ func openFile(path string) (*file, error) {
 	return f, nil
 }
 
+// reopen returns the same regular file from its start, and leaves f where it is.
+func (f *file) reopen() (*file, error) {
+	d, err := newDecoder(io.NewSectionReader(f.content, 0, f.content.Size()), f.name)
+	if err != nil {
+		return nil, named(f.name, err)
+	}
+	again := *f
+	again.decoder = d
+	return &again, nil
+}
+
 func (f *file) Read(dst audio.Block) (int, error) {
 	n, err := f.decoder.Read(dst)
 	if err != nil && !errors.Is(err, io.EOF) {

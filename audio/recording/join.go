@@ -39,6 +39,7 @@ var byPrecision = []audio.Encoding{
 type joined struct {
 	format audio.Format
 	tracks []*track
+	starts []func() *track
 	spans  []span // For each channel.
 	left   int64  // Frames.
 	view   audio.Block
@@ -75,7 +76,8 @@ func (j *joined) place(files []*file) ([]string, error) {
 		if min(rate, fileRate) < fullBandRate {
 			newResampler = resample.NewSharp
 		}
-		j.tracks = append(j.tracks, newTrack(f, start, step, newResampler))
+		j.starts = append(j.starts, func() *track { return newTrack(f, start, step, newResampler) })
+		j.tracks = append(j.tracks, j.starts[i]())
 
 		end := int64(math.Ceil((float64(p.frames) - start) / step))
 		ends[i] = end

@@ -69,6 +69,27 @@ func (r *Recording) Align() (err error) {
 	return err
 }
 
+// Rewind makes Read start again. It fails on a pipe.
+func (r *Recording) Rewind() error {
+	for _, f := range r.files {
+		if f.content == nil {
+			return named(f.name, errors.New("is a pipe, and can be read only once"))
+		}
+		again, err := f.reopen()
+		if err != nil {
+			return err
+		}
+		*f = *again
+	}
+	if j, several := r.source.(*joined); several {
+		for i, start := range j.starts {
+			j.tracks[i] = start()
+		}
+		j.left = r.frames
+	}
+	return nil
+}
+
 // Span returns the frames over which a channel's file has audio. Outside them, silence stands in.
 func (r *Recording) Span(channel int) (from, to int64) {
 	if j, several := r.source.(*joined); several && j.spans != nil {

@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"io"
 	"math"
 
 	"github.com/demix-audio/demix/audio"
@@ -22,12 +21,12 @@ type scan struct {
 }
 
 func newScan(f *file, windowFrames int) (*scan, error) {
-	d, err := newDecoder(io.NewSectionReader(f.content, 0, f.content.Size()), f.name)
+	f, err := f.reopen()
 	if err != nil {
-		return nil, named(f.name, err)
+		return nil, err
 	}
-	format := d.Format()
-	source := &monitor{source: &file{decoder: d, name: f.name}, block: audio.NewBlock(format.Channels, blockFrames)}
+	format := f.Format()
+	source := &monitor{source: f, block: audio.NewBlock(format.Channels, blockFrames)}
 	return &scan{
 		track:  newTrack(source, 0, float64(format.Rate)/analysisRate, resample.New),
 		window: make([]float32, windowFrames),

@@ -105,6 +105,29 @@ func (w *Writer) Write(src audio.Block) error {
 	return w.err
 }
 
+// WriteSilence adds frames of silence. Where that is all zero bytes it only lengthens the file, which
+// takes no time however long it is.
+func (w *Writer) WriteSilence(frames int64) error {
+	if pcm.Size(w.format.Encoding) > 1 && frames > 0 {
+		if w.err == nil {
+			w.err = w.save()
+		}
+		if w.err == nil {
+			w.saved += frames * int64(pcm.FrameSize(w.format))
+			w.err = w.file.Truncate(int64(len(w.header)) + w.saved + w.saved%2)
+		}
+		if w.err == nil {
+			w.err = w.saveHeader()
+		}
+		return w.err
+	}
+	silence := audio.NewBlock(w.format.Channels, w.format.Rate)
+	for ; frames > 0 && w.err == nil; frames -= int64(w.format.Rate) {
+		w.err = w.Write(silence.Slice(nil, 0, int(min(frames, int64(w.format.Rate)))))
+	}
+	return w.err
+}
+
 // Close saves the remaining audio and closes the file. It returns the first error that the Writer met.
 func (w *Writer) Close() error {
 	if w.err == nil && len(w.buffer) > 0 {

@@ -44,6 +44,22 @@ func expectEverywhere(t *testing.T, path string, want audio.Block) {
 	}
 }
 
+func TestWriteSilenceEqualsWritingZeros(t *testing.T) {
+	sound := audiotest.Noise(1, 101)
+	for _, encoding := range []audio.Encoding{audio.Int16, audio.Int24, audio.Float32, audio.Uint8, audio.ALaw} {
+		for _, frames := range []int{0, 1, 20000} {
+			format := audio.Format{Rate: 8000, Channels: 1, Encoding: encoding}
+			quick, quickPath := create(t, format)
+			plain, plainPath := create(t, format)
+			must(t, errors.Join(quick.Write(sound), quick.WriteSilence(int64(frames)), quick.Write(sound), quick.WriteSilence(1), quick.Close()))
+			must(t, errors.Join(plain.Write(sound), plain.Write(audio.NewBlock(1, frames)), plain.Write(sound), plain.Write(audio.NewBlock(1, 1)), plain.Close()))
+			if !bytes.Equal(audiotest.Load(t, quickPath), audiotest.Load(t, plainPath)) {
+				t.Errorf("%d frames of %s differ", frames, pcm.Name(encoding))
+			}
+		}
+	}
+}
+
 func TestLabelComesBackAndLeavesTheAudioAlone(t *testing.T) {
 	for _, label := range []string{"", "a", "four", "demix tracks Zoë.wav"} {
 		path := filepath.Join(t.TempDir(), "a.wav")

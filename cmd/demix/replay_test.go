@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/demix-audio/demix/audio/wavfile"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // pannedMix moves to a new folder that holds mix.wav: two voices panned apart, in 16 bits at 16 kHz.
@@ -215,4 +217,13 @@ func TestFailureGivesOneLineAndChangesNothing(t *testing.T) {
 			t.Fatalf("replay %s changed the folder", c.line)
 		}
 	}
+}
+
+func hasSound(x []float32) bool { return vec.Peak(x) > 0 }
+
+// errorLevel returns how far got is from the start of want, in dB relative to want.
+func errorLevel(got, want []float32) float64 {
+	miss := slices.Clone(got)
+	vec.MulAdd(miss, want, -1)
+	return 10 * math.Log10(float64(vec.Dot(miss, miss)/vec.Dot(want[:len(got)], want)))
 }

@@ -28,6 +28,14 @@ type input struct {
 	recording *recording.Recording
 	raw       *pcm.Reader
 	device    *device.Input
+
+	passes []pass // Over the whole recording, before the run.
+	found  findings
+}
+
+// findings are what a run learns of its input.
+type findings struct {
+	sounded soundDetector
 }
 
 // prepare does what is slow before the first Read. It gives up when ctx ends.
@@ -36,6 +44,14 @@ func (in input) prepare(ctx context.Context) error {
 		return nil
 	}
 	_, err := process.Await(ctx, func() (any, error) { return nil, in.recording.Align() })
+	for _, pass := range in.passes {
+		if err == nil {
+			err = pass(ctx)
+		}
+		if err == nil {
+			err = in.recording.Rewind()
+		}
+	}
 	return err
 }
 

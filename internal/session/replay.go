@@ -25,6 +25,9 @@ func replay(ctx context.Context, c Config, files Files) error {
 	if err != nil {
 		return err
 	}
+	if s.separator.Surveys() && in.recording != nil && !in.live {
+		s.input.passes = append(s.input.passes, s.survey)
+	}
 	if c.RealTime || c.Listen != NoTrack {
 		s.job.Pace = cmp.Or(c.Buffer, device.DefaultBuffer)
 	}

@@ -26,35 +26,36 @@ func (s *session) attachReport(ctx context.Context, turns *timeline.Timeline, mi
 		Mics:  report.NewSketch(s.rate(), len(s.channels)), Tracks: report.NewSketch(s.rate(), s.separator.Tracks()),
 	}
 	s.job.Mics, s.job.Tracks = append(s.job.Mics, r.Mics), append(s.job.Tracks, r.Tracks)
-	s.attachReportAudio(r)
+	urls := s.attachReportAudio(r)
 	s.finishers = append(s.finishers, func() error {
 		r.Turns, r.Notes = turns.Turns(), s.notes()
+		for _, k := range s.usedTracks() {
+			r.Shown = append(r.Shown, report.Track{Index: k, URL: urls[k]})
+		}
 		return r.Write(page)
 	})
 	return r
 }
 
 // attachReportAudio plans the mix, and the tracks unless a browser can play all of their own files.
-func (s *session) attachReportAudio(r *report.Report) {
-	plan := func(name string) (file audio.Sink, url string) {
-		format := audio.Format{Rate: s.rate(), Channels: 1, Encoding: audio.Int16}
-		return s.planWAV(filepath.Join(s.Out, reportAudio, name), reportGroup, format), reportAudio + "/" + name
-	}
+// It returns the URL of each track.
+func (s *session) attachReportAudio(r *report.Report) (urls []string) {
+	format := audio.Format{Rate: s.rate(), Channels: 1, Encoding: audio.Int16}
 	if r.MixURL == "" {
-		mix, url := plan("mix.wav")
-		s.job.Mics, r.MixURL = append(s.job.Mics, report.Mixdown(mix)), url
+		mix := s.planWAV(filepath.Join(s.Out, reportAudio, "mix.wav"), reportGroup, format)
+		s.job.Mics, r.MixURL = append(s.job.Mics, report.Mixdown(mix)), reportAudio+"/mix.wav"
 	}
 	var copies splitter
 	for k := range s.separator.Tracks() {
 		url := output.Numbered("", "track", k)
 		if s.Track != NoTrack || !report.Playable(s.trackFormat.Encoding) {
-			var file audio.Sink
-			file, url = plan(url)
-			copies = append(copies, file)
+			url = reportAudio + "/" + url
+			copies = append(copies, s.planTrack(k, filepath.Join(s.Out, url), reportGroup, format))
 		}
-		r.TrackURLs = append(r.TrackURLs, url)
+		urls = append(urls, url)
 	}
 	if copies != nil {
 		s.job.Tracks = append(s.job.Tracks, copies)
 	}
+	return urls
 }

@@ -51,8 +51,8 @@ func (s *session) summarise(end ending) {
 		return
 	}
 	console.Printf(s.Stderr, "%s %s from %d microphones%s.\n", verb, length, len(s.channels), s.destination())
-	for k, track := range now.Tracks {
-		activity := status.NoSpeech
+	for _, k := range s.usedTracks() {
+		track, activity := now.Tracks[k], status.NoSpeech
 		if track.Active > 0 {
 			activity = "active for " + status.Brief(min(track.Active, now.Done))
 		}
@@ -75,7 +75,7 @@ func (s *session) destination() string {
 		return " (add -o DIR to save the tracks)"
 	case n == 0:
 		return " to standard output"
-	case n > 2:
+	case n > 2 && s.trackPaths[n-1] == output.Numbered(s.Out, "track", n-1):
 		return fmt.Sprintf(" into %s to %s", s.trackPaths[0], s.trackPaths[n-1])
 	}
 	return " into " + output.List(s.trackPaths)

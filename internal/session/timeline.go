@@ -11,6 +11,7 @@ import (
 
 // attachTimeline plans the events and the RTTM. It returns nil if no output needs the turns.
 func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
+	s.watchExtraTracks()
 	if s.Events == "" && s.RTTM == "" && !s.Report {
 		return nil
 	}
@@ -20,8 +21,7 @@ func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
 		watch := timeline.NewWatch(log, s.status)
 		s.job.Mics, s.finishers = append(s.job.Mics, watch), append(s.finishers, watch.Close)
 	}
-	turns := timeline.New(s.rate(), s.separator.Tracks(), log)
-	turns.Offline = s.Separation.Offline
+	turns := timeline.New(s.rate(), s.separator.Changes, log)
 	s.job.Tracks, s.finishers = append(s.job.Tracks, turns), append(s.finishers, turns.Close)
 	if s.RTTM != "" {
 		file := s.planText(ctx, output.File{Path: s.RTTM, Group: turnsGroup}, "Who spoke when is")

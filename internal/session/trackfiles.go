@@ -34,12 +34,18 @@ func (s *session) planTrackFiles() audio.Sink {
 		s.trackPaths, files = append(s.trackPaths, path), append(files, s.planWAV(path, group, mono))
 	}
 	switch s.Track {
-	case Loudest:
-		add(filepath.Join(s.Out, "track-loudest.wav"), selectedGroup)
+	case Loudest, Foreground:
+		add(filepath.Join(s.Out, "track-"+s.Track.String()+".wav"), selectedGroup)
 	case NoTrack:
 		for k := range s.trackFormat.Channels {
-			add(output.Numbered(s.Out, "track", k), tracksGroup)
+			files = append(files, s.planTrack(k, output.Numbered(s.Out, "track", k), tracksGroup, mono))
 		}
+		s.finishers = append(s.finishers, func() error {
+			for _, k := range s.usedTracks() {
+				s.trackPaths = append(s.trackPaths, output.Numbered(s.Out, "track", k))
+			}
+			return nil
+		})
 		s.plan.Supersedes, s.plan.Outdates = []string{tracksGroup, reportGroup}, []string{selectedGroup, turnsGroup}
 		s.plan.Usual = trackNames
 	default:

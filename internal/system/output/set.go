@@ -9,13 +9,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/wavfile"
 )
 
-// A Set holds the paths of a Plan. Its methods must not overlap, but its files may be written meanwhile.
+// A Set holds the paths of a Plan. Its files may be created and written from any goroutine. No other
+// methods may overlap.
 type Set struct {
+	creating sync.Mutex
 	plan     Plan
 	claims   []*claim
 	folders  []string // Made by Claim, outermost first.
@@ -31,6 +34,8 @@ func (s *Set) Replaces() bool { return s.replaces }
 
 // Create starts one of the plan's files. The Set closes it.
 func (s *Set) Create(path string) (io.Writer, error) {
+	s.creating.Lock()
+	defer s.creating.Unlock()
 	c, err := s.create(path)
 	if err != nil {
 		return nil, err
@@ -40,7 +45,9 @@ func (s *Set) Create(path string) (io.Writer, error) {
 }
 
 // CreateWAV is Create for audio.
-func (s *Set) CreateWAV(path string, format audio.Format) (audio.Sink, error) {
+func (s *Set) CreateWAV(path string, format audio.Format) (*wavfile.Writer, error) {
+	s.creating.Lock()
+	defer s.creating.Unlock()
 	c, err := s.create(path)
 	if err != nil {
 		return nil, err

@@ -31,13 +31,21 @@ type Report struct {
 	Channels     []int // For each microphone, its channel in the input, counting from 0. Nil means in order.
 	Turns        []timeline.Turn
 
-	// The audio, as URLs relative to the page. Each file must be Playable, and mono or stereo.
-	MixURL    string
-	TrackURLs []string
+	// Shown lists the channels of Tracks that the page has.
+	Shown []Track
+
+	// MixURL is relative to the page, as all URLs are. Each file must be Playable, and mono or stereo.
+	MixURL string
 
 	// Scores are there only if the true sources were known. Scoring says how they were measured.
 	Scores  []Score
 	Scoring string
+}
+
+// A Track is one that the page shows.
+type Track struct {
+	Index int // Counting from 0.
+	URL   string
 }
 
 // A Score is one source's signal-to-distortion ratio in dB, at its best microphone and in its track.
@@ -75,21 +83,23 @@ func (r *Report) Write(w io.Writer) error {
 	if p.MicRows, err = scale.rows(r.Mics); err != nil {
 		return err
 	}
-	if p.TrackRows, err = scale.rows(r.Tracks); err != nil {
+	tracks, err := scale.rows(r.Tracks)
+	if err != nil {
 		return err
 	}
 	for m, channel := range r.Channels {
 		p.MicRows[m].Number = channel + 1
 	}
-	for k := range p.TrackRows {
-		track := &p.TrackRows[k]
+	for _, shown := range r.Shown {
+		k, track := shown.Index, tracks[shown.Index]
 		path, spoke := turnsPath(r.Turns, k, unit)
-		track.URL, track.Turns, track.Spoke = r.TrackURLs[k], path, status.NoSpeech
+		track.URL, track.Turns, track.Spoke = shown.URL, path, status.NoSpeech
 		if spoke > 0 {
 			track.Spoke = fmt.Sprintf("%s, %.0f%%", clock(spoke), 100*spoke/seconds)
 		} else if !slices.ContainsFunc(r.Tracks.columns[k], func(c column) bool { return c.peak > silentShare*scale.peak }) {
 			track.Spoke = "silent"
 		}
+		p.TrackRows = append(p.TrackRows, track)
 	}
 	return template.Must(template.New(Name).Parse(pageTemplate)).Execute(w, p)
 }

@@ -23,7 +23,10 @@ func write(t *testing.T, sink audio.Sink, b audio.Block) {
 func pageOf(t *testing.T, s *Sketch, turns []timeline.Turn) string {
 	t.Helper()
 	var page strings.Builder
-	r := Report{Mics: s, Tracks: s, Turns: turns, TrackURLs: make([]string, len(s.columns))}
+	r := Report{Mics: s, Tracks: s, Turns: turns}
+	for k := range s.columns {
+		r.Shown = append(r.Shown, Track{Index: k})
+	}
 	if err := r.Write(&page); err != nil {
 		t.Fatal(err)
 	}

@@ -86,7 +86,9 @@ func (s *Sketch) addWindow() {
 	s.filled++
 	for c, samples := range s.window.Block {
 		last := &s.columns[c][len(s.columns[c])-1]
-		last.peak = max(last.peak, mend(samples))
+		if last.peak = max(last.peak, mend(samples)); last.peak == 0 { // As on a track that is not in use.
+			continue
+		}
 		s.transform.Power(s.re, s.im, samples, s.taper)
 		for b := range last.power {
 			var sum float32

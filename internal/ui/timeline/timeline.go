@@ -15,62 +15,42 @@ import (
 	"github.com/demix-audio/demix/stream"
 )
 
-const (
-	// learningSeconds bounds the time from a new talker's first word to their own track.
-	learningSeconds = 3
-
-	never = -1 // As a time.
-)
-
 // A Turn is a spell of speech on one track.
 type Turn struct {
 	Track      int     // Counting from 0.
 	Start, End float64 // Seconds, to the millisecond.
 }
 
-// A Timeline is an audio.Sink of all tracks that finds their turns.
+// A Timeline gathers the turns that a separator finds. It is an audio.Sink of the tracks, which only pace it.
 type Timeline struct {
-	// Offline says that the separator listened ahead, so that its tracks hold each talker's first words.
-	Offline bool
-
-	rate     float64
-	activity *stream.Activity
-	log      *Log
-	starts   []float64 // Of each track's latest turn.
-	turns    []Turn
-
-	frames int64
-	opened []float64 // When each track's first sound came.
+	rate    float64
+	ask     func([]stream.Change) []stream.Change
+	changes []stream.Change
+	log     *Log
+	starts  [stream.MaxSources]float64 // Of each track's latest turn.
+	turns   []Turn
 }
 
-// New returns an empty Timeline. It writes each start and end of a turn to log, unless that is nil.
-func New(rate, tracks int, log *Log) *Timeline {
-	return &Timeline{
-		rate: float64(rate), activity: stream.NewActivity(rate, tracks), log: log,
-		starts: slices.Repeat([]float64{never}, tracks), opened: slices.Repeat([]float64{never}, tracks),
-	}
+// New returns an empty Timeline, which learns from a separator's Changes method. It writes each start
+// and end of a turn to log, unless that is nil.
+func New(rate int, changes func([]stream.Change) []stream.Change, log *Log) *Timeline {
+	return &Timeline{rate: float64(rate), ask: changes, log: log}
 }
 
-// Write hears the next frames of the tracks. It fails if the log has.
-func (t *Timeline) Write(tracks audio.Block) error {
-	for k, samples := range tracks {
-		if t.opened[k] != never {
-			continue
-		}
-		if i := slices.IndexFunc(samples, func(v float32) bool { return v != 0 }); i >= 0 {
-			t.opened[k] = float64(t.frames+int64(i)) / t.rate
-		}
+// Write takes in what has changed. It fails if the log has.
+func (t *Timeline) Write(audio.Block) error {
+	t.changes = t.ask(t.changes[:0])
+	for _, c := range t.changes {
+		t.note(c)
 	}
-	t.frames += int64(tracks.Frames())
-	t.activity.Process(tracks, t.note)
 	return t.log.failure()
 }
 
-// Close ends the open turns.
+// Close takes in the last changes, once the run has ended.
 func (t *Timeline) Close() error {
-	t.activity.Finish(t.note)
+	err := t.Write(nil)
 	slices.SortStableFunc(t.turns, func(a, b Turn) int { return cmp.Compare(a.Start, b.Start) })
-	return t.log.failure()
+	return err
 }
 
 // Turns returns, after Close, every turn in the order of their starts.
@@ -79,25 +59,12 @@ func (t *Timeline) Turns() []Turn { return t.turns }
 func (t *Timeline) note(c stream.Change) {
 	at := toMillisecond(float64(c.Frame) / t.rate)
 	if c.Speaking {
-		if t.starts[c.Track] == never && !t.Offline {
-			at = t.arrival(c.Track, at)
-		}
 		t.starts[c.Track] = at
 		t.log.write(event{Time: at, Event: "speech_start", Track: c.Track + 1})
 		return
 	}
 	t.turns = append(t.turns, Turn{c.Track, t.starts[c.Track], at})
 	t.log.write(event{Time: at, Event: "speech_end", Track: c.Track + 1, Duration: at - t.starts[c.Track]})
-}
-
-// arrival returns when the talker began whose track first speaks at the given time. A spare track
-// opens only once they have been learned. Until then they come out of the others, where they start
-// a turn.
-func (t *Timeline) arrival(track int, heard float64) float64 {
-	if latest := slices.Max(t.starts); latest != never && latest < t.opened[track] && heard-latest < learningSeconds {
-		return latest
-	}
-	return heard
 }
 
 func toMillisecond(seconds float64) float64 { return math.Round(1000*seconds) / 1000 }

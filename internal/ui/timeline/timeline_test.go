@@ -2,7 +2,7 @@ package timeline_test
 
 import (
 	"errors"
-	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,7 +11,6 @@ import (
 	"github.com/demix-audio/demix/internal/ui/status"
 	"github.com/demix-audio/demix/internal/ui/timeline"
 	"github.com/demix-audio/demix/stream"
-	"github.com/demix-audio/demix/testdata"
 )
 
 func TestRTTMKeepsTenFieldsWhateverTheName(t *testing.T) {
@@ -22,24 +21,22 @@ func TestRTTMKeepsTenFieldsWhateverTheName(t *testing.T) {
 	}
 }
 
-func TestNewTalkerIsDatedFromBeforeTheirTrackOpened(t *testing.T) {
-	const rate = 16000
-	for _, c := range []struct {
-		offline     bool
-		opens, want int // Seconds. The first track speaks from 2 s.
-	}{{false, 4, 2}, {true, 4, 4}, {false, 7, 7}} {
-		tracks := audio.NewBlock(2, 10*rate)
-		copy(tracks[0][2*rate:c.opens*rate], testdata.Voice(0))
-		copy(tracks[1][c.opens*rate:], testdata.Voice(1))
-		line := timeline.New(rate, 2, nil)
-		line.Offline = c.offline
-		if err := errors.Join(line.Write(tracks), line.Close()); err != nil {
-			t.Fatal(err)
-		}
-		turns := line.Turns()
-		if len(turns) != 2 || turns[1].Track != 1 || math.Abs(turns[1].Start-float64(c.want)) > 0.7 {
-			t.Errorf("%+v: got %v", c, turns)
-		}
+func TestTurnsAreTheSeparatorsChanges(t *testing.T) {
+	due := [][]stream.Change{
+		{{Track: 1, Speaking: true, Frame: 800}, {Track: 0, Speaking: true, Frame: 4000}, {Track: 0, Frame: 8000}},
+		{{Track: 1, Frame: 16000}}, // It comes after the last audio.
+	}
+	var log strings.Builder
+	line := timeline.New(8000, func(dst []stream.Change) []stream.Change {
+		dst, due = append(dst, due[0]...), due[1:]
+		return dst
+	}, timeline.NewLog(&log))
+	if err := errors.Join(line.Write(nil), line.Close()); err != nil {
+		t.Fatal(err)
+	}
+	want := []timeline.Turn{{Track: 1, Start: 0.1, End: 2}, {Track: 0, Start: 0.5, End: 1}}
+	if !slices.Equal(line.Turns(), want) || !strings.HasSuffix(log.String(), `{"time":2,"event":"speech_end","track":2,"duration":1.9}`+"\n") {
+		t.Errorf("got %v, and the log\n%s", line.Turns(), log.String())
 	}
 }
 

@@ -1,0 +1,85 @@
+package session
+
+import (
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/wavfile"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/internal/system/output"
+)
+
+// standingTracks returns how many tracks there are whether or not they hold anything. The others are
+// extra: they wait for talkers who outnumber the microphones, and show nowhere until they have sound.
+func (s *session) standingTracks() int {
+	if s.Separation.Sources > 0 {
+		return s.separator.Tracks()
+	}
+	return min(s.separator.Tracks(), s.Separation.Mics)
+}
+
+// watchExtraTracks gives usedTracks what it needs to know.
+func (s *session) watchExtraTracks() {
+	if tracks := s.separator.Tracks(); tracks > s.standingTracks() {
+		s.input.found.sounded = make(soundDetector, tracks)
+		s.job.Tracks = append(s.job.Tracks, s.input.found.sounded)
+	}
+}
+
+// usedTracks returns, once the run is over, the standing tracks and the extra ones that had sound.
+func (s *session) usedTracks() (tracks []int) {
+	sounded := s.input.found.sounded
+	for k := range s.separator.Tracks() {
+		if k < s.standingTracks() || sounded == nil || sounded[k] {
+			tracks = append(tracks, k)
+		}
+	}
+	return tracks
+}
+
+// A soundDetector is a sink that marks each channel that is not digital silence.
+type soundDetector []bool
+
+func (d soundDetector) Write(src audio.Block) error {
+	for c := range d {
+		d[c] = d[c] || hasSound(src[c])
+	}
+	return nil
+}
+
+func hasSound(samples []float32) bool { return vec.Peak(samples) > 0 }
+
+// planTrack is planWAV for one track. An extra track gets its file only if it has sound.
+func (s *session) planTrack(track int, path, group string, format audio.Format) audio.Sink {
+	if track < s.standingTracks() {
+		return s.planWAV(path, group, format)
+	}
+	sink := new(lateFile)
+	s.plan.Files = append(s.plan.Files, output.File{Path: path, Kind: output.WAV, Group: group, Optional: true})
+	s.openers = append(s.openers, func(files *output.Set) error {
+		sink.create = func() (*wavfile.Writer, error) { return files.CreateWAV(path, format) }
+		return nil
+	})
+	return sink
+}
+
+// A lateFile is a mono sink that creates its file at the first sound, with the silence before that.
+type lateFile struct {
+	create  func() (*wavfile.Writer, error)
+	file    *wavfile.Writer
+	silence int64 // Frames.
+}
+
+func (f *lateFile) Write(src audio.Block) (err error) {
+	if f.file == nil {
+		if !hasSound(src[0]) {
+			f.silence += int64(src.Frames())
+			return nil
+		}
+		if f.file, err = f.create(); err != nil {
+			return err
+		}
+		if err := f.file.WriteSilence(f.silence); err != nil {
+			return err
+		}
+	}
+	return f.file.Write(src)
+}
