@@ -67,9 +67,9 @@ func find(hosts []host, d direction, query string) (entry, error) {
 	case failure != nil:
 		return entry{}, failure
 	case query == "":
-		return entry{}, fmt.Errorf("there is no default %s device; 'demix devices' lists the choices", d)
+		return entry{}, absent{fmt.Errorf("there is no default %s device; 'demix devices' lists the choices", d)}
 	}
-	return entry{}, fmt.Errorf("there is no %s device %q; 'demix devices' lists the choices", d, query)
+	return entry{}, absent{fmt.Errorf("there is no %s device %q; 'demix devices' lists the choices", d, query)}
 }
 
 // direct returns the sound server's source in place of an input that only leads to it. On the way
@@ -101,10 +101,15 @@ func negotiate(p port, d direction, device Info, c Config) (settings, error) {
 		s.channels = cmp.Or(c.MinChannels, 2)
 		if most < softwareChannels {
 			s.channels = max(s.channels, most)
+		} else {
+			s.channels = max(s.channels, 2)
 		}
 		s.channels = cmp.Or(c.Channels, s.channels)
 	}
 	rates := []int{cmp.Or(c.Rate, preferredRate)}
+	if c.asItIs && c.Rate == 0 {
+		rates[0], s.channels = device.Rate, min(s.channels, most, mostReferences)
+	}
 	if d == playback || c.Rate == 0 {
 		rates = slices.Concat(rates, []int{preferredRate, device.Rate}, commonRates)
 	}

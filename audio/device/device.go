@@ -18,6 +18,14 @@ import (
 // ErrUnavailable says that the program was built without PortAudio.
 var ErrUnavailable = errors.New("this build cannot use sound devices; get the full one with 'make build'")
 
+// IsAbsent reports whether a device did not open because it is missing, busy or not answering, so that it may open later.
+func IsAbsent(err error) bool {
+	return errors.As(err, new(absent)) || errors.Is(err, errBusy) || errors.Is(err, errHung)
+}
+
+// absent marks the error for a device that is not there.
+type absent struct{ error }
+
 // The default and the limits of Config.Buffer.
 const (
 	DefaultBuffer = 10 * time.Millisecond
@@ -49,8 +57,8 @@ type Config struct {
 	// Output converts to another rate where the device needs one.
 	Rate int
 
-	// Channels is how many to capture. The default is all of them, or MinChannels if the device
-	// claims 32 or more, since such a claim says nothing of the hardware. A device that takes only
+	// Channels is how many to capture. The default is all of them, or MinChannels and at least 2 if the
+	// device claims 32 or more, since such a claim says nothing of the hardware. A device that takes only
 	// more gives its first ones. Output ignores it.
 	Channels int
 
@@ -63,6 +71,8 @@ type Config struct {
 
 	// Burst is how much audio an Output is given at once, if that is more than Buffer: see Input.Burst.
 	Burst time.Duration
+
+	asItIs bool // Capture the device's own channels at its own rate.
 }
 
 // List returns the devices.
@@ -90,4 +100,8 @@ func List(ctx context.Context) ([]Info, error) {
 
 func frames(d time.Duration, rate int) int {
 	return int(d.Seconds()*float64(rate) + 0.5)
+}
+
+func span(frames int64, rate int) time.Duration {
+	return time.Duration(float64(frames) / float64(rate) * float64(time.Second))
 }

@@ -22,6 +22,7 @@ type Input struct {
 
 	// Only Read uses these.
 	feed  feed
+	taken int64     // Frames of the feed.
 	heard time.Time // The moment that the frames returned so far reach to.
 	pause *time.Timer
 }
@@ -29,7 +30,9 @@ type Input struct {
 // A feed is the audio of one session.
 type feed struct {
 	*conduit.Reader
-	alive context.Context
+	alive  context.Context
+	began  time.Time
+	origin *atomic.Int64 // Nanoseconds after began at which its first frame was captured, to judge by its latest.
 }
 
 // OpenInput starts capturing. ctx bounds only the opening.
@@ -53,9 +56,10 @@ func openInput(ctx context.Context, hosts []host, c Config) (*Input, error) {
 
 func (in *Input) newFeed(alive context.Context, s settings) callback {
 	w, r := conduit.New(s.channels, frames(inputBacklog, s.rate))
+	f, offered := feed{r, alive, time.Now(), new(atomic.Int64)}, int64(0)
 	go func() {
 		select {
-		case in.feeds <- feed{r, alive}:
+		case in.feeds <- f:
 		case <-alive.Done():
 		}
 	}()
@@ -68,6 +72,8 @@ func (in *Input) newFeed(alive context.Context, s settings) callback {
 		for left := missed; left > 0; left -= s.period {
 			w.Offer(silence.Slice(view, 0, min(left, s.period)))
 		}
+		offered += int64(missed + captured.Frames())
+		f.origin.Store(int64(now.Sub(f.began) - span(offered, s.rate)))
 		before := w.Dropped()
 		w.Offer(captured[:s.channels])
 		in.lost.Add(int64(missed) + w.Dropped() - before)
@@ -88,7 +94,7 @@ func (in *Input) Format() audio.Format {
 func (in *Input) Read(dst audio.Block) (int, error) {
 	for in.ctx.Err() == nil {
 		if n, err := in.feed.Read(in.feed.alive, dst); err == nil {
-			in.heard = time.Now()
+			in.heard, in.taken = time.Now(), in.taken+int64(n)
 			return n, nil
 		}
 		if n := in.fillOutage(dst); n > 0 {
@@ -97,10 +103,19 @@ func (in *Input) Read(dst audio.Block) (int, error) {
 		in.pause.Reset(in.Burst())
 		select {
 		case in.feed = <-in.feeds:
+			in.taken = 0
 		case <-in.pause.C:
 		}
 	}
 	return 0, io.EOF
+}
+
+// position returns when the next frame that Read yields was, or will be, captured.
+func (in *Input) position() time.Time {
+	if in.feed.alive.Err() != nil || in.taken == 0 {
+		return in.heard
+	}
+	return in.feed.began.Add(time.Duration(in.feed.origin.Load()) + span(in.taken, in.settings.rate))
 }
 
 // fillOutage yields the silence that is due, once there is a buffer of it.
@@ -121,10 +136,8 @@ func (in *Input) fillOutage(dst audio.Block) int {
 // Health reports on the stream so far. Any goroutine may call it.
 func (in *Input) Health() Health {
 	h := in.health()
-	h.Lost = in.duration(int(in.lost.Load()))
+	h.Lost = span(in.lost.Load(), in.settings.rate)
 	return h
 }
 
-func (in *Input) duration(frames int) time.Duration {
-	return time.Duration(float64(frames) / float64(in.settings.rate) * float64(time.Second))
-}
+func (in *Input) duration(frames int) time.Duration { return span(int64(frames), in.settings.rate) }

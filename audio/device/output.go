@@ -17,6 +17,7 @@ type Output struct {
 	opened time.Time
 	burst  time.Duration
 	player atomic.Pointer[player]
+	remove func() // Takes the device away, if it is virtual.
 }
 
 // OpenOutput starts a device, which is silent until the first Write. ctx bounds only the opening.
@@ -56,6 +57,13 @@ func (out *Output) newPlayer(_ context.Context, s settings) callback {
 func (out *Output) Write(src audio.Block) error {
 	out.player.Load().queue(src, time.Since(out.opened))
 	return nil
+}
+
+// Close stops the stream. It returns within seconds, even if the driver hangs.
+func (out *Output) Close() {
+	if out.keeper.Close(); out.remove != nil {
+		out.remove()
+	}
 }
 
 // Health reports on the stream so far. Any goroutine may call it.

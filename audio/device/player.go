@@ -142,8 +142,7 @@ func (p *player) resume(excess int) {
 
 // speed returns the queued frames to use for each frame played.
 func (p *player) speed() float64 {
-	beyond := max(0, math.Abs(p.excess)-p.frames(tolerance))
-	return 1 + math.Copysign(min(beyond/p.frames(steerTime), maxSteer), p.excess)
+	return 1 + steer(p.excess, p.frames(tolerance), p.frames(steerTime))
 }
 
 // relax gives back reserve that a whole calm period did not need.

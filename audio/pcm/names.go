@@ -4,7 +4,10 @@ package pcm
 import (
 	"encoding/binary"
 	"fmt"
+	"regexp"
 	"strings"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/demix-audio/demix/audio"
 )
@@ -23,8 +26,11 @@ var encodings = [...]struct {
 	audio.ALaw:    {"alaw", 1},
 }
 
-// alsaNames maps arecord's spellings to ffmpeg's, where they differ by more than case and "_".
-var alsaNames = strings.NewReplacer("s24_3", "s24", "float64", "f64", "float", "f32", "_", "")
+// otherNames maps the spellings of arecord and parec to ffmpeg's, where they differ by more than case.
+var otherNames = strings.NewReplacer("s24_3", "s24", "float64", "f64", "float32", "f32", "float", "f32", "mulaw", "mulaw", "ulaw", "mulaw", "_", "")
+
+// padded fits the names of 24 bits in 4 bytes.
+var padded = regexp.MustCompile(`(?i)^s24(_[lb]e|-32.*)$`)
 
 // Size returns the bytes in one sample.
 func Size(e audio.Encoding) int { return encodings[e].size }
@@ -45,11 +51,11 @@ func ParseEncoding(name string) (audio.Encoding, error) {
 	return e, nil
 }
 
-// ParseRaw returns the encoding and byte order that ffmpeg or arecord calls name, such as "s16le"
-// or "FLOAT_BE". A name without a byte order is little-endian.
+// ParseRaw returns the encoding and byte order that ffmpeg, arecord or parec calls name, such as "s16le",
+// "FLOAT_BE" or "float32ne". A name without a byte order is little-endian.
 func ParseRaw(name string) (audio.Encoding, binary.ByteOrder, error) {
-	if strings.EqualFold(name, "S24_LE") || strings.EqualFold(name, "S24_BE") {
-		return 0, nil, fmt.Errorf("ALSA's %s pads each sample to 4 bytes: record S32_LE or S24_3LE instead", name)
+	if padded.MatchString(name) {
+		return 0, nil, fmt.Errorf("%s pads each sample to 4 bytes: record S32_LE or S24_3LE with arecord, or s32le or s24le with parec", name)
 	}
 	e, order, ok := lookUp(name)
 	if !ok {
@@ -60,12 +66,16 @@ func ParseRaw(name string) (audio.Encoding, binary.ByteOrder, error) {
 }
 
 func lookUp(name string) (audio.Encoding, binary.ByteOrder, bool) {
-	name = alsaNames.Replace(strings.ToLower(name))
+	name = otherNames.Replace(strings.ToLower(name))
+	little, big := "ne", "re" // parec's native and reversed.
+	if cpu.IsBigEndian {
+		little, big = big, little
+	}
 	for e, known := range encodings {
 		switch name {
-		case known.name, known.name + "le":
+		case known.name, known.name + "le", known.name + little:
 			return audio.Encoding(e), binary.LittleEndian, true
-		case known.name + "be":
+		case known.name + "be", known.name + big:
 			return audio.Encoding(e), binary.BigEndian, true
 		}
 	}

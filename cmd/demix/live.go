@@ -31,7 +31,8 @@ Nothing plays without a key or --listen. Use headphones: through a loudspeaker, 
 down until the microphones no longer feed back.`,
 		Example: `  demix live -o tracks --record microphones.wav
   demix live --input ReSpeaker --channels 2-5 --listen loudest
-  demix live --mics 4 --rate 16000 --track loudest --raw s16le -o - | recogniser`,
+  demix live --mics 4 --rate 16000 --track loudest --raw s16le -o - | recogniser
+  demix live --input ReSpeaker --channels 2-5 --reference 6 --virtual-mic voice --wait`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
@@ -39,11 +40,15 @@ down until the microphones no longer feed back.`,
 	flags.StringVar(&f.microphones.Device, "input", "", "`DEVICE` to capture: its number or part of its name in 'demix devices' (default: the system's)")
 	flags.IntVar(&f.microphones.Channels, "mics", 0, "channels to capture (default: all, or 2 if the device claims 32 or more)")
 	flags.IntVar(&f.microphones.Rate, "rate", 0, "sample rate in `HZ` (default: 48000, or the device's own)")
+	flags.StringVar(&f.ReferenceInput, "reference-input", "", "`DEVICE` that captures what is played, such as a sink's monitor, to cancel its echo")
+	flags.BoolVar(&f.Wait, "wait", false, "wait for devices that are absent or busy at the start")
+	flags.StringVar(&f.VirtualMic, "virtual-mic", "", "offer --track, or else the foreground, as the PulseAudio or PipeWire source `NAME`")
 	flags.DurationVar(&f.Duration, "duration", 0, "stop after this long, such as 30s")
 	flags.StringVar(&f.Record, "record", "", "save the untouched microphones in a WAV `FILE`")
 	f.register(cmd)
 	flags.StringVar(&f.raw, "raw", "", "make -o - write samples without a header, in a `FORM` such as s16le")
 	cmd.MarkFlagsMutuallyExclusive("raw", "format")
+	cmd.MarkFlagsMutuallyExclusive("reference", "reference-input")
 	return cmd
 }
 
@@ -61,6 +66,11 @@ func (f *liveFlags) run(cmd *cobra.Command) (err error) {
 	case f.raw != "":
 		f.Encoding = new(audio.Encoding)
 		if *f.Encoding, f.Raw, err = pcm.ParseRaw(f.raw); err != nil {
+			return usageError{err}
+		}
+	}
+	if cmd.Flags().Changed("virtual-mic") {
+		if err := device.CheckVirtualName(f.VirtualMic); err != nil {
 			return usageError{err}
 		}
 	}

@@ -28,8 +28,9 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags.StringVarP(&f.Out, "out", "o", "", "`DIR` for track-1.wav and so on, or - for standard output")
 	flags.StringVar(&f.track, "track", "", "write only one track: `N`, loudest or foreground")
 	flags.StringVar(&f.format, "format", "", "sample format of the tracks: s16, s24, s32, f32 or f64 (default: the input's)")
+	flags.IntVar(&f.OutRate, "out-rate", 0, "sample rate of the tracks, in `HZ` (default: the input's)")
 	flags.BoolVar(&f.Report, "report", false, "also write DIR/report.html, a page that shows and plays the result")
-	flags.StringVar(&f.Events, "events", "", "write speech, faults and lost audio to `FILE` or - as they happen, as JSON lines")
+	flags.StringVar(&f.Events, "events", "", "write speech, faults and lost audio as JSON lines to `FILE`, -, a named pipe or /dev/fd/N")
 	flags.StringVar(&f.RTTM, "rttm", "", "write who spoke when to `FILE` or -, for diarisation tools")
 	flags.BoolVar(&f.Force, "force", false, "replace the output of an earlier run")
 	flags.StringVar(&f.Channels, "channels", "", "`LIST` of the channels that are microphones, such as 2-5 or 1,3 (default: all)")
@@ -61,8 +62,8 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 	switch {
 	case f.Speaker != "" && f.listen == "":
 		return usagef("--output names the device for --listen; to choose a folder for the tracks, use -o")
-	case f.Out == "" && (f.track != "" || f.format != ""):
-		return usagef("--track and --format apply to written tracks: add -o DIR or -o -")
+	case f.Out == "" && (f.format != "" || f.VirtualMic == "" && (f.track != "" || f.OutRate != 0)):
+		return usagef("--out-rate, --track and --format apply to written tracks: add -o DIR or -o -")
 	case f.Report && (f.Out == "" || f.Out == session.Piped):
 		return usagef("--report goes in the folder of the tracks: add -o DIR")
 	case f.PipedOutputs() > 1:
@@ -71,6 +72,7 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 		return usagef("-o - writes audio to standard output: pipe it into a program or a file")
 	}
 	return cmp.Or(parseTrack(&f.Track, "track", f.track), parseTrack(&f.Listen, "listen", f.listen),
+		zeroOrWithin("out-rate", f.OutRate, stream.MinRate, stream.MaxRate),
 		zeroOrWithin("buffer", f.Buffer, device.MinBuffer, device.MaxBuffer))
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/system/process"
 	"github.com/demix-audio/demix/internal/ui/liveview"
 	"github.com/demix-audio/demix/stream"
 )
@@ -58,14 +59,17 @@ type Config struct {
 	Out      string           // A folder for the tracks, Piped or "".
 	Track    Track            // The only one to write, or NoTrack for all.
 	Encoding *audio.Encoding  // Of the tracks. Nil means the input's.
+	OutRate  int              // Of the tracks. Zero means the input's.
 	Raw      binary.ByteOrder // Makes piped tracks samples without a header.
 	Report   bool
 	Force    bool
 
-	Events, RTTM string // A path, Piped or "".
+	Events, RTTM string // A path, Piped or "". That of the events may be a named pipe or a descriptor.
 	Record       string // A path for the microphones, or "".
 
 	ReferenceInput string // A device that captures what is played, or "".
+	VirtualMic     string // The name of a source that offers Track, or else Foreground, or "".
+	Wait           bool   // For devices that are absent at the start.
 
 	Listen  Track
 	Speaker string
@@ -80,7 +84,10 @@ type Config struct {
 
 // PipedOutputs counts the outputs that go to standard output.
 func (c *Config) PipedOutputs() int {
-	return len(slices.DeleteFunc([]string{c.Out, c.Events, c.RTTM}, func(path string) bool { return path != Piped }))
+	return len(slices.DeleteFunc([]string{c.Out, c.Events, c.RTTM}, func(path string) bool {
+		number, _ := process.Descriptor(path)
+		return path != Piped && number != 1
+	}))
 }
 
 // A UsageError is a mistake in the command line that shows only once the input is open.

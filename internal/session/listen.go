@@ -59,12 +59,17 @@ func (s *session) listen(ctx context.Context, choice liveview.Choice) (err error
 	return nil
 }
 
-func (s *session) openListener(ctx context.Context) (*listener, error) {
-	config := device.Config{Device: s.Speaker, Rate: s.rate(), Buffer: s.Buffer}
+// playback describes an output device that is fed from the audio path.
+func (s *session) playback(name string) device.Config {
+	config := device.Config{Device: name, Rate: s.rate(), Buffer: s.Buffer}
 	if s.input.device != nil {
 		config.Burst = s.input.device.Burst()
 	}
-	speaker, err := device.OpenOutput(ctx, config)
+	return config
+}
+
+func (s *session) openListener(ctx context.Context) (*listener, error) {
+	speaker, err := device.OpenOutput(ctx, s.playback(s.Speaker))
 	if err != nil {
 		return nil, err
 	}

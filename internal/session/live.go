@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"time"
 
@@ -15,13 +16,30 @@ import (
 // fileBuffer is the default buffer when nobody waits for the audio. It rides out a busy machine.
 const fileBuffer = 40 * time.Millisecond
 
+// waitPause is the time between attempts to open devices that are absent.
+const waitPause = time.Second
+
 // Live separates a device's microphones until ctx ends, or the user quits. c sets their Buffer.
 func Live(ctx context.Context, c Config, microphones device.Config) error {
-	return unlessInterrupted(c.Stderr, live(ctx, c, microphones))
+	for told := ""; ; {
+		err := live(ctx, c, microphones)
+		if !c.Wait || !device.IsAbsent(err) {
+			return unlessInterrupted(c.Stderr, err)
+		}
+		if why := console.Printable(err.Error()); why != told { // The attempt has left nothing behind.
+			console.Printf(c.Stderr, "Waiting, since %s.\n", why)
+			told = why
+		}
+		select {
+		case <-ctx.Done():
+			return unlessInterrupted(c.Stderr, ctx.Err())
+		case <-time.After(waitPause):
+		}
+	}
 }
 
 func live(ctx context.Context, c Config, microphones device.Config) error {
-	if c.Listen == NoTrack && c.Out != Piped {
+	if c.Listen == NoTrack && c.Out != Piped && c.VirtualMic == "" {
 		c.Buffer = cmp.Or(c.Buffer, fileBuffer)
 	}
 	c.Buffer = cmp.Or(c.Buffer, device.DefaultBuffer)
@@ -31,10 +49,20 @@ func live(ctx context.Context, c Config, microphones device.Config) error {
 		return err
 	}
 	defer mics.Close()
-	s, err := newSession(c, input{Source: mics, device: mics, names: []string{mics.Name()}, live: true})
+	in := input{Source: mics, device: mics, names: []string{mics.Name()}, live: true}
+	var reference *device.Input
+	if c.ReferenceInput != "" {
+		if reference, err = device.OpenReference(ctx, c.ReferenceInput); err != nil {
+			return fmt.Errorf("--reference-input: %w", err)
+		}
+		defer reference.Close()
+		in.Source, c.References = device.Pair(mics, reference), referenceList(mics.Format().Channels, reference.Format().Channels)
+	}
+	s, err := newSession(c, in)
 	if err != nil {
 		return err
 	}
+	s.reference = reference
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	s.observers = append(s.observers, func(ctx context.Context) {
@@ -62,7 +90,7 @@ func (s *session) showView(ctx, running context.Context, stop func()) error {
 	defer context.AfterFunc(ctx, hide)()
 	return liveview.Run(shown, liveview.Session{
 		Device: s.input.device.Name(), Delay: s.latency(), Buffer: s.Buffer, Playing: s.playing,
-		Tracks: cmp.Or(s.Separation.Sources, len(s.channels)),
+		Tracks: s.standingTracks(),
 		Status: s.status, Freeze: s.separator.Freeze, Relearn: s.separator.Relearn, Stop: stop,
 		Listen: func(choice liveview.Choice) error { return s.listen(shown, choice) },
 	}, s.Stdin, s.Stderr)

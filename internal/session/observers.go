@@ -45,6 +45,8 @@ func (s *session) announce(ctx context.Context) {
 			say(back, "the "+name+" device is back")
 		}
 		follow("input", now.Input, before.Input)
+		follow("reference", now.Reference, before.Reference)
+		follow("virtual", now.VirtualMic, before.VirtualMic)
 		follow("output", now.Speaker, before.Speaker)
 		once(now.TurnedDown > 0, "turned playback down to stop feedback")
 		once(now.Unwritten > 0, "the disk or pipe has stalled, and is losing audio")

@@ -3,9 +3,11 @@ package session
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/pcm"
+	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/internal/ui/liveview"
 	"github.com/demix-audio/demix/stream"
@@ -26,7 +28,7 @@ func (s *session) attachOutputs(ctx context.Context) {
 }
 
 func (s *session) attachTracks(ctx context.Context) {
-	format := audio.Format{Rate: s.rate(), Channels: s.separator.Tracks(), Encoding: s.input.Format().Encoding}
+	format := audio.Format{Rate: s.outRate(), Channels: s.separator.Tracks(), Encoding: s.input.Format().Encoding}
 	if s.Encoding != nil {
 		format.Encoding = *s.Encoding
 	} else if s.Out != Piped && pcm.Size(format.Encoding) < 2 {
@@ -46,6 +48,10 @@ func (s *session) attachTracks(ctx context.Context) {
 	if format.Encoding != audio.Float32 && format.Encoding != audio.Float64 {
 		s.clipping = newClipMeter(format.Channels, sink)
 		sink = s.clipping
+	}
+	if format.Rate != s.rate() {
+		converter := resample.NewSink(sink, format.Channels, s.rate(), format.Rate)
+		sink, s.finishers = converter, slices.Insert(s.finishers, 0, converter.Flush) // Before whatever ends the files.
 	}
 	if s.Track == NoTrack {
 		s.job.Tracks = append(s.job.Tracks, sink)
@@ -67,7 +73,7 @@ func (s *session) channelOf(selected int) int {
 
 // route gives each sink its own channels of the job, in which selections follow the tracks, and references the microphones.
 func (s *session) route() {
-	s.job.Selections = s.Track < NoTrack || s.Listen != NoTrack || s.input.device != nil // A key may ask for one.
+	s.job.Selections = s.Track < NoTrack || s.Listen != NoTrack || s.input.device != nil // A key or a virtual microphone may ask for one.
 	for i, sink := range s.job.Tracks {
 		s.job.Tracks[i] = channelRange{sink, 0, s.separator.Tracks()}
 	}
@@ -89,6 +95,9 @@ type (
 
 // planText takes a file whose path may be Piped. contents starts its line in the summary.
 func (s *session) planText(ctx context.Context, file output.File, contents string) io.Writer {
+	if file.Followed && isStream(file.Path) {
+		return s.planFeed(ctx, file.Path)
+	}
 	if file.Path == Piped {
 		return &pipeWriter{ctx: ctx, pipe: s.Stdout, dispensable: s.hasOtherOutputs}
 	}

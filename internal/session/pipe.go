@@ -45,7 +45,9 @@ func (s *session) planAudioPipe(ctx context.Context) audio.Sink {
 }
 
 // hasOtherOutputs reports whether the run has a point without standard output.
-func (s *session) hasOtherOutputs() bool { return len(s.plan.Files) > 0 || s.Listen != NoTrack }
+func (s *session) hasOtherOutputs() bool {
+	return len(s.plan.Files) > 0 || s.Listen != NoTrack || s.VirtualMic != ""
+}
 
 // A pipeWriter lets Ctrl-C end a run whose reader is stuck. It is of no use after an error.
 type pipeWriter struct {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/internal/ui/liveview"
@@ -24,13 +25,16 @@ type session struct {
 	channels []int // For each microphone, its channel in the input, counting from 0.
 	length   int64 // Frames in the input, or -1 if that is unknown.
 
-	separator *stream.Separator
-	job       stream.Job               // Until route, its sinks take exactly the tracks, or exactly the microphones.
-	chosen    []audio.Sink             // Of only Config.Track.
-	recorders []audio.Sink             // Of the microphones and then the references.
-	listener  atomic.Pointer[listener] // Nil until something is played.
-	playing   liveview.Choice          // At the start.
-	observers []observer
+	separator  *stream.Separator
+	job        stream.Job               // Until route, its sinks take exactly the tracks, or exactly the microphones.
+	chosen     []audio.Sink             // Of only Config.Track.
+	recorders  []audio.Sink             // Of the microphones and then the references.
+	listener   atomic.Pointer[listener] // Nil until something is played.
+	playing    liveview.Choice          // At the start.
+	virtualMic *device.Output           // Nil without Config.VirtualMic.
+	reference  *device.Input            // Nil without Config.ReferenceInput.
+	feed       *feed                    // Nil unless the events go to a stream.
+	observers  []observer
 
 	plan      output.Plan
 	openers   []func(*output.Set) error // They start the outputs, once all of the plan is claimed.
@@ -70,6 +74,7 @@ func newSession(c Config, in input) (*session, error) {
 func (s *session) run(ctx context.Context, attach func(context.Context)) (ending, error) {
 	defer s.separator.Close()
 	defer s.closeListener()
+	defer s.closeVirtualMic()
 	if err := cmp.Or(s.checkTrack("--track", s.Track), s.checkTrack("--listen", s.Listen)); err != nil {
 		return failed, err
 	}
@@ -84,7 +89,10 @@ func (s *session) run(ctx context.Context, attach func(context.Context)) (ending
 		return failed, errors.Join(err, files.Undo())
 	}
 	err = s.separate(ctx)
-	return s.finish(files, ctx.Err() != nil, err)
+	end, err := s.finish(files, ctx.Err() != nil, err)
+	missed, feedErr := s.feed.finish() // Last, so that no file waits for its reader.
+	s.fileNotes = append(s.fileNotes, missed...)
+	return end, cmp.Or(err, feedErr)
 }
 
 func (s *session) checkTrack(flag string, track Track) error {
@@ -100,6 +108,9 @@ func (s *session) start(ctx context.Context, files *output.Set) error {
 	}
 	s.length = s.input.frames()
 	if err := s.attachListener(ctx); err != nil {
+		return err
+	}
+	if err := s.attachVirtualMic(ctx); err != nil {
 		return err
 	}
 	for _, open := range s.openers {
@@ -141,6 +152,12 @@ func (s *session) status() status.Status {
 	if s.input.device != nil {
 		now.Input = status.Device(s.input.device.Health())
 	}
+	if s.reference != nil {
+		now.Reference = status.Device(s.reference.Health())
+	}
+	if s.virtualMic != nil {
+		now.VirtualMic = status.Device(s.virtualMic.Health())
+	}
 	if l := s.listener.Load(); l != nil {
 		now.Speaker = status.Device(l.speaker.Health())
 		if l.guard != nil {
@@ -165,6 +182,9 @@ func (s *session) withoutPadding(stats stream.Stats) (faults []stream.Fault) {
 }
 
 func (s *session) rate() int { return s.input.Format().Rate }
+
+// outRate is that of the tracks that are written.
+func (s *session) outRate() int { return cmp.Or(s.OutRate, s.rate()) }
 
 func (s *session) latency() time.Duration {
 	return time.Duration(s.separator.Latency()) * time.Second / time.Duration(s.rate())

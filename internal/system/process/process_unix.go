@@ -4,6 +4,7 @@ package process
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -28,4 +29,16 @@ func InForeground(terminal *os.File) bool {
 // IsClosedPipe reports whether a write failed because its reader has left.
 func IsClosedPipe(err error) bool {
 	return errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET)
+}
+
+// OpenInherited returns a copy of a descriptor that the process was given to write to. Opening its path
+// would fail on a socket, and could reach a file of the process's own.
+func OpenInherited(number int) (*os.File, error) {
+	onExec, err := unix.FcntlInt(uintptr(number), unix.F_GETFD, 0)
+	mode, _ := unix.FcntlInt(uintptr(number), unix.F_GETFL, 0)
+	if err != nil || onExec&unix.FD_CLOEXEC != 0 || mode&unix.O_ACCMODE == unix.O_RDONLY { // Go sets the flag on all that it opens.
+		return nil, fmt.Errorf("it is not open for writing: start demix with %d>FILE or a pipe there", number)
+	}
+	copied, err := unix.FcntlInt(uintptr(number), unix.F_DUPFD_CLOEXEC, 0)
+	return os.NewFile(uintptr(copied), fmt.Sprint("/dev/fd/", number)), err
 }

@@ -23,3 +23,8 @@ func InForeground(*os.File) bool { return true }
 func IsClosedPipe(err error) bool {
 	return errors.Is(err, windows.ERROR_BROKEN_PIPE) || errors.Is(err, windows.ERROR_NO_DATA)
 }
+
+// OpenInherited fails, since Windows does not number a process's open files.
+func OpenInherited(int) (*os.File, error) {
+	return nil, errors.New("this system has no such paths: use - or a named pipe")
+}

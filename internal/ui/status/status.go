@@ -22,9 +22,10 @@ type Status struct {
 	Channels []int         // For each microphone, its channel in the input, counting from 0.
 	Done     time.Duration // The length of the tracks so far.
 
-	Input, Speaker Device
-	Unwritten      time.Duration // Audio that a stalled disk or pipe missed.
-	TurnedDown     int           // dB, because of feedback.
+	Input, Speaker        Device
+	Reference, VirtualMic Device
+	Unwritten             time.Duration // Audio that a stalled disk or pipe missed.
+	TurnedDown            int           // dB, because of feedback.
 }
 
 // A Device counts what has gone wrong with the microphones or the speaker.
@@ -81,6 +82,9 @@ func (s Status) Problems() (lines []string) {
 	add(s.Unwritten > 0, "the disk or pipe stalled, and silence stands in for %s of output: write to something faster", Brief(s.Unwritten))
 	add(s.Learner.Late > 0, "the filter was late %s, so a replay will differ: raise --step, or use a lower --rate or fewer --channels",
 		Times(int(s.Learner.Late)))
+	add(s.Reference.Outages > 0, "the reference device went away %s, and the echo then stayed in: check the sound server", Times(s.Reference.Outages))
+	add(s.VirtualMic.Outages > 0, "the virtual microphone went away %s: check the sound server", Times(s.VirtualMic.Outages))
+	add(s.VirtualMic.Glitches > 0, "the virtual microphone broke up %s: raise --buffer", Times(s.VirtualMic.Glitches))
 	add(s.Speaker.Outages > 0, "the output device went away %s: check its cable and the sound server", Times(s.Speaker.Outages))
 	add(s.Speaker.Glitches > 0, "playback broke up %s: raise --buffer", Times(s.Speaker.Glitches))
 	add(s.TurnedDown > 0, "playback was turned down by %d dB to stop feedback: use headphones, or move the speaker away", s.TurnedDown)
