@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/internal/system/process"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/stream/engine"
 	"github.com/demix-audio/demix/testdata"
@@ -54,6 +57,34 @@ func BenchmarkSecond(b *testing.B) {
 			for b.Loop() {
 				s.Process(tracks, mics)
 			}
+		})
+	}
+}
+
+// BenchmarkPipeline times what surrounds an engine with 8 tracks, of which 3 sound, on one second of audio.
+func BenchmarkPipeline(b *testing.B) {
+	for _, c := range []struct {
+		rate, mics, block int
+		known             bool
+	}{
+		{16000, 2, 4096, true}, {16000, 2, 4096, false}, {16000, 2, 80, true}, {16000, 2, 1, true}, {16000, 8, 4096, true},
+		{48000, 2, 4096, true}, {48000, 2, 4096, false}, {48000, 8, 240, true}, {192000, 16, 4096, true},
+	} {
+		b.Run(fmt.Sprintf("%dk-%dmics-block%d-known=%v", c.rate/1000, c.mics, c.block, c.known), func(b *testing.B) {
+			s := newSeparator(b, stream.Config{Engine: (&dealer{busy: 3, known: c.known}).engine(), Rate: c.rate, Mics: c.mics, ExtraTracks: true})
+			scene := room.Talkers(2, room.Ring(c.mics, 0.05), 4)
+			scene.Rate = c.rate
+			mics, tracks := roomtest.Render(b, scene).Mix, audio.NewBlock(s.Tracks()+stream.Selections, c.block)
+			var in, out audio.Block
+			seconds, start := 0, process.CPUTime()
+			for ; b.Loop(); seconds++ {
+				for at := 0; at < c.rate; at += c.block {
+					from, n := seconds%4*c.rate+at, min(c.block, c.rate-at)
+					in, out = mics.Slice(in, from, from+n), tracks.Slice(out, 0, n)
+					s.Process(out, in)
+				}
+			}
+			b.ReportMetric((process.CPUTime()-start).Seconds()*1000/float64(seconds), "cpu-ms/audio-s")
 		})
 	}
 }

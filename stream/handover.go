@@ -16,7 +16,7 @@ const (
 	backlogSeconds = 2
 
 	// pollsPerStep is how often a live learner looks for work. Waking it would take a lock.
-	pollsPerStep = 25
+	pollsPerStep = 10
 )
 
 // A handover carries audio from the audio path to the learner's goroutine, and models and verdicts back.

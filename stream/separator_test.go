@@ -13,6 +13,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/stream/engine"
+	"github.com/demix-audio/demix/testdata"
 )
 
 const (
@@ -70,6 +71,17 @@ func hiss(channels, frames int) audio.Block {
 	for _, samples := range b {
 		for i := range samples {
 			samples[i] = float32(0.1 * rng.NormFloat64())
+		}
+	}
+	return b
+}
+
+// talk returns one voice as microphones in a row hear it, each with a little hiss of its own.
+func talk(mics, frames int) audio.Block {
+	b, voice := hiss(mics, frames), testdata.Voice(0)
+	for m, samples := range b {
+		for i := range samples {
+			samples[i] = samples[i]/1000 + voice[(i+testRate-m)%len(voice)]
 		}
 	}
 	return b

@@ -41,9 +41,10 @@ func (g *garbageFilter) followScale(peak float32) {
 	g.peak, g.limit = peak, min(max(g.limit, suspectJump*peak), g.ceiling)
 }
 
-// filter copies src to dst with NaN in place of garbage, and returns how many samples were.
+// filter copies src to dst with zero for what is tiny and NaN for garbage, and returns how many samples
+// were garbage.
 func (g *garbageFilter) filter(dst, src []float32) (garbage int) {
-	copy(dst, src)
+	vec.Flush(dst, src, tiny)
 	if g.doubt == 0 && vec.Peak(src) <= g.limit {
 		return 0
 	}

@@ -26,9 +26,6 @@ const (
 
 // An offset follows the DC on one channel.
 type offset struct {
-	sum, squares float32 // Over this period.
-	count        int
-
 	mean, recent, variance float64
 	updates                int
 	evidence               float64 // Of a jump, signed by its direction.
@@ -37,12 +34,8 @@ type offset struct {
 	removed, slope, target float32 // removed moves by slope each frame, to end the period at target.
 }
 
-func (o *offset) update(period int, marks *Marks) {
-	if o.count > period/2 {
-		mean := float64(o.sum) / float64(o.count)
-		o.follow(mean, max(0, float64(o.squares)/float64(o.count)-mean*mean))
-	}
-	o.sum, o.squares, o.count = 0, 0, 0
+// steer plans the next period.
+func (o *offset) steer(period int, marks *Marks) {
 	o.removed, o.target = o.target, 0
 	if o.engaged {
 		o.target = flushed(float32(o.mean))

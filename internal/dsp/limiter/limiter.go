@@ -55,9 +55,10 @@ type Limiter struct {
 }
 
 type cell struct {
-	energy []float64 // [mic]
-	peak   float64
-	spent  []float64 // [track]
+	energy      []float64 // [mic]
+	least, most float64   // Of those.
+	peak        float64
+	spent       []float64 // [track]
 }
 
 // AmpleLead returns the lead, in frames, that keeps the limiter off well-separated speech. With
@@ -90,20 +91,21 @@ func New(rate, mics, tracks, lead int) *Limiter {
 		l.cells[i] = cell{energy: make([]float64, mics), spent: make([]float64, tracks)}
 	}
 	for k := range tracks {
-		l.tracks = append(l.tracks, track{index: k, gain: 1, target: 1, debts: make([]float64, mics)})
+		l.tracks = append(l.tracks, track{index: k, gain: 1, target: 1, debts: make([]float64, mics), input: make([]float32, 0, size)})
 	}
 	return l
 }
 
-// Process limits tracks in place. They may always be fewer than New was told. Both blocks have the same number of frames, all finite. The
-// first lead frames of the tracks come from before the stream began, and are silenced.
+// Process limits tracks in place. They may be fewer than New was told, if they always are. Both blocks
+// have the same number of frames, all finite. The first lead frames of the tracks come from before the
+// stream began, and are silenced.
 func (l *Limiter) Process(tracks, mics audio.Block) {
 	l.tracks = l.tracks[:len(tracks)]
 	for done := 0; done < mics.Frames(); {
 		if l.wait == 0 {
 			l.startCell()
 		}
-		n := min(mics.Frames()-done, l.wait, l.pending.Room())
+		n := min(mics.Frames()-done, l.wait)
 		for k, samples := range tracks {
 			if l.now < l.first {
 				clear(samples[done : done+n])
@@ -111,22 +113,30 @@ func (l *Limiter) Process(tracks, mics audio.Block) {
 				l.tracks[k].apply(l, samples[done:done+n])
 			}
 		}
-		if l.pending.Add(mics, done, n) {
-			l.hear()
-		}
+		l.hear(mics, done, done+n)
 		l.wait -= n
 		done += n
 	}
 }
 
-func (l *Limiter) hear() {
-	c := l.cellAt(l.heard)
-	c.peak = 0
-	for m, samples := range l.pending.Block {
-		c.energy[m] = float64(vec.Dot(samples, samples))
+func (l *Limiter) hear(mics audio.Block, from, to int) {
+	for from < to {
+		n := min(to-from, l.pending.Room())
+		if block := l.pending.Borrow(mics, from, n); block != nil {
+			l.cellAt(l.heard).measure(block)
+			l.heard++
+		}
+		from += n
+	}
+}
+
+func (c *cell) measure(mics audio.Block) {
+	c.peak, c.least, c.most = 0, math.Inf(1), 0
+	for m, samples := range mics {
+		energy := float64(vec.Dot(samples, samples))
+		c.energy[m], c.least, c.most = energy, -larger(-c.least, -energy), larger(c.most, energy)
 		c.peak = larger(c.peak, float64(vec.Peak(samples)))
 	}
-	l.heard++
 }
 
 func (l *Limiter) cellAt(index int64) *cell { return &l.cells[index%int64(len(l.cells))] }
@@ -136,15 +146,14 @@ func (l *Limiter) startCell() {
 	l.now++
 	l.wait = l.size
 	l.peak = larger(decayed(l.peak, l.decay), larger(present.peak, newest.peak))
-	var level, energy float64
+	var level float64
 	for m := range l.levels {
 		l.levels[m] = decayed(l.levels[m], l.decay) + last.energy[m]
 		level = larger(level, larger(l.levels[m], l.decay*l.levels[m]+present.energy[m]))
-		energy = larger(energy, present.energy[m])
 	}
 	for k := range l.tracks {
 		l.tracks[k].account(last, present)
-		l.tracks[k].steer(l, level, energy)
+		l.tracks[k].steer(l, level, present.most)
 	}
 }
 

@@ -1,32 +1,46 @@
 package limiter
 
-import "math"
+import (
+	"math"
+
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
 
 // A track holds the limiter's state for one track.
 type track struct {
 	index int
 	level float64   // Smoothed energy, before limiting.
 	debts []float64 // [mic]: the most by which any stretch up to now has overspent against it.
+	owes  bool      // Some debt is over zero.
 
 	gain, slope, target float64 // The gain moves by slope each frame, to reach target as the cell ends.
 
-	// Energy in the present cell.
-	raw          float64 // So far, before limiting.
-	budget, left float64 // Allowed, and what remains of that.
-	exact        bool    // The budget is more than a lower bound.
+	// The present cell.
+	input        []float32 // So far, unless it came in one piece.
+	raw          float64   // Its energy before limiting, once it is complete. Until then, about that so far.
+	budget, left float64   // The energy that is allowed, and what the guard has left of that.
+	exact        bool      // The budget is more than a lower bound.
+	changed      bool      // Some gain was not 1.
+	guarded      bool      // The guard is looking at each sample. Until it has to, left is not kept up.
 }
 
 // account closes the last cell's books. The debts then give a lower bound on the present cell's
 // budget, which is far quicker to find than the budget and nearly always enough.
 func (t *track) account(last, present *cell) {
-	spent := t.budget - t.left
-	last.spent[t.index] = spent
-	t.budget = 0
-	for m, debt := range t.debts {
-		t.debts[m] = larger(0, debt+spent-windowRatio*last.energy[m])
-		t.budget = larger(t.budget, windowRatio*present.energy[m]-t.debts[m])
+	spent := t.raw
+	if t.changed {
+		spent = t.budget - t.left
 	}
-	t.left, t.exact = t.budget, false
+	last.spent[t.index] = spent
+	if t.budget = windowRatio * present.most; t.owes || spent > windowRatio*last.least {
+		t.budget, t.owes = 0, false
+		for m, debt := range t.debts {
+			t.debts[m] = larger(0, debt+spent-windowRatio*last.energy[m])
+			t.budget = larger(t.budget, windowRatio*present.energy[m]-t.debts[m])
+			t.owes = t.owes || t.debts[m] > 0
+		}
+	}
+	t.left, t.exact, t.input = t.budget, false, t.input[:0]
 }
 
 // steer plans the gain for the present cell, given the loudest microphone's level and its energy
@@ -37,6 +51,10 @@ func (t *track) steer(l *Limiter, micLevel, micEnergy float64) {
 	t.level, t.raw = decayed(t.level, l.decay)+last, 0
 	if t.slope > 0 && t.target == 1 {
 		t.gain = 1 // Drops the rounding of the ramp.
+	}
+	if t.gain == 1 && t.level <= steerRatio*micLevel {
+		t.target, t.slope, t.changed, t.guarded = 1, 0, false, false
+		return
 	}
 	t.target = 1 - (1-t.gain)*l.release
 	// Unmixing amplifies the microphones' own noise, so the gain often falls in a pause. It returns
@@ -51,6 +69,7 @@ func (t *track) steer(l *Limiter, micLevel, micEnergy float64) {
 		t.target = min(t.target, math.Sqrt(steerRatio*micLevel/t.level))
 	}
 	t.slope = (t.target - t.gain) / float64(l.size)
+	t.changed, t.guarded = t.gain != 1 || t.slope != 0, true
 }
 
 // share is how much of the remaining budget one sample may take. It lets a lone impulse through.
@@ -58,7 +77,37 @@ const share = 0.5
 
 // apply limits samples, which lie within one cell.
 func (t *track) apply(l *Limiter, samples []float32) {
-	ceiling := peakRatio * l.peak * l.peak
+	ceiling, earlier := peakRatio*l.peak*l.peak, t.input
+	peak := t.measure(samples)
+	if !t.guarded {
+		const rounding = 1.01
+		if peak == 0 || peak*peak <= ceiling && peak*peak <= share*(t.budget-rounding*t.raw) {
+			return
+		}
+		t.guarded = true
+		t.pass(earlier, ceiling)
+	}
+	t.guard(l, samples, ceiling)
+}
+
+// measure takes in samples before they are limited, and returns their peak. A cell's energy is summed in
+// one piece, so that its rounding does not depend on how the audio arrived.
+func (t *track) measure(samples []float32) (peak float64) {
+	peak = float64(vec.Peak(samples))
+	if len(samples) < cap(t.input) {
+		if t.input = append(t.input, samples...); len(t.input) == cap(t.input) {
+			t.raw = float64(vec.Dot(t.input, t.input))
+			return peak
+		}
+	}
+	if peak > 0 {
+		t.raw += float64(vec.Dot(samples, samples))
+	}
+	return peak
+}
+
+// guard applies the planned gain, or less where a sample is too large.
+func (t *track) guard(l *Limiter, samples []float32, ceiling float64) {
 	for {
 		if samples = samples[t.pass(samples, ceiling):]; len(samples) == 0 {
 			return
@@ -71,14 +120,14 @@ func (t *track) apply(l *Limiter, samples []float32) {
 		// Lower the gain just enough and hold it there, so that the wave bends but does not jump.
 		x := float64(samples[0])
 		y := math.Copysign(math.Sqrt(min(share*t.left, ceiling)), x)
-		t.gain, t.slope, t.raw, t.left = y/x, 0, t.raw+x*x, t.left-y*y
+		t.gain, t.slope, t.left, t.changed = y/x, 0, t.left-y*y, true
 		samples[0], samples = float32(y), samples[1:]
 	}
 }
 
 // pass applies the planned gain up to the first sample that is too large, and returns its index.
 func (t *track) pass(samples []float32, ceiling float64) int {
-	gain, slope, raw, left := t.gain, t.slope, t.raw, t.left
+	gain, slope, left := t.gain, t.slope, t.left
 	i := 0
 	for ; i < len(samples); i++ {
 		x := float64(samples[i])
@@ -86,9 +135,9 @@ func (t *track) pass(samples []float32, ceiling float64) int {
 		if y*y > share*left || y*y > ceiling {
 			break
 		}
-		gain, raw, left = gain+slope, raw+x*x, left-y*y
+		gain, left = gain+slope, left-y*y
 		samples[i] = float32(y)
 	}
-	t.gain, t.raw, t.left = gain, raw, left
+	t.gain, t.left = gain, left
 	return i
 }

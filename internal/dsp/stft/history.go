@@ -17,9 +17,9 @@ func NewHistory(channels, span int) *History {
 func (h *History) Grow(n int) {
 	if h.end+n > 2*h.span {
 		for _, samples := range h.buffer {
-			copy(samples, samples[h.end-h.span:h.end])
+			copy(samples, samples[h.end-h.span+n:h.end])
 		}
-		h.end = h.span
+		h.end = h.span - n
 	}
 	h.end += n
 }

@@ -11,6 +11,7 @@ func main() {
 	mul(f.Kernel("mulVector"))
 	scale(f.Kernel("scaleVector"))
 	mulAdd(f.Kernel("mulAddVector"))
+	flush(f.Kernel("flushVector"))
 	dot(f.Kernel("dotVector"))
 	peak(f.Kernel("peakVector"))
 	complexMulAdd(f.Kernel("complexMulAddVector"))
@@ -100,6 +101,16 @@ func mulAdd(k *asmgen.Kernel) {
 		sum := s.load(dst)
 		k.FMA(sum, gain, s.load(x))
 		s.store(dst, sum)
+	})
+}
+
+// flush multiplies by 0 or 1, which it gets by magnifying how far a value is over the limit.
+func flush(k *asmgen.Kernel) {
+	dst, x, limit := k.Slice("dst"), k.Slice("x"), k.Float("limit")
+	zero, one, huge := k.Const(0), k.Const(1), k.Const(0x1p126)
+	each(k, []asmgen.Ptr{dst, x}, func(s step) {
+		v := s.load(x)
+		s.store(dst, k.Mul(v, k.Min(k.Max(k.Mul(k.Sub(k.Abs(v), limit), huge), zero), one)))
 	})
 }
 

@@ -14,6 +14,9 @@ func scaleVector(dst []float32, x []float32, gain float32)
 func mulAddVector(dst []float32, x []float32, gain float32)
 
 //go:noescape
+func flushVector(dst []float32, x []float32, limit float32)
+
+//go:noescape
 func dotVector(a []float32, b []float32) float32
 
 //go:noescape

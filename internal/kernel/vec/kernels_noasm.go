@@ -16,6 +16,10 @@ func mulAddVector(dst []float32, x []float32, gain float32) {
 	panic("built without assembly")
 }
 
+func flushVector(dst []float32, x []float32, limit float32) {
+	panic("built without assembly")
+}
+
 func dotVector(a []float32, b []float32) float32 {
 	panic("built without assembly")
 }

@@ -25,6 +25,15 @@ func mulAddPlain(dst, x []float32, gain float32) {
 	}
 }
 
+func flushPlain(dst, x []float32, limit float32) {
+	for i, v := range x[:len(dst)] {
+		if v*v <= 2*limit*limit && -limit <= v && v <= limit { // The first test is the one that is easy to predict.
+			v = 0
+		}
+		dst[i] = v
+	}
+}
+
 func dotPlain(a, b []float32) float32 {
 	var s0, s1, s2, s3 float32 // Separate sums hide the latency of addition.
 	for b = b[:len(a)]; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {

@@ -46,6 +46,16 @@ func MulAdd(dst, x []float32, gain float32) {
 	}
 }
 
+// Flush sets dst[i] to x[i], or to zero if its magnitude is at most limit, which is over 1e-30. dst may be x.
+func Flush(dst, x []float32, limit float32) {
+	need(len(dst), x)
+	if Vectorized() {
+		flushVector(dst, x, limit)
+	} else {
+		flushPlain(dst, x, limit)
+	}
+}
+
 // Dot returns the sum of a[i]*b[i].
 func Dot(a, b []float32) float32 {
 	need(len(a), b)

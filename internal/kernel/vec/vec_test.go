@@ -46,6 +46,15 @@ var elementwise = map[string]struct {
 		func(s operands) { vec.MulAdd(s[0], s[5], 0.7) },
 		func(s operands, i int) (float32, float32) { return s[0][i] + 0.7*s[5][i], s[1][i] },
 	},
+	"Flush": {
+		func(s operands) { vec.Flush(s[0], s[5], 0.7) },
+		func(s operands, i int) (float32, float32) {
+			if math.Abs(float64(s[5][i])) <= 0.7 {
+				return 0, s[1][i]
+			}
+			return s[5][i], s[1][i]
+		},
+	},
 	"ComplexMulAdd": {
 		func(s operands) { vec.ComplexMulAdd(s[0], s[1], s[2], s[3], s[4], s[5]) },
 		func(s operands, i int) (float32, float32) {

@@ -23,6 +23,8 @@ func arithmetic(k *asmgen.Kernel) {
 	}
 	put(k.Sqrt(k.Abs(a)))
 	put(k.ShiftLeft(k.Add(a, k.Const(3<<22+127)), 23))
+	put(k.ShiftRight(a, 3))
+	put(k.Or(a, b))
 	for _, op := range []func(sum, a, b asmgen.Vec){k.FMA, k.FNMA} {
 		sum := k.Copy(c)
 		op(sum, a, b)

@@ -13,13 +13,15 @@ func TestArithmeticMatchesGo(t *testing.T) {
 	}
 	const c = 0.375
 	as := []float32{1.25, -2.75, 3, -4.125, 5.625, 0.25, -7, 8.75}
-	bs := []float32{3, 1.5, -6, -5, 0.75, 7, -2.5, 9}
-	var got [10 * 8]float32
+	bs := []float32{0.75, 3.5, -6, -5, 3, 0.5, -2.5, 9}
+	var got [12 * 8]float32
 	arithmetic(got[:], as, bs, c)
 	for lane := range as {
 		a, b := float64(as[lane]), float64(bs[lane])
+		aBits, bBits := math.Float32bits(as[lane]), math.Float32bits(bs[lane])
 		for op, want := range []float64{
-			a + b, a - b, a * b, a / b, min(a, b), max(a, b), math.Sqrt(math.Abs(a)), math.Exp2(math.Round(a)), c + a*b, c - a*b,
+			a + b, a - b, a * b, a / b, min(a, b), max(a, b), math.Sqrt(math.Abs(a)), math.Exp2(math.Round(a)),
+			float64(math.Float32frombits(aBits >> 3)), float64(math.Float32frombits(aBits | bBits)), c + a*b, c - a*b,
 		} {
 			if got[8*op+lane] != float32(want) {
 				t.Errorf("operation %d on %v and %v gave %v, want %v", op, a, b, got[8*op+lane], want)
