@@ -46,16 +46,35 @@ func (m *model) reset(w, b binwise.Matrix) {
 	copy(b.Data, w.Data)
 }
 
-// addRow starts one more row on what the others leave of a microphone.
+// addRow starts one more row: on a microphone that has just joined, or else on what the others leave of one.
 func (m *model) addRow() {
 	left := binwise.NewMatrix(m.w.Cols, m.w.Cols)
 	for tile := range m.w.Tiles {
 		w, b := m.w.Tile(tile), m.b.Tile(tile)
+		if joined := m.unusedMics(w); joined != 0 {
+			clear(w.Row(m.rows).Data)
+			*w.At(m.rows, joined.nth(0)) = constant(1)
+			copy(b.Row(m.rows).Data, w.Row(m.rows).Data)
+			continue
+		}
 		m.solver.remainder(left, b.Slice(0, m.rows), w.Slice(0, m.rows))
 		copy(w.Row(m.rows).Data, left.Row(m.spectra.mics.nth(m.rows)).Data)
 		m.solver.settle(b.Slice(0, m.rows+1), w.Slice(0, m.rows+1), m.c.Tile(tile))
 	}
 	m.rows++
+}
+
+// unusedMics returns the microphones that no row of a tile draws on.
+func (m *model) unusedMics(w binwise.Matrix) set {
+	unused := m.spectra.mics
+	for mic := range unused.all() {
+		for k := range m.rows {
+			if *w.At(k, mic) != (binwise.Cell{}) {
+				unused &^= 1 << mic
+			}
+		}
+	}
+	return unused
 }
 
 // dropRow removes row k. Later rows move up.

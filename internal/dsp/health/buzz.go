@@ -13,8 +13,8 @@ import (
 // Lengths in cells of 1 ms. Any period of up to shortestLag has a multiple between the two lags.
 const (
 	cellsPerSecond          = 1000
-	buzzCells               = 512
-	shortestLag, longestLag = 125, 250
+	buzzCells               = 1024
+	shortestLag, longestLag = 128, 256
 )
 
 const (
@@ -25,11 +25,14 @@ const (
 	// Bursts are periodic if they correlate this much better at some lag than at the median one.
 	buzzContrast = 0.65
 
-	buzzHold = 1 // Seconds that the verdict outlasts the evidence, which speech can hide.
+	// No eighth of the cells has more than this many times its share of the bursts, or as much less.
+	buzzSwell = 2.5
+
+	buzzHold = 2 // Seconds that the verdict outlasts the evidence, which speech can hide.
 )
 
 // buzzTest finds channels with short, regular bursts that no other channel has, as from a phone's radio
-// or a bad USB cable. No voice keeps its pitch for long enough to pass.
+// or a bad USB cable. No voice keeps its pitch and level for a whole second.
 type buzzTest struct {
 	cell     *framer.Framer
 	energies *stft.History // [mic][cell]
@@ -48,9 +51,9 @@ func newBuzzTest(rate, mics int) *buzzTest {
 func (t *buzzTest) hear(step audio.Block) {
 	for done := 0; done < step.Frames(); {
 		n := min(step.Frames()-done, t.cell.Room())
-		if t.cell.Add(step, done, n) {
+		if cell := t.cell.Borrow(step, done, n); cell != nil {
 			t.energies.Grow(1)
-			for m, x := range t.cell.Block {
+			for m, x := range cell {
 				t.energies.Last(m, 1)[0] = vec.Dot(x, x)
 			}
 		}
@@ -81,9 +84,11 @@ func (t *buzzTest) bursts(m int) bool {
 	if total <= leastBuzz*plane.Sum(own) {
 		return false
 	}
-	// Regular bursts leave neither half of the time empty, as the start or the end of a word does.
-	if early := plane.Sum(t.excess[:buzzCells/2]); early < total/3 || early > 2*total/3 {
-		return false
+	// The pulses of a low voice are regular too, but they swell and fade with each syllable.
+	for part := range slices.Chunk(t.excess, shortestLag) {
+		if share := plane.Sum(part) / total * buzzCells / shortestLag; share < 1/buzzSwell || share > buzzSwell {
+			return false
+		}
 	}
 	copy(t.sorted, t.excess)
 	slices.Sort(t.sorted)

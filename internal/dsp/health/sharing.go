@@ -16,8 +16,9 @@ const (
 	sharingFrameTime = 0.064 // Seconds, rounded to a power of two. It spans the delays across a room.
 	sharingHz        = 4000
 
-	// In frames that sound.
-	sharingMemory, fewestSharingFrames = 48, 6
+	// In frames that sound: what the sums span, what it takes to see faint bleed under other talkers, and
+	// what shows that a channel has more than noise.
+	sharingMemory, fewestSharingFrames, fewestSoundingFrames = 48, 14, 6
 
 	// Two channels' phases agree by 1 on average if they are unrelated, give or take 0.1.
 	unrelatedBelow, relatedAbove = 1.2, 1.9
@@ -159,4 +160,4 @@ func (t *sharingTest) alone(dst, usable []bool) {
 	}
 }
 
-func (t *sharingTest) hasSounded(m int) bool { return t.sounded[m] > fewestSharingFrames }
+func (t *sharingTest) hasSounded(m int) bool { return t.sounded[m] > fewestSoundingFrames }
