@@ -21,6 +21,10 @@ const (
 	liveWindow    = 2 * time.Second
 	offlineWindow = 4 * time.Second
 
+	// mostHeldSamples bounds the audio that waits for an offline window's second half, to 256 MB.
+	// A longer window reaches further back than ahead.
+	mostHeldSamples = 64_000_000
+
 	// The work in one step. A warm start seldom needs it all, and the next step does what is left.
 	stepIterations  = 3
 	stepTolerance   = 1e-3
@@ -67,7 +71,7 @@ func FastICA(spec engine.Spec) (engine.Learner, error) {
 	}
 	if spec.Offline {
 		// A filter starts one step after its window ends, and lasts for one more.
-		l.shape.Foresight = (frames/2/spec.Step + 2) * spec.Step
+		l.shape.Foresight = (min(frames/2, mostHeldSamples/spec.Mics)/spec.Step + 2) * spec.Step
 	}
 	l.Forget()
 	return l, nil

@@ -1,6 +1,9 @@
 package stream
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
@@ -51,12 +54,24 @@ func (d *detector) energy(track int) float64 {
 func (d *detector) sounds(track int) bool {
 	meter, energy := d.meters[track], d.energy(track)
 	if d.view[0] = d.history.Last(track, meter.Frames()); energy > 0 {
+		if meter.Heard() == 0 {
+			d.wake(meter)
+		}
 		meter.Hear(d.view)
 	}
 	const smoothTicks = 3
 	d.recent[track].Add(energy*meter.Share, 1, smoothTicks)
 	d.peaks[track].Follow(d.recent[track].Value, level.Decay(1.0/ticksPerSecond, leakSeconds))
 	return energy > 0 && meter.Sounds
+}
+
+// wake gives a track that has been silent so far the noise floor of the oldest. It starts with a word,
+// which it would otherwise take for its noise.
+func (d *detector) wake(meter *floor.Meter) {
+	oldest := slices.MaxFunc(d.meters, func(a, b *floor.Meter) int { return cmp.Compare(a.Heard(), b.Heard()) })
+	if oldest.Heard() >= speechSeconds {
+		meter.Resume(oldest)
+	}
 }
 
 // judge ends a tick of all tracks.

@@ -10,8 +10,9 @@ const (
 	// The lead keeps the floor, even while others speak, until they have paused for yieldTicks.
 	yieldTicks = 40
 
-	// Someone who has been silent that long takes it as they start, after a pause of only handTicks.
-	handTicks = 4
+	// Someone who has been silent that long takes it after a pause of only handTicks, if they started
+	// at most earlyTicks before that pause. So does a voice that the engine moves to another track.
+	handTicks, earlyTicks = 4, 8
 
 	// After a pause of waitTicks, the silent are let through in case one of them starts.
 	waitTicks = 12
@@ -66,7 +67,7 @@ func (l *lead) follow(speaking []bool, energy []float64) {
 	}
 	pause := l.quiet[l.track]
 	switch {
-	case rival >= 0 && (pause >= yieldTicks || pause >= handTicks && (l.busy[rival] < handTicks || l.returning(rival))):
+	case rival >= 0 && (pause >= yieldTicks || pause >= handTicks && (l.busy[rival] < pause+earlyTicks || l.returning(rival))):
 		l.give(rival)
 	case pause >= yieldTicks && l.peaks[l.track] < drownedRatio*l.peaks[loudest]: // By sound too steady to be speech.
 		l.give(loudest)
@@ -77,6 +78,8 @@ func (l *lead) follow(speaking []bool, energy []float64) {
 	}
 }
 
-func (l *lead) returning(track int) bool { return track == l.last && l.since < startTicks }
+func (l *lead) returning(track int) bool {
+	return track == l.last && l.since < startTicks && l.quiet[track] < yieldTicks
+}
 
 func (l *lead) give(track int) { l.last, l.track, l.since = l.track, track, 0 }

@@ -124,7 +124,6 @@ func TestBadMicrophonesCostLittleInAnInstantaneousMix(t *testing.T) {
 }
 
 func TestBadMicrophonesCostLittleInARoom(t *testing.T) {
-
 	testFaults(t, iva.Engine, room.Talkers(2, room.Puck(), sceneSeconds))
 }
 

@@ -30,7 +30,12 @@ type scripted struct {
 }
 
 func (s *scripted) Shape() engine.Shape { return s.shape }
-func (s *scripted) Forget()             { s.forgets <- struct{}{} }
+
+func (s *scripted) Forget() {
+	if s.forgets != nil {
+		s.forgets <- struct{}{}
+	}
+}
 
 func (s *scripted) Learn(mics audio.Block, usable []bool) *engine.Filter {
 	s.calls++
@@ -260,12 +265,26 @@ func TestLaterInputChangesNoEarlierOutput(t *testing.T) {
 }
 
 func TestProcessDoesNotAllocate(t *testing.T) {
-	for _, live := range []bool{false, true} {
-		s := newSeparator(t, stream.Config{Engine: echoing(), Delay: 20 * time.Millisecond, Live: live, Postfilter: true})
-		selector := stream.NewSelector(testRate, 2)
-		mics, tracks, mono := hiss(2, testStep), audio.NewBlock(2, testStep), make([]float32, testStep)
-		if n := testing.AllocsPerRun(20, func() { s.Process(tracks, mics); selector.Process(mono, tracks) }); n > 0 {
-			t.Errorf("live %v: %v allocations per step", live, n)
+	mics := talk(2, 24*testStep)
+	mics[1][5*testStep] = float32(math.NaN())
+	clear(mics[1][12*testStep : 18*testStep])
+	for name, config := range map[string]stream.Config{
+		"linear":      {Engine: echoing(), Delay: 20 * time.Millisecond, Postfilter: true},
+		"linear live": {Engine: echoing(), Live: true},
+		"own halves":  {Engine: (&dealer{busy: 3}).engine(), Mics: 2, ExtraTracks: true},
+		"dropping":    {Engine: (&dealer{known: true}).engine(), Live: true},
+	} {
+		s := newSeparator(t, config)
+		out, mono := audio.NewBlock(s.Tracks()+stream.Selections, mics.Frames()), make([]float32, mics.Frames())
+		selector, activity := stream.NewSelector(testRate, s.Tracks()), stream.NewActivity(testRate, s.Tracks())
+		// With one run, AllocsPerRun has nothing to round down.
+		if n := testing.AllocsPerRun(1, func() {
+			s.Relearn()
+			s.Process(out, mics)
+			selector.Process(mono, out[:s.Tracks()])
+			activity.Process(out[:s.Tracks()], nil)
+		}); n > 0 {
+			t.Errorf("%s: %v allocations", name, n)
 		}
 	}
 }

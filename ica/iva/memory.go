@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // A page is a stretch of remembered audio. Positions count samples from the start of the stream.
@@ -60,9 +61,12 @@ func (m *memory) record(mics audio.Block, from int, faulty set) (n int) {
 func (m *memory) turn(release func(*page)) {
 	last := m.newest()
 	var storage audio.Block
-	if len(m.pages) < m.capacity {
+	switch {
+	case !slices.ContainsFunc(last.audio, func(x []float32) bool { return vec.Peak(x) > 0 }):
+		storage, m.pages = last.audio, m.pages[:len(m.pages)-1] // Digital silence has no frames, and needs no room.
+	case len(m.pages) < m.capacity:
 		storage = audio.NewBlock(m.mics, m.context+m.length)
-	} else {
+	default:
 		i := m.leastNeeded()
 		storage = m.pages[i].audio
 		release(m.pages[i])

@@ -46,7 +46,7 @@ func TestTheLargestJobsSeparate(t *testing.T) {
 	t.Run("8 tracks from 10 microphones", func(t *testing.T) {
 		scene := room.Talkers(2, room.Ring(10, 0.2), 5)
 		scene.Rate = 8000
-		run(t, scene, stream.Config{Sources: 8}).expectSDR(4, 5, 3)
+		run(t, scene, stream.Config{Sources: 8}).expectSDR(4, 5, 9)
 	})
 	t.Run("192 kHz", func(t *testing.T) {
 		scene := room.Talkers(2, room.Pair(), 6)

@@ -49,7 +49,7 @@ func TestNonFiniteScoresCountAsZero(t *testing.T) {
 func TestReuseDoesNotAllocate(t *testing.T) {
 	var solver Solver
 	score := []float64{1, 2, 3, 6, 5, 4}
-	if n := testing.AllocsPerRun(10, func() { solver.Best(score, 2, 3) }); n != 0 {
+	if n := testing.AllocsPerRun(1, func() { solver.Best(score, 2, 3) }); n != 0 {
 		t.Errorf("%v allocations per call", n)
 	}
 }

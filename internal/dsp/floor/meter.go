@@ -63,6 +63,12 @@ func NewMeter(rate int, window float64, patient bool) *Meter {
 // Frames returns how many of the latest frames Hear needs.
 func (m *Meter) Frames() int { return m.transform.Size() }
 
+// Heard returns the seconds of sound that it has read.
+func (m *Meter) Heard() float64 { return m.floor.Heard() }
+
+// Resume starts from the floor that a Meter of the same rate has found.
+func (m *Meter) Resume(other *Meter) { m.floor.Resume(other.floor.Power) }
+
 // Hear reads one tick, from the latest Frames of each channel.
 func (m *Meter) Hear(channels audio.Block) {
 	clear(m.power)

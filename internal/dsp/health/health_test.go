@@ -9,6 +9,8 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/testdata"
 )
 
 const (
@@ -335,5 +337,137 @@ func TestSilenceAfterAnOffsetStartsWithoutAClick(t *testing.T) {
 	clear(mics[1][16*step:])
 	if first := examine(mics, step).played[1][16*step]; first != 0 {
 		t.Errorf("the silence starts with %v", first)
+	}
+}
+
+// addBursts adds the same noise, for 2 ms or an eighth of the time, once in every period of some seconds.
+func addBursts(x []float32, period, level float64) {
+	burst := make([]float32, int(min(0.002, period/8)*rate))
+	noise := gaussian(level)
+	for i := range burst {
+		burst[i] = noise(0)
+	}
+	for at := 0.0; int(at)+len(burst) < len(x); at += period * rate {
+		for i, v := range burst {
+			x[int(at)+i] += v
+		}
+	}
+}
+
+func TestRegularBurstsAreFoundAtAnyPeriod(t *testing.T) {
+	for _, period := range []float64{0.004615, 0.01, 0.022, 0.06, 0.1024} { // The first is a phone's, and the last a router's.
+		mics := puck()
+		addBursts(mics[2][:20*step], period, 0.2)
+		o := examine(mics, step)
+		if got := o.unusable[2]; len(got) == 0 || got[0] > 5 || !slices.Equal(got, span(got[0], got[0]+len(got))) || got[0]+len(got) < 20 {
+			t.Errorf("a period of %v s: left out in steps %v", period, got)
+		}
+		o.expectOnly(t, Fault{Mic: 2, Kind: Buzz})
+	}
+}
+
+func TestNoDryVoiceIsTakenForBursts(t *testing.T) {
+	for voice := range testdata.Voices {
+		x := testdata.Voice(voice)
+		bleed := make([]float32, len(x))
+		vec.Scale(bleed, x, 0.1)
+		examine(audio.Block{x, bleed}, step).expectOnly(t)
+	}
+}
+
+func TestAnInvertedChannelIsACopy(t *testing.T) {
+	mics := puck()[:2]
+	for i, v := range mics[0] {
+		mics[0][i], mics[1][i] = sixteenBit(v), sixteenBit(-v-0x1p-15) // As when its bits are flipped.
+	}
+	examine(mics, step).expectOnly(t, Fault{Mic: 1, Kind: Copy, Now: true})
+
+	identical := func(b audio.Block) bool {
+		cleaner := NewCleaner(rate, 2)
+		cleaner.Process(audio.NewBlock(2, b.Frames()), b, make([]Marks, 2))
+		return cleaner.Identical()
+	}
+	faint := puck()[:2]
+	for _, x := range faint {
+		vec.Scale(x, x, 0x1p-15)
+	}
+	if !identical(mics) || identical(faint) {
+		t.Errorf("inverted channels are identical: %v; and faint ones that differ: %v", identical(mics), identical(faint))
+	}
+}
+
+func TestRandomBytesAreSilenced(t *testing.T) {
+	const from, length = 9*step + 100, 256
+	for seed := range uint64(20) {
+		rng, mics := rand.New(rand.NewPCG(seed, 0)), puck().Slice(nil, 0, 12*step)
+		for _, x := range mics {
+			for i := range length {
+				x[from+i] = math.Float32frombits(rng.Uint32())
+			}
+		}
+		o := examine(mics, 100)
+		for m, x := range o.played {
+			// Nothing tells a first sample or two from a loud float.
+			if peak := vec.Peak(x[from+2:]); !(peak <= 1 && vec.Peak(x) <= suspectJump) || !slices.Equal(x[from+length+2*calmSamples:], mics[m][from+length+2*calmSamples:]) {
+				t.Errorf("seed %d, microphone %d: the peak is %v, or later sound has changed", seed, m, peak)
+			}
+		}
+		if !slices.Equal(o.damaged, []int{9}) {
+			t.Errorf("seed %d: damaged steps are %v", seed, o.damaged)
+		}
+	}
+}
+
+func TestFloatsScaledLikeIntegersAreSound(t *testing.T) {
+	mics := puck()
+	for _, x := range mics {
+		vec.Scale(x, x, 32768)
+	}
+	for m, x := range examine(mics, step).played {
+		if db := decibels(x, mics[m]); db > -50 {
+			t.Errorf("microphone %d changed by %.1f dB", m, db)
+		}
+	}
+}
+
+func TestAQuietRecordingDoesNotClip(t *testing.T) {
+	const peak = 0.0316 // -30 dBFS.
+	mics := puck()
+	for m, x := range mics {
+		for i, v := range x {
+			x[i] = sixteenBit(peak * (v + 0.5*float32(math.Sin(2*math.Pi*20*float64(i+m)/rate))))
+		}
+	}
+	change(mics[0], 0, steps, func(v float32) float32 { return max(-peak/2, min(peak/2, v)) })
+	examine(mics, step).expectOnly(t)
+}
+
+func TestOnlyChannelsThatShareNoSoundAreAlone(t *testing.T) {
+	call := func(bleed float64) audio.Block {
+		scene := room.Instantaneous([][]float64{{1, bleed}, {bleed, 0.05}}, seconds)
+		return render(scene)
+	}
+	beside := append(puck(), make([]float32, steps*step))
+	copy(beside[4], testdata.Voice(3))
+	for name, c := range map[string]struct {
+		mics audio.Block
+		want []bool
+	}{
+		"a call with one quiet side": {call(0), []bool{true, true}},
+		"faint bleed":                {call(0.01), []bool{false, false}},
+		"a caller beside a room":     {beside, []bool{false, false, false, false, true}},
+	} {
+		if got := examine(c.mics, step).last.Alone; !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestCloseMicrophonesAreNeverAloneWhileEveryoneTalks(t *testing.T) {
+	mics := render(room.Talkers(8, room.CloseMics(8), 2))
+	for n := 1; n*step <= 2*rate; n++ {
+		if alone := examine(mics.Slice(nil, 0, n*step), step).last.Alone; slices.Contains(alone, true) {
+			t.Errorf("after %d steps: %v", n, alone)
+		}
 	}
 }

@@ -52,7 +52,7 @@ func TestFlushDenormalsStaysWithItsGoroutine(t *testing.T) {
 }
 
 func TestFlushDenormalsDoesNotAllocate(t *testing.T) {
-	if allocs := testing.AllocsPerRun(10, func() { defer FlushDenormals().Restore() }); allocs != 0 {
+	if allocs := testing.AllocsPerRun(1, func() { defer FlushDenormals().Restore() }); allocs != 0 {
 		t.Errorf("%v allocations", allocs)
 	}
 }

@@ -1,0 +1,151 @@
+package stream_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/ica"
+	"github.com/demix-audio/demix/ica/iva"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/stream"
+	"github.com/demix-audio/demix/stream/engine"
+	"github.com/demix-audio/demix/testdata"
+)
+
+// realEngines are held to the promise that no sound is lost.
+var realEngines = map[string]engine.Engine{"iva": iva.Engine, "fastica": ica.FastICA}
+
+// deaf returns an engine that puts out nothing at all.
+func deaf() engine.Engine { return (&dealer{known: true}).engine() }
+
+// kept returns the share of the loud spells of 50 ms, from a second on, that the tracks together hold
+// within 15 dB of the loudest microphone.
+func kept(tracks, mics audio.Block, from float64) float64 {
+	const spell = testRate / 20
+	var heard, held []float32
+	for at := int(from * testRate); at+spell <= mics.Frames(); at += spell {
+		var loudest, sum float32
+		for _, x := range mics.Slice(nil, at, at+spell) {
+			loudest = max(loudest, vec.Dot(x, x))
+		}
+		for _, x := range tracks.Slice(nil, at, at+spell) {
+			sum += vec.Dot(x, x)
+		}
+		heard, held = append(heard, loudest), append(held, sum)
+	}
+	var loud, good float64
+	for i, energy := range heard {
+		if energy > slices.Max(heard)/100 {
+			if loud++; held[i] > energy/31.6 {
+				good++
+			}
+		}
+	}
+	return good / loud
+}
+
+func expectKept(t *testing.T, name string, e engine.Engine, mics audio.Block, from float64) {
+	t.Helper()
+	for _, offline := range []bool{false, true} {
+		s := newSeparator(t, stream.Config{Engine: e, Mics: len(mics), Offline: offline})
+		if share := kept(pushAligned(s, mics), mics, from); !(share >= 0.99) {
+			t.Errorf("%s, offline %v: %.1f%% of the sound is in the tracks", name, offline, 100*share)
+		}
+	}
+}
+
+// inARoom returns a sound that starts after a second, as two microphones hear it.
+func inARoom(t *testing.T, sound []float32, seconds float64) audio.Block {
+	scene := room.Talkers(1, room.Pair(), seconds)
+	scene.Sources[0].Sound, scene.Sources[0].Turns[0].Start = sound, 1
+	return roomtest.Render(t, scene).Mix
+}
+
+func TestWhatAnEngineDropsIsPassedOn(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	const seconds = 20
+	note := make([]float32, seconds*testRate)
+	for i := range note {
+		note[i] = float32(math.Sin(2 * math.Pi * 440 * float64(i) / testRate))
+	}
+	for name, sound := range map[string][]float32{"speech": testdata.Voice(1), "music": room.Music(seconds, testRate, 1), "a held note": note} {
+		expectKept(t, name, deaf(), inARoom(t, sound, seconds), 0)
+	}
+}
+
+func TestSteadyNoiseMayBeDropped(t *testing.T) {
+	noise := hiss(1, 6*testRate+3)[0]
+	mics := audio.Block{noise[3:], noise[:len(noise)-3]}
+	tracks := pushAligned(newSeparator(t, stream.Config{Engine: deaf()}), mics)
+	if share := kept(tracks, mics, 2); share > 0.02 {
+		t.Errorf("%.0f%% of the noise was passed on", 100*share)
+	}
+}
+
+func TestSoundFromACloseMicrophoneIsPassedToItsTrack(t *testing.T) {
+	mics := talk(3, 3*testRate)
+	vec.Scale(mics[0], mics[0], 0.2)
+	vec.Scale(mics[1], mics[1], 0.1)
+	tracks := pushAligned(newSeparator(t, stream.Config{Engine: deaf(), Mics: 3}), mics)
+	if own, others := kept(tracks[2:], mics, 0.1), kept(tracks[:2], mics, 0.1); own < 0.95 || others > 0.05 {
+		t.Errorf("its own track has %.0f%% of it, and the others %.0f%%", 100*own, 100*others)
+	}
+}
+
+func TestNoEngineLosesANewcomerOrATalkerWhoseMicrophoneDies(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	scene := room.Gathering(room.CloseMics(3), 12, room.Person(0, 0.5, 6), room.Person(1, 6.3, 12))
+	whole := roomtest.Render(t, scene).Mix
+	dying := audio.Block{whole[0], slices.Clone(whole[1]), whole[2]}
+	clear(dying[1][9*testRate:])
+	for name, e := range realEngines {
+		expectKept(t, name+", a newcomer", e, whole.Slice(nil, 0, 9*testRate), 6.3)
+		expectKept(t, name+", a dead microphone", e, dying, 9)
+	}
+}
+
+func TestChannelsThatShareNoSoundPassUnchangedOnTheirOwnTracks(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	const seconds = 8
+	mics := hiss(3, seconds*testRate)
+	for m, sound := range [][]float32{testdata.Voice(0), testdata.Voice(1), room.Music(seconds, testRate, 1)} {
+		vec.Scale(mics[m], mics[m], 1e-4)
+		vec.MulAdd(mics[m], sound, []float32{1, 0.02, 0.5}[m])
+	}
+	for name, e := range realEngines {
+		for offline, from := range map[bool]int{false: 3 * testRate, true: 0} {
+			s := newSeparator(t, stream.Config{Engine: e, Mics: 3, Offline: offline})
+			for k, track := range pushAligned(s, mics)[:3] {
+				if db := errorDB(track[from:], mics[k][from:]); db > -40 {
+					t.Errorf("%s, offline %v: track %d is off by %.1f dB", name, offline, k+1, db)
+				}
+			}
+			if alone := s.Stats().Alone; !slices.Equal(alone, []int{0, 1, 2}) {
+				t.Errorf("%s, offline %v: %v are alone", name, offline, alone)
+			}
+		}
+	}
+}
+
+func TestACallerKeepsATrackBesideARoom(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	rec := roomtest.Render(t, room.Talkers(2, room.Pair(), 12))
+	mics := slices.Concat(audio.Block{testdata.Voice(2)[:rec.Mix.Frames()]}, rec.Mix)
+	tracks := pushAligned(newSeparator(t, stream.Config{Engine: iva.Engine, Mics: 3}), mics)
+	if db, sdr := errorDB(tracks[0][4*testRate:], mics[0][4*testRate:]), rec.SDR(tracks[1:], 8, 0); db > -40 || sdr < 11 {
+		t.Errorf("the caller is off by %.1f dB, and the room is separated by %.1f dB", db, sdr)
+	}
+}
+
+func TestTheLongestWindowHoldsBackLittleAudio(t *testing.T) {
+	const mics, most = stream.MaxMics, 300e6 // Bytes.
+	s := newSeparator(t, stream.Config{Engine: ica.FastICA, Rate: stream.MaxRate, Mics: mics, Window: 10 * time.Minute, Offline: true})
+	if held := 4 * mics * s.Latency(); held > most {
+		t.Errorf("it holds back %d bytes of audio", held)
+	}
+}
