@@ -277,6 +277,8 @@ func TestProcessDoesNotAllocate(t *testing.T) {
 		s := newSeparator(t, config)
 		out, mono := audio.NewBlock(s.Tracks()+stream.Selections, mics.Frames()), make([]float32, mics.Frames())
 		selector, activity := stream.NewSelector(testRate, s.Tracks()), stream.NewActivity(testRate, s.Tracks())
+		s.Process(out.Slice(nil, 0, testStep), mics.Slice(nil, 0, testStep))
+		awaitSteps(t, s, 1) // The learner allocates as it starts.
 		// With one run, AllocsPerRun has nothing to round down.
 		if n := testing.AllocsPerRun(1, func() {
 			s.Relearn()

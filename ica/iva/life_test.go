@@ -103,10 +103,11 @@ func TestACloseMicrophoneGivesItsNumberToItsTalker(t *testing.T) {
 	})
 }
 
-func TestMicrophonesThatJoinLateGetRows(t *testing.T) {
-	scene := room.Talkers(4, room.CloseMics(4), 14)
-	run(t, scene, stream.Config{Sources: 4}, func(mix audio.Block) {
-		clear(mix[0][:scene.Rate])
-		clear(mix[1][:scene.Rate])
-	}).expectSDR(10, 14, 21)
+func TestMicrophonesThatReturnGetRows(t *testing.T) {
+	scene := room.Talkers(5, room.CloseMics(5), 14)
+	run(t, scene, stream.Config{Sources: 5}, func(mix audio.Block) {
+		for _, mic := range mix[:3] {
+			clear(mic[scene.Rate/4 : scene.Rate])
+		}
+	}).expectSDR(10, 14, 15)
 }
