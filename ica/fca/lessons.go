@@ -1,0 +1,142 @@
+package fca
+
+import (
+	"github.com/demix-audio/demix/internal/dsp/stft"
+	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+// lessons teaches each source from the frames in which it sounds, as guided source separation does
+// (Boeddeker and others, 2018). It runs a little behind the judge, who is the guide.
+type lessons struct {
+	*mixture
+	frame   *frame
+	every   int      // Judgements between lessons.
+	lag     int      // Judgements by which a lesson is late.
+	past    []priors // A ring of the judge's.
+	judged  int
+	present []*source
+
+	recent, gain, seconds []float32
+	refreshed             int // The slot whose turn it was last.
+}
+
+func newLessons(s *scene) *lessons {
+	return &lessons{
+		mixture: newMixture(s), frame: newFrame(s.mics, s.even), every: s.judgements(learnHop), lag: s.judgements(learnLag),
+		past: make([]priors, s.judgements(pastSeconds)), present: make([]*source, 0, slots),
+		recent: plane.New(s.bins), gain: plane.New(s.bins), seconds: plane.New(s.bins),
+	}
+}
+
+// span returns how many samples of history it needs.
+func (l *lessons) span() int { return l.size + len(l.past)*l.judgeHops*l.hop }
+
+// priorsAt returns those of some judgements ago.
+func (l *lessons) priorsAt(ago int) *priors { return &l.past[(l.judged+len(l.past)-ago)%len(l.past)] }
+
+// follow takes the judge's latest priors, and gives a lesson if one is due.
+func (l *lessons) follow(history *stft.History, latest *priors, hold bool) {
+	l.judged++
+	*l.priorsAt(0) = *latest
+	if l.judged%l.every == 0 && !hold {
+		l.teach(history, l.lag, nil)
+	}
+	l.refreshOne()
+}
+
+// refreshOne takes the sources in turn, so that no hop has much to do.
+func (l *lessons) refreshOne() {
+	period := l.judgements(refreshHop)
+	for _, src := range l.sources {
+		if src.stale && (l.judged+src.slot)%period == 0 {
+			l.refresh(src)
+		}
+	}
+}
+
+// catchUp teaches a newcomer from the frames that the others have already had.
+func (l *lessons) catchUp(history *stft.History, newcomer *source) {
+	for ago := l.lag + l.judged%l.every; ago < len(l.past); ago += l.every {
+		l.teach(history, ago, newcomer)
+	}
+	l.refresh(newcomer)
+}
+
+// teach learns from the frame that ended some judgements ago: everyone, or only one source.
+func (l *lessons) teach(history *stft.History, ago int, only *source) {
+	guide := l.guide(ago)
+	if only != nil && guide[only.slot] == 0 || !l.frame.cut(history, ago*l.judgeHops*l.hop, l.usable) {
+		return
+	}
+	l.fit(l.frame, l.present)
+	l.estimate(&guide, l.present)
+	guide[roomSlot] *= roomInLessons
+	l.divide(&guide, l.present)
+	seconds := float32(float64(l.every) * l.judgeSeconds())
+	for _, src := range l.present {
+		switch {
+		case only != nil && src != only, src.state == candidate:
+		case src.slot == roomSlot:
+			l.teachRoom(seconds)
+		default:
+			l.teachSource(src, seconds)
+		}
+	}
+}
+
+// guide lists who was present around a frame, and returns their greatest priors.
+func (l *lessons) guide(ago int) (most priors) {
+	for i := max(0, ago-l.lag); i < min(len(l.past), ago+l.judgements(presenceSpan)); i++ {
+		for _, src := range l.sources {
+			most[src.slot] = max(most[src.slot], l.priorsAt(i)[src.slot])
+		}
+	}
+	l.present = l.present[:0]
+	for _, src := range l.sources {
+		if src.state == ambient || most[src.slot] > speakingShare {
+			l.present = append(l.present, src)
+		} else {
+			most[src.slot] = 0
+		}
+	}
+	return most
+}
+
+func (l *lessons) teachSource(src *source, seconds float32) {
+	vec.Scale(l.seconds, l.share.At(src.slot), seconds)
+	vec.Mul(l.gain, l.power.At(src.slot), l.frame.power)
+	if normKind == 0 {
+		plane.Div(l.gain, l.seconds, l.frame.power)
+	} else if normKind == 1 {
+		plane.Sqrt(l.gain, l.power.At(src.slot))
+		plane.Sqrt(l.scratch, l.frame.power)
+		vec.Mul(l.gain, l.gain, l.scratch)
+		plane.Div(l.gain, l.seconds, l.gain)
+	} else {
+		plane.Div(l.gain, l.seconds, l.power.At(src.slot))
+	}
+	memory := float32(talkerMemory)
+	if src.slot == noiseSlot {
+		memory = noiseMemory
+	}
+	src.learn(l.outer, l.gain, l.seconds, memory)
+}
+
+// teachRoom takes the cells in which sound is dying away, or has died.
+func (l *lessons) teachRoom(seconds float32) {
+	plane.Mix(l.seconds, l.recent, l.floor.Power, roomDecay, noiseCap)
+	plane.Div(l.seconds, l.frame.power, l.seconds)
+	plane.Affine(l.seconds, l.seconds, -seconds, seconds)
+	plane.Clamp(l.seconds, l.seconds, 0, seconds)
+	plane.Mix(l.recent, l.recent, l.frame.power, 0.5, 0.5)
+	plane.Div(l.gain, l.seconds, l.frame.power)
+	l.all[roomSlot].learn(l.outer, l.gain, l.seconds, roomMemory)
+}
+
+// forget clears what the judge said of a slot.
+func (l *lessons) forget(slot int) {
+	for i := range l.past {
+		l.past[i][slot] = 0
+	}
+}

@@ -1,0 +1,114 @@
+package fca
+
+import (
+	"github.com/demix-audio/demix/internal/dsp/level"
+	"github.com/demix-audio/demix/internal/dsp/stft"
+)
+
+// A listener builds a scene from the audio: where sound comes from, who is speaking, who is new, and
+// what each of them sounds like.
+type listener struct {
+	*scene
+	history *stft.History
+	frame   *frame
+
+	onsets  *onsets
+	unheard int // Samples since the last onset frame.
+	locator *locator
+	strays  strayPlaces
+	judge   *judge
+	trial   trial
+	voicing *voicing
+	lessons *lessons
+
+	reserved []bool // [track]
+	held     int    // Judgements for which there is damaged audio in reach, or learning is frozen.
+	trace    func(Event)
+}
+
+func newListener(p *plan, tracks int, trace func(Event)) *listener {
+	s := newScene(p)
+	l := &listener{
+		scene: s, frame: newFrame(p.mics, p.analysis), onsets: newOnsets(p), judge: newJudge(s), voicing: newVoicing(p),
+		lessons: newLessons(s), trial: trial{others: make([]*source, 0, slots)}, reserved: make([]bool, tracks), trace: trace,
+	}
+	l.locator = newLocator(p.mics, l.onsets.hop, p.rate)
+	l.history = stft.NewHistory(p.mics, max(l.lessons.span(), p.size+p.ahead))
+	return l
+}
+
+func newJudge(s *scene) *judge {
+	return &judge{mixture: newMixture(s), keep: float32(level.Decay(s.judgeSeconds(), priorSeconds)), keepLately: float32(level.Decay(s.judgeSeconds(), leadSeconds))}
+}
+
+// hold keeps it from learning from the present.
+func (l *listener) hold() { l.held = l.judgements(learnLag + float64(l.size)/l.rate) }
+
+// listen takes in the audio that has been added to history since the last judgement, and reports whether
+// its frame has any sound.
+func (l *listener) listen() bool {
+	l.clock += l.judgeSeconds()
+	holding := l.held > 0
+	l.held = max(0, l.held-1)
+	for l.unheard += l.judgeHops * l.hop; l.unheard >= l.onsets.hop; {
+		l.unheard -= l.onsets.hop
+		if !holding && l.onsets.hear(l.history, l.unheard, l.usable) {
+			l.look()
+		}
+	}
+	sounds := l.frame.cut(l.history, 0, l.usable)
+	if !sounds {
+		l.judge.hearSilence()
+	} else {
+		if !holding && l.clock*l.rate >= float64(l.size)/2 {
+			l.floor.Hear(l.frame.power)
+		}
+		l.judge.hear(l.frame)
+		l.try()
+	}
+	for _, src := range l.placed() {
+		if l.judge.speaks(src) {
+			src.spoken, src.lastSpoke = src.spoken+l.judgeSeconds(), l.clock
+		}
+	}
+	l.lessons.follow(l.history, &l.judge.recent, holding)
+	return sounds
+}
+
+// look gives the latest onsets to the source or place that they came from.
+func (l *listener) look() {
+	l.strays.fade(float32(level.Decay(float64(sightingFrames*l.onsets.hop)/l.rate, placeSeconds)))
+	var seen sighting
+	if !l.locator.locate(&seen, l.onsets.sum) {
+		return
+	}
+	var owner *source
+	least := float32(samePlace)
+	for _, src := range l.placed() {
+		if d := src.place.distance(&seen.position, l.mics); d < least {
+			owner, least = src, d
+		}
+	}
+	if l.trace != nil {
+		l.trace(Event{l.clock, "sighting", -1, float64(seen.weight), seen.Delays, seen.Gains})
+	}
+	if owner == nil {
+		l.strays.add(&seen, l.mics)
+		l.nominate()
+		return
+	}
+	owner.place.add(&seen, l.mics)
+	if owner.stale = true; owner.state == candidate {
+		l.refresh(owner)
+	}
+}
+
+func (l *listener) reset() {
+	l.scene.reset()
+	l.history.Clear()
+	l.onsets.reset()
+	l.judge.hearSilence()
+	clear(l.lessons.past)
+	clear(l.lessons.recent)
+	l.strays, l.trial.source, l.clock = strayPlaces{}, nil, 0
+}

@@ -1,0 +1,81 @@
+package fca
+
+import (
+	"github.com/demix-audio/demix/internal/dsp/xcorr"
+	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+// lagsPerSample is how finely delays are searched, before interpolation.
+const lagsPerSample = 2
+
+// A sighting is where some onsets came from.
+type sighting struct {
+	position
+	weight float32 // The share of cells that were onsets, times how well the position explains them.
+}
+
+// A locator finds the position that best explains a sum of onsets. It adds one microphone at a time to a
+// beam of those before, at the delay where the two correlate most.
+type locator struct {
+	binHz      float64
+	correlator *xcorr.Correlator
+	steering   plane.Set // A complex number for each microphone in the beam, and zero for the others.
+	cross      plane.Set
+}
+
+func newLocator(mics, bins int, rate float64) *locator {
+	return &locator{
+		binHz: rate / float64(2*bins), correlator: xcorr.New(2 * bins * lagsPerSample),
+		steering: plane.NewSet(2*mics, bins), cross: plane.NewSet(2, bins),
+	}
+}
+
+// locate reports whether the onsets are many enough, and come from one position.
+func (l *locator) locate(dst *sighting, onsets plane.Hermitian) bool {
+	*dst = sighting{}
+	var total float32
+	heard := 0
+	for m := range onsets.Order {
+		dst.Gains[m] = plane.Sum(onsets.Diagonal(m))
+		if total += dst.Gains[m]; dst.Gains[m] > 0 {
+			heard++
+		}
+	}
+	if total < leastOnsets || heard < 2 {
+		return false
+	}
+	var explained float32
+	for m := range onsets.Order {
+		explained += square(dst.Gains[m]) / total
+		dst.Gains[m] = sqrt(dst.Gains[m] / total)
+	}
+	first, _ := dst.loudest(onsets.Order)
+	l.steering.Clear()
+	plane.Fill(l.steering.At(2*first), dst.Gains[first])
+	for i := 1; i < onsets.Order; i++ {
+		if m := (first + i) % onsets.Order; dst.Gains[m] > 0 {
+			onsets.RowTimes(l.cross, m, l.steering)
+			delay, peak := l.delay()
+			dst.Delays[m], explained = delay, explained+2*dst.Gains[m]*peak
+			steer(l.steering.Numbers(m, m+1), delay, dst.Gains[m], l.binHz)
+		}
+	}
+	chance := 1 / float32(heard)
+	focus := (explained/total - chance) / (1 - chance)
+	dst.weight = total * (focus - leastFocus) / (1 - leastFocus)
+	return dst.weight > 0
+}
+
+// delay returns the seconds at which the correlation of cross peaks, and its height there.
+func (l *locator) delay() (seconds, peak float32) {
+	re, im := l.cross.Complex(0)
+	vec.Scale(l.correlator.Cross.Re[:len(re)], re, float32(l.correlator.Size())/2)
+	vec.Scale(l.correlator.Cross.Im[:len(im)], im, float32(l.correlator.Size())/2)
+	profile := l.correlator.Profile()
+	most := len(profile) / 3
+	at := profile.Highest(-most, most)
+	around := [3]float64{profile.At(at - 1), profile.At(at), profile.At(at + 1)}
+	lag := float64(at-1) + xcorr.Summit(around[:], 1)
+	return float32(lag / (l.binHz * float64(len(profile)))), float32(profile.Between(lag))
+}

@@ -1,0 +1,138 @@
+package fca
+
+import (
+	"math"
+
+	"github.com/demix-audio/demix/internal/dsp/floor"
+	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+// priors are each source's share of a frame's cells, by slot.
+type priors [slots]float32
+
+// A mixture explains each cell of a frame by one source, as a complex Gaussian with that source's
+// covariance and the power that suits the cell best (Ito, Araki and Nakatani, 2016).
+type mixture struct {
+	*scene
+	outer plane.Hermitian // Of the frame.
+
+	// By slot.
+	power      plane.Set // The cell's, if it is that source's.
+	likelihood plane.Set // Relative to the best.
+	share      plane.Set
+
+	total, scratch []float32
+}
+
+func newMixture(s *scene) *mixture {
+	return &mixture{
+		scene: s, outer: plane.NewHermitian(s.mics, s.bins),
+		power: plane.NewSet(slots, s.bins), likelihood: plane.NewSet(slots, s.bins), share: plane.NewSet(slots, s.bins),
+		total: plane.New(s.bins), scratch: plane.New(s.bins),
+	}
+}
+
+// fit finds how well each of some sources explains each cell. Noise cannot be much louder than the floor,
+// nor anything else fainter.
+func (m *mixture) fit(f *frame, sources []*source) {
+	m.outer.SetOuter(f.x)
+	mics, variance, best := float32(max(1, m.heard)), m.scratch, m.total
+	for i, src := range sources {
+		power, fit := m.power.At(src.slot), m.likelihood.At(src.slot)
+		src.form.Inner(power, m.outer.Set)
+		vec.Scale(power, power, 1/mics)
+		plane.AtLeast(power, power, floor.Silence)
+		if src.slot == noiseSlot {
+			vec.Scale(variance, m.floor.Power, noiseCap)
+			plane.Min(variance, variance, power)
+		} else {
+			vec.Scale(variance, m.floor.Power, soundFloor)
+			plane.Max(variance, variance, power)
+		}
+		plane.Div(fit, power, variance)
+		plane.Log2(variance, variance)
+		plane.Mix(fit, fit, variance, -mics*math.Log2E, -mics)
+		if vec.MulAdd(fit, src.logVolume, -1); i == 0 {
+			copy(best, fit)
+		}
+		plane.Max(best, best, fit)
+	}
+	for _, src := range sources {
+		fit := m.likelihood.At(src.slot)
+		plane.Mix(fit, fit, best, sharpness, -sharpness)
+		plane.Clamp(fit, fit, -60, 0)
+		plane.Exp2(fit, fit)
+	}
+}
+
+// weigh sets total to the likelihood of the bins from one up to another, under some priors.
+func (m *mixture) weigh(p *priors, sources []*source, from, to int) []float32 {
+	total := m.total[from:to]
+	clear(total)
+	for _, src := range sources {
+		vec.MulAdd(total, m.likelihood.At(src.slot)[from:to], p[src.slot])
+	}
+	return total
+}
+
+// estimate improves the priors of the fitted frame by expectation and maximisation.
+func (m *mixture) estimate(p *priors, sources []*source) {
+	for range priorRounds {
+		for _, src := range sources {
+			p[src.slot] += priorFloor
+		}
+		total, inverse := m.weigh(p, sources, m.bandFrom, m.bandTo), m.band(m.scratch)
+		plane.Fill(inverse, 1/float32(len(total)))
+		plane.Div(inverse, inverse, total)
+		for _, src := range sources {
+			p[src.slot] *= vec.Dot(inverse, m.band(m.likelihood.At(src.slot)))
+		}
+	}
+}
+
+// logLikelihood returns the mean over the band's cells, in bits.
+func (m *mixture) logLikelihood(p *priors, sources []*source) float32 {
+	total := m.weigh(p, sources, m.bandFrom, m.bandTo)
+	plane.AtLeast(total, total, floor.Silence)
+	plane.Log2(total, total)
+	return plane.Sum(total) / float32(len(total))
+}
+
+// divide sets each source's share of each cell.
+func (m *mixture) divide(p *priors, sources []*source) {
+	total := m.weigh(p, sources, 0, m.bins)
+	plane.AtLeast(total, total, 1e-30)
+	for _, src := range sources {
+		share := m.share.At(src.slot)
+		vec.Scale(share, m.likelihood.At(src.slot), p[src.slot])
+		plane.Div(share, share, total)
+	}
+}
+
+// A judge follows who sounds from one frame to the next.
+type judge struct {
+	*mixture
+	now, recent, lately priors
+	keep, keepLately    float32 // In each frame.
+}
+
+// hear divides a frame among all sources.
+func (j *judge) hear(f *frame) {
+	j.fit(f, j.sources)
+	j.now = j.recent
+	j.estimate(&j.now, j.sources)
+	for slot, src := range j.all {
+		if src.state == vacant {
+			j.now[slot], j.recent[slot], j.lately[slot] = 0, 0, 0
+		}
+		j.recent[slot] = j.keep*j.recent[slot] + (1-j.keep)*j.now[slot]
+		j.lately[slot] = j.keepLately*j.lately[slot] + (1-j.keepLately)*j.now[slot]
+	}
+	j.divide(&j.now, j.sources)
+}
+
+// hearSilence stands for hear when the frame is digital silence.
+func (j *judge) hearSilence() { j.now, j.recent, j.lately = priors{}, priors{}, priors{} }
+
+func (j *judge) speaks(src *source) bool { return j.recent[src.slot] > speakingShare }

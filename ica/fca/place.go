@@ -1,0 +1,51 @@
+package fca
+
+// A place is a position at which there have been sightings.
+type place struct {
+	position
+	Weight float32 // Of those that the position is the mean of.
+}
+
+// add moves the place towards a sighting.
+func (p *place) add(s *sighting, mics int) {
+	p.Weight = min(p.Weight+s.weight, max(s.weight, placeMemory))
+	p.approach(&s.position, s.weight/p.Weight, mics)
+}
+
+// strayPlaces gathers the sightings that are no source's. Most are echoes and errors, and fade.
+type strayPlaces [6]place
+
+// add gives a sighting to the nearest place, or starts one in the stead of the faintest.
+func (ps *strayPlaces) add(s *sighting, mics int) {
+	faintest, nearest, least := &ps[0], (*place)(nil), float32(samePlace)
+	for i := range ps {
+		p := &ps[i]
+		if p.Weight < faintest.Weight {
+			faintest = p
+		}
+		if d := p.distance(&s.position, mics); p.Weight > 0 && d < least {
+			nearest, least = p, d
+		}
+	}
+	if nearest != nil {
+		nearest.add(s, mics)
+	} else {
+		*faintest = place{s.position, s.weight}
+	}
+}
+
+func (ps *strayPlaces) fade(factor float32) {
+	for i := range ps {
+		ps[i].Weight *= factor
+	}
+}
+
+func (ps *strayPlaces) strongest() *place {
+	best := &ps[0]
+	for i := range ps {
+		if ps[i].Weight > best.Weight {
+			best = &ps[i]
+		}
+	}
+	return best
+}

@@ -1,0 +1,84 @@
+package fca
+
+import (
+	"math"
+
+	"github.com/demix-audio/demix/internal/dsp/stft"
+	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+// leastRate is the lowest rate that faster audio is decimated to. Speech carries little above half of it.
+const leastRate = 14000
+
+// A plan holds the sizes that follow from a Spec. Lengths are in samples at the decimated rate.
+type plan struct {
+	spec   engine.Spec
+	mics   int
+	factor int     // Input frames for each sample.
+	reach  int     // Samples on each side of the centre of the decimation filter.
+	rate   float64 // Samples per second.
+
+	size, bins int
+	hop, delay int // Between filtered frames, and from input to output.
+	judgeHops  int // Hops between estimates of who sounds.
+	ahead      int // How far learning runs ahead of filtering.
+
+	analysis, synthesis []float32
+	even                []float32 // The window of frames that are learned from. It has the energy of analysis.
+	bandFrom, bandTo    int       // Bins.
+}
+
+func newPlan(spec engine.Spec) *plan {
+	p := &plan{spec: spec, mics: spec.Mics, factor: max(1, spec.Rate/leastRate)}
+	p.rate = float64(spec.Rate) / float64(p.factor)
+	allowed := spec.Delay / p.factor
+	if spec.Offline {
+		allowed = math.MaxInt32
+	}
+	if p.factor > 1 {
+		p.reach = max(1, min(8, allowed/16))
+	}
+	if spec.Offline {
+		p.size = p.powerOfTwo(offlineFrame)
+		p.hop = p.size / 4
+		p.ahead = p.samples(lookAhead) / p.hop * p.hop
+		p.delay = p.size
+		p.analysis, p.synthesis = stft.Even(p.size, p.hop)
+	} else {
+		p.size = p.powerOfTwo(liveFrame)
+		p.delay = min(allowed-2*p.reach, p.size/2)
+		p.hop = min(p.delay*4/5, p.size/4)
+		p.analysis, p.synthesis = stft.LowDelay(p.size, p.hop, p.delay)
+	}
+	p.bins, p.judgeHops = p.size/2, max(1, int(math.Round(judgeHop*p.rate/float64(p.hop))))
+	p.even = stft.Sine(p.size, math.Sqrt(2*float64(vec.Dot(p.analysis, p.analysis))/float64(p.size)))
+	p.bandFrom, p.bandTo = p.wholeBins(bandLowHz), p.wholeBins(bandHighHz)
+	return p
+}
+
+func (p *plan) samples(seconds float64) int { return int(math.Round(seconds * p.rate)) }
+
+func (p *plan) powerOfTwo(seconds float64) int {
+	return 1 << int(math.Round(math.Log2(seconds*p.rate)))
+}
+
+// wholeBins returns the bin near a frequency at which a kernel can start or end.
+func (p *plan) wholeBins(hz float64) int {
+	return min(p.bins, int(math.Round(hz*float64(p.size)/p.rate/plane.Width))*plane.Width)
+}
+
+// band returns the part of a plane that says who speaks.
+func (p *plan) band(x []float32) []float32 { return x[p.bandFrom:p.bandTo] }
+
+// judgeSeconds returns the time between estimates of who sounds.
+func (p *plan) judgeSeconds() float64 { return float64(p.judgeHops*p.hop) / p.rate }
+
+// judgements returns how many of those estimates span some time, and at least one.
+func (p *plan) judgements(seconds float64) int {
+	return max(1, int(math.Round(seconds/p.judgeSeconds())))
+}
+
+// latency returns the input frames by which the tracks run behind.
+func (p *plan) latency() int { return (p.delay + p.ahead + 2*p.reach) * p.factor }

@@ -1,0 +1,81 @@
+package fca
+
+import (
+	"math"
+
+	"github.com/demix-audio/demix/internal/kernel/plane"
+)
+
+// mostMics is stream.MaxMics.
+const mostMics = 16
+
+// A position says where a sound comes from without any geometry: by when, and how strongly, its direct
+// path reaches each microphone.
+type position struct {
+	Delays [mostMics]float32 // Seconds. Only their differences matter.
+	Gains  [mostMics]float32 // Their squares add up to 1.
+}
+
+// distance is 0 between equal positions, and about 1 between those that the microphones tell apart well.
+// It is a smooth model of how little of one's sound a beam at the other picks up.
+func (p *position) distance(q *position, mics int) float32 {
+	var aperture, weights, alike float32
+	for i := range mics {
+		alike += square(p.Gains[i] * q.Gains[i])
+		for j := range i {
+			w := p.Gains[i] * p.Gains[j] * q.Gains[i] * q.Gains[j]
+			aperture += w * (square(p.Delays[i]-p.Delays[j]) + square(q.Delays[i]-q.Delays[j])) / 2
+			weights += w
+		}
+	}
+	scale := max(finestDelay*finestDelay, finestAngle*finestAngle*aperture/(weights+1e-9))
+	for i := range mics {
+		for j := range i {
+			miss := square(p.Delays[i]-p.Delays[j]-q.Delays[i]+q.Delays[j]) / scale
+			alike += 2 * p.Gains[i] * p.Gains[j] * q.Gains[i] * q.Gains[j] / (1 + miss/2 + miss*miss/8)
+		}
+	}
+	return (1 - alike) * float32(mics) / float32(mics-1)
+}
+
+// approach moves p a share of the way to q. A delay that is far off is an error, and counts for little.
+func (p *position) approach(q *position, share float32, mics int) {
+	const farDelay = 4 * finestDelay
+	loudest, _ := p.loudest(mics)
+	offset := p.Delays[loudest] - q.Delays[loudest]
+	var power float32
+	for m := range mics {
+		p.Delays[m] += share * min(max(q.Delays[m]+offset-p.Delays[m], -farDelay), farDelay)
+		p.Gains[m] += share * (q.Gains[m] - p.Gains[m])
+		power += square(p.Gains[m])
+	}
+	for m := range mics {
+		p.Gains[m] /= sqrt(power)
+	}
+}
+
+// loudest returns the microphone that hears p best, and its power over that of the next.
+func (p *position) loudest(mics int) (mic int, lead float32) {
+	var next float32
+	for m := 1; m < mics; m++ {
+		if next = max(next, min(p.Gains[m], p.Gains[mic])); p.Gains[m] > p.Gains[mic] {
+			mic = m
+		}
+	}
+	return mic, square(p.Gains[mic] / (next + 1e-9))
+}
+
+// steer sets a complex number to the spectrum of a delay, in seconds, times a gain.
+func steer(dst plane.Set, delay, gain float32, binHz float64) {
+	re, im := dst.Complex(0)
+	sin, cos := math.Sincos(-2 * math.Pi * binHz * float64(delay))
+	phase, turn := complex(float64(gain), 0), complex(cos, sin)
+	for bin := range re {
+		re[bin], im[bin] = float32(real(phase)), float32(imag(phase))
+		phase *= turn
+	}
+}
+
+func square(x float32) float32 { return x * x }
+
+func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

@@ -1,0 +1,69 @@
+package fca
+
+import (
+	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+// The slots of a scene's sources.
+const (
+	noiseSlot = iota // What is steady.
+	roomSlot         // Reverberation, and so any sound whose source is not known.
+	firstTalker
+	mostTalkers = 8
+	slots       = firstTalker + mostTalkers + 1 // One more is for a candidate.
+)
+
+type sourceState int
+
+const (
+	vacant    sourceState = iota
+	ambient               // The noise or the room.
+	candidate             // Sighted, but not yet known to be real, or a voice.
+	talker                // Keeps its track and its covariance through any silence.
+)
+
+// A source is a class of the mixture: a full-rank spatial covariance in every bin (Duong, Vincent and
+// Gribonval, 2010).
+type source struct {
+	slot  int
+	state sourceState
+	place place
+
+	sum    plane.Hermitian // Of the outer products of its cells, each with a trace of about its seconds.
+	weight []float32       // Those seconds.
+	stale  bool            // The planes below do not follow from those above.
+
+	covariance plane.Hermitian // It has a trace of 1.
+	form       plane.Hermitian // Its inverse, as a quadratic form.
+	logVolume  []float32       // The binary logarithm of its determinant.
+
+	mic, track int     // The microphone that it sounds like, and where it goes.
+	spoken     float64 // Seconds in all.
+	lastSpoke  float64 // The scene's clock.
+}
+
+func newSource(slot, mics, bins int) *source {
+	return &source{
+		slot: slot, sum: plane.NewHermitian(mics, bins), weight: plane.New(bins),
+		covariance: plane.NewHermitian(mics, bins), form: plane.NewHermitian(mics, bins), logVolume: plane.New(bins),
+	}
+}
+
+// start forgets all that was learned.
+func (s *source) start(state sourceState) {
+	s.sum.Clear()
+	clear(s.weight)
+	s.state, s.stale, s.spoken, s.track = state, true, 0, -1
+}
+
+// learn adds a frame's outer product, times gain. seconds is its weight in each bin, and is used up.
+func (s *source) learn(outer plane.Hermitian, gain, seconds []float32, memory float32) {
+	s.sum.AddScaled(outer.Set, gain)
+	vec.MulAdd(s.weight, seconds, 1)
+	keep := seconds
+	plane.Affine(keep, seconds, -1/memory, 1)
+	s.sum.SetScaled(s.sum.Set, keep)
+	vec.Mul(s.weight, s.weight, keep)
+	s.stale = true
+}

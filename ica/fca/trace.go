@@ -1,0 +1,17 @@
+package fca
+
+// An Event is one of the engine's decisions, or a figure that it rests on.
+type Event struct {
+	Seconds float64 // Into the stream.
+	Kind    string
+	Source  int // Which talker or candidate it concerns. A number is reused once that source has gone.
+	Value   float64
+	Delays  [mostMics]float32 // Of the source's direct sound at each microphone, in seconds.
+	Gains   [mostMics]float32
+}
+
+func (l *listener) note(kind string, src *source, value float64) {
+	if l.trace != nil {
+		l.trace(Event{l.clock, kind, src.slot - firstTalker, value, src.place.Delays, src.place.Gains})
+	}
+}

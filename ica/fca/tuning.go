@@ -1,0 +1,89 @@
+package fca
+
+// Frames, in seconds.
+const (
+	liveFrame    = 0.064 // Longer frames separate no better at a short delay, and cost more.
+	offlineFrame = 0.128
+	onsetFrame   = 0.016 // Short enough to hold a sound's direct path before most of its echoes.
+	judgeHop     = 0.008 // The least time between two estimates of the talkers' powers.
+	learnHop     = 0.032
+	learnLag     = 0.1 // A frame is learned from once it is known who spoke this long after it.
+	lookAhead    = 1.0 // Offline, the scene is learned this far ahead of the frame that it separates.
+	pastSeconds  = 0.5 // A newcomer is taught from this much of the past.
+)
+
+// Onsets and places.
+const (
+	onsetLowHz, onsetHighHz = 600, 7000
+	onsetRise               = 1.5  // A cell is an onset if it has this many times the recent power,
+	onsetOverFloor          = 4    // and this many times the noise.
+	onsetMemory             = 0.03 // Seconds in which that recent power falls by e.
+	sightingFrames          = 4    // Onset frames that make one sighting.
+	leastOnsets             = 0.02 // The share of their cells that must be onsets.
+	leastFocus              = 0.3  // How well one position must explain them: 0 is chance, and 1 is exactly.
+
+	finestDelay  = 35e-6 // Seconds. Positions whose delays differ by less are alike on any array,
+	finestAngle  = 0.25  // as are those within this many radians on a large one.
+	samePlace    = 0.45  // The distance within which a sighting belongs to a place.
+	placeMemory  = 0.15  // The weight of sightings over which a place's position is averaged.
+	placeSeconds = 0.5   // An unclaimed place fades by e in this time.
+	leastPlace   = 0.03  // The weight at which it becomes a candidate.
+)
+
+// Newcomers.
+const (
+	gainDrift        = 0.03  // Bits in each cell by which a candidate must explain the sound better than the rest do.
+	enoughGain       = 0.02  // Bit-seconds beyond that which make it real.
+	candidateSeconds = 0.4   // It is dropped after this long without any.
+	leastVoicing     = 0.12  // The cepstral peak of a voiced frame.
+	voicedSeconds    = 0.024 // How much of such sound makes it a talker.
+	sameTalker       = 0.45  // The distance within which it is a known talker who has moved.
+)
+
+// The mixture.
+const (
+	bandLowHz, bandHighHz = 250, 5000 // The band that says who speaks.
+	floorSeconds          = 8         // How long a sound must last to be steady noise.
+	noiseCap              = 2.0       // Noise is at most this many times the floor,
+	soundFloor            = 1.0       // and any other sound at least this many.
+	sharpness             = 1.0
+	priorFloor            = 0.002 // Keeps a silent talker able to start.
+	priorRounds           = 2
+	priorSeconds          = 0.02
+	leadSeconds           = 0.1
+	speakingShare         = 0.12 // Of the band's cells.
+)
+
+// Learning. Weights are in seconds of a source's own sound in a bin.
+const (
+	talkerMemory  = 6.0
+	noiseMemory   = 10.0
+	roomMemory    = 5.0
+	guessWeight   = 0.05 // Of the covariance that a position implies, for each microphone.
+	directShare   = 0.5  // Of the direct sound in that guess.
+	diagonalLoad  = 1e-4
+	youngLoad     = 1e-3
+	presenceSpan  = 0.15 // Seconds before a frame in which a talker still counts as present.
+	roomInLessons = 0.1  // How readily sound is put down to the room, not to those who are present.
+	refreshHop    = 0.128
+	roomDecay     = 0.5 // A cell is reverberation if it has less than this share of the recent power.
+)
+
+// The filter.
+const (
+	levelSeconds = 0.012
+	feedback     = 0.5
+	roomInFilter = 0.3
+	roomKept     = 1.0
+	noiseGain    = 1.0
+	leastActive  = 0.004
+	roomTone     = 0.18 // The gain of the noise that stays on every track: -15 dB.
+)
+
+const (
+	normKind = 1
+)
+const (
+	binSmooth = 1.0
+	noiseOwn  = 0.0
+)

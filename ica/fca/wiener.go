@@ -1,0 +1,90 @@
+package fca
+
+import (
+	"github.com/demix-audio/demix/internal/dsp/floor"
+	"github.com/demix-audio/demix/internal/dsp/level"
+	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+// A wiener is the multichannel Wiener filter of a scene. It shares each frame out among the sources that
+// sound, by their covariances and their powers of the moment. The shares add up to the microphones.
+type wiener struct {
+	*scene
+	active []*source
+	keep   float32 // Of a level, from one judgement to the next.
+
+	levels plane.Set       // By slot: the power in each bin.
+	parts  plane.Set       // By slot: its part of all levels.
+	shared plane.Set       // By slot: the power that it was last given.
+	sum    plane.Hermitian // The covariance of the frame, factored.
+	solved plane.Set       // Its inverse times the frame.
+
+	total, scratch []float32
+}
+
+func newWiener(s *scene) *wiener {
+	return &wiener{
+		scene: s, active: make([]*source, 0, slots), keep: float32(level.Decay(s.judgeSeconds(), levelSeconds)),
+		levels: plane.NewSet(slots, s.bins), parts: plane.NewSet(slots, s.bins), shared: plane.NewSet(slots, s.bins),
+		sum: plane.NewHermitian(s.mics, s.bins), solved: plane.NewSet(2*s.mics, s.bins), total: plane.New(s.bins), scratch: plane.New(s.bins),
+	}
+}
+
+// design makes the filter for a frame that has been judged.
+func (w *wiener) design(f *frame, j *judge) {
+	w.active = w.active[:0]
+	plane.Fill(w.total, floor.Silence)
+	for _, src := range w.all {
+		level, part := w.levels.At(src.slot), w.parts.At(src.slot)
+		if src.state == vacant || src.state != ambient && max(j.recent[src.slot], j.now[src.slot]) < leastActive {
+			clear(level)
+			clear(w.shared.At(src.slot))
+			continue
+		}
+		w.active = append(w.active, src)
+		vec.Mul(part, j.share.At(src.slot), f.power)
+		plane.Smooth(w.scratch, part)
+		plane.Mix(w.scratch, w.scratch, part, binSmooth, 1-binSmooth)
+		plane.Mix(level, level, w.scratch, w.keep, 1-w.keep)
+		switch src.slot {
+		case noiseSlot:
+			plane.Mix(part, w.floor.Power, level, noiseGain, noiseOwn)
+		case roomSlot:
+			vec.Scale(part, level, roomInFilter)
+		default:
+			plane.Mix(part, level, w.shared.At(src.slot), 1-feedback, feedback)
+		}
+		vec.MulAdd(w.total, part, 1)
+	}
+	for i, src := range w.active {
+		part := w.parts.At(src.slot)
+		if plane.Div(part, part, w.total); i == 0 {
+			w.sum.SetScaled(src.covariance.Set, part)
+		} else {
+			w.sum.AddScaled(src.covariance.Set, part)
+		}
+	}
+	w.sum.Factor()
+}
+
+// solve starts on a frame.
+func (w *wiener) solve(f *frame) {
+	w.solved.Copy(f.x)
+	w.sum.Solve(w.solved)
+}
+
+// extract sets the complex number dst to an active source's share of the frame at a microphone.
+func (w *wiener) extract(dst plane.Set, src *source, mic int) {
+	src.covariance.RowTimes(dst, mic, w.solved)
+	dst.SetScaled(dst, w.parts.At(src.slot))
+	shared := w.shared.At(src.slot)
+	dst.Inner(shared, dst)
+	plane.Div(shared, shared, src.covariance.Diagonal(mic))
+}
+
+func (w *wiener) reset() {
+	w.levels.Clear()
+	w.shared.Clear()
+	w.active = w.active[:0]
+}
