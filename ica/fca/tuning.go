@@ -44,8 +44,8 @@ const (
 const (
 	bandLowHz, bandHighHz = 250, 5000 // The band that says who speaks.
 	floorSeconds          = 8         // How long a sound must last to be steady noise.
-	noiseCap              = 2.0       // Noise is at most this many times the floor,
-	soundFloor            = 1.0       // and any other sound at least this many.
+	noiseCap              = 4       // Noise is at most this many times the floor,
+	soundFloor            = 3       // and any other sound at least this many.
 	sharpness             = 1.0
 	priorFloor            = 0.002 // Keeps a silent talker able to start.
 	priorRounds           = 2
@@ -60,28 +60,28 @@ const (
 	noiseMemory   = 10.0
 	roomMemory    = 5.0
 	guessWeight   = 0.05 // Of the covariance that a position implies, for each microphone.
-	directShare   = 0.5  // Of the direct sound in that guess.
+	directShare   = 0.7  // Of the direct sound in that guess.
 	diagonalLoad  = 1e-4
-	youngLoad     = 1e-3
+	youngLoad     = 1e-5
 	presenceSpan  = 0.15 // Seconds before a frame in which a talker still counts as present.
-	roomInLessons = 0.1  // How readily sound is put down to the room, not to those who are present.
+	roomInLessons = 1  // How readily sound is put down to the room, not to those who are present.
 	refreshHop    = 0.128
 	roomDecay     = 0.5 // A cell is reverberation if it has less than this share of the recent power.
 )
 
 // The filter.
 const (
-	levelSeconds = 0.012
-	feedback     = 0.5
+	levelSeconds = 0.03
+	feedback     = 0.7
 	roomInFilter = 0.3
 	roomKept     = 1.0
-	noiseGain    = 1.0
+	noiseGain    = 2
 	leastActive  = 0.004
 	roomTone     = 0.18 // The gain of the noise that stays on every track: -15 dB.
 )
 
 const (
-	normKind = 1
+	normKind = 2
 )
 const (
 	binSmooth = 1.0
