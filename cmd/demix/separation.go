@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/ica"
+	"github.com/demix-audio/demix/ica/fca"
 	"github.com/demix-audio/demix/ica/iva"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/stream/engine"
@@ -17,7 +18,7 @@ import (
 
 const defaultEngine = "iva"
 
-var engines = map[string]engine.Engine{"iva": iva.Engine, "fastica": ica.FastICA}
+var engines = map[string]engine.Engine{"fca": fca.Engine, "iva": iva.Engine, "fastica": ica.FastICA}
 
 // separationFlags are shared by every command that runs a separator.
 type separationFlags struct {

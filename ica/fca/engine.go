@@ -2,53 +2,39 @@ package fca
 
 import (
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/ica/iva"
+	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-// Engine makes the conversation engine.
-var Engine = Traced(nil)
+// Engine makes the conversation engine. Spec.Window is that of its linear filter.
+func Engine(spec engine.Spec) (engine.Learner, error) { return Traced(nil)(spec) }
 
-// Traced is like Engine, but reports each decision to a function, on the audio path.
+// Traced is like Engine, but reports each decision to a function, which is called on the audio path.
 func Traced(trace func(Event)) engine.Engine {
-	return engine.Of(func(spec engine.Spec) (engine.Halves, error) {
-		p := newPlan(spec)
-		proc := &processor{separator: newSeparator(newListener(p, spec.MostTracks, trace)), out: make(audio.Block, spec.MostTracks+1)}
-		return engine.Halves{Trainer: trainer{}, Processor: proc, Tracks: spec.MostTracks, Latency: p.latency()}, nil
-	})
+	return engine.Of(func(spec engine.Spec) (engine.Halves, error) { return build(spec, trace) })
 }
 
-type trainer struct{}
-
-func (trainer) NewModel() engine.Model                          { return nil }
-func (trainer) Train(engine.Model, *engine.Step) engine.Outcome { return engine.Unchanged }
-func (trainer) Forget()                                         {}
-
-type processor struct {
-	*separator
-	out   audio.Block
-	phase int
-}
-
-func (p *processor) Prepare(c *engine.Conditions) {
-	if p.adapt(c.Usable, c.Reserved); c.Hold {
-		p.hold()
+func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
+	p, linearSpec := newPlan(spec), spec
+	if linearSpec.MostTracks = spec.Tracks; !spec.Offline {
+		linearSpec.Delay = p.latency()
 	}
-}
-
-func (p *processor) Process(tracks audio.Block, unowned []float32, mics audio.Block) {
-	p.out[copy(p.out, tracks)] = unowned
-	p.process(p.out, mics, &p.phase)
-}
-
-func (p *processor) EndTick(v *engine.Voices) {
-	clear(v.Speaking)
-	v.Known, v.Nearest = true, p.nearest
-	for _, src := range p.placed() {
-		if src.state == talker && p.verdict.speaks(src) {
-			v.Speaking[src.track] = true
-		}
+	linear, err := engine.Engine(iva.Engine).Start(linearSpec)
+	if err != nil {
+		return engine.Halves{}, err
 	}
+	latency, outputs := max(p.latency(), linear.Latency), spec.MostTracks+1
+	proc := &processor{
+		separator: newSeparator(newListener(p, trace)), converter: newConverter(p, outputs),
+		chooser: newChooser(spec, linear, latency-linear.Latency), keeper: newKeeper(p), waiting: latency - p.latency(),
+		in: audio.NewBlock(p.mics, p.hop*p.factor), made: audio.NewBlock(outputs, p.hop*p.factor),
+		out: make(audio.Block, outputs), view: make(audio.Block, p.mics),
+	}
+	proc.wait = stft.NewHistory(p.mics, proc.waiting+spec.Rate/ticksPerSecond)
+	t := newTrainer(spec, linear.Trainer.(*engine.LinearTrainer))
+	if t.keeper = proc.keeper; spec.Offline {
+		t.scout = &scout{plan: p, keeper: proc.keeper}
+	}
+	return engine.Halves{Trainer: t, Processor: proc, Tracks: spec.MostTracks, Latency: latency, Foresight: linear.Foresight}, nil
 }
-
-func (p *processor) EndStep(m engine.Model) (engine.Model, int) { return m, 0 }
-func (p *processor) Reset()                                     { p.reset() }

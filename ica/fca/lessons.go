@@ -18,7 +18,7 @@ type lessons struct {
 	present []*source
 
 	recent, gain, seconds []float32
-	refreshed             int // The slot whose turn it was last.
+	stillness             stillness
 }
 
 func newLessons(s *scene) *lessons {
@@ -71,7 +71,6 @@ func (l *lessons) teach(history *stft.History, ago int, only *source) {
 	}
 	l.fit(l.frame, l.present)
 	l.estimate(&guide, l.present)
-	guide[roomSlot] *= roomInLessons
 	l.divide(&guide, l.present)
 	seconds := float32(float64(l.every) * l.judgeSeconds())
 	for _, src := range l.present {
@@ -80,6 +79,9 @@ func (l *lessons) teach(history *stft.History, ago int, only *source) {
 		case src.slot == roomSlot:
 			l.teachRoom(seconds)
 		default:
+			if src.state == talker && only == nil {
+				l.stillness.measure(l.mixture, src, float64(seconds))
+			}
 			l.teachSource(src, seconds)
 		}
 	}
@@ -105,17 +107,7 @@ func (l *lessons) guide(ago int) (most priors) {
 
 func (l *lessons) teachSource(src *source, seconds float32) {
 	vec.Scale(l.seconds, l.share.At(src.slot), seconds)
-	vec.Mul(l.gain, l.power.At(src.slot), l.frame.power)
-	if normKind == 0 {
-		plane.Div(l.gain, l.seconds, l.frame.power)
-	} else if normKind == 1 {
-		plane.Sqrt(l.gain, l.power.At(src.slot))
-		plane.Sqrt(l.scratch, l.frame.power)
-		vec.Mul(l.gain, l.gain, l.scratch)
-		plane.Div(l.gain, l.seconds, l.gain)
-	} else {
-		plane.Div(l.gain, l.seconds, l.power.At(src.slot))
-	}
+	plane.Div(l.gain, l.seconds, l.power.At(src.slot))
 	memory := float32(talkerMemory)
 	if src.slot == noiseSlot {
 		memory = noiseMemory

@@ -20,17 +20,18 @@ type listener struct {
 	trial   trial
 	voicing *voicing
 	lessons *lessons
+	outlook outlook
 
 	reserved []bool // [track]
 	held     int    // Judgements for which there is damaged audio in reach, or learning is frozen.
 	trace    func(Event)
 }
 
-func newListener(p *plan, tracks int, trace func(Event)) *listener {
+func newListener(p *plan, trace func(Event)) *listener {
 	s := newScene(p)
 	l := &listener{
 		scene: s, frame: newFrame(p.mics, p.analysis), onsets: newOnsets(p), judge: newJudge(s), voicing: newVoicing(p),
-		lessons: newLessons(s), trial: trial{others: make([]*source, 0, slots)}, reserved: make([]bool, tracks), trace: trace,
+		lessons: newLessons(s), trial: trial{others: make([]*source, 0, slots)}, reserved: make([]bool, p.spec.MostTracks), trace: trace,
 	}
 	l.locator = newLocator(p.mics, l.onsets.hop, p.rate)
 	l.history = stft.NewHistory(p.mics, max(l.lessons.span(), p.size+p.ahead))
@@ -72,6 +73,7 @@ func (l *listener) listen() bool {
 		}
 	}
 	l.lessons.follow(l.history, &l.judge.recent, holding)
+	l.weighLinear()
 	return sounds
 }
 
@@ -89,6 +91,7 @@ func (l *listener) look() {
 			owner, least = src, d
 		}
 	}
+	l.outlook.sight(&seen, l.mics)
 	if l.trace != nil {
 		l.trace(Event{l.clock, "sighting", -1, float64(seen.weight), seen.Delays, seen.Gains})
 	}
@@ -110,5 +113,5 @@ func (l *listener) reset() {
 	l.judge.hearSilence()
 	clear(l.lessons.past)
 	clear(l.lessons.recent)
-	l.strays, l.trial.source, l.clock = strayPlaces{}, nil, 0
+	l.strays, l.trial.source, l.outlook, l.lessons.stillness, l.clock = strayPlaces{}, nil, outlook{}, stillness{}, 0
 }

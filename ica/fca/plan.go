@@ -9,8 +9,8 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-// leastRate is the lowest rate that faster audio is decimated to. Speech carries little above half of it.
-const leastRate = 14000
+// Audio is decimated to about speechRate, as speech carries little above half of it.
+const speechRate = 16000
 
 // A plan holds the sizes that follow from a Spec. Lengths are in samples at the decimated rate.
 type plan struct {
@@ -31,7 +31,7 @@ type plan struct {
 }
 
 func newPlan(spec engine.Spec) *plan {
-	p := &plan{spec: spec, mics: spec.Mics, factor: max(1, spec.Rate/leastRate)}
+	p := &plan{spec: spec, mics: spec.Mics, factor: (spec.Rate + speechRate/2) / speechRate}
 	p.rate = float64(spec.Rate) / float64(p.factor)
 	allowed := spec.Delay / p.factor
 	if spec.Offline {
@@ -48,7 +48,7 @@ func newPlan(spec engine.Spec) *plan {
 		p.analysis, p.synthesis = stft.Even(p.size, p.hop)
 	} else {
 		p.size = p.powerOfTwo(liveFrame)
-		p.delay = min(allowed-2*p.reach, p.size/2)
+		p.delay = min(allowed-p.resampling(), p.size/2)
 		p.hop = min(p.delay*4/5, p.size/4)
 		p.analysis, p.synthesis = stft.LowDelay(p.size, p.hop, p.delay)
 	}
@@ -60,8 +60,9 @@ func newPlan(spec engine.Spec) *plan {
 
 func (p *plan) samples(seconds float64) int { return int(math.Round(seconds * p.rate)) }
 
+// powerOfTwo returns the length of a frame of about some seconds.
 func (p *plan) powerOfTwo(seconds float64) int {
-	return 1 << int(math.Round(math.Log2(seconds*p.rate)))
+	return 1 << int(math.Round(math.Log2(seconds*min(p.rate, speechRate))))
 }
 
 // wholeBins returns the bin near a frequency at which a kernel can start or end.
@@ -81,4 +82,7 @@ func (p *plan) judgements(seconds float64) int {
 }
 
 // latency returns the input frames by which the tracks run behind.
-func (p *plan) latency() int { return (p.delay + p.ahead + 2*p.reach) * p.factor }
+func (p *plan) latency() int { return (p.delay + p.ahead + p.resampling()) * p.factor }
+
+// resampling returns the delay of going down to the decimated rate and up again.
+func (p *plan) resampling() int { return max(0, 2*p.reach-1) }

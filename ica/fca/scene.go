@@ -18,7 +18,7 @@ type scene struct {
 	heard   int     // The number of usable microphones.
 	clock   float64 // Seconds.
 
-	factor      plane.Hermitian
+	factored    plane.Hermitian
 	vector      plane.Set
 	trace, load []float32
 }
@@ -26,8 +26,8 @@ type scene struct {
 func newScene(p *plan) *scene {
 	s := &scene{
 		plan: p, sources: make([]*source, 0, slots), usable: slices.Repeat([]bool{true}, p.mics), heard: p.mics,
-		floor:  floor.New(floor.Config{Bins: p.bins, Hop: p.judgeSeconds(), Window: floorSeconds, Patient: true}),
-		factor: plane.NewHermitian(p.mics, p.bins), vector: plane.NewSet(2*p.mics, p.bins), trace: plane.New(p.bins), load: plane.New(p.bins),
+		floor:    floor.New(floor.Config{Bins: p.bins, Hop: p.judgeSeconds(), Window: floorSeconds, Patient: true}),
+		factored: plane.NewHermitian(p.mics, p.bins), vector: plane.NewSet(2*p.mics, p.bins), trace: plane.New(p.bins), load: plane.New(p.bins),
 	}
 	for slot := range s.all {
 		s.all[slot] = newSource(slot, p.mics, p.bins)
@@ -115,9 +115,9 @@ func (s *scene) refresh(src *source) {
 		r.Mix(r.Set, src.sum.Set, 1, 1)
 	}
 	s.condition(r, src.weight)
-	s.factor.Copy(r.Set)
-	s.factor.Factor()
-	s.factor.Invert(src.form, src.logVolume, s.vector)
+	s.factored.Copy(r.Set)
+	s.factored.Factor()
+	s.factored.Invert(src.form, src.logVolume, s.vector)
 	src.stale = false
 }
 

@@ -1,7 +1,7 @@
 package fca
 
 import (
-	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -30,6 +30,8 @@ type output struct {
 	filled   bool
 	sums     []float32 // The first hop is complete.
 	ringing  int       // Samples of sums that may not be zero.
+
+	treble [mostMics]float32 // How much of each microphone it has at the top of the band.
 }
 
 func newSeparator(l *listener) *separator {
@@ -46,20 +48,7 @@ func newSeparator(l *listener) *separator {
 	return s
 }
 
-// process takes any number of samples.
-func (s *separator) process(out, mics audio.Block, phase *int) {
-	for done := 0; done < mics.Frames(); {
-		n := min(mics.Frames()-done, s.hop-*phase)
-		s.history.Add(mics, done, n)
-		for i := range s.outputs {
-			copy(out[i][done:done+n], s.outputs[i].sums[*phase:])
-		}
-		if done, *phase = done+n, (*phase+n)%s.hop; *phase == 0 {
-			s.endHop()
-		}
-	}
-}
-
+// endHop follows each hop that is added to history, and completes a hop of each output.
 func (s *separator) endHop() {
 	if s.hops++; s.hops%s.judgeHops == 0 {
 		if s.sounds = s.listen(); s.ahead > 0 {
@@ -92,18 +81,13 @@ func (s *separator) rejudge() {
 func (s *separator) share() {
 	s.wiener.solve(s.filtered)
 	unowned, lead := &s.outputs[len(s.outputs)-1], s.lead()
-	for _, src := range s.wiener.active {
-		switch {
-		case src.state == talker:
-			s.wiener.extract(s.one, src, s.sounding(src))
-			s.outputs[src.track].add(s.one, 1)
-		case src.slot == roomSlot:
-			s.wiener.extract(s.one, src, s.sounding(lead))
-			unowned.add(s.one, roomKept)
-		case src.state == candidate:
-			s.wiener.extract(s.one, src, s.sounding(lead))
-			unowned.add(s.one, 1)
+	for _, src := range s.wiener.active[noiseSlot+1:] {
+		to, mic := unowned, s.sounding(lead)
+		if src.state == talker {
+			to, mic = &s.outputs[src.track], s.sounding(src)
 		}
+		s.wiener.extract(s.one, src, mic)
+		s.give(to, mic)
 	}
 	s.addRoomTone()
 }
@@ -136,16 +120,28 @@ func (s *separator) addRoomTone() {
 			done |= 1 << src.track
 			mic := s.sounding(src)
 			s.one.SetScaled(s.filtered.x.Numbers(mic, mic+1), s.tone)
-			s.outputs[src.track].add(s.one, 1)
+			s.give(&s.outputs[src.track], mic)
 		}
 	}
 }
 
-func (o *output) add(x plane.Set, gain float32) {
+// give adds one, which is a share of a microphone, to an output. Decimated audio lacks the treble, so the
+// part that a plain gain gives is left to the converter, which has all of the band.
+func (s *separator) give(o *output, mic int) {
+	if x := s.filtered.x.Numbers(mic, mic+1); s.factor > 1 {
+		var cross, power float32
+		for i := range 2 {
+			top := x.At(i)[s.bins/2:]
+			cross, power = cross+vec.Dot(top, s.one.At(i)[s.bins/2:]), power+vec.Dot(top, top)
+		}
+		gain := min(max(cross/(power+floor.Silence), 0), 1)
+		o.treble[mic] += gain
+		s.one.Mix(s.one, x, 1, -gain)
+	}
 	if o.filled {
-		o.spectrum.Mix(o.spectrum, x, 1, gain)
+		o.spectrum.Mix(o.spectrum, s.one, 1, 1)
 	} else {
-		o.spectrum.Mix(x, x, 0, gain)
+		o.spectrum.Copy(s.one)
 	}
 	o.filled = true
 }

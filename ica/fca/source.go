@@ -26,26 +26,45 @@ const (
 // A source is a class of the mixture: a full-rank spatial covariance in every bin (Duong, Vincent and
 // Gribonval, 2010).
 type source struct {
-	slot  int
-	state sourceState
-	place place
+	learned
+	slot      int
+	lastSpoke float64 // By the scene's clock.
 
-	sum    plane.Hermitian // Of the outer products of its cells, each with a trace of about its seconds.
-	weight []float32       // Those seconds.
-	stale  bool            // The planes below do not follow from those above.
-
+	stale      bool            // The planes below do not follow from what was learned.
 	covariance plane.Hermitian // It has a trace of 1.
 	form       plane.Hermitian // Its inverse, as a quadratic form.
 	logVolume  []float32       // The binary logarithm of its determinant.
+}
 
+// learned is the part of a source that lasts.
+type learned struct {
+	state      sourceState
+	place      place
 	mic, track int     // The microphone that it sounds like, and where it goes.
 	spoken     float64 // Seconds in all.
-	lastSpoke  float64 // The scene's clock.
+
+	sum    plane.Hermitian // Of the outer products of its cells, each with a trace of about its seconds.
+	weight []float32       // Those seconds.
+}
+
+func newLearned(mics, bins int) learned {
+	return learned{sum: plane.NewHermitian(mics, bins), weight: plane.New(bins)}
+}
+
+// copy leaves out a candidate.
+func (l *learned) copy(from *learned) {
+	if from.state == vacant || from.state == candidate {
+		l.state = vacant
+		return
+	}
+	l.state, l.place, l.mic, l.track, l.spoken = from.state, from.place, from.mic, from.track, from.spoken
+	l.sum.Copy(from.sum.Set)
+	copy(l.weight, from.weight)
 }
 
 func newSource(slot, mics, bins int) *source {
 	return &source{
-		slot: slot, sum: plane.NewHermitian(mics, bins), weight: plane.New(bins),
+		learned: newLearned(mics, bins), slot: slot,
 		covariance: plane.NewHermitian(mics, bins), form: plane.NewHermitian(mics, bins), logVolume: plane.New(bins),
 	}
 }

@@ -36,7 +36,7 @@ func (l *listener) trackFor(src *source) int {
 		}
 	}
 	if nearest, _ := l.nearest(&src.place.position, src); nearest != nil {
-		return nearest.track
+		return max(0, nearest.track)
 	}
 	return 0
 }

@@ -9,6 +9,7 @@ const (
 	learnHop     = 0.032
 	learnLag     = 0.1 // A frame is learned from once it is known who spoke this long after it.
 	lookAhead    = 1.0 // Offline, the scene is learned this far ahead of the frame that it separates.
+	introSeconds = 4.0
 	pastSeconds  = 0.5 // A newcomer is taught from this much of the past.
 )
 
@@ -44,8 +45,8 @@ const (
 const (
 	bandLowHz, bandHighHz = 250, 5000 // The band that says who speaks.
 	floorSeconds          = 8         // How long a sound must last to be steady noise.
-	noiseCap              = 4       // Noise is at most this many times the floor,
-	soundFloor            = 3       // and any other sound at least this many.
+	noiseCap              = 4         // Noise is at most this many times the floor,
+	soundFloor            = 3         // and any other sound at least this many.
 	sharpness             = 1.0
 	priorFloor            = 0.002 // Keeps a silent talker able to start.
 	priorRounds           = 2
@@ -56,17 +57,16 @@ const (
 
 // Learning. Weights are in seconds of a source's own sound in a bin.
 const (
-	talkerMemory  = 6.0
-	noiseMemory   = 10.0
-	roomMemory    = 5.0
-	guessWeight   = 0.05 // Of the covariance that a position implies, for each microphone.
-	directShare   = 0.7  // Of the direct sound in that guess.
-	diagonalLoad  = 1e-4
-	youngLoad     = 1e-5
-	presenceSpan  = 0.15 // Seconds before a frame in which a talker still counts as present.
-	roomInLessons = 1  // How readily sound is put down to the room, not to those who are present.
-	refreshHop    = 0.128
-	roomDecay     = 0.5 // A cell is reverberation if it has less than this share of the recent power.
+	talkerMemory = 6.0
+	noiseMemory  = 10.0
+	roomMemory   = 5.0
+	guessWeight  = 0.05 // Of the covariance that a position implies, for each microphone.
+	directShare  = 0.7  // Of the direct sound in that guess.
+	diagonalLoad = 1e-4
+	youngLoad    = 1e-5
+	presenceSpan = 0.15 // Seconds before a frame in which a talker still counts as present.
+	refreshHop   = 0.128
+	roomDecay    = 0.5 // A cell is reverberation if it has less than this share of the recent power.
 )
 
 // The filter.
@@ -74,16 +74,30 @@ const (
 	levelSeconds = 0.03
 	feedback     = 0.7
 	roomInFilter = 0.3
-	roomKept     = 1.0
 	noiseGain    = 2
 	leastActive  = 0.004
 	roomTone     = 0.18 // The gain of the noise that stays on every track: -15 dB.
 )
 
 const (
-	normKind = 2
-)
-const (
 	binSmooth = 1.0
 	noiseOwn  = 0.0
+)
+
+// The linear filter.
+const (
+	overlapSeconds = 2.5
+	enoughOverlap  = 0.55
+	overlapShare   = 0.12
+	stillSeconds   = 6.0
+	stillRatio     = 0.8
+	stillAfter     = 1.5
+	flatDelay      = 4e-6
+	enoughFlat     = 0.7
+	backlogSeconds = 12
+	catchUpSteps   = 4
+	drowsySeconds  = 10
+	mostMisfit     = 0.007
+	linearSeconds  = 1.5
+	matchSeconds   = 4.0
 )

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/demix-audio/demix/audio"
+import (
+	"encoding"
+
+	"github.com/demix-audio/demix/audio"
+)
 
 // Halves are the two parts of a running engine: what it learns off the audio path, and what it applies
 // on it. The same calls always give the same tracks, however the audio is cut into them.
@@ -38,6 +42,15 @@ type Trainer interface {
 // A Surveyor is a Trainer that can hear all of a finished recording first, before any call to Train.
 type Surveyor interface {
 	Survey(step *Step)
+}
+
+// A Keeper is a Trainer whose engine can store what it has learned of a room.
+type Keeper interface {
+	// MarshalBinary may be called from any goroutine at any time. It may lack the last second or two.
+	encoding.BinaryMarshaler
+
+	// UnmarshalBinary is called before any audio, with what came from the same Spec.Mics and Spec.Rate.
+	encoding.BinaryUnmarshaler
 }
 
 // A Step is Spec.Step frames of audio, which are finite and free of DC.

@@ -76,6 +76,9 @@ func firstFilter(spec Spec, shape Shape) [][][]float32 {
 type LinearTrainer struct {
 	Learner
 
+	// Latest is the last filter that Train accepted, until it is called again.
+	Latest *Filter
+
 	spec      Spec
 	taps      int
 	convolver *convolve.Convolver
@@ -103,6 +106,7 @@ func (t *LinearTrainer) Train(dst Model, step *Step) Outcome {
 	case !t.safe(filter):
 		return Refused
 	}
+	t.Latest = filter
 	if dst.(*convolve.Filter).Set(filter.Taps); filter.Settled {
 		return Settled
 	}

@@ -36,6 +36,7 @@ func main() {
 	})
 	mix(f.Kernel("mixVector"))
 	sum(f.Kernel("sumVector"))
+	inner(f.Kernel("innerVector"))
 	for _, mode := range []string{"Set", "Add"} {
 		realProducts(f.Kernel("real"+mode+"Vector"), mode)
 	}
@@ -129,6 +130,31 @@ func sum(k kernel) {
 		k.Set(s, k.Add(s, k.Load(x, at)))
 	})
 	k.Return(k.Reduce(k.Add(sums[0], sums[1]), k.Add))
+}
+
+// inner keeps each sum in a register while it goes down the planes, four vectors at a time if it can.
+func inner(k kernel) {
+	dst, a, b, planes, stride := k.Slice("dst"), k.Slice("a"), k.Slice("b"), k.Int("planes"), k.Int("stride")
+	n := k.Len(dst)
+	for _, size := range []int{2 * width, width} {
+		k.Blocks(n, size, func() {
+			x, y := k.Fork(a), k.Fork(b)
+			var sums []vec
+			for range size / lanes {
+				sums = append(sums, k.Const(0))
+			}
+			k.Loop(planes, func() {
+				for i, sum := range sums {
+					k.FMA(sum, k.Load(x, i*lanes), k.Load(y, i*lanes))
+				}
+				k.AdvanceBy(stride, x, y)
+			})
+			for i, sum := range sums {
+				k.Store(dst, i*lanes, sum)
+			}
+			k.Advance(size, dst, a, b)
+		})
+	}
 }
 
 // runs declares the operands of a products kernel, and calls body for each vector of each term. The

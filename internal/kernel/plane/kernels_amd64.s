@@ -395,6 +395,91 @@ done4:
 	VZEROUPPER
 	RET
 
+// func innerVector(dst []float32, a []float32, b []float32, planes int, stride int)
+TEXT ·innerVector(SB), NOSPLIT, $0-88
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), CX
+	MOVQ planes+72(FP), DX
+	MOVQ stride+80(FP), SI
+	MOVQ dst_len+8(FP), DI
+	CMPQ DI, $32
+	JLT done6
+loop6:
+	MOVQ BX, R8
+	MOVQ CX, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ DX, R10
+	CMPQ R10, $1
+	JLT done14
+loop14:
+	VMOVUPS 0(R8), Y4
+	VMOVUPS 0(R9), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS 32(R8), Y4
+	VMOVUPS 32(R9), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS 64(R8), Y4
+	VMOVUPS 64(R9), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS 96(R8), Y4
+	VMOVUPS 96(R9), Y5
+	VFMADD231PS Y5, Y4, Y3
+	LEAQ (R8)(SI*4), R8
+	LEAQ (R9)(SI*4), R9
+	SUBQ $1, R10
+	CMPQ R10, $1
+	JGE loop14
+done14:
+	VMOVUPS Y0, 0(AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	ADDQ $128, AX
+	ADDQ $128, BX
+	ADDQ $128, CX
+	SUBQ $32, DI
+	CMPQ DI, $32
+	JGE loop6
+done6:
+	CMPQ DI, $16
+	JLT done38
+loop38:
+	MOVQ BX, R8
+	MOVQ CX, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ DX, R10
+	CMPQ R10, $1
+	JLT done44
+loop44:
+	VMOVUPS 0(R8), Y2
+	VMOVUPS 0(R9), Y3
+	VFMADD231PS Y3, Y2, Y0
+	VMOVUPS 32(R8), Y2
+	VMOVUPS 32(R9), Y3
+	VFMADD231PS Y3, Y2, Y1
+	LEAQ (R8)(SI*4), R8
+	LEAQ (R9)(SI*4), R9
+	SUBQ $1, R10
+	CMPQ R10, $1
+	JGE loop44
+done44:
+	VMOVUPS Y0, 0(AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	ADDQ $64, CX
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop38
+done38:
+	VZEROUPPER
+	RET
+
 // func realSetVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int)
 TEXT ·realSetVector(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX

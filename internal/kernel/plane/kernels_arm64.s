@@ -472,6 +472,102 @@ done4:
 	FMOVS F0, ret+24(FP)
 	RET
 
+// func innerVector(dst []float32, a []float32, b []float32, planes int, stride int)
+TEXT ·innerVector(SB), NOSPLIT, $0-88
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD planes+72(FP), R3
+	MOVD stride+80(FP), R4
+	MOVD dst_len+8(FP), R5
+	CMP $32, R5
+	BLT done6
+loop6:
+	MOVD R1, R6
+	MOVD R2, R7
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD R3, R8
+	CMP $1, R8
+	BLT done14
+loop14:
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 0(R7), (F10, F11)
+	VFMLA V10.S4, V8.S4, V0.S4
+	VFMLA V11.S4, V9.S4, V1.S4
+	FLDPQ 32(R6), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
+	VFMLA V10.S4, V8.S4, V2.S4
+	VFMLA V11.S4, V9.S4, V3.S4
+	FLDPQ 64(R6), (F8, F9)
+	FLDPQ 64(R7), (F10, F11)
+	VFMLA V10.S4, V8.S4, V4.S4
+	VFMLA V11.S4, V9.S4, V5.S4
+	FLDPQ 96(R6), (F8, F9)
+	FLDPQ 96(R7), (F10, F11)
+	VFMLA V10.S4, V8.S4, V6.S4
+	VFMLA V11.S4, V9.S4, V7.S4
+	ADD R4<<2, R6, R6
+	ADD R4<<2, R7, R7
+	SUB $1, R8
+	CMP $1, R8
+	BGE loop14
+done14:
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	FSTPQ (F6, F7), 96(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	SUB $32, R5
+	CMP $32, R5
+	BGE loop6
+done6:
+	CMP $16, R5
+	BLT done38
+loop38:
+	MOVD R1, R6
+	MOVD R2, R7
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R3, R8
+	CMP $1, R8
+	BLT done44
+loop44:
+	FLDPQ 0(R6), (F4, F5)
+	FLDPQ 0(R7), (F6, F7)
+	VFMLA V6.S4, V4.S4, V0.S4
+	VFMLA V7.S4, V5.S4, V1.S4
+	FLDPQ 32(R6), (F4, F5)
+	FLDPQ 32(R7), (F6, F7)
+	VFMLA V6.S4, V4.S4, V2.S4
+	VFMLA V7.S4, V5.S4, V3.S4
+	ADD R4<<2, R6, R6
+	ADD R4<<2, R7, R7
+	SUB $1, R8
+	CMP $1, R8
+	BGE loop44
+done44:
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop38
+done38:
+	RET
+
 // func realSetVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int)
 TEXT ·realSetVector(SB), NOSPLIT, $0-104
 	MOVD dst_base+0(FP), R0

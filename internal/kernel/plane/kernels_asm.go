@@ -35,6 +35,9 @@ func mixVector(dst []float32, a []float32, b []float32, gainA float32, gainB flo
 func sumVector(x []float32) float32
 
 //go:noescape
+func innerVector(dst []float32, a []float32, b []float32, planes int, stride int)
+
+//go:noescape
 func realSetVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int)
 
 //go:noescape

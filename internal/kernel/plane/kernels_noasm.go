@@ -44,6 +44,10 @@ func sumVector(x []float32) float32 {
 	panic("built without assembly")
 }
 
+func innerVector(dst []float32, a []float32, b []float32, planes int, stride int) {
+	panic("built without assembly")
+}
+
 func realSetVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int) {
 	panic("built without assembly")
 }

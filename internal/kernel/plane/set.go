@@ -59,10 +59,25 @@ func (s Set) AddScaled(x Set, gain []float32) {
 }
 
 // Inner sets dst to the sum over planes of s*x. With x = s, that is the power of complex numbers.
-func (s Set) Inner(dst []float32, x Set) {
-	s.products(realSet, 1, operand{data: dst}, s.same(), x.same())
-	n := s.Len()
-	s.products(realAdd, n-1, operand{data: dst}, s.Slice(1, n).each(1), x.Slice(1, n).each(1))
+func (s Set) Inner(dst []float32, x Set) { s.InnerFrom(dst[:s.bins], 0, x, 0) }
+
+// InnerFrom is like Inner, for as many bins as dst has, which start at from in s and at xFrom in x.
+func (s Set) InnerFrom(dst []float32, from int, x Set, xFrom int) {
+	if max(from, xFrom)+len(dst) > s.bins || x.stride != s.stride || len(x.data) < len(s.data) {
+		panic("plane: lengths do not fit")
+	}
+	a, b := s.data[from:], x.data[xFrom:]
+	if vectorized(dst, a, b) {
+		innerVector(dst, a, b, s.Len(), s.stride)
+		return
+	}
+	for bin := range dst {
+		var sum float32
+		for at := bin; at < len(s.data); at += s.stride {
+			sum += a[at] * b[at]
+		}
+		dst[bin] = sum
+	}
 }
 
 // SetConjugateProduct sets the complex number s to a times the conjugate of b. It may be either.

@@ -1,0 +1,129 @@
+package fca
+
+import (
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/internal/dsp/stft"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+// A converter goes between the input's rate and the decimated one, a hop at a time. An output is the
+// separator's, interpolated, plus the microphones at full rate times the gains of its treble.
+type converter struct {
+	*plan
+	input  *stft.History // [mic]: at the input's rate.
+	taps   [][]float32   // [phase]: of a low-pass filter.
+	phases *stft.History // [mic][phase]: every factor-th frame of the input.
+	low    *stft.History // [output]: decimated.
+
+	crossfade []float32   // What analysis and synthesis come to together, at the input's rate.
+	trebles   audio.Block // [output]: an overlap-add.
+	ringing   []int       // [output]: hops until it is silent.
+	scratch   []float32
+}
+
+func newConverter(p *plan, outputs int) *converter {
+	c := &converter{plan: p}
+	if p.factor == 1 {
+		return c
+	}
+	taps := 2 * p.reach
+	kernel := resample.NewSincs(taps*p.factor, 2, float64(p.factor)).At(1)
+	var sum float32
+	for _, tap := range kernel {
+		sum += tap
+	}
+	c.taps = audio.NewBlock(p.factor, taps)
+	for i, tap := range kernel {
+		c.taps[i%p.factor][i/p.factor] = tap / sum
+	}
+	for i := range p.delay * p.factor {
+		c.crossfade = append(c.crossfade, p.analysis[p.size-p.delay+i/p.factor]*p.synthesis[i/p.factor]*float32(p.size))
+	}
+	c.input = stft.NewHistory(p.mics, p.latency())
+	c.phases, c.low = stft.NewHistory(p.mics*p.factor, p.hop+taps), stft.NewHistory(outputs, p.hop+taps)
+	c.trebles, c.ringing = audio.NewBlock(outputs, (p.delay+p.reach)*p.factor), make([]int, outputs)
+	c.scratch = make([]float32, len(c.crossfade))
+	return c
+}
+
+// decimate adds a hop of microphones to a history.
+func (c *converter) decimate(dst *stft.History, mics audio.Block) {
+	if c.factor == 1 {
+		dst.Add(mics, 0, c.hop)
+		return
+	}
+	c.input.Add(mics, 0, mics.Frames())
+	c.phases.Grow(c.hop)
+	dst.Grow(c.hop)
+	for m, samples := range mics {
+		low := dst.Last(m, c.hop)
+		clear(low)
+		for phase, taps := range c.taps {
+			x := c.phases.Last(m*c.factor+phase, c.hop+len(taps)-1)
+			fresh, at := x[len(taps)-1:], c.factor-1-phase
+			for i := range fresh {
+				fresh[i] = samples[at]
+				at += c.factor
+			}
+			vec.FIR(low, x, taps)
+		}
+	}
+}
+
+// interpolate sets dst to a hop of each output.
+func (c *converter) interpolate(dst audio.Block, outputs []output) {
+	if c.factor == 1 {
+		for i := range outputs {
+			copy(dst[i], outputs[i].sums)
+		}
+		return
+	}
+	c.low.Grow(c.hop)
+	for i := range outputs {
+		o := &outputs[i]
+		if copy(c.low.Last(i, c.hop), o.sums); o.ringing > 0 {
+			c.ringing[i] = 2 + 2*c.reach/c.hop
+		}
+		if c.ringing[i] == 0 {
+			clear(dst[i])
+			continue
+		}
+		c.ringing[i]--
+		c.addTreble(dst[i], c.trebles[i], o)
+		for phase, taps := range c.taps {
+			y := c.scratch[:c.hop]
+			clear(y)
+			vec.FIR(y, c.low.Last(i, c.hop+len(taps)-1), taps)
+			out, gain := dst[i], float32(c.factor)
+			for _, v := range y {
+				out[phase] += gain * v
+				phase += c.factor
+			}
+		}
+	}
+}
+
+// addTreble uses up an output's treble gains, and sets dst to the hop that is then complete.
+func (c *converter) addTreble(dst, sums []float32, o *output) {
+	offset := c.reach*c.factor - c.factor/2 // The interpolator's delay.
+	for m, gain := range o.treble[:c.mics] {
+		if gain > 0 {
+			vec.Mul(c.scratch, c.input.Last(m, c.latency()-offset), c.crossfade)
+			vec.MulAdd(sums[offset:][:len(c.scratch)], c.scratch, gain)
+		}
+	}
+	clear(o.treble[:])
+	stft.Shift(sums, copy(dst, sums))
+}
+
+func (c *converter) reset() {
+	if c.factor > 1 {
+		c.input.Clear()
+		c.phases.Clear()
+		c.low.Clear()
+		for _, sums := range c.trebles {
+			clear(sums)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package fca
+
+import (
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+// A scout listens to all of a recording before it is separated. It leaves each talker as they were after
+// their first few seconds of speech, so that the second pass knows them from their first sound.
+type scout struct {
+	*plan
+	keeper *keeper
+
+	listener  *listener // Nil until there is a survey.
+	converter *converter
+	in        audio.Block // A hop.
+	filled    int
+	wanted    bool // The outlook has favoured the linear filter at some time.
+	found     *snapshot
+	full      bool // There is a talker in every slot, so later ones are left to the second pass.
+}
+
+// wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be.
+func (s *scout) wantsLinear() bool { return s.listener == nil || s.wanted }
+
+// Survey hears the next step.
+func (s *scout) Survey(step *engine.Step) {
+	if s.listener == nil {
+		s.begin()
+	}
+	if s.listener.use(step.Usable); step.Damaged {
+		s.listener.hold()
+	}
+	for done := 0; done < step.Mics.Frames(); {
+		n := min(step.Mics.Frames()-done, s.in.Frames()-s.filled)
+		for m, samples := range step.Mics {
+			copy(s.in[m][s.filled:], samples[done:done+n])
+		}
+		if done, s.filled = done+n, (s.filled+n)%s.in.Frames(); s.filled == 0 {
+			s.converter.decimate(s.listener.history, s.in)
+			s.listener.listen()
+			s.wanted = s.wanted || s.listener.outlook.wanted
+		}
+	}
+	s.note()
+}
+
+func (s *scout) begin() {
+	s.listener, s.converter = newListener(s.plan, nil), newConverter(s.plan, 0)
+	s.in, s.found = audio.NewBlock(s.mics, s.hop*s.factor), newSnapshot(s.plan)
+	if s.keeper.start != nil {
+		s.listener.restore(s.keeper.start)
+	}
+	s.keeper.start = s.found
+}
+
+// note copies whoever is still young, and has learned something.
+func (s *scout) note() {
+	l := s.listener
+	for _, src := range l.sources {
+		kept := &s.found.sources[src.slot]
+		switch {
+		case src.state == ambient && l.clock < introSeconds*2:
+			s.found.take(l.scene, src.slot)
+		case src.state != talker || s.full:
+		case kept.state != talker || kept.spoken < introSeconds && src.spoken > kept.spoken:
+			first := kept.place
+			if s.found.take(l.scene, src.slot); src.spoken > introSeconds/8 && first.Weight > 0 {
+				kept.place = first // They may have walked since.
+			}
+		}
+	}
+	s.full = s.full || l.talkers() == mostTalkers
+}

@@ -1,0 +1,102 @@
+package fca
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/demix-audio/demix/internal/kernel/plane"
+)
+
+// A snapshot is what a scene has learned, as plain data.
+type snapshot struct {
+	floor   []float32 // All zeros until there is one.
+	sources [slots]learned
+	fresh   atomic.Bool
+}
+
+func newSnapshot(p *plan) *snapshot {
+	s := &snapshot{floor: plane.New(p.bins)}
+	for slot := range s.sources {
+		s.sources[slot] = newLearned(p.mics, p.bins)
+	}
+	return s
+}
+
+// take copies one of a scene's sources, and the floor along with the noise.
+func (s *snapshot) take(from *scene, slot int) {
+	if s.sources[slot].copy(&from.all[slot].learned); slot == noiseSlot && from.floor.Heard() > 1 {
+		copy(s.floor, from.floor.Power)
+	}
+}
+
+// restore makes a listener that has heard nothing know what a snapshot does.
+func (l *listener) restore(from *snapshot) {
+	if plane.Sum(from.floor) > 0 {
+		l.floor.Resume(from.floor)
+	}
+	for slot, src := range l.all {
+		if slot >= firstTalker || from.sources[slot].state == ambient {
+			src.copy(&from.sources[slot])
+		}
+	}
+	l.list()
+	for _, src := range l.placed() {
+		if src.lastSpoke = -linearSeconds; src.track >= len(l.reserved) {
+			src.track = -1
+		}
+	}
+	for _, src := range l.placed() {
+		if src.track < 0 {
+			l.assign(src)
+		}
+	}
+	l.refreshAll()
+}
+
+// A keeper carries snapshots to the audio path before it starts, and from it ever after. Three go round,
+// so that neither side waits.
+type keeper struct {
+	*plan
+	start *snapshot // For the listener to restore, or nil.
+
+	filling *snapshot // The audio path's.
+	ticks   int
+	mailbox atomic.Pointer[snapshot]
+
+	reading sync.Mutex
+	latest  *snapshot
+}
+
+func newKeeper(p *plan) *keeper {
+	k := &keeper{plan: p, filling: newSnapshot(p), latest: newSnapshot(p)}
+	k.mailbox.Store(newSnapshot(p))
+	return k
+}
+
+// prepare starts a tick on the audio path. It publishes a snapshot once a second, and copies at most one
+// source in a tick.
+func (k *keeper) prepare(l *listener) {
+	if k.start != nil {
+		l.restore(k.start)
+		k.start = nil
+	}
+	switch slot := k.ticks%ticksPerSecond - (ticksPerSecond - slots - 1); {
+	case slot == slots:
+		k.filling.fresh.Store(true)
+		k.filling = k.mailbox.Swap(k.filling)
+	case slot >= 0:
+		k.filling.take(l.scene, slot)
+	}
+	k.ticks++
+}
+
+// read shows a function the latest snapshot.
+func (k *keeper) read(show func(*snapshot)) {
+	k.reading.Lock()
+	defer k.reading.Unlock()
+	if k.mailbox.Load().fresh.Load() {
+		k.latest.fresh.Store(false)
+		k.latest = k.mailbox.Swap(k.latest)
+	}
+	show(k.latest)
+}

@@ -1,0 +1,113 @@
+package fca
+
+import (
+	"slices"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+// mostBacklog bounds the audio that waits for the linear learner, in samples of all microphones.
+const mostBacklog = 4 << 20
+
+// wantLinear is the processor's note on a step in which its outlook favours the linear filter.
+const wantLinear = 1
+
+// A linearModel is what the trainer sends the processor.
+type linearModel struct {
+	filter engine.Model
+	fresh  bool // filter is new.
+	linearStatus
+}
+
+// linearStatus describes the latest linear filter.
+type linearStatus struct {
+	awake  bool
+	misfit float64
+	mics   [mostTalkers]int // For each of its outputs, or -1 for a silent one.
+}
+
+// A trainer runs the learner of package iva, which costs more than all the rest, only while it is of use.
+// Meanwhile it keeps the latest audio, from which that learner catches up when it wakes.
+type trainer struct {
+	*keeper
+	*scout
+	linear *engine.LinearTrainer
+
+	backlog      []engine.Step // A ring.
+	heard, given int           // Steps.
+	drowsy, most int           // Steps since the filter was wanted or trusted, and how many put it to sleep.
+	used         bool          // The learner has something to forget.
+	status       linearStatus
+}
+
+func newTrainer(spec engine.Spec, linear *engine.LinearTrainer) *trainer {
+	t := &trainer{linear: linear, most: drowsySeconds * spec.Rate / spec.Step}
+	steps := min(backlogSeconds*spec.Rate, mostBacklog/spec.Mics) / spec.Step
+	if spec.Offline {
+		steps = 0 // It is awake from the start, or never.
+	}
+	t.backlog = make([]engine.Step, max(1, steps))
+	return t
+}
+
+func (t *trainer) NewModel() engine.Model { return &linearModel{filter: t.linear.NewModel()} }
+
+func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
+	t.remember(step)
+	wanted := step.Note == wantLinear || t.scout != nil && t.scout.wantsLinear()
+	if t.drowsy++; wanted || t.status.awake && t.status.misfit < mostMisfit {
+		t.drowsy = 0
+	}
+	model, before := dst.(*linearModel), t.status
+	switch {
+	case wanted && !t.status.awake:
+		t.wake()
+	case t.drowsy > t.most:
+		t.status.awake = false
+	}
+	model.fresh = t.status.awake && t.learn(model.filter)
+	if model.linearStatus = t.status; t.given < t.heard {
+		model.misfit = 1 // The filter is of the past.
+	}
+	if model.fresh || t.status != before {
+		return engine.Learned
+	}
+	return engine.Unchanged
+}
+
+func (t *trainer) remember(step *engine.Step) {
+	slot := &t.backlog[t.heard%len(t.backlog)]
+	if t.heard++; slot.Mics == nil {
+		slot.Mics = audio.NewBlock(len(step.Mics), step.Mics.Frames())
+	}
+	for m, samples := range step.Mics {
+		copy(slot.Mics[m], samples)
+	}
+	slot.Usable, slot.Damaged = append(slot.Usable[:0], step.Usable...), step.Damaged
+}
+
+func (t *trainer) wake() {
+	if t.used {
+		t.linear.Forget()
+	}
+	t.used, t.given, t.status = true, max(0, t.heard-len(t.backlog)), linearStatus{awake: true, misfit: 1}
+}
+
+// learn gives the learner a few of the steps that it has not had, and reports whether it filled dst.
+func (t *trainer) learn(dst engine.Model) (filled bool) {
+	for last := min(t.heard, t.given+catchUpSteps); t.given < last; t.given++ {
+		switch t.linear.Train(dst, &t.backlog[t.given%len(t.backlog)]) {
+		case engine.Learned, engine.Settled:
+			filled, t.status.misfit = true, t.linear.Latest.Misfit
+			copy(t.status.mics[:], slices.Concat(t.linear.Latest.Mics, slices.Repeat([]int{-1}, mostTalkers)))
+		}
+	}
+	return filled
+}
+
+func (t *trainer) Forget() {
+	t.heard, t.given, t.status.awake = 0, 0, false
+	t.drowsy = 0
+	t.status.misfit = 1
+}
