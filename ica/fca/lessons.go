@@ -18,14 +18,14 @@ type lessons struct {
 	present []*source
 
 	recent, gain, seconds []float32
-	stillness             stillness
+	stillness             *stillness
 }
 
 func newLessons(s *scene) *lessons {
 	return &lessons{
 		mixture: newMixture(s), frame: newFrame(s.mics, s.even), every: s.judgements(learnHop), lag: s.judgements(learnLag),
 		past: make([]priors, s.judgements(pastSeconds)), present: make([]*source, 0, slots),
-		recent: plane.New(s.bins), gain: plane.New(s.bins), seconds: plane.New(s.bins),
+		stillness: newStillness(s.plan), recent: plane.New(s.bins), gain: plane.New(s.bins), seconds: plane.New(s.bins),
 	}
 }
 
@@ -80,7 +80,7 @@ func (l *lessons) teach(history *stft.History, ago int, only *source) {
 			l.teachRoom(seconds)
 		default:
 			if src.state == talker && only == nil {
-				l.stillness.measure(l.mixture, src, float64(seconds))
+				l.stillness.hear(l.mixture, src, float64(seconds))
 			}
 			l.teachSource(src, seconds)
 		}
@@ -128,6 +128,7 @@ func (l *lessons) teachRoom(seconds float32) {
 
 // forget clears what the judge said of a slot.
 func (l *lessons) forget(slot int) {
+	l.stillness.forget(slot)
 	for i := range l.past {
 		l.past[i][slot] = 0
 	}

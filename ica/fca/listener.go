@@ -113,5 +113,6 @@ func (l *listener) reset() {
 	l.judge.hearSilence()
 	clear(l.lessons.past)
 	clear(l.lessons.recent)
-	l.strays, l.trial.source, l.outlook, l.lessons.stillness, l.clock = strayPlaces{}, nil, outlook{}, stillness{}, 0
+	l.strays, l.trial.source, l.outlook, l.clock = strayPlaces{}, nil, outlook{}, 0
+	l.lessons.stillness.far.Weight, l.lessons.stillness.near.Weight = 0, 0
 }

@@ -10,36 +10,77 @@ import (
 // rippleBins is how far apart two bins have the same direct sound, but other echoes.
 const rippleBins = 3
 
-// rippleBands are in hertz. A sway of a few centimetres is small beside the first one's wavelengths only.
-var rippleBands = [2][2]float64{{250, 1000}, {2500, 5000}}
-
-// A stillness tells loudspeakers from people. A room's echoes put a ripple on each covariance, and what was
-// learned of it foretells the next frame only while the source stays within a part of a wavelength.
+// A stillness tells loudspeakers from people. A room's echoes put a ripple on the phase between two
+// microphones, which changes when its source moves by a part of a wavelength. So a stretch of a person's
+// speech is more like the last one than like older ones, and a loudspeaker's is as like both.
 type stillness struct {
-	foretold [len(rippleBands)]level.Mean // Bits by which a bin's own covariance fits better than a neighbour's.
+	from, bins int
+	ripples    [slots]ripple
+	phase      plane.Set // A complex number.
+	near, far  level.Mean
 }
 
-// measure takes a frame that has been fitted and divided, and that src has not yet learned from.
-func (s *stillness) measure(m *mixture, src *source, seconds float64) {
-	if src.spoken < stillAfter {
-		return
-	}
-	for i, band := range rippleBands {
-		from, to := m.wholeBins(band[0]), min(m.wholeBins(band[1]), m.bins-plane.Width)
-		gain, share := m.scratch[from:to], m.share.At(src.slot)[from:to]
-		src.form.InnerFrom(gain, from+rippleBins, m.outer.Set, from)
-		plane.Affine(gain, gain, 1/float32(max(1, m.heard)), 0)
-		plane.AtLeast(gain, gain, floor.Silence)
-		plane.Div(gain, gain, m.power.At(src.slot)[from:to])
-		plane.Log2(gain, gain)
-		plane.Mix(gain, gain, src.logVolume[from+rippleBins:], float32(m.heard), 1)
-		vec.MulAdd(gain, src.logVolume[from:], -1)
-		if cells := plane.Sum(share); cells > 0 {
-			s.foretold[i].Add(float64(vec.Dot(gain, share)/cells), seconds*float64(cells)/float64(len(share)), stillSeconds)
+// A ripple is one talker's, in stretches of their speech.
+type ripple struct {
+	stretches [stillStretches]plane.Set // A ring of complex numbers.
+	done      int
+	seconds   float64 // In the one that is under way.
+}
+
+func newStillness(p *plan) *stillness {
+	from := p.wholeBins(min(stillLowHz, p.rate/4))
+	s := &stillness{from: from, bins: min(p.wholeBins(stillHighHz), p.bins-plane.Width) - from, phase: plane.NewSet(2, p.bins)}
+	for slot := range s.ripples {
+		for i := range stillStretches {
+			s.ripples[slot].stretches[i] = plane.NewSet(2, s.bins)
 		}
 	}
+	return s
 }
 
-func (s *stillness) ratio() float64 { return s.foretold[1].Value / (s.foretold[0].Value + 1e-3) }
+// hear takes a frame that has been fitted and divided.
+func (s *stillness) hear(m *mixture, src *source, seconds float64) {
+	mic := m.sounding(src)
+	other := (mic + m.mics/2) % m.mics
+	cross, weight := m.outer.Entry(max(mic, other), min(mic, other)), m.scratch
+	cross.Inner(weight, cross)
+	plane.Sqrt(weight, weight)
+	plane.AtLeast(weight, weight, floor.Silence)
+	plane.Div(weight, m.share.At(src.slot), weight)
+	s.phase.SetScaled(cross, weight)
 
-func (s *stillness) still() bool { return s.foretold[1].Weight > stillAfter && s.ratio() > stillRatio }
+	r := &s.ripples[src.slot]
+	now := r.ago(0)
+	for i := range 2 {
+		vec.MulAdd(now.At(i), s.phase.At(i)[s.from:], 1)
+		vec.MulAdd(now.At(i), s.phase.At(i)[s.from+rippleBins:], -1)
+	}
+	if r.seconds += seconds * float64(plane.Sum(m.share.At(src.slot)[s.from:][:s.bins])) / float64(s.bins); r.seconds < stillStretch {
+		return
+	}
+	if r.done >= stillStretches-1 {
+		s.near.Add(likeness(now, r.ago(1)), 1, stillMemory)
+		s.far.Add(likeness(now, r.ago(stillStretches-1)), 1, stillMemory)
+	}
+	r.done, r.seconds = r.done+1, 0
+	r.ago(0).Clear()
+}
+
+func (r *ripple) ago(n int) plane.Set { return r.stretches[(r.done+stillStretches-n)%stillStretches] }
+
+// likeness returns the correlation of two ripples.
+func likeness(a, b plane.Set) float64 {
+	dot := func(a, b plane.Set) float32 { return vec.Dot(a.At(0), b.At(0)) + vec.Dot(a.At(1), b.At(1)) }
+	return float64(dot(a, b) / sqrt(dot(a, a)*dot(b, b)+floor.Silence))
+}
+
+func (s *stillness) forget(slot int) {
+	r := &s.ripples[slot]
+	r.done, r.seconds = 0, 0
+	r.ago(0).Clear()
+}
+
+// ratio is 1 for loudspeakers, and about a half for seated people.
+func (s *stillness) ratio() float64 { return s.far.Value / (s.near.Value + 1e-3) }
+
+func (s *stillness) still() bool { return s.far.Weight >= leastStretches && s.ratio() > stillRatio }

@@ -87,11 +87,15 @@ const (
 // The linear filter.
 const (
 	overlapSeconds = 2.5
-	enoughOverlap  = 0.55
+	enoughOverlap  = 0.6
 	overlapShare   = 0.12
-	stillSeconds   = 6.0
-	stillRatio     = 0.8
-	stillAfter     = 1.5
+	stillLowHz = 2500
+	stillHighHz = 6000
+	stillStretch = 0.15
+	stillStretches = 8
+	stillMemory = 20
+	leastStretches = 4
+	stillRatio = 0.88
 	flatDelay      = 4e-6
 	enoughFlat     = 0.7
 	backlogSeconds = 12
