@@ -16,7 +16,7 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-const defaultEngine = "iva"
+const defaultEngine = "fca"
 
 var engines = map[string]engine.Engine{"fca": fca.Engine, "iva": iva.Engine, "fastica": ica.FastICA}
 
@@ -30,8 +30,8 @@ type separationFlags struct {
 
 func (f *separationFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.IntVar(&f.sources, "sources", 0, "number of tracks (default: one per microphone, up to 8, with spare ones silent)")
-	flags.StringVar(&f.engine, "engine", defaultEngine, "iva for rooms, or fastica for mixes without delays or echoes")
+	flags.IntVar(&f.sources, "sources", 0, "number of tracks, up to 8 (default: one per microphone, and a file for each further talker)")
+	flags.StringVar(&f.engine, "engine", defaultEngine, "fca for people, iva for a linear filter, or fastica for mixes without delays or echoes")
 	flags.DurationVar(&f.delay, "delay", stream.DefaultDelay, "the whole algorithmic delay; more separates better")
 	flags.DurationVar(&f.window, "window", 0, "how much audio the engine learns from (default: the engine's choice)")
 	flags.DurationVar(&f.step, "step", 0, "least time between updates of the filter (default 125ms, or 250ms for big jobs)")

@@ -26,6 +26,7 @@ type chooser struct {
 	outputs    *stft.History // The linear filter's.
 	view       audio.Block
 
+	trusted bool
 	playing bool
 	solo    int            // Ticks since sources overlapped.
 	routes  [][]fade.Fader // [track][output]
@@ -100,21 +101,27 @@ func (c *chooser) voices() (n int) {
 	return n
 }
 
-// endTick decides what plays next. overlap says whether several sources may be sounding, and speakers is
-// how many the Wiener filter has lately had.
-func (c *chooser) endTick(overlap bool, speakers int, reserved []bool) {
-	if c.solo++; overlap {
+// evidence is what the Wiener filter's side knows that bears on the choice.
+type evidence struct {
+	overlap  bool // Several sources may be sounding.
+	still    bool
+	speakers int // Those who have lately spoken.
+}
+
+// endTick decides what plays next.
+func (c *chooser) endTick(e evidence, reserved []bool) {
+	if c.solo++; e.overlap || c.status.misfit == 0 {
 		c.solo = 0
 	}
 	if !c.status.awake {
 		return
 	}
 	c.compare()
-	trusted := c.status.misfit < mostMisfit && c.voices() >= max(2, speakers)
+	c.trusted = (c.status.misfit < mostMisfit || e.still && c.status.misfit < stillMisfit) && c.voices() >= max(2, e.speakers)
 	for k, track := range c.order {
-		trusted = trusted && !(reserved[track] && c.status.mics[k] >= 0)
+		c.trusted = c.trusted && !(reserved[track] && c.status.mics[k] >= 0)
 	}
-	c.playing = trusted && c.solo < linearSeconds*ticksPerSecond
+	c.playing = c.trusted && c.solo < linearSeconds*ticksPerSecond
 	for track := range c.wiener {
 		c.wiener[track].Open(!c.playing)
 	}
@@ -174,7 +181,7 @@ func (c *chooser) endStep(model *linearModel) {
 
 // stop goes back to the Wiener filter at once.
 func (c *chooser) stop() {
-	c.playing, c.status.misfit = false, 1
+	c.trusted, c.playing, c.status.misfit = false, false, 1
 	for track := range c.wiener {
 		c.wiener[track].Jump(true)
 	}

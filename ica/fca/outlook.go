@@ -40,13 +40,11 @@ func (l *listener) weighLinear() {
 		now = 1
 	}
 	o.overlap += (now - o.overlap) * l.judgeSeconds() / overlapSeconds
-	o.wanted = o.overlap > enoughOverlap || o.roomless() || l.lessons.stillness.still() && l.talkers() > 1
+	o.wanted = o.overlap > enoughOverlap || o.roomless() || l.lessons.stillness.still() && (l.talkers() > 1 || !l.spec.CountTalkers && l.spec.Tracks > 1)
 	if l.trace != nil && l.lessons.judged%l.judgements(2) == 0 {
 		l.note("overlap", l.all[roomSlot], o.overlap)
 		l.note("flat", l.all[roomSlot], o.flat.Value)
-		l.note("stillness", l.all[roomSlot], l.lessons.stillness.ratio()*min(1, float64(int(l.lessons.stillness.far.Weight/leastStretches))))
-		l.note("near", l.all[roomSlot], l.lessons.stillness.near.Value)
-		l.note("unknown", l.all[roomSlot], float64(l.judge.lately[roomSlot]))
+		l.note("stillness", l.all[roomSlot], l.lessons.stillness.ratio())
 	}
 }
 

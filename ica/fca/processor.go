@@ -19,7 +19,6 @@ type processor struct {
 	in, made  audio.Block // A hop of microphones, and the last one of outputs.
 	phase     int         // Frames of them that are done.
 	out, view audio.Block
-	chosen    int // Ticks for which the linear filter has played.
 }
 
 func (p *processor) Prepare(c *engine.Conditions) {
@@ -70,7 +69,8 @@ func (p *processor) EndTick(v *engine.Voices) {
 	// Where the linear filter has sources that the scene lacks, the scene can tell neither who nor how many sound.
 	lacking := p.chooser.status.awake && p.chooser.voices() > p.talkers()
 	was := p.chooser.playing
-	p.chooser.endTick(lacking || p.outlook.roomless() || p.judge.overlapping() || p.verdict.overlapping(), speakers, p.reserved)
+	overlap := lacking || p.judge.overlapping() || p.verdict.overlapping()
+	p.chooser.endTick(evidence{overlap, p.lessons.stillness.still(), speakers}, p.reserved)
 	if p.chooser.playing != was {
 		kind := "linear"
 		if was {
@@ -82,13 +82,9 @@ func (p *processor) EndTick(v *engine.Voices) {
 	v.Known, v.Nearest, v.Settled = !(lacking && p.chooser.playing), p.nearest, p.settled()
 }
 
-// followLinear has each talker sound like the microphone that the linear filter gives them, once that has
-// played for long enough to be back.
+// followLinear has each talker sound like the microphone that the linear filter gives them, while it may play.
 func (p *processor) followLinear() {
-	if p.chosen++; !p.chooser.playing {
-		p.chosen = 0
-	}
-	if p.chosen < linearSeconds*ticksPerSecond {
+	if !p.chooser.trusted {
 		return
 	}
 	for k, track := range p.chooser.order {

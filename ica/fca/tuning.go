@@ -89,19 +89,20 @@ const (
 	overlapSeconds = 2.5
 	enoughOverlap  = 0.6
 	overlapShare   = 0.12
-	stillLowHz = 2500
-	stillHighHz = 6000
-	stillStretch = 0.15
+	stillLowHz     = 2500
+	stillHighHz    = 6000
+	stillStretch   = 0.15
 	stillStretches = 8
-	stillMemory = 20
+	stillMemory    = 20
 	leastStretches = 4
-	stillRatio = 0.88
+	stillRatio     = 0.88
 	flatDelay      = 4e-6
 	enoughFlat     = 0.7
 	backlogSeconds = 12
 	catchUpSteps   = 4
 	drowsySeconds  = 10
 	mostMisfit     = 0.007
+	stillMisfit    = 0.03
 	linearSeconds  = 1.5
 	matchSeconds   = 4.0
 )

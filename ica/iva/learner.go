@@ -173,7 +173,11 @@ func (l *learner) update() {
 	// A settled model's last filters are better than those with a row on trial.
 	onTrial := l.spec.CountTalkers && l.model.rows > max(1, l.roster.talkers().len())
 	if !onTrial || l.age < 2*trialSeconds {
-		l.designer.begin(l.age, min(1, max(0, l.unrest.Value)))
+		misfit := min(1, max(0, l.unrest.Value))
+		if l.model.instant.holds { // One matrix explains all of the sound.
+			misfit = 0
+		}
+		l.designer.begin(l.age, misfit)
 	}
 	l.fresh, l.stale, l.watch.sinceUpdate = 0, false, misfit{}
 }
