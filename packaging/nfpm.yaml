@@ -26,6 +26,8 @@ contents:
     dst: /usr/share/zsh/vendor-completions/_demix
   - src: dist/stage/completions/demix.fish
     dst: /usr/share/fish/vendor_completions.d/demix.fish
+  - src: packaging/demix.service
+    dst: /usr/lib/systemd/user/demix.service
   - src: LICENSE
     dst: /usr/share/doc/demix/copyright
   - src: dist/stage/NOTICES

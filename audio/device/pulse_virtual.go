@@ -110,8 +110,8 @@ func (v virtualMic) provide(c *pulseClient) error {
 	}{
 		{proto.LoadModule{Name: "module-null-sink", Args: fmt.Sprintf("sink_name=%[1]s rate=%[2]d channels=1 channel_map=mono format=float32le "+
 			"norewinds=1 sink_properties=device.description=%[1]s", v.sink(), v.rate)}, hasSink},
-		{proto.LoadModule{Name: "module-remap-source", Args: fmt.Sprintf("master=%[1]s.monitor source_name=%[2]s channels=1 channel_map=mono "+
-			"source_properties=device.description=%[2]s", v.sink(), v.name)}, hasSource},
+		{proto.LoadModule{Name: "module-remap-source", Args: fmt.Sprintf("master=%[1]s.monitor source_name=%[2]s rate=%[3]d channels=1 channel_map=mono "+
+			"source_properties=device.description=%[2]s", v.sink(), v.name, v.rate)}, hasSource},
 	} {
 		if err := c.Request(&module.LoadModule, &proto.LoadModuleReply{}); err != nil {
 			v.remove(c)
