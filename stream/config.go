@@ -112,6 +112,10 @@ func (c Config) validate() error {
 // channels counts those of the input.
 func (c Config) channels() int { return c.Mics + c.References }
 
+func (c Config) echo() echo.Config {
+	return echo.Config{Rate: c.Rate, Mics: c.Mics, References: c.References}
+}
+
 func (c Config) spec() engine.Spec {
 	spec := engine.Spec{
 		Rate:         c.Rate,

@@ -31,6 +31,9 @@ func newForeground(rate, tracks int) *foreground {
 
 // follow ends a tick.
 func (f *foreground) follow(ts *turns) {
+	if len(f.shares) == 1 { // Everyone shares that track.
+		return
+	}
 	for k := range f.shares {
 		share, fader, sounds := &f.shares[k], &f.faders[k], 0.0
 		if ts.tracks[k].speaking.Load() {

@@ -11,11 +11,12 @@ import (
 // An intake makes the input fit for both halves of an engine: it cleans the microphones, and takes the
 // device's own sound off them.
 type intake struct {
-	cleaner     *health.Cleaner
-	canceller   *echo.Canceller // Nil without references.
-	marks       []health.Marks  // For this step.
-	offline     bool
-	clean, view audio.Block
+	cleaner              *health.Cleaner
+	canceller            *echo.Canceller // Nil without references.
+	marks                []health.Marks  // For this step.
+	offline              bool
+	clean, view          audio.Block
+	echoing, echoingView audio.Block // The clean microphones before the canceller.
 }
 
 // newIntake returns one for blocks of at most the given length.
@@ -25,7 +26,9 @@ func newIntake(c Config, frames int) *intake {
 		clean: audio.NewBlock(c.Mics, frames), view: make(audio.Block, c.Mics),
 	}
 	if c.References > 0 {
-		in.canceller, _ = echo.New(echo.Config{Rate: c.Rate, Mics: c.Mics, References: c.References}) // It takes any valid Config.
+		in.canceller, _ = echo.New(c.echo()) // It takes any valid Config.
+		in.echoing = audio.NewBlock(c.Mics, frames)
+		in.echoingView = make(audio.Block, c.Mics)
 	}
 	return in
 }
@@ -33,10 +36,13 @@ func newIntake(c Config, frames int) *intake {
 // process takes the microphones and then the references. It returns the microphones, which the next call overwrites.
 func (in *intake) process(input audio.Block) audio.Block {
 	clean := in.clean.Slice(in.view, 0, input.Frames())
-	in.cleaner.Process(clean, input[:len(clean)], in.marks)
-	if in.canceller != nil {
-		in.canceller.Process(clean, clean, input[len(clean):])
+	if in.canceller == nil {
+		in.cleaner.Process(clean, input, in.marks)
+		return clean
 	}
+	in.echoingView = in.echoing.Slice(in.echoingView, 0, input.Frames())
+	in.cleaner.Process(in.echoingView, input[:len(clean)], in.marks)
+	in.canceller.Process(clean, in.echoingView, input[len(clean):])
 	return clean
 }
 

@@ -84,3 +84,20 @@ func TestImpossibleReferencesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDevicesOwnVoiceIsNoTalker(t *testing.T) {
+	scene := room.Gathering(room.Pair(), 14, room.Person(0, 10, 12), room.Loudspeaker(nil, 15))
+	scene.Ventilation = 50 // What is left of the echo stands far above that.
+	rec := roomtest.Render(t, scene)
+	s := newSeparator(t, stream.Config{Engine: unseparated(), Mics: 2, References: 1})
+	pushAligned(s, slices.Concat(rec.Mix, rec.Reference))
+	var seconds []float64
+	for _, change := range s.Changes(nil) {
+		if second := float64(change.Frame) / testRate; second > 4 { // It takes some seconds to learn the echo.
+			seconds = append(seconds, second)
+		}
+	}
+	if len(seconds) != 2 || math.Abs(seconds[0]-10) > 0.4 || math.Abs(seconds[1]-12) > 0.5 {
+		t.Errorf("turns start and end at %.1f s, want 10 and 12", seconds)
+	}
+}

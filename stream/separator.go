@@ -36,6 +36,7 @@ type Separator struct {
 
 	// The audio path, in order.
 	intake   *intake
+	ownVoice *ownVoice
 	handover *handover
 	gate     *health.Gate
 	ahead    *delayLine // The engine's foresight.
@@ -89,7 +90,7 @@ func New(config Config) (*Separator, error) {
 		input: audio.NewBlock(spec.Mics, tick), unowned: make([]float32, tick),
 		inView: make(audio.Block, config.channels()), outView: make(audio.Block, tracks+Selections), inputView: make(audio.Block, spec.Mics),
 	}
-	s.report = s.changes.push
+	s.ownVoice, s.report = newOwnVoice(config, s.intake, latency/tick), s.changes.push
 	s.handover = startHandover(&learner{checker: newChecker(spec), trainer: halves.Trainer}, spec, config.Live)
 	return s, nil
 }
@@ -147,6 +148,7 @@ func (s *Separator) processWithinStep(tracks, mics audio.Block, from, to int) {
 
 func (s *Separator) processWithinTick(out, mics audio.Block) {
 	clean := s.intake.process(mics)
+	s.ownVoice.hear(clean)
 	s.handover.hear(clean)
 	s.meters.measureMics(clean, s.intake.cleaner.Identical())
 	s.gate.Process(clean, s.intake.marks)
@@ -164,7 +166,7 @@ func (s *Separator) processWithinTick(out, mics audio.Block) {
 
 func (s *Separator) endTick() {
 	home := s.stage.endTick(&s.voices.Voices)
-	s.voices.endTick(s.stage.bypassed, home, s.report)
+	s.voices.endTick(s.stage.bypassed, home, s.ownVoice.endTick(), s.report)
 	s.meters.settled.Store(s.voices.Known && s.voices.Settled)
 	if failed := s.stage.failed; failed || s.relearn.Load() {
 		s.relearn.Store(false)

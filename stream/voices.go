@@ -60,8 +60,8 @@ func (v *voices) finish(tracks, selections audio.Block, unowned []float32) {
 }
 
 // endTick follows the engine's EndTick. bypassed marks the tracks that hold more than the engine's sound,
-// and home is where unowned sound must go, or -1.
-func (v *voices) endTick(bypassed []bool, home int, report func(Change)) {
+// and home is where unowned sound must go, or -1. Nobody speaks if there was only the device's own echo.
+func (v *voices) endTick(bypassed []bool, home int, onlyEcho bool, report func(Change)) {
 	if !v.Known {
 		v.detector.judge(v.Speaking)
 		v.Nearest = v.lead.track
@@ -71,6 +71,9 @@ func (v *voices) endTick(bypassed []bool, home int, report func(Change)) {
 		if v.Known && bypassed[k] && v.detector.sounds(k) {
 			v.Speaking[k] = true
 		}
+	}
+	if onlyEcho {
+		clear(v.Speaking)
 	}
 	v.turns.next(v.Speaking, report)
 	v.lead.follow(v.Speaking, v.energy)

@@ -25,7 +25,7 @@ func TestReferenceTakesTheDevicesOwnSoundOffTheTalker(t *testing.T) {
 	rec := overMusic(t, 10, 6)
 	saveWAV(t, "mix.wav", slices.Concat(rec.Reference, rec.Mix), audio.Int24)
 	for _, flags := range []string{"replay --report", "separate", "replay --channels 3"} {
-		runLine(t, flags+" mix.wav --reference 1 --track loudest -o out --force").succeeds(t)
+		runLine(t, flags+" mix.wav --reference 1 --track foreground -o out --force").succeeds(t)
 		if before, after := rec.MicSDR(6, 0), rec.SDR(channelsOf(t, "out/track-*.wav"), 6, 0); before > -8 || !(after > 6) {
 			t.Errorf("%s took the talker from %.1f to %.1f dB", flags, before, after)
 		}

@@ -67,7 +67,7 @@ func (e *Canceller) Process(dst, mics, references audio.Block) {
 	e.frames += int64(mics.Frames())
 	defer vec.FlushDenormals().Restore()
 	for from, frames := 0, mics.Frames(); from < frames; {
-		if e.quiet >= e.memory {
+		if e.asleep() {
 			to := firstSound(references, from)
 			for m := range mics {
 				copy(dst[m][from:to], mics[m][from:to])
@@ -91,6 +91,9 @@ func (e *Canceller) Process(dst, mics, references audio.Block) {
 		}
 	}
 }
+
+// asleep reports whether the reference has been silent for as long as its echo can last.
+func (e *Canceller) asleep() bool { return e.quiet >= e.memory }
 
 // firstSound returns the first frame, from the given one, at which a reference is not silent.
 func firstSound(references audio.Block, from int) int {
@@ -180,7 +183,7 @@ func (e *Canceller) Rewind() {
 	back := e.frames - e.slept // The clock has not been told of the sleep yet.
 	out, mics, references := audio.NewBlock(e.Mics, tick), audio.NewBlock(e.Mics, tick), audio.NewBlock(e.References, tick)
 	slope := e.line.slope
-	for e.rewinding, e.line.slope = true, 0; e.quiet < e.memory; {
+	for e.rewinding, e.line.slope = true, 0; !e.asleep(); {
 		e.Process(out, mics, references)
 	}
 	for hopsAgo := range 2*e.partitions - 1 {
