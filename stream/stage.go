@@ -43,7 +43,7 @@ func (s *stage) prepare(gate *health.Gate, hold bool) {
 	clear(c.Reserved)
 	clear(s.bypassed)
 	for m := range c.Usable {
-		c.Usable[m] = !(v.faulty | v.bypassed()).has(m) && !(s.inTime && gate.Muted(m))
+		c.Usable[m] = !(v.faulty | v.bypassed()).has(m) && (!s.inTime || !gate.Muted(m))
 		track := m % len(c.Reserved)
 		c.Reserved[track] = c.Reserved[track] || v.sounded.has(m)
 		s.bypassed[track] = s.bypassed[track] || v.bypassed().has(m)

@@ -162,8 +162,8 @@ func (mo *Monitor) findUnusable(step audio.Block, marks []Marks) {
 	}
 	for m, noisy := range mo.noise.check(step, mo.usable, mo.usual.Value) {
 		mic := &mo.mics[m]
-		noisy = noisy && !(mo.verdict.Alone[m] && mo.verdict.Sounded[m]) // Music of its own can be steady for a while.
-		if mo.note(m, Noise, noisy || mic.wasNoise) {                    // The noise may have ended within this step.
+		noisy = noisy && (!mo.verdict.Alone[m] || !mo.verdict.Sounded[m]) // Music of its own can be steady for a while.
+		if mo.note(m, Noise, noisy || mic.wasNoise) {                     // The noise may have ended within this step.
 			mo.usable[m] = false
 		}
 		mic.wasNoise = noisy
