@@ -150,8 +150,8 @@ func (l *learner) update() {
 	if l.stale {
 		sweeps++
 	}
-	recruited := l.recruit()
-	if recruited {
+	before := l.model.rows
+	if l.recruit(); l.model.rows > before {
 		sweeps += 2
 	}
 	if l.age > anchorAge {
@@ -163,7 +163,7 @@ func (l *learner) update() {
 	for i := range sweeps {
 		l.model.sweep(i%2 == 0)
 	}
-	if recruited { // What is usual depends on the rows.
+	if l.model.rows != before { // What is usual depends on the rows.
 		l.watch.rehearse(&l.model)
 	}
 	l.census.take(&l.model.envelopes, l.roster.talkers())
@@ -182,8 +182,8 @@ func (l *learner) update() {
 	l.fresh, l.stale, l.watch.sinceUpdate = 0, false, misfit{}
 }
 
-// recruit adds or drops rows until there are as many as are needed, and reports whether it did.
-func (l *learner) recruit() bool {
+// recruit adds or drops rows until there are as many as are needed.
+func (l *learner) recruit() {
 	m, r := &l.model, &l.roster
 	wanted := min(l.spec.Tracks, l.spectra.mics.len())
 	if l.spec.CountTalkers {
@@ -194,7 +194,7 @@ func (l *learner) recruit() bool {
 		wanted = min(wanted, rows)
 	}
 	if wanted == m.rows {
-		return false
+		return
 	}
 	if m.rows == 0 {
 		m.start(wanted, l.spec.Tracks+1) // With room for a rescue.
@@ -206,5 +206,4 @@ func (l *learner) recruit() bool {
 		m.dropRow(r.dismiss())
 	}
 	r.fill(m.rows)
-	return true
 }
