@@ -8,35 +8,21 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-const (
-	// Bands are this wide, or this share of their frequency if that is more.
-	narrowestBandHz, bandShare = 100, 0.15
-
-	// Below harmonicHz a tile holds one pitch of a voice, so it is also compared with its harmonics.
-	harmonicHz, lastHarmonic = 600, 4
-
-	// inertia is how much better another order must score before a tile takes it.
-	inertia = 0.05
-
-	// anchorWeight is the say of the steering from before a change.
-	anchorWeight = 0.15
-)
-
 // An aligner keeps each talker in one row across frequency. A talker's share of the power rises and
 // falls in all bands together. The aligner reorders single tiles to follow the bands around them and
-// the talkers' bearings, and then runs of whole bands.
+// the talkers' TDOAs, and then runs of whole bands.
 type aligner struct {
 	rows, frames int
 
-	edges    []int     // The first tile of each band, then the number of tiles.
-	shares   []float32 // [tile][row][slot], each with a mean of 0 and a length of about 1.
-	bands    []float32 // [band][row][slot]: the mean of its tiles' shares.
-	centre   []float32 // [row][slot]
-	scratch  []float32
-	score    []float64 // [place][present row]
-	bearings bearings
-	matcher  matcher
-	runs     runs
+	edges   []int     // The first tile of each band, then the number of tiles.
+	shares  []float32 // [tile][row][slot], each with a mean of 0 and a length of about 1.
+	bands   []float32 // [band][row][slot]: the mean of its tiles' shares.
+	centre  []float32 // [row][slot]
+	scratch []float32
+	score   []float64 // [place][present row]
+	tdoas   tdoas
+	matcher matcher
+	runs    runs
 }
 
 // kinship is how much the likeness of two bands counts.
@@ -48,7 +34,7 @@ func (a *aligner) align(m *model) {
 	a.findEdges(m.spectra)
 	a.findShares(&m.envelopes)
 	a.sumBands()
-	a.bearings.measure(m)
+	a.tdoas.measure(m)
 	// Downwards, so that a tile's harmonics are in order before it.
 	for g := len(a.edges) - 2; g >= 0; g-- {
 		a.findCentre(g)
@@ -137,7 +123,7 @@ func (a *aligner) follow(m *model, tile int) {
 			a.score[k*a.rows+j] = float64(vec.Dot(a.row(centre, k), a.row(shares, j)))
 		}
 	}
-	if expected, weight := a.bearings.expect(m.spectra, tile); weight > 0 {
+	if expected, weight := a.tdoas.expect(m.spectra, tile); weight > 0 {
 		a.scoreSteering(m, tile, expected, firstOf(a.rows), weight, 0.015)
 	}
 	if m.anchored != 0 {

@@ -2,27 +2,14 @@ package iva
 
 import "github.com/demix-audio/demix/internal/kernel/binwise"
 
-const (
-	// bassHz is the top of the band in which one source often sounds alone: a bass line, hum, a low voice.
-	bassHz = 150
-
-	// twinShare is how much closer than their talkers' bearings two rows must point to hold one source,
-	// as a ratio of squared sines.
-	twinShare = 0.2
-
-	// clearShare is how much closer they must point to one bearing than to the other. Room modes bend the
-	// bass, and a wrong guess costs more than the split.
-	clearShare = 0.4
-)
-
 // rowsIn returns the rows that hold some talkers in one tile. Those are the talkers' own, except where
 // a lone source in the bass has been split in two, such as by its notes. The halves then point the same
-// way, and both go to the talker whose bearing that is.
+// way, and both go to the talker whose direction that is.
 func (m *model) rowsIn(tile int, talkers set) set {
-	if tile >= m.spectra.tileAt(bassHz) || m.aligner.bearings.expected.Rows != m.rows {
+	if tile >= m.spectra.tileAt(bassHz) || m.aligner.tdoas.expected.Rows != m.rows {
 		return talkers
 	}
-	expected, _ := m.aligner.bearings.expect(m.spectra, tile)
+	expected, _ := m.aligner.tdoas.expect(m.spectra, tile)
 	b := m.b.Tile(tile)
 	rows := talkers
 	for k := range m.rows {

@@ -6,15 +6,6 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-const (
-	// settledAge is the age of a model, in seconds, from which its filters change little.
-	settledAge = 8
-
-	// fitsPerSecond paces a live learner, so that no step takes long. A fit counts its frame's samples
-	// times the microphones, and one second of audio pays for this many.
-	fitsPerSecond = 1.5e6
-)
-
 // A designer turns the model into a filter for each track. A big job takes it several steps.
 type designer struct {
 	lookAhead int
@@ -36,15 +27,15 @@ func newDesigner(p plan) designer {
 	return d
 }
 
-// begin asks for new filters, after an update of a model of the given age.
-func (d *designer) begin(age, misfit float64) {
+// begin asks for new filters, after an update of the model.
+func (d *designer) begin(settled bool, misfit float64) {
 	d.filter.Misfit = misfit
-	d.pending, d.filter.Settled = firstOf(len(d.filter.Taps)), age > settledAge
+	d.pending, d.filter.Settled = firstOf(len(d.filter.Taps)), settled
 }
 
 // work spends one step on the pending tracks, and returns the filter if that completes it. If the step
 // has updated the model too, that counts as one fit.
-func (d *designer) work(m *model, r *roster, updated bool) *engine.Filter {
+func (d *designer) work(m *model, a *assignment, updated bool) *engine.Filter {
 	cost := float64(m.spectra.size * m.w.Cols)
 	fits := max(1, d.budget/cost)
 	if updated {
@@ -54,11 +45,11 @@ func (d *designer) work(m *model, r *roster, updated bool) *engine.Filter {
 		if fits < 1 {
 			return nil
 		}
-		row := r.rowOn(track)
+		row := a.rowOn(track)
 		if d.filter.Mics[track] = -1; row >= 0 {
-			d.filter.Mics[track] = r.seats[row].mic
+			d.filter.Mics[track] = a.roles[row].mic
 		}
-		if d.design(d.filter.Taps[track], m, r, row) {
+		if d.design(d.filter.Taps[track], m, a, row) {
 			fits--
 		}
 		d.pending &^= 1 << track
@@ -67,14 +58,14 @@ func (d *designer) work(m *model, r *roster, updated bool) *engine.Filter {
 }
 
 // design sets the responses of the track that has row k, if any, and reports whether that took a fit.
-func (d *designer) design(taps [][]float32, m *model, r *roster, k int) (fitted bool) {
+func (d *designer) design(taps [][]float32, m *model, a *assignment, k int) (fitted bool) {
 	for mic := range taps {
 		taps[mic] = taps[mic][:0]
 	}
 	if k < 0 {
 		return false
 	}
-	switch rows, mic := r.guests(k), r.seats[k].mic; {
+	switch rows, mic := a.foldedInto(k), a.roles[k].mic; {
 	case rows.len() == m.rows && len(d.filter.Taps) > 1:
 		// Nothing sounds more like a lone talker than their microphone.
 		taps[mic] = d.impulse(taps[mic], 1)

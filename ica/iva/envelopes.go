@@ -8,17 +8,6 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-// The source model: a talker's variance in a bin is the power of its tile and those beside, a little of
-// their power over all bins, and a floor. The last two are relative to the mean.
-const (
-	besideShare    = 0.25 // Of each neighbouring tile, against 1 for its own.
-	broadbandShare = 0.012
-	varianceFloor  = 1e-3
-)
-
-// audible is the share of its typical power at which a row counts as talking.
-const audible = 0.15
-
 // envelopes holds each row's power over time, tile by tile, and turns it into weights for the frames.
 type envelopes struct {
 	spectra      *spectra

@@ -5,22 +5,6 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-const (
-	// leakWeight is how much worse it is to let another talker through than to distort this one.
-	leakWeight = 1.4
-
-	// lowestHz is where tracks start. Rumble below it is too steady to tell whose it is.
-	lowestHz = 30
-
-	// The iteration stops when a step takes less than this share off the error. The slow gains are in
-	// the freedom that a third microphone gives, and only a settled model is exact enough to show them.
-	roughProgress, fineProgress = 0.04, 0.008
-	mostIterations              = 24
-
-	// colourUses is how many fits share one measurement of the colour, which changes slowly.
-	colourUses = 24
-)
-
 // A fitter turns rows of the model, which need a whole frame of look-ahead, into a filter g that needs
 // little. It minimises (g-t)·r·(g-t)ᴴ over the bins, where the target t gives the rows as one microphone
 // hears them, and r is the covariance of the sound that an error lets through.

@@ -7,13 +7,6 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-// One real matrix counts as unmixing the microphones once its outputs cohere less than the first of
-// these, and until they cohere more than the second.
-const enteringCoherence, leavingCoherence = 0.04, 0.12
-
-// instantSeconds is how much of each talker's latest speech is enough for such a matrix.
-const instantSeconds = 1.2
-
 // instantMix tests whether one real matrix unmixes every bin, as it does for panned or electrical
 // mixes. All bins then pool their evidence, and the filters have one tap.
 type instantMix struct {

@@ -7,17 +7,6 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-const (
-	// fewestFrames is how many frames the first sweep needs.
-	fewestFrames = 8
-
-	// polishUpdates is how many more updates a finished recording gets once it falls silent.
-	polishUpdates = 3
-
-	// unrestSeconds is how much sound Filter.Misfit is averaged over.
-	unrestSeconds = 3
-)
-
 // Engine makes a learner for rooms. The default window is 30 s.
 func Engine(spec engine.Spec) (engine.Learner, error) {
 	p, err := newPlan(spec)
@@ -33,19 +22,17 @@ func Engine(spec engine.Spec) (engine.Learner, error) {
 type learner struct {
 	plan
 
-	memory    *memory
-	spectra   spectra
-	watch     watch
-	model     model
-	census    census
-	roster    roster
-	designer  designer
-	hindsight hindsight
+	memory      *memory
+	spectra     spectra
+	changes     cusum
+	model       model
+	correlation envelopeCorrelation
+	assignment  assignment
+	designer    designer
+	hindsight   hindsight
 
-	age      float64 // Seconds of sound since the last change, or the start.
-	fresh    float64 // Seconds of sound since the last update.
-	stale    bool    // The model needs an update, however little is fresh.
-	polished int     // Updates since the last sound.
+	epoch    epoch
+	polished int // Updates since the last sound.
 	trial    trial
 	unrest   level.Mean // Filter.Misfit. Once settled, it is under 0.007 in a still room, and above among people.
 }
@@ -56,7 +43,7 @@ func (l *learner) Forget() {
 	*l = learner{plan: l.plan, memory: newMemory(l.spec.Mics, l.longest, l.window), trial: newTrial(), unrest: level.Mean{Value: 1}}
 	l.spectra.start(l.memory, l.spec.Rate, l.shortest)
 	l.model = model{spectra: &l.spectra, solver: newSolver(l.spec.Mics)}
-	l.roster = roster{tracks: l.spec.Tracks, expect: !l.spec.CountTalkers}
+	l.assignment = assignment{tracks: l.spec.Tracks, expect: !l.spec.CountTalkers}
 	l.designer = newDesigner(l.plan)
 }
 
@@ -76,7 +63,7 @@ func (l *learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 	}
 	var filter *engine.Filter
 	if l.designer.pending != 0 {
-		filter = l.designer.work(&l.model, &l.roster, updating)
+		filter = l.designer.work(&l.model, &l.assignment, updating)
 	}
 	if l.spec.Offline {
 		return l.hindsight.next(filter, l.memory.now()+int64(l.spec.Step-l.shape.Foresight), l.spec.Step)
@@ -84,7 +71,7 @@ func (l *learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 	return filter
 }
 
-// hear remembers a step of audio, and shows each new frame to the watch.
+// hear remembers a step of audio, and shows each new frame to the change detector.
 func (l *learner) hear(mics audio.Block, faulty set) {
 	for done := 0; done < mics.Frames(); {
 		if l.memory.full() {
@@ -92,46 +79,45 @@ func (l *learner) hear(mics audio.Block, faulty set) {
 		}
 		done += l.memory.record(mics, done, faulty)
 		l.spectra.catchUp(func(slot int) {
-			l.age += l.spectra.hopSeconds()
-			l.fresh += l.spectra.hopSeconds()
+			l.epoch.hear(l.spectra.hopSeconds())
 			l.polished = 0
 			if l.model.rows > 0 {
-				frame, seconds := l.watch.observe(&l.model, slot, l.age > watchAge, l.roster.talkers() == 0)
+				frame, seconds := l.changes.observe(&l.model, slot, l.epoch.phase() >= watching, l.assignment.talkers() == 0)
 				l.unrest.Add(frame.unrest(), seconds, unrestSeconds)
 			}
 		})
 	}
 	if l.spec.Offline && l.polished < polishUpdates && vec.Peak(mics[l.spectra.mics.nth(0)]) == 0 {
 		l.polished++
-		l.stale = true
+		l.epoch.cause = polishing
 	}
 }
 
-// due acts on what the watch has seen, sets the frame size, and reports whether to update the model.
+// due acts on what the change detector has seen, sets the frame size, and reports whether to update the model.
 func (l *learner) due() bool {
 	switch {
-	case l.watch.alarmed():
+	case l.changes.alarmed():
 		l.relearn()
-	case l.watch.suspicious() && !l.stale:
+	case l.changes.suspicious() && !l.epoch.urgent():
 		return false // The newest audio may not belong with the rest.
-	case l.age > reviewAge && l.memory.doubts():
+	case l.epoch.phase() >= reviewing && l.memory.doubts():
 		l.review()
 	}
-	size := l.frameSize(l.age/l.model.appetite(), l.spectra.seconds(), l.spectra.mics.len(), l.spectra.size)
+	size := l.frameSize(l.epoch.age/l.model.appetite(), l.spectra.seconds(), l.spectra.mics.len(), l.spectra.size)
 	if l.model.instant.holds { // There are no echoes to span.
 		size = min(size, 2*l.shortest)
 	}
 	if size != l.spectra.size {
 		l.analyse(size, l.spectra.mics)
 	}
-	return l.spectra.count >= fewestFrames && (l.followDrift() || l.stale || l.fresh >= updateInterval(l.age))
+	return l.spectra.count >= fewestFrames && (l.followDrift() || l.epoch.due())
 }
 
 // analyse transforms the whole memory again, and carries the model over.
 func (l *learner) analyse(size int, mics set) {
 	oldSize, oldMics := l.spectra.size, l.spectra.mics
 	l.spectra.analyse(size, mics)
-	l.stale, l.designer.pending = true, 0
+	l.epoch.cause, l.designer.pending = reanalysed, 0
 	if l.model.rows == 0 {
 		return
 	}
@@ -141,55 +127,56 @@ func (l *learner) analyse(size int, mics set) {
 	if mics != oldMics {
 		l.model.changeMics()
 	}
-	l.watch.restart(&l.model)
+	l.changes.restart(&l.model)
 }
 
 // update improves the model, and decides what its rows are.
 func (l *learner) update() {
-	sweeps := sweepsPerUpdate(l.age, l.spectra.seconds(), l.spectra.mics.len())
-	if l.stale {
+	sweeps := sweepsPerUpdate(l.epoch.age, l.spectra.seconds(), l.spectra.mics.len())
+	if l.epoch.urgent() {
 		sweeps++
 	}
 	before := l.model.rows
 	if l.recruit(); l.model.rows > before {
 		sweeps += 2
 	}
-	if l.age > anchorAge {
+	if l.epoch.phase() >= unanchored {
 		l.model.anchored = 0
 	}
-	if l.stale && !l.spec.CountTalkers && judgeSeconds < l.age && l.age < settledAge { // Counting has its trials.
+	if l.epoch.urgent() && !l.spec.CountTalkers && l.epoch.age > judgeSeconds && l.epoch.phase() < settled { // Counting has its trials.
 		l.model.rescue()
 	}
 	for i := range sweeps {
 		l.model.sweep(i%2 == 0)
 	}
 	if l.model.rows != before { // What is usual depends on the rows.
-		l.watch.rehearse(&l.model)
+		l.changes.rehearse(&l.model)
 	}
-	l.census.take(&l.model.envelopes, l.roster.talkers())
-	l.roster.judge(&l.census, l.age, l.spectra.seconds(), l.fresh)
-	l.model.envelopes.markPages(l.roster.talkers())
-	l.roster.place(&l.model)
+	l.correlation.measure(&l.model.envelopes, l.assignment.talkers())
+	l.assignment.judge(&l.correlation, l.epoch.age, l.spectra.seconds(), l.epoch.fresh)
+	l.model.envelopes.markPages(l.assignment.talkers())
+	l.assignment.place(&l.model)
 	// A settled model's last filters are better than those with a row on trial.
-	onTrial := l.spec.CountTalkers && l.model.rows > max(1, l.roster.talkers().len())
-	if !onTrial || l.age < 2*trialSeconds {
+	onTrial := l.spec.CountTalkers && l.model.rows > max(1, l.assignment.talkers().len())
+	if !onTrial || l.epoch.age < 2*trialSeconds {
 		misfit := min(1, max(0, l.unrest.Value))
 		if l.model.instant.holds { // One matrix explains all of the sound.
 			misfit = 0
 		}
-		l.designer.begin(l.age, misfit)
+		l.designer.begin(l.epoch.phase() == settled, misfit)
 	}
-	l.fresh, l.stale, l.watch.sinceUpdate = 0, false, misfit{}
+	l.epoch.updated()
+	l.changes.sinceUpdate = misfit{}
 }
 
 // recruit adds or drops rows until there are as many as are needed.
 func (l *learner) recruit() {
-	m, r := &l.model, &l.roster
+	m, a := &l.model, &l.assignment
 	wanted := min(l.spec.Tracks, l.spectra.mics.len())
 	if l.spec.CountTalkers {
-		rows := max(1, r.talkers().len())
+		rows := max(1, a.talkers().len())
 		if l.polished <= 1 { // Later filters may be final, so a row that has found nobody goes.
-			rows = l.trial.rows(l.age, l.spectra.seconds(), rows)
+			rows = l.trial.rows(l.epoch.age, l.spectra.seconds(), rows)
 		}
 		wanted = min(wanted, rows)
 	}
@@ -203,7 +190,7 @@ func (l *learner) recruit() {
 		m.addRow()
 	}
 	for m.rows > wanted {
-		m.dropRow(r.dismiss())
+		m.dropRow(a.dropLeast())
 	}
-	r.fill(m.rows)
+	a.fill(m.rows)
 }

@@ -7,37 +7,25 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-const (
-	// newSeconds is how long a new talker's track and microphone are provisional.
-	newSeconds = 3.5
-
-	// Another microphone takes over a track with this much more power: 0.5 dB at first, then 3 dB.
-	newHopRatio, hopRatio = 1.12, 2
-
-	// A close microphone gets closeRatio times the power of any other: 4.8 dB. That is measured below
-	// closeHz, where a head or a housing casts no shadow.
-	closeRatio, closeHz = 3, 700
-)
-
 // place settles each playing row's track and microphone, by where the row is heard.
-func (r *roster) place(m *model) {
-	for k := range r.where(func(s *seat) bool { return s.track >= 0 }).all() {
-		r.chooseMic(m, k)
-		if s := &r.seats[k]; s.age <= newSeconds {
-			s.close = closeMic(m, r.guests(k))
-			r.number(s)
+func (a *assignment) place(m *model) {
+	for k := range a.where(func(s *role) bool { return s.track >= 0 }).all() {
+		a.chooseMic(m, k)
+		if s := &a.roles[k]; s.age <= newSeconds {
+			s.close = closeMic(m, a.foldedInto(k))
+			a.number(s)
 		}
 	}
 }
 
-// number moves a seat that has a close microphone to the track of that number, unless the holder is
+// number moves a role that has a close microphone to the track of that number, unless the holder is
 // settled there or has the better claim.
-func (r *roster) number(s *seat) {
-	if s.close < 0 || s.close >= r.tracks {
+func (a *assignment) number(s *role) {
+	if s.close < 0 || s.close >= a.tracks {
 		return
 	}
-	if k := r.rowOn(s.close); k >= 0 {
-		holder := &r.seats[k]
+	if k := a.rowOn(s.close); k >= 0 {
+		holder := &a.roles[k]
 		if holder.age > newSeconds || holder.close == s.close && holder.level >= s.level {
 			return
 		}
@@ -62,12 +50,12 @@ func closeMic(m *model, rows set) int {
 }
 
 // chooseMic gives row k the microphone that hears it loudest, unless its present one is nearly as loud.
-func (r *roster) chooseMic(m *model, k int) {
+func (a *assignment) chooseMic(m *model, k int) {
 	const mostTiles = 128
-	s, power := &r.seats[k], make([]float32, m.w.Cols)
+	s, power := &a.roles[k], make([]float32, m.w.Cols)
 	top := m.spectra.tileAt(8000)
 	for tile := m.spectra.tileAt(60); tile < top; tile += max(1, top/mostTiles) {
-		addImage(power, m, r.guests(k), tile)
+		addImage(power, m, a.foldedInto(k), tile)
 	}
 	ratio := float32(newHopRatio)
 	if s.age > newSeconds {

@@ -62,17 +62,11 @@ func tail(size int) int { return size / 2 }
 // room's echoes, but there are fewer of them to learn from. age is the seconds since the last change,
 // and held is the seconds in memory.
 func (p plan) supports(size int, age, held float64, mics int) bool {
-	const (
-		quarterSecondAge = 1.8  // When frames of 0.25 s start to pay.
-		growth           = 1.65 // That age grows by this power of the frame's length.
-		veryLong         = 0.75 // Seconds. Longer frames gain so little that they need
-		framesPerMic     = 8.5  // this many of their own length for each microphone.
-	)
 	seconds := float64(size) / float64(p.spec.Rate)
-	if seconds > veryLong && min(age, held) < framesPerMic*seconds*float64(mics) {
+	if seconds > veryLongFrame && min(age, held) < framesPerMic*seconds*float64(mics) {
 		return false
 	}
-	return age >= quarterSecondAge*math.Pow(seconds/0.25, growth)
+	return age >= quarterSecondAge*math.Pow(seconds/0.25, frameGrowth)
 }
 
 // frameSize returns the longest frame that the sound supports. Only a change shortens the present one.
@@ -87,17 +81,16 @@ func (p plan) frameSize(age, held float64, mics, present int) int {
 // updateInterval returns how many seconds of new sound are worth an update. Past the plateau, more
 // sound teaches ever less.
 func updateInterval(age float64) float64 {
-	const share, plateau, longest = 0.11, 22, 20
-	past := max(1, age/plateau)
-	return min(share*age*past*past, longest)
+	past := max(1, age/plateauAge)
+	return min(updateShare*age*past*past, longestInterval)
 }
 
 // sweepsPerUpdate spends most where the model is young and a sweep is cheap. Two microphones leave
 // little to search, so they need fewer.
 func sweepsPerUpdate(age, held float64, mics int) int {
-	budgetSeconds, most := 12.0, 8.0
+	budgetSeconds, most := sweepSeconds, mostSweeps
 	if mics == 2 {
-		budgetSeconds, most = 9, 4
+		budgetSeconds, most = pairSweepSeconds, mostPairSweeps
 	}
 	return int(min(most, max(1, budgetSeconds/max(age, held/5))))
 }

@@ -10,15 +10,6 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-const (
-	// How many frames cover each sample. Those under shortSeconds serve a young model, which needs all
-	// that it can get of its little audio.
-	shortOverlap, longOverlap, shortSeconds = 4, 3, 0.3
-
-	// highestHz is the top of the band that is separated. Tracks hold nothing above it.
-	highestHz = 24000
-)
-
 // A frame says where the spectrum in one slot came from. A free slot has no page.
 type frame struct {
 	page *page

@@ -5,13 +5,8 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-const (
-	// loading keeps a covariance invertible in float32. Much more would blur a small array's bass.
-	loading = 1e-5
-
-	// passesPerSweep is how often each row moves for one set of covariances, which cost more.
-	passesPerSweep = 2
-)
+// loading keeps a covariance invertible in float32. Much more would blur a small array's bass.
+const loading = 1e-5
 
 // sweep takes one step of independent vector analysis over all frames, after aligning the rows if asked.
 func (m *model) sweep(align bool) {

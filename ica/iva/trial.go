@@ -1,16 +1,5 @@
 package iva
 
-const (
-	// trialSeconds is how long after a change a spare row may try to find a talker.
-	trialSeconds = 8
-
-	// nextTrialSeconds is the least that the next row gets once one has found a talker.
-	nextTrialSeconds = 2
-
-	// secondsPerTalker is how much sound it takes before a further row finds a talker, and not half of one.
-	secondsPerTalker = 2.2
-)
-
 // A trial decides when a model that counts talkers has one row more than it has found. A spare row
 // costs the others some quality, so after the first trial it returns only briefly, each time that the
 // model's age doubles.

@@ -6,16 +6,13 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-// censusBands holds the edges, in Hz, of the bands whose envelopes a census compares.
-var censusBands = [...]float64{130, 260, 390, 520, 700, 900, 1200, 1600, 2100, 2800, 3700, 5000, 7000}
+// envelopeBands holds the edges, in Hz, of the bands in which envelopes are compared.
+var envelopeBands = [...]float64{130, 260, 390, 520, 700, 900, 1200, 1600, 2100, 2800, 3700, 5000, 7000}
 
-// faintDoubt is the doubt that a row earns for each factor of e by which it is fainter than all together.
-const faintDoubt = 0.07
-
-// A finding is what a census says of one row.
-type finding struct {
-	level float64 // The row's share of the power, averaged over bands.
-	sway  float64 // How much its amplitude varies, relative to its RMS.
+// rowStats describe the envelope of one row.
+type rowStats struct {
+	level      float64 // The row's share of the power, averaged over bands.
+	modulation float64 // Its depth: how much the amplitude varies, relative to its RMS.
 
 	// doubt is high if the row is only echoes or leaks: its correlation with the likest other row in
 	// each band, plus a little for being faint.
@@ -23,9 +20,9 @@ type finding struct {
 	like  [maxRows]float64 // Its correlation with each other row.
 }
 
-// A census finds which rows hold a talker of their own.
-type census struct {
-	rows [maxRows]finding
+// An envelopeCorrelation finds which rows hold a talker of their own, by comparing their envelopes.
+type envelopeCorrelation struct {
+	rows [maxRows]rowStats
 
 	order  []int     // The slots in use, by time.
 	sum    []float32 // [slot]
@@ -33,14 +30,14 @@ type census struct {
 	weight []float32 // [time]
 }
 
-// take judges each known talker only against the others, and any other row against all.
-func (c *census) take(e *envelopes, talkers set) {
+// measure judges each known talker only against the others, and any other row against all.
+func (c *envelopeCorrelation) measure(e *envelopes, talkers set) {
 	s := e.spectra
-	c.rows, c.order = [maxRows]finding{}, s.inOrder()
+	c.rows, c.order = [maxRows]rowStats{}, s.inOrder()
 
 	var votes float64
-	for band, top := range censusBands[1:] {
-		if total := c.sumBand(e, s.tileAt(censusBands[band]), s.tileAt(top)); total > silence {
+	for band, top := range envelopeBands[1:] {
+		if total := c.sumBand(e, s.tileAt(envelopeBands[band]), s.tileAt(top)); total > silence {
 			vote := math.Sqrt(float64(total))
 			c.compare(e.rows, talkers, total, vote)
 			votes += vote
@@ -48,14 +45,14 @@ func (c *census) take(e *envelopes, talkers set) {
 	}
 	for k := range e.rows {
 		f := &c.rows[k]
-		f.level, f.sway = f.level/(votes+silence), f.sway/(votes+silence)
+		f.level, f.modulation = f.level/(votes+silence), f.modulation/(votes+silence)
 		f.doubt = f.doubt/(votes+silence) - faintDoubt*math.Log(f.level+1e-9)
 	}
 }
 
 // sumBand sets c.power for a range of tiles, smoothed over a frame's length, and c.weight to their
 // sum over rows. It returns the mean of that.
-func (c *census) sumBand(e *envelopes, from, to int) (mean float32) {
+func (c *envelopeCorrelation) sumBand(e *envelopes, from, to int) (mean float32) {
 	n := len(c.order)
 	c.sum, c.power, c.weight = resized(c.sum, e.frames), resized(c.power, e.rows*n), resized(c.weight, n)
 	clear(c.weight)
@@ -75,7 +72,7 @@ func (c *census) sumBand(e *envelopes, from, to int) (mean float32) {
 }
 
 // compare correlates the rows' amplitudes in one band. It uses up c.power and c.weight.
-func (c *census) compare(rows int, talkers set, total float32, vote float64) {
+func (c *envelopeCorrelation) compare(rows int, talkers set, total float32, vote float64) {
 	const pause = 0.05 // Of the mean power. Talkers share their pauses, so quieter frames count less.
 	n := len(c.order)
 	for t, p := range c.weight {
@@ -90,7 +87,7 @@ func (c *census) compare(rows int, talkers set, total float32, vote float64) {
 		whole := vec.Dot(envelope, envelope)
 		vec.MulAdd(envelope, c.weight, -vec.Dot(envelope, c.weight)/vec.Dot(c.weight, c.weight))
 		c.rows[k].level += vote * float64(sum/total) / float64(n)
-		c.rows[k].sway += vote * float64(sqrt(vec.Dot(envelope, envelope)/(whole+silence)))
+		c.rows[k].modulation += vote * float64(sqrt(vec.Dot(envelope, envelope)/(whole+silence)))
 		normalise(envelope)
 	}
 	for k := range rows {

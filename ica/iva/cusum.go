@@ -8,18 +8,6 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-const (
-	leakSeconds       = 1   // How far back leaks between rows are estimated.
-	usualSeconds      = 6   // How far back the usual misfit is averaged,
-	leastUsualSeconds = 0.6 // and how much sound it takes to know it.
-
-	// A frame counts towards an alarm if its misfit is this many times the usual, and above the least.
-	misfitJump, leastMisfit = 3, 0.015
-
-	// alarmEvidence is in seconds, times the logarithm of how far the misfit exceeded that.
-	alarmEvidence = 0.5
-)
-
 // A misfit says how well the model explains one or more frames. Its powers are summed over tiles, with
 // the loud ones turned down.
 type misfit struct {
@@ -47,12 +35,13 @@ func (f *misfit) unrest() float64 {
 	return (f.leaked + outsideWeight*(f.unexplained-f.leaked)) / (f.whole + silence)
 }
 
-// A watch notices when the model stops explaining the newest frames: when someone arrives or moves.
+// A cusum is a change detector (Page, 1954). It notices when the model stops explaining the newest
+// frames: when someone arrives or moves.
 //
 // What is unexplained is the power outside the rows, and the power that one row's output predicts of
 // another's, going by the frames just before. A cumulative sum of how far that exceeds the usual raises
 // the alarm and dates the change.
-type watch struct {
+type cusum struct {
 	usual, usualWeight float64 // Leaky sums over frames.
 	evidence           float64
 	onset              int64 // Where the evidence began.
@@ -65,42 +54,42 @@ type watch struct {
 }
 
 // restart is for when the rows or the frames have changed.
-func (w *watch) restart(m *model) {
-	w.tiles = m.spectra.speechTiles(w.tiles, 96)
-	w.past = make([]complex64, len(w.tiles)*m.rows*m.rows)
-	w.y, w.outer, w.heard = binwise.NewMatrix(m.rows, 1), binwise.NewMatrix(m.rows, m.rows), binwise.NewMatrix(m.w.Cols, 1)
+func (c *cusum) restart(m *model) {
+	c.tiles = m.spectra.speechTiles(c.tiles, 96)
+	c.past = make([]complex64, len(c.tiles)*m.rows*m.rows)
+	c.y, c.outer, c.heard = binwise.NewMatrix(m.rows, 1), binwise.NewMatrix(m.rows, m.rows), binwise.NewMatrix(m.w.Cols, 1)
 }
 
 // rehearse learns the usual misfit afresh, from the newest frames in memory.
-func (w *watch) rehearse(m *model) {
-	*w = watch{}
-	w.restart(m)
+func (c *cusum) rehearse(m *model) {
+	*c = cusum{}
+	c.restart(m)
 	slots := m.spectra.inOrder()
 	for _, slot := range slots[max(0, len(slots)-int(usualSeconds/2/m.spectra.hopSeconds())):] {
-		w.observe(m, slot, false, false)
+		c.observe(m, slot, false, false)
 	}
 }
 
-func (w *watch) alarmed() bool { return w.evidence > alarmEvidence }
+func (c *cusum) alarmed() bool { return c.evidence > alarmEvidence }
 
-func (w *watch) suspicious() bool { return w.evidence > alarmEvidence/3 }
+func (c *cusum) suspicious() bool { return c.evidence > alarmEvidence/3 }
 
-func (w *watch) misfitSinceOnset() float64 { return w.sinceOnset.share() }
+func (c *cusum) misfitSinceOnset() float64 { return c.sinceOnset.share() }
 
 // tolerance is the misfit of audio that the model explains about as well as it does the newest.
-func (w *watch) tolerance() float64 { return w.threshold() / 2 }
+func (c *cusum) tolerance() float64 { return c.threshold() / 2 }
 
-func (w *watch) threshold() float64 {
-	return max(leastMisfit, misfitJump*w.usualMisfit())
+func (c *cusum) threshold() float64 {
+	return max(leastMisfit, misfitJump*c.usualMisfit())
 }
 
 // usualMisfit is 1 until there is any sound to go by.
-func (w *watch) usualMisfit() float64 { return (w.usual + 1e-9) / (w.usualWeight + 1e-9) }
+func (c *cusum) usualMisfit() float64 { return (c.usual + 1e-9) / (c.usualWeight + 1e-9) }
 
 // loudRows returns the rows that have carried most of the sound since the onset.
-func (w *watch) loudRows() (rows set) {
-	for k, p := range w.sinceOnset.rows {
-		if p > slices.Max(w.sinceOnset.rows[:])/4 {
+func (c *cusum) loudRows() (rows set) {
+	for k, p := range c.sinceOnset.rows {
+		if p > slices.Max(c.sinceOnset.rows[:])/4 {
 			rows |= 1 << k
 		}
 	}
@@ -110,43 +99,43 @@ func (w *watch) loudRows() (rows set) {
 // observe weighs one new frame. It gathers evidence only if armed. If nobody has talked yet, the model
 // fits noise, which it never explained, so any sound 10 dB above that counts too. It returns the frame's
 // misfit, and the seconds of sound that it stands for.
-func (w *watch) observe(m *model, slot int, armed, nobody bool) (frame misfit, seconds float64) {
+func (c *cusum) observe(m *model, slot int, armed, nobody bool) (frame misfit, seconds float64) {
 	const mostFall, mostRise = 0.4, 1.5 // So that no single frame decides.
-	frame = w.measure(m, slot)
+	frame = c.measure(m, slot)
 	seconds = m.spectra.hopSeconds() * min(1, 2*frame.whole/frame.typical) // Pauses say nothing.
-	if w.evidence == 0 {
-		w.onset, w.sinceOnset = m.spectra.frames[slot].end-int64(m.spectra.size/2), misfit{}
+	if c.evidence == 0 {
+		c.onset, c.sinceOnset = m.spectra.frames[slot].end-int64(m.spectra.size/2), misfit{}
 	}
-	w.sinceOnset.add(frame)
-	w.sinceUpdate.add(frame)
-	excess := frame.share() / w.threshold()
+	c.sinceOnset.add(frame)
+	c.sinceUpdate.add(frame)
+	excess := frame.share() / c.threshold()
 	if nobody {
 		excess = max(excess, frame.whole/(10*frame.typical))
 	}
-	if armed && w.usualWeight > leastUsualSeconds {
+	if armed && c.usualWeight > leastUsualSeconds {
 		rise := seconds * min(max(math.Log(excess), -mostFall), mostRise)
-		w.evidence = max(0, w.evidence+min(rise, 0.4*alarmEvidence))
+		c.evidence = max(0, c.evidence+min(rise, 0.4*alarmEvidence))
 	}
-	if w.evidence < alarmEvidence/4 {
+	if c.evidence < alarmEvidence/4 {
 		keep := math.Exp(-seconds / usualSeconds)
-		w.usual, w.usualWeight = keep*w.usual+seconds*frame.share(), keep*w.usualWeight+seconds
+		c.usual, c.usualWeight = keep*c.usual+seconds*frame.share(), keep*c.usualWeight+seconds
 	}
 	return frame, seconds
 }
 
 // measure returns the misfit of a frame. It expects frames in order of time.
-func (w *watch) measure(m *model, slot int) (f misfit) {
+func (c *cusum) measure(m *model, slot int) (f misfit) {
 	keep := float32(math.Exp(-m.spectra.hopSeconds() / leakSeconds))
-	for i, tile := range w.tiles {
+	for i, tile := range c.tiles {
 		x := m.spectra.x.Tile(tile).Row(slot).Shaped(m.w.Cols, 1)
-		binwise.Mul(w.y, m.w.Tile(tile).Slice(0, m.rows), x)
-		binwise.MulH(w.outer, w.y, w.y)
-		leaked := w.leak(w.past[i*m.rows*m.rows:], keep)
+		binwise.Mul(c.y, m.w.Tile(tile).Slice(0, m.rows), x)
+		binwise.MulH(c.outer, c.y, c.y)
+		leaked := c.leak(c.past[i*m.rows*m.rows:], keep)
 		unexplained := leaked
 		if m.rows < m.spectra.mics.len() {
-			binwise.Mul(w.heard, m.solver.negatedAdjoint(m.b.Tile(tile).Slice(0, m.rows)), w.y)
-			vec.MulAdd(w.heard.Data, x.Data, 1)
-			unexplained += vec.Dot(w.heard.Data, w.heard.Data)
+			binwise.Mul(c.heard, m.solver.negatedAdjoint(m.b.Tile(tile).Slice(0, m.rows)), c.y)
+			vec.MulAdd(c.heard.Data, x.Data, 1)
+			unexplained += vec.Dot(c.heard.Data, c.heard.Data)
 		}
 		typical := math.Sqrt(float64(trace(m.c.Tile(tile))) + silence)
 		f.unexplained += float64(unexplained) / typical
@@ -154,7 +143,7 @@ func (w *watch) measure(m *model, slot int) (f misfit) {
 		f.whole += float64(vec.Dot(x.Data, x.Data)) / typical
 		f.typical += typical
 		for k := range m.rows {
-			f.rows[k] += float64(real(w.outer.At(k, k).Sum())) / typical
+			f.rows[k] += float64(real(c.outer.At(k, k).Sum())) / typical
 		}
 	}
 	return f
@@ -162,11 +151,11 @@ func (w *watch) measure(m *model, slot int) (f misfit) {
 
 // leak returns how much of one tile's power the stronger of each two rows predicts of the weaker, and
 // adds the frame to their past. Predicting, unlike fitting, finds nothing by chance.
-func (w *watch) leak(past []complex64, keep float32) (leaked float32) {
-	rows := w.outer.Rows
+func (c *cusum) leak(past []complex64, keep float32) (leaked float32) {
+	rows := c.outer.Rows
 	for k := rows - 1; k >= 0; k-- { // Downwards, so that each power is read before it changes.
 		for j := range k + 1 {
-			now, was := w.outer.At(k, j).Sum(), past[k*rows+j]
+			now, was := c.outer.At(k, j).Sum(), past[k*rows+j]
 			if j < k {
 				stronger := max(real(past[j*rows+j]), real(past[k*rows+k])) + silence
 				leaked += real(now)*(real(was)/stronger) + imag(now)*(imag(was)/stronger)
