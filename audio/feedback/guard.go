@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/level"
 )
 
 // Times in seconds, and levels in dB.
@@ -63,13 +64,13 @@ type Guard struct {
 	hop        []float32
 	heard      int // Frames of this hop so far.
 
-	level, ceiling float64 // dB.
-	usual          float64 // The power of ordinary peaks.
-	harmless       float64 // The power of a repeating sound that outlived a probe.
-	excess         float64 // How far the latest hop was over the headroom, in dB.
-	repeat, swell  spell   // Since the sound last changed, and since it last dipped.
-	peak           float64 // The greatest power in this probe, or since the sound last died.
-	probeLeft      float64 // Seconds.
+	level, ceiling float64    // dB.
+	usual          level.Peak // The power of ordinary peaks.
+	harmless       float64    // The power of a repeating sound that outlived a probe.
+	excess         float64    // How far the latest hop was over the headroom, in dB.
+	repeat, swell  spell      // Since the sound last changed, and since it last dipped.
+	peak           float64    // The greatest power in this probe, or since the sound last died.
+	probeLeft      float64    // Seconds.
 
 	reduction atomic.Int64
 }
@@ -145,11 +146,13 @@ func (g *Guard) judge(power, repeated float64) {
 		g.recover(power)
 	}
 	if g.peak = max(g.peak, power); power < died*g.peak {
-		g.usual, g.peak = max(g.usual, min(g.peak, headroom*g.usual)), 0 // It ended by itself, so it was no howl.
+		g.usual.Follow(min(g.peak, headroom*float64(g.usual)), 1) // It ended by itself, so it was no howl.
+		g.peak = 0
 	}
-	g.swell.update(power, power > max(g.usual/2, dip*g.swell.most))
-	g.repeat.update(power, power > g.usual/10 && repeated > repeating)
-	g.excess = 10 * math.Log10(max(1, power/(headroom*max(g.usual, g.harmless))))
+	usual := float64(g.usual)
+	g.swell.update(power, power > max(usual/2, dip*g.swell.most))
+	g.repeat.update(power, power > usual/10 && repeated > repeating)
+	g.excess = 10 * math.Log10(max(1, power/(headroom*max(usual, g.harmless))))
 
 	suspect := func(s spell, seconds float64) bool {
 		return s.seconds >= seconds && (power > growth*s.least || g.excess > 0)
@@ -165,7 +168,7 @@ func (g *Guard) recover(power float64) {
 	g.ceiling = min(0, g.ceiling+recoveryRate*hopTime)
 	g.level = min(g.ceiling, g.level+riseRate*hopTime)
 	g.reduction.Store(int64(math.Round(-g.ceiling)))
-	g.usual = max(leastPeak, fade*g.usual)
+	g.usual.Follow(leastPeak, fade)
 	if power < g.harmless {
 		g.harmless *= fade
 	}

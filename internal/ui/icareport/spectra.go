@@ -4,11 +4,10 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/dsp/window"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demix-audio/demix/internal/kernel/fft"
+	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/table"
 )
 
@@ -41,11 +40,10 @@ func NewSpectra(ctx context.Context, s table.Samples, rate float64, progress fun
 		size /= 2
 	}
 	length := min(size, rows)
-	taper := make([]float64, length)
-	floats.AddConst(1, taper)
-	window.Hann(taper)
+	window := make([]float32, size) // Zero beyond a table that is shorter than a frame.
+	copy(window, stft.Hann(max(2, length), 1))
 
-	transform, block, column := fft.New(size), mat.NewDense(length, columns, nil), make([]float64, length)
+	transform, block, column := stft.New(size), mat.NewDense(length, columns, nil), make([]float64, length)
 	frame, re, im := make([]float32, size), make([]float32, size/2), make([]float32, size/2)
 	power := mat.NewDense(columns, size/2, nil)
 	for from := 0; from+length <= rows && ctx.Err() == nil; from += max(length, rows/maxFrames) {
@@ -55,9 +53,9 @@ func NewSpectra(ctx context.Context, s table.Samples, rate float64, progress fun
 		for c := range columns {
 			mean := floats.Sum(mat.Col(column, c, block)) / float64(length)
 			for t, v := range column {
-				frame[t] = float32((v - mean) * taper[t])
+				frame[t] = float32(v - mean)
 			}
-			transform.Forward(re, im, frame)
+			transform.Analyse(re, im, frame, window)
 			im[0] = 0 // It holds the highest frequency.
 			for bin, sum := 0, power.RawRowView(c); bin < len(sum); bin++ {
 				sum[bin] += float64(re[bin]*re[bin] + im[bin]*im[bin])
