@@ -35,6 +35,7 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.Force, "force", false, "replace the output of an earlier run")
 	flags.StringVar(&f.Channels, "channels", "", "`LIST` of the channels that are microphones, such as 2-5 or 1,3 (default: all)")
 	flags.StringVar(&f.References, "reference", "", "`LIST` of the channels that carry what the device plays, whose echo is cancelled")
+	flags.StringVar(&f.Room, "room", "", "`FILE` that remembers the talkers' places: loaded if it exists, saved every minute and at the end")
 	f.separation.register(cmd)
 	flags.StringVar(&f.listen, "listen", "", "play one track: `N`, loudest or foreground")
 	flags.StringVar(&f.Speaker, "output", "", "`DEVICE` that --listen plays on (default: the system's)")
@@ -66,6 +67,8 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 		return usagef("--out-rate, --track and --format apply to written tracks: add -o DIR or -o -")
 	case f.Report && (f.Out == "" || f.Out == session.Piped):
 		return usagef("--report goes in the folder of the tracks: add -o DIR")
+	case f.Room == session.Piped:
+		return usagef("--room needs a file")
 	case f.PipedOutputs() > 1:
 		return usagef("only one of -o, --events and --rttm can go to standard output: give the others a path")
 	case f.Out == session.Piped && console.IsTerminal(f.Stdout):

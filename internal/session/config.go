@@ -65,6 +65,7 @@ type Config struct {
 	Force    bool
 
 	Events, RTTM string // A path, Piped or "". That of the events may be a named pipe or a descriptor.
+	Room         string // A path for what is learned, or "".
 	Record       string // A path for the microphones, or "".
 
 	ReferenceInput string // A device that captures what is played, or "".

@@ -50,6 +50,7 @@ func (s *session) announce(ctx context.Context) {
 		follow("output", now.Speaker, before.Speaker)
 		once(now.TurnedDown > 0, "turned playback down to stop feedback")
 		once(now.Unwritten > 0, "the disk or pipe has stalled, and is losing audio")
+		once(now.Unsaved != "", now.Unsaved)
 		once(now.Identical, status.Identical)
 		for _, fault := range now.Faults {
 			once(fault.Kind != stream.FaultOffset, now.Describe(fault)) // An offset needs no action.

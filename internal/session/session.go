@@ -34,6 +34,7 @@ type session struct {
 	virtualMic *device.Output           // Nil without Config.VirtualMic.
 	reference  *device.Input            // Nil without Config.ReferenceInput.
 	feed       *feed                    // Nil unless the events go to a stream.
+	room       *roomFile                // Nil without Config.Room.
 	observers  []observer
 
 	plan      output.Plan
@@ -75,7 +76,11 @@ func (s *session) run(ctx context.Context, attach func(context.Context)) (ending
 	defer s.separator.Close()
 	defer s.closeListener()
 	defer s.closeVirtualMic()
+	defer s.closeRoom()
 	if err := cmp.Or(s.checkTrack("--track", s.Track), s.checkTrack("--listen", s.Listen)); err != nil {
+		return failed, err
+	}
+	if err := s.openRoom(); err != nil {
 		return failed, err
 	}
 	attach(ctx)
@@ -89,10 +94,11 @@ func (s *session) run(ctx context.Context, attach func(context.Context)) (ending
 		return failed, errors.Join(err, files.Undo())
 	}
 	err = s.separate(ctx)
+	roomErr := s.saveRoom() // Its failure costs no other file.
 	end, err := s.finish(files, ctx.Err() != nil, err)
 	missed, feedErr := s.feed.finish() // Last, so that no file waits for its reader.
 	s.fileNotes = append(s.fileNotes, missed...)
-	return end, cmp.Or(err, feedErr)
+	return end, cmp.Or(err, roomErr, feedErr)
 }
 
 func (s *session) checkTrack(flag string, track Track) error {
@@ -148,7 +154,7 @@ func (s *session) separate(ctx context.Context) error {
 func (s *session) status() status.Status {
 	now := status.Status{Stats: s.separator.Stats(), Rate: s.rate(), Channels: s.channels}
 	now.Done, now.Unwritten = now.Duration(s.job.Done()), now.Duration(s.job.Lost())
-	now.Faults = s.withoutPadding(now.Stats)
+	now.Faults, now.Unsaved = s.withoutPadding(now.Stats), s.room.trouble()
 	if s.input.device != nil {
 		now.Input = status.Device(s.input.device.Health())
 	}
