@@ -4,8 +4,10 @@ package bench
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/demix-audio/demix/audio"
@@ -35,18 +37,21 @@ func framesToMilliseconds(frames, rate int) Milliseconds {
 
 func toFrames(d time.Duration, rate int) int { return int(math.Round(d.Seconds() * float64(rate))) }
 
-// A Job is a separator, and the simulated audio to run it on: Config.Sources talkers, or two if
-// that is zero, round a ring of Config.Mics microphones.
+// A Job is a separator, and the simulated audio to run it on: a conversation round a ring of Config.Mics
+// microphones. For each of Config.References, a loudspeaker beside them plays music.
 type Job struct {
 	Config stream.Config
 	Length time.Duration
 
-	// Instantaneous mixes the talkers with no delays or echoes, for an engine that cannot undo them.
+	// People is how many talk. Zero means Config.Sources, or else two.
+	People int
+
+	// Instantaneous has them talk at once, with no delays or echoes, for an engine that cannot undo those.
 	Instantaneous bool
 }
 
 // Talkers returns the number of simulated talkers.
-func (j Job) Talkers() int { return cmp.Or(j.Config.Sources, 2) }
+func (j Job) Talkers() int { return cmp.Or(j.People, j.Config.Sources, 2) }
 
 // Check reports whether the job can run, without rendering its audio.
 func (j Job) Check() error {
@@ -55,6 +60,12 @@ func (j Job) Check() error {
 		return err
 	}
 	separator.Close()
+	switch {
+	case j.Talkers() < 1 || j.Talkers() > room.Seats:
+		return fmt.Errorf("cannot seat %d talkers: choose 1 to %d", j.Talkers(), room.Seats)
+	case j.Instantaneous && j.Config.References > 0:
+		return errors.New("an instantaneous mix has no room for a loudspeaker: choose another engine")
+	}
 	return j.checkLength(MaxLength)
 }
 
@@ -65,20 +76,35 @@ func (j Job) checkLength(longest time.Duration) error {
 	return nil
 }
 
-func (j Job) render() (*room.Recording, error) {
+func (j Job) render() (*room.Recording, error) { return j.renderWith(j.conversation) }
+
+func (j Job) conversation(mics []room.Point) room.Scene {
+	scene := room.Conversation(j.Talkers(), mics, j.Length.Seconds(), 1)
+	for i := range j.Config.References {
+		scene.Sources = append(scene.Sources, room.Loudspeaker(room.Music(scene.Seconds, j.Config.Rate, uint64(i)), 0))
+	}
+	return scene
+}
+
+// renderWith takes the scene for a job that is not instantaneous.
+func (j Job) renderWith(inRoom func(mics []room.Point) room.Scene) (*room.Recording, error) {
 	if err := j.Check(); err != nil {
 		return nil, err
 	}
-	if err := j.checkLength(time.Second * time.Duration(maxSamples/(j.Config.Rate*j.Config.Mics*(j.Talkers()+2)))); err != nil {
+	blocks := 2*j.Talkers() + j.Config.References + 2 // Each person's late echoes are kept apart.
+	if err := j.checkLength(time.Second * time.Duration(maxSamples/(j.Config.Rate*j.Config.Mics*blocks))); err != nil {
 		return nil, err
 	}
-	scene := room.Talkers(j.Talkers(), room.Ring(j.Config.Mics, 0.08), j.Length.Seconds())
-	if j.Instantaneous {
-		scene = room.Instantaneous(bleedMatrix(j.Config.Mics, j.Talkers()), j.Length.Seconds())
+	scene := room.Instantaneous(bleedMatrix(j.Config.Mics, j.Talkers()), j.Length.Seconds())
+	if !j.Instantaneous {
+		scene = inRoom(room.Ring(j.Config.Mics, 0.08))
 	}
 	scene.Rate = j.Config.Rate
 	return scene.Render()
 }
+
+// input returns what a separator hears: the microphones, and then any references.
+func input(rec *room.Recording) audio.Block { return slices.Concat(rec.Mix, rec.Reference) }
 
 // bleedMatrix returns gains, as [mic][source], in which source i is loudest at microphone i.
 func bleedMatrix(mics, sources int) [][]float64 {
@@ -91,9 +117,9 @@ func bleedMatrix(mics, sources int) [][]float64 {
 	return matrix
 }
 
-// Separate returns the tracks of a recording, aligned with it. It sets config's Rate and Mics.
+// Separate returns the tracks of a recording, aligned with it. It sets config's Rate, Mics and References.
 func Separate(ctx context.Context, config stream.Config, rec *room.Recording) (audio.Block, error) {
-	config.Rate, config.Mics = rec.Rate, len(rec.Mix)
+	config.Rate, config.Mics, config.References = rec.Rate, len(rec.Mix), len(rec.Reference)
 	separator, err := stream.New(config)
 	if err != nil {
 		return nil, err
@@ -105,6 +131,6 @@ func Separate(ctx context.Context, config stream.Config, rec *room.Recording) (a
 
 // replay runs the pipeline on a recording, as fast as it can.
 func replay(ctx context.Context, separator *stream.Separator, rec *room.Recording, tracks ...audio.Sink) error {
-	job := &stream.Job{Source: &tape{Block: rec.Mix, rate: rec.Rate}, Tracks: tracks}
+	job := &stream.Job{Source: &tape{Block: input(rec), rate: rec.Rate}, Tracks: tracks}
 	return cmp.Or(stream.Run(ctx, separator, job), ctx.Err())
 }

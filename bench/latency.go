@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
 )
@@ -31,9 +32,11 @@ type Latency struct {
 	Missed int `json:"missed_deadlines"`
 	Slow   int `json:"slow_blocks"`
 
-	Learner  Learner  `json:"learner"`
-	GC       GCPauses `json:"gc"`
-	Settling Settling `json:"settling"`
+	Learner Learner  `json:"learner"`
+	GC      GCPauses `json:"gc"`
+
+	// Settling is nil if the run was too short to judge: see ScoredPerTalker.
+	Settling *Settling `json:"settling"`
 }
 
 // Held reports whether every block and every filter was on time.
@@ -64,7 +67,7 @@ type GCPauses struct {
 }
 
 // loopLength is how much audio a long run repeats. The delay and the settling come from its first pass.
-const loopLength = 30 * time.Second
+const loopLength = time.Duration(room.Seats) * ScoredPerTalker
 
 // MeasureLatency feeds the job to a live separator in blocks of the given duration, each at the
 // moment that a sound card would deliver it. It takes as long as the job's audio.
@@ -87,7 +90,7 @@ func MeasureLatency(ctx context.Context, job Job, buffer time.Duration) (Latency
 	}
 	defer separator.Close()
 
-	card := newClockedCard(rec.Mix, rec.Mix.Frames()+toFrames(length-job.Length, rec.Rate), rec.Rate, toFrames(buffer, rec.Rate), separator)
+	card := newClockedCard(input(rec), rec.Mix.Frames()+toFrames(length-job.Length, rec.Rate), rec.Rate, toFrames(buffer, rec.Rate), separator)
 	var before, after runtime.MemStats
 	runtime.GC() // The simulator's garbage is not the separator's.
 	runtime.ReadMemStats(&before)
@@ -98,10 +101,12 @@ func MeasureLatency(ctx context.Context, job Job, buffer time.Duration) (Latency
 
 	l := card.timing()
 	l.GC, l.Learner = gcBetween(&before, &after), newLearner(separator.Stats().Learner)
-	if lag, found := findLag(sum(card.tracks.Block), card.beside.Block, rec.Rate, maxLag(job.Config)); found {
+	if lag, found := findLag(sum(card.tracks.Block), card.beside.Block[:len(rec.Mix)], rec.Rate, maxLag(job.Config)); found {
 		l.Delay = new(framesToMilliseconds(lag, rec.Rate))
 	}
-	l.Settling, err = findSettling(rec, card.tracks.Block)
+	if job.Length >= time.Duration(job.Talkers())*ScoredPerTalker {
+		l.Settling, err = findSettling(rec, card.tracks.Block)
+	}
 	return l, err
 }
 

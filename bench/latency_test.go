@@ -10,6 +10,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/ica/fca"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/stream/engine"
 )
@@ -57,8 +58,8 @@ func TestDelayComesFromTheSignalNotTheSetting(t *testing.T) {
 	if l.Delay == nil || *l.Delay != 21 {
 		t.Errorf("the delay is %v, want 21 ms", l.Delay)
 	}
-	if !l.Held() || l.Frames != 80 || l.Blocks != 596 || l.Settling.Seconds != nil {
-		t.Errorf("got %+v, want 596 blocks of 80 frames on time, and no separation", l)
+	if !l.Held() || l.Frames != 80 || l.Blocks != 596 || l.Settling != nil {
+		t.Errorf("got %+v, want 596 blocks of 80 frames on time, and too short a run to score", l)
 	}
 }
 
@@ -120,5 +121,14 @@ func TestCancelledMeasurementGivesNoFigures(t *testing.T) {
 	_, speedErr := MeasureSpeed(ctx, fixedJob(0, 0))
 	if !errors.Is(latencyErr, context.Canceled) || !errors.Is(speedErr, context.Canceled) {
 		t.Errorf("got %v and %v, want both cancelled", latencyErr, speedErr)
+	}
+}
+
+func TestAConversationWithAReferenceIsScoredOnceItIsLongEnough(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	config := stream.Config{Engine: fca.Engine, Rate: 16000, Mics: 4, References: 1, ExtraTracks: true}
+	l := onFakeClock(t, Job{Config: config, Length: 20 * time.Second})
+	if t.Logf("%+v", l.Settling); l.Delay == nil || *l.Delay > 10 || l.Settling.Seconds == nil || l.Settling.FinalSDR < l.Settling.MicSDR+6 {
+		t.Errorf("got %+v, want at most 10 ms of delay and 6 dB over the microphones", l)
 	}
 }

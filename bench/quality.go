@@ -5,14 +5,16 @@ import (
 	"context"
 	"time"
 
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/bench/metrics"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/stream"
 )
 
-// Quality is scored from WarmUp to the end of scenes that last sceneSeconds, before any voice repeats.
+// Quality is scored from WarmUp to the end of a scene, which comes before any voice repeats.
 const (
-	WarmUp       = 8 * time.Second
-	sceneSeconds = 23
+	WarmUp                            = 8 * time.Second
+	sceneSeconds, conversationSeconds = 23, 40
 )
 
 // A Room is a built-in scene.
@@ -21,11 +23,13 @@ type Room struct {
 	room.Scene
 }
 
-// Rooms returns the built-in scenes, at 16 kHz.
+// Rooms returns the built-in scenes, at 16 kHz: two conversations, and then sources that stand still and sound at once.
 func Rooms() []Room {
 	echoing := room.Talkers(2, room.Pair(), sceneSeconds)
 	echoing.Room = room.Room{Width: 7, Depth: 5.5, Height: 3, RT60: 0.6}
 	return []Room{
+		{"meeting", room.Conversation(3, room.Ring(6, 0.05), conversationSeconds, 1)},
+		{"laptop", room.Conversation(2, room.Pair(), conversationSeconds, 1)},
 		{"pair", room.Talkers(2, room.Pair(), sceneSeconds)},
 		{"echoing", echoing},
 		{"puck", room.Talkers(3, room.Puck(), sceneSeconds)},
@@ -54,7 +58,7 @@ type Score struct {
 	Engine string       `json:"engine"`
 	Delay  Milliseconds `json:"delay_ms"`
 	SDR    float64      `json:"sdr_db"`
-	SNR    float64      `json:"snr_db"`
+	SNR    float64      `json:"snr_db,omitzero"` // Only in still rooms.
 }
 
 // MeasureQuality runs each contender on the room.
@@ -63,24 +67,43 @@ func MeasureQuality(ctx context.Context, r Room, contenders []Contender) (Qualit
 	if err != nil {
 		return Quality{}, err
 	}
-	truth := rec.Truth(WarmUp.Seconds(), 0)
-	before, err := truth.Unseparated(rec.Mix)
+	before, err := micSDR(rec, WarmUp.Seconds())
 	if err != nil {
 		return Quality{}, err
 	}
-	quality := Quality{Room: r.Name, Mics: len(rec.Mix), Talkers: len(r.Sources), MicSDR: before.Mean().SDR}
+	quality := Quality{Room: r.Name, Mics: len(rec.Mix), Talkers: len(r.Sources), MicSDR: before}
 	for _, c := range contenders {
 		c.Config.Sources = cmp.Or(c.Config.Sources, quality.Talkers)
 		tracks, err := Separate(ctx, c.Config, rec)
 		if err != nil {
 			return Quality{}, err
 		}
-		scores, err := truth.SDR(tracks)
+		mean, err := score(rec, tracks, WarmUp.Seconds())
 		if err != nil {
 			return Quality{}, err
 		}
-		delay, mean := cmp.Or(c.Config.Delay, stream.DefaultDelay), scores.Mean()
+		delay := cmp.Or(c.Config.Delay, stream.DefaultDelay)
 		quality.Results = append(quality.Results, Score{c.Engine, milliseconds(delay), mean.SDR, mean.SNR})
 	}
 	return quality, nil
+}
+
+// score returns the mean over talkers, from some seconds on. People who move get only a scale-invariant SDR.
+func score(rec *room.Recording, tracks audio.Block, from float64) (metrics.Ratios, error) {
+	if len(rec.People) > 0 {
+		scores, err := rec.Conversation(from, 0).Score(tracks)
+		return metrics.Ratios{SDR: scores.SDR}, err
+	}
+	scores, err := rec.Truth(from, 0).SDR(tracks)
+	return scores.Mean(), err
+}
+
+// micSDR is like score, for each talker's best microphone.
+func micSDR(rec *room.Recording, from float64) (float64, error) {
+	if len(rec.People) > 0 {
+		scores, err := rec.Conversation(from, 0).Score(rec.Mix)
+		return scores.MicSDR, err
+	}
+	scores, err := rec.Truth(from, 0).Unseparated(rec.Mix)
+	return scores.Mean().SDR, err
 }

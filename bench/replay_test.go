@@ -9,6 +9,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/ica"
+	"github.com/demix-audio/demix/ica/fca"
 	"github.com/demix-audio/demix/ica/iva"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/stream/engine"
@@ -17,7 +18,7 @@ import (
 var engines = []struct {
 	name   string
 	engine engine.Engine
-}{{"iva", iva.Engine}, {"fastica", ica.FastICA}}
+}{{"fca", fca.Engine}, {"iva", iva.Engine}, {"fastica", ica.FastICA}}
 
 // benchmarkReplay separates 30 s, after change has had its way with them. It reports the whole
 // process's CPU seconds for each second of audio.

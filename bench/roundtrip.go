@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -37,8 +38,9 @@ type Loopback struct {
 
 // NewLoopback prepares the job's audio. That takes a while, so call it before opening devices.
 func NewLoopback(job Job) (*Loopback, error) {
-	job.Config.Live = true
-	rec, err := job.render()
+	job.Config.Live, job.Config.References = true, 0
+	// In a conversation, the track that is played would be silent for half of the time.
+	rec, err := job.renderWith(func(mics []room.Point) room.Scene { return room.Talkers(job.Talkers(), mics, job.Length.Seconds()) })
 	if err != nil {
 		return nil, err
 	}

@@ -13,10 +13,11 @@ import (
 
 // Speed is the cost of one job on one set of kernels.
 type Speed struct {
-	Mics    int    `json:"mics"`
-	Talkers int    `json:"talkers"`
-	Rate    int    `json:"rate_hz"`
-	Kernels string `json:"kernels"`
+	Mics       int    `json:"mics"`
+	Talkers    int    `json:"talkers"`
+	References int    `json:"references"`
+	Rate       int    `json:"rate_hz"`
+	Kernels    string `json:"kernels"`
 
 	// CPU is the seconds of processor time, over all threads, for each second of audio.
 	CPU float64 `json:"cpu_per_audio_second"`
@@ -54,7 +55,7 @@ func measureSpeed(ctx context.Context, job Job, rec *room.Recording) (Speed, err
 	defer separator.Close()
 	err = replay(ctx, separator, rec)
 	awaitLearner(ctx, separator, config.Rate)
-	speed := Speed{Mics: config.Mics, Talkers: job.Talkers(), Rate: config.Rate, Kernels: vec.Kernels()}
+	speed := Speed{Mics: config.Mics, Talkers: job.Talkers(), References: config.References, Rate: config.Rate, Kernels: vec.Kernels()}
 	speed.CPU = (process.CPUTime() - start).Seconds() / job.Length.Seconds()
 	speed.Memory = (liveHeap() - heap) / 1e6
 	runtime.KeepAlive(rec)

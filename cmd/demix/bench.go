@@ -27,7 +27,7 @@ func newBenchCommand() *cobra.Command {
 // benchFlags are shared by the instruments.
 type benchFlags struct {
 	separationFlags
-	json bool
+	json, reference bool
 }
 
 // attach gives cmd the shared flags, and has it print the report that measure returns.
@@ -48,13 +48,19 @@ func (f *benchFlags) attach(cmd *cobra.Command, measure func(*cobra.Command) (be
 	}
 }
 
+func (f *benchFlags) offerReference(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.reference, "reference", false, "add a loudspeaker that plays music, and cancel its echo")
+}
+
 // job returns a checked job, on audio of the kind that the engine is for.
 func (f *benchFlags) job(rate, mics int, length time.Duration) (bench.Job, error) {
 	config, err := f.config()
 	if err != nil {
 		return bench.Job{}, err
 	}
-	config.Rate, config.Mics = rate, mics
+	if config.Rate, config.Mics, config.ExtraTracks = rate, mics, true; f.reference {
+		config.References = 1
+	}
 	job := bench.Job{Config: config, Length: length, Instantaneous: f.engine == "fastica"}
 	if err := job.Check(); err != nil {
 		return bench.Job{}, usageError{err}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,7 +20,8 @@ type latencyFlags struct {
 	benchFlags
 	mics, rate       int
 	duration, buffer time.Duration
-	sweep            bool
+	sweep, check     bool
+	behind           bool // No block size was held.
 	input, output    string
 	verbose          bool
 }
@@ -29,14 +31,15 @@ func newLatencyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "latency",
 		Short: "Time the pipeline against a clock, or the round trip through a loop-back",
-		Long: `Latency feeds simulated talkers to the live pipeline in real time, and needs no device. It finds
-the delay from the signal, and reports the time per block, missed deadlines, late filters, garbage
-collection and how soon separation settles.
+		Long: `Latency feeds a simulated conversation to the live pipeline in real time, and needs no device. It
+finds the delay from the signal, and reports the time per block, missed deadlines, late filters,
+garbage collection and how soon separation settles.
 
 With --input and --output it instead times the round trip through those devices, beside a bare
 pass-through. Connect the output to the input first. It then plays speech, 20 dB below full scale.`,
 		Example: `  demix bench latency
   demix bench latency --sweep --mics 4 --rate 16000
+  demix bench latency --mics 4 --reference --duration 1m --check
   demix bench latency --input USB --output USB --buffer 5ms`,
 	}
 	flags := cmd.Flags()
@@ -45,13 +48,23 @@ pass-through. Connect the output to the input first. It then plays speech, 20 dB
 	flags.DurationVar(&f.duration, "duration", 10*time.Second, "length of each run")
 	flags.DurationVar(&f.buffer, "buffer", device.DefaultBuffer, "audio in one block")
 	flags.BoolVar(&f.sweep, "sweep", false, "try blocks of 2 to 40 ms, and name the smallest that this machine holds")
+	flags.BoolVar(&f.check, "check", false, "exit with 1 if this machine falls behind")
+	f.offerReference(cmd)
 	flags.StringVar(&f.input, "input", "", "`DEVICE` that hears the loop-back, as in 'demix devices'")
 	flags.StringVar(&f.output, "output", "", "`DEVICE` that plays the test signal")
 	flags.BoolVar(&f.verbose, "verbose", false, "show the sound drivers' own messages")
 	cmd.MarkFlagsRequiredTogether("input", "output")
 	cmd.MarkFlagsMutuallyExclusive("sweep", "buffer")
-	cmd.MarkFlagsMutuallyExclusive("sweep", "input")
+	for _, simulated := range []string{"sweep", "check", "reference"} {
+		cmd.MarkFlagsMutuallyExclusive(simulated, "input")
+	}
 	f.attach(cmd, f.measure)
+	cmd.PostRunE = func(*cobra.Command, []string) error {
+		if f.check && f.behind {
+			return errors.New("this machine fell behind")
+		}
+		return nil
+	}
 	return cmd
 }
 
@@ -64,7 +77,8 @@ func (f *latencyFlags) measure(cmd *cobra.Command) (benchreport.Report, error) {
 		return nil, err
 	}
 	setup := benchreport.Setup{
-		Machine: bench.ThisMachine(), Engine: f.engine, Mics: f.mics, Talkers: job.Talkers(), Rate: f.rate, Delay: float64(f.delay) / float64(time.Millisecond),
+		Machine: bench.ThisMachine(), Engine: f.engine, Mics: f.mics, Talkers: job.Talkers(), References: job.Config.References,
+		Rate: f.rate, Delay: float64(f.delay) / float64(time.Millisecond),
 	}
 	if cmd.Flags().Changed("input") {
 		return f.measureRoundTrip(cmd, job, setup)
@@ -85,5 +99,6 @@ func (f *latencyFlags) measure(cmd *cobra.Command) (benchreport.Report, error) {
 			report.Smallest = &run.Deadline
 		}
 	}
+	f.behind = report.Smallest == nil
 	return report, nil
 }

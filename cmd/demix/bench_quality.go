@@ -30,7 +30,8 @@ func newQualityCommand() *cobra.Command {
 		Use:   "quality",
 		Short: "Measure SDR on built-in simulated rooms, over engines and delays",
 		Long: `Quality separates synthetic voices in simulated rooms as live would, and scores the tracks once
-the engine has had 8 s to learn. It tries both engines and several delays, unless --engine or --delay
+the engine has had 8 s to learn. In meeting and laptop people take turns and move; in the other rooms they
+stand still and talk at once. It tries every engine and several delays, unless --engine or --delay
 picks one. To measure your own audio, use 'demix mix' and 'demix score'.`,
 		Example: `  demix bench quality
   demix bench quality --engine iva --delay 20ms --postfilter

@@ -21,8 +21,8 @@ func newSpeedCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "speed",
 		Short: "Measure CPU time and memory, on vector and plain kernels",
-		Long: `Speed separates simulated talkers as fast as it can, for each number of microphones and each rate.
-Without --sources it tries 2 talkers, and 4 where there are enough microphones.
+		Long: `Speed separates a simulated conversation as fast as it can, for each number of microphones and each
+rate. Without --sources it tries 2 talkers, and 4 from four microphones up, and lets the engine count them.
 
 CPU is processor seconds per second of audio, over all threads: 0.25 is a quarter of one core.
 Memory is the heap that the separator holds.`,
@@ -33,6 +33,7 @@ Memory is the heap that the separator holds.`,
 	flags.IntSliceVar(&f.mics, "mics", []int{2, 4, 8}, "`LIST` of numbers of microphones")
 	flags.IntSliceVar(&f.rates, "rate", []int{16000, 48000}, "`LIST` of sample rates in Hz")
 	flags.DurationVar(&f.duration, "duration", 20*time.Second, "audio in each run")
+	f.offerReference(cmd)
 	f.attach(cmd, f.measure)
 	flags.Lookup("sources").Usage = "number of talkers and tracks (default: 2 and 4)"
 	return cmd
@@ -68,13 +69,11 @@ func (f *speedFlags) jobs(micsChosen bool) (jobs []bench.Job, err error) {
 			case f.sources == 0:
 				talkers = []int{2, 4}
 			}
-			for _, sources := range talkers {
-				flags := f.benchFlags
-				flags.sources = sources
-				job, err := flags.job(rate, mics, f.duration)
-				if err != nil {
-					return nil, err
-				}
+			job, err := f.job(rate, mics, f.duration)
+			if err != nil {
+				return nil, err
+			}
+			for _, job.People = range talkers {
 				jobs = append(jobs, job)
 			}
 		}

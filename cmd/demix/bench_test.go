@@ -4,10 +4,15 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/ica"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/internal/ui/benchreport"
+	"github.com/demix-audio/demix/stream/engine"
 )
 
 func TestBenchLatencyReportsTheDelayAndEveryBlock(t *testing.T) {
@@ -17,7 +22,8 @@ func TestBenchLatencyReportsTheDelayAndEveryBlock(t *testing.T) {
 		t.Errorf("got %+v", report)
 	}
 	var text strings.Builder
-	if err := report.Print(&text); err != nil || !strings.Contains(text.String(), "Measured delay") {
+	if err := report.Print(&text); err != nil || !strings.Contains(text.String(), "Measured delay") ||
+		!strings.Contains(text.String(), "too short to judge quality") || strings.Contains(text.String(), "SDR") {
 		t.Errorf("the table is %q, %v", &text, err)
 	}
 }
@@ -59,13 +65,52 @@ func TestBenchRefusesBadSettingsBeforeRunning(t *testing.T) {
 		"output":          "latency --input 1",
 		"buffer":          "latency --buffer 1s",
 		"duration":        "latency --duration 100h",
-		"microphones":     "speed --mics 2 --sources 3",
+		"microphones":     "speed --mics 2 --sources 3 --engine iva",
 		"sample rate":     "speed --rate 16000,0",
+		"loudspeaker":     "speed --reference --engine fastica",
+		"check":           "latency --check --input 1 --output 1",
 		"no room":         "quality --rooms cave",
 		"delay":           "quality --delays 5ms,5s",
 		"no engine":       "quality --engine magic",
 		".svg":            "quality --plot q.gif",
 	} {
 		demix(t, strings.Fields("bench "+line)...).fails(t, exitUsage, words)
+	}
+}
+
+func TestBenchLatencyCheckFailsOnlyWhenTheMachineFallsBehind(t *testing.T) {
+	var thinking time.Duration
+	engines["slow"] = func(spec engine.Spec) (engine.Learner, error) {
+		learner, err := ica.FastICA(spec)
+		return slowLearner{learner, thinking}, err
+	}
+	defer delete(engines, "slow")
+	args := strings.Fields("bench latency --engine slow --duration 2s --rate 8000")
+	synctest.Test(t, func(t *testing.T) { // Time passes only while every goroutine sleeps.
+		demix(t, append(args, "--check")...).succeeds(t)
+		thinking = time.Second
+		demix(t, args...).succeeds(t)
+		if o := demix(t, append(args, "--check")...); o.code != exitFailure || !strings.Contains(o.stdout, "Late filters") {
+			t.Errorf("got %+v, want the table and a failure", o)
+		}
+		time.Sleep(time.Minute) // Lets the learners finish.
+	})
+}
+
+type slowLearner struct {
+	engine.Learner
+	thinking time.Duration
+}
+
+func (l slowLearner) Learn(mics audio.Block, usable []bool) *engine.Filter {
+	time.Sleep(l.thinking)
+	return l.Learner.Learn(mics, usable)
+}
+
+func TestBenchQualityScoresAConversation(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	room := decodeJSON[benchreport.Quality](t, "bench", "quality", "--rooms", "meeting", "--engine", defaultEngine, "--delay", "10ms").Rooms[0]
+	if t.Logf("%+v", room); room.Results[0].SDR < room.MicSDR+10 {
+		t.Error("want 10 dB over the microphones")
 	}
 }

@@ -17,16 +17,25 @@ type Report interface {
 
 // A Setup says what a run separated, and where.
 type Setup struct {
-	Machine bench.Machine `json:"machine"`
-	Engine  string        `json:"engine"`
-	Mics    int           `json:"mics"`
-	Talkers int           `json:"talkers"`
-	Rate    int           `json:"rate_hz"`
-	Delay   float64       `json:"delay_setting_ms"`
+	Machine    bench.Machine `json:"machine"`
+	Engine     string        `json:"engine"`
+	Mics       int           `json:"mics"`
+	Talkers    int           `json:"talkers"`
+	References int           `json:"references"`
+	Rate       int           `json:"rate_hz"`
+	Delay      float64       `json:"delay_setting_ms"`
 }
 
 func (s Setup) describe() string {
-	return fmt.Sprintf("Job: %s engine, %d microphones, %d talkers, %d Hz, --delay %gms", s.Engine, s.Mics, s.Talkers, s.Rate, s.Delay)
+	return fmt.Sprintf("Job: %s engine, %d microphones, %d talkers%s, %d Hz, --delay %gms",
+		s.Engine, s.Mics, s.Talkers, playback(s.References), s.Rate, s.Delay)
+}
+
+func playback(references int) string {
+	if references == 0 {
+		return ""
+	}
+	return ", a loudspeaker with its reference"
 }
 
 // row adds a label and a cell for each item.

@@ -3,6 +3,7 @@ package benchreport
 import (
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/demix-audio/demix/bench"
 	"github.com/demix-audio/demix/internal/ui/console"
@@ -36,8 +37,6 @@ var latencyRows = []struct {
 	{"Late filters", func(l bench.Latency) string { return fmt.Sprint(l.Learner.Late) }},
 	{"GC cycles", func(l bench.Latency) string { return fmt.Sprint(l.GC.Cycles) }},
 	{"  longest pause, ms", func(l bench.Latency) string { return fmt.Sprintf("%.3f", l.GC.Longest) }},
-	{"Settled after, s", func(l bench.Latency) string { return formatOr("%.1f", l.Settling.Seconds, "never") }},
-	{"  final SDR, dB", func(l bench.Latency) string { return fmt.Sprintf("%.1f", l.Settling.FinalSDR) }},
 }
 
 // Print writes the table.
@@ -47,6 +46,7 @@ func (r Latency) Print(w io.Writer) error {
 	for _, line := range latencyRows {
 		row(t, line.name, r.Runs, line.cell)
 	}
+	r.printSettling(t)
 	switch {
 	case r.Smallest == nil:
 		t.Row("\nThis machine fell behind. For missed deadlines, raise --buffer or close other programs.")
@@ -57,6 +57,16 @@ func (r Latency) Print(w io.Writer) error {
 		t.Row("\nThis machine held every deadline. --sweep looks for a smaller block.")
 	}
 	return t.Flush()
+}
+
+func (r Latency) printSettling(t console.Table) {
+	if r.Runs[0].Settling == nil {
+		t.Row("\nThe run was too short to judge quality: that takes --duration %v.", time.Duration(r.Talkers)*bench.ScoredPerTalker)
+		return
+	}
+	row(t, "Settled after, s", r.Runs, func(l bench.Latency) string { return formatOr("%.1f", l.Settling.Seconds, "never") })
+	row(t, "  final SDR, dB", r.Runs, func(l bench.Latency) string { return fmt.Sprintf("%.1f", l.Settling.FinalSDR) })
+	row(t, "  at the best microphone", r.Runs, func(l bench.Latency) string { return fmt.Sprintf("%.1f", l.Settling.MicSDR) })
 }
 
 func formatOr[T any](format string, value *T, absent string) string {

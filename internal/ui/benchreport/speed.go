@@ -17,7 +17,7 @@ type Speed struct {
 
 // Print writes the table.
 func (r Speed) Print(w io.Writer) error {
-	console.Printf(w, "Job: %s engine, %g s of audio\n\n", r.Engine, r.Seconds)
+	console.Printf(w, "Job: %s engine, %g s of audio%s\n\n", r.Engine, r.Seconds, playback(r.Runs[0].References))
 	t := console.NewTable(w)
 	t.Row("Rate Hz\tMics\tTalkers\tKernels\tCPU s/s\tTimes real time\tMemory MB")
 	for _, s := range r.Runs {
