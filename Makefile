@@ -11,7 +11,10 @@ TEST_TOOLS := pulseaudio pulseaudio-utils libasound2-plugins pipewire-pulse wire
 # ./... leaves out folders named testdata.
 PACKAGES := ./... ./testdata
 KERNEL_PACKAGES = $(shell go list -f '{{if .SFiles}}{{.ImportPath}}{{end}}' ./...)
-INTERNAL_KERNELS = $(filter github.com/demix-audio/demix/internal/%,$(KERNEL_PACKAGES))
+# These test little but their kernels. The others also run whole scenes.
+SMALL_KERNELS := ./internal/kernel/... ./internal/dsp/convolve
+# These have no assembly of their own, but do their work in the kernels.
+KERNEL_USERS := ./ica/fca ./internal/dsp/floor ./internal/dsp/health ./internal/dsp/limiter
 
 .PHONY: build demo test test-arm64 lint install uninstall dist clean
 .NOTPARALLEL:
@@ -29,16 +32,16 @@ test:
 	@$(NEED) $(BUILD_TOOLS) $(TEST_TOOLS)
 	CGO_ENABLED=1 go test -tags portaudio $(PACKAGES)
 	CGO_ENABLED=1 go test -tags portaudio -race -timeout 30m -gcflags=all=-d=checkptr=0 $(PACKAGES)
-	go test -tags noasm $(KERNEL_PACKAGES)
+	go test -tags noasm $(KERNEL_PACKAGES) $(KERNEL_USERS)
 
-# The NEON kernels and one whole separation, under emulation. An engine's other tests would take minutes there.
+# The NEON kernels and a whole separation by each engine, under emulation. Their other tests would take minutes there.
 test-arm64: export GOARCH = arm64
 test-arm64: export CGO_ENABLED = 0
 test-arm64:
 	@$(NEED) qemu-user
-	go test -exec qemu-aarch64 $(INTERNAL_KERNELS)
-	go test -exec qemu-aarch64 -run 'Formula|Kernel' $(filter-out $(INTERNAL_KERNELS),$(KERNEL_PACKAGES))
-	go test -exec qemu-aarch64 -run 'BothKernelSetsSeparate/neon' -v ./ica/iva
+	go test -exec qemu-aarch64 $(SMALL_KERNELS)
+	go test -exec qemu-aarch64 -run 'Formula|Kernels' ./ica ./internal/dsp/echo
+	go test -exec qemu-aarch64 -run 'BothKernelSets/neon' -v ./internal/dsp/echo ./ica/iva ./ica/fca ./stream
 
 lint:
 	@$(NEED) $(BUILD_TOOLS)

@@ -10,6 +10,7 @@ import (
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/ica"
+	"github.com/demix-audio/demix/ica/fca"
 	"github.com/demix-audio/demix/ica/iva"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
@@ -18,7 +19,7 @@ import (
 )
 
 // realEngines are held to the promise that no sound is lost.
-var realEngines = map[string]engine.Engine{"iva": iva.Engine, "fastica": ica.FastICA}
+var realEngines = map[string]engine.Engine{"fca": fca.Engine, "iva": iva.Engine, "fastica": ica.FastICA}
 
 // deaf returns an engine that puts out nothing at all.
 func deaf() engine.Engine { return (&dealer{known: true}).engine() }

@@ -10,7 +10,9 @@ import (
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/ica"
+	"github.com/demix-audio/demix/ica/fca"
 	"github.com/demix-audio/demix/ica/iva"
+	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/stream/engine"
 )
@@ -141,4 +143,15 @@ func TestPostfilterTradesLittleDistortionForLessLeakage(t *testing.T) {
 			t.Errorf("offline %v: want 5 dB more SIR for at most 1.5 dB of SDR", offline)
 		}
 	}
+}
+
+func TestBothKernelSetsSeparateAConversation(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	recording := roomtest.Render(t, room.Gathering(room.Pair(), 8, room.Person(0, 0.5, 3, 6, 8), room.Person(1, 3.2, 7)))
+	vectest.EachKernelSet(t, func(t *testing.T) {
+		scores := recording.Turns(pushAligned(newSeparator(t, stream.Config{Engine: fca.Engine}), recording.Mix), 0, 0)
+		if t.Logf("%.1f dB, from %.1f dB", scores.SDR, scores.MicSDR); scores.SDR < scores.MicSDR+8 {
+			t.Error("want 8 dB more")
+		}
+	})
 }

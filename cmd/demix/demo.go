@@ -13,10 +13,10 @@ func newDemoCommand() *cobra.Command {
 	c := session.Config{Engine: defaultEngine, Separation: stream.Config{Engine: engines[defaultEngine]}}
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Separate two built-in voices in a simulated room",
-		Long: `Demo has two synthetic voices talk at once in a simulated office with two microphones. It
-separates them as live would, writes the mix, the true sources and the tracks, and scores them.
-It also writes report.html, a page that shows and plays the result.`,
+		Short: "Separate a built-in conversation in a simulated room",
+		Long: `Demo has two synthetic voices take turns, interrupt and sway their heads in a simulated room with
+two microphones. It separates them as live would, writes the mix, the true sources and the tracks, and
+scores them. It also writes report.html, a page that shows and plays the result.`,
 		Example: `  demix demo
   demix demo -o listen --force`,
 		Args: cobra.NoArgs,

@@ -17,7 +17,7 @@ import (
 )
 
 // DemoSeconds ends the demo before either voice repeats.
-const DemoSeconds = 25
+const DemoSeconds = 30
 
 var demoScoring = fmt.Sprintf("SDR is the voice against all else, at its best microphone and in its track, from %v on.", bench.WarmUp)
 
@@ -28,15 +28,15 @@ type demo struct {
 	before, after metrics.Scores
 }
 
-// Demo separates built-in voices into the folder c.Out, with a report, and prints their scores.
+// Demo separates a conversation of built-in voices into the folder c.Out, with a report, and prints their scores.
 // If ctx ends, it returns ctx's error.
 func Demo(ctx context.Context, c Config) error {
-	scene, err := room.Talkers(2, room.Pair(), DemoSeconds).Render()
+	scene, err := room.Conversation(2, room.Pair(), DemoSeconds, 1).Render()
 	if err != nil {
 		return err
 	}
 	c.Separation.Sources, c.Encoding, c.Report = len(scene.Images), new(audio.Int16), true
-	s, err := newSession(c, input{Source: bench.Play(scene.Mix, scene.Rate), names: []string{"Two voices in a simulated room"}})
+	s, err := newSession(c, input{Source: bench.Play(scene.Mix, scene.Rate), names: []string{"A conversation in a simulated room"}})
 	if err != nil {
 		return err
 	}
@@ -84,14 +84,14 @@ func (d *demo) score(tracks audio.Block, page *report.Report) (err error) {
 func (d *demo) print() error {
 	console.Notes(d.Stderr, d.fileNotes)
 	t := console.NewTable(d.Stdout)
-	t.Row("Separated two voices that talk at once in a simulated room, with %v of delay.\n", d.latency())
+	t.Row("Separated two people who take turns, interrupt and move in a simulated room, with %v of delay.\n", d.latency())
 	t.Row("Voice\tSDR before\tSDR after\tTrack")
 	for i, score := range d.after {
 		t.Row("%d\t%5.1f dB\t%5.1f dB\t%s", i+1, d.before[i].SDR, score.SDR, output.Numbered(d.Out, "track", score.Track))
 	}
 	t.Row("Mean\t%5.1f dB\t%5.1f dB\t", d.before.Mean().SDR, d.after.Mean().SDR)
 	t.Row("\n%s", demoScoring)
-	t.Row("Listen to %s, then to each track: the other voice fades as demix learns the room.", filepath.Join(d.Out, scenefile.MixName))
+	t.Row("Listen to %s, then to each track: it keeps one person, also where both speak.", filepath.Join(d.Out, scenefile.MixName))
 	t.Row("Or open %s in a browser, to see them and switch between them.", filepath.Join(d.Out, report.Name))
 	return t.Flush()
 }

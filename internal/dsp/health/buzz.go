@@ -4,15 +4,17 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/framer"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-// Lengths in cells of 1 ms. Any period of up to shortestLag has a multiple between the two lags.
+// Lengths in cells of 0.5 ms. Any period of up to shortestLag has a multiple between the two lags. Slower
+// bursts may be a drum, and are kept.
 const (
-	cellsPerSecond          = 1000
+	cellsPerSecond          = 2000
 	buzzCells               = 1024
 	shortestLag, longestLag = 128, 256
 )
@@ -32,7 +34,7 @@ const (
 )
 
 // buzzTest finds channels with short, regular bursts that no other channel has, as from a phone's radio
-// or a bad USB cable. No voice keeps its pitch and level for a whole second.
+// or a bad USB cable. No voice keeps its pitch and level for half a second.
 type buzzTest struct {
 	cell     *framer.Framer
 	energies *stft.History // [mic][cell]
@@ -63,7 +65,7 @@ func (t *buzzTest) hear(step audio.Block) {
 
 // buzzes judges a channel after a step of some seconds.
 func (t *buzzTest) buzzes(m int, seconds float64) bool {
-	if t.left[m] -= seconds; t.bursts(m) && t.periodic() {
+	if t.left[m] -= seconds; t.bursts(m) && t.periodic(m) {
 		t.left[m] = buzzHold
 	}
 	return t.left[m] > 0
@@ -95,16 +97,37 @@ func (t *buzzTest) bursts(m int) bool {
 	return plane.Sum(t.sorted[:buzzCells/2]) < mostLull*total
 }
 
-// periodic uses up t.excess.
-func (t *buzzTest) periodic() bool {
+// periodic reports whether t.excess repeats, at a lag at which no channel but m does. A low note pulses
+// too, but on every microphone. It uses up t.excess.
+func (t *buzzTest) periodic(m int) bool {
+	contrasts := t.contrasts(t.excess)
+	best := slices.Max(contrasts)
+	if !(best > buzzContrast) {
+		return false
+	}
+	lag := slices.Index(contrasts, best)
+	for other := range t.left {
+		if other != m && t.contrasts(t.energies.Last(other, buzzCells))[lag] > buzzContrast/3 {
+			return false
+		}
+	}
+	return true
+}
+
+// contrasts returns how much better the amplitude of some cells correlates at each lag than at the median one.
+func (t *buzzTest) contrasts(energies []float32) []float32 {
+	const lags = longestLag - shortestLag
 	x := t.excess
-	plane.Sqrt(x, x)
+	plane.Sqrt(x, energies)
 	plane.Affine(x, x, 1, -plane.Sum(x)/buzzCells)
-	latest, correlations := x[longestLag:], t.sorted[:longestLag-shortestLag]
+	latest, correlations, sorted := x[longestLag:], t.sorted[:lags], t.sorted[lags:2*lags]
+	own := vec.Dot(latest, latest) + floor.Silence
 	for i := range correlations {
 		earlier := x[i:][:len(latest)]
-		correlations[i] = 2 * vec.Dot(latest, earlier) / (vec.Dot(latest, latest) + vec.Dot(earlier, earlier))
+		correlations[i] = 2 * vec.Dot(latest, earlier) / (own + vec.Dot(earlier, earlier))
 	}
-	slices.Sort(correlations)
-	return correlations[len(correlations)-1]-correlations[len(correlations)/2] > buzzContrast
+	copy(sorted, correlations)
+	slices.Sort(sorted)
+	plane.Affine(correlations, correlations, 1, -sorted[lags/2])
+	return correlations
 }

@@ -355,14 +355,44 @@ func addBursts(x []float32, period, level float64) {
 }
 
 func TestRegularBurstsAreFoundAtAnyPeriod(t *testing.T) {
-	for _, period := range []float64{0.004615, 0.01, 0.022, 0.06, 0.1024} { // The first is a phone's, and the last a router's.
+	for _, period := range []float64{0.004615, 0.01, 0.022, 0.06} { // The first is a phone's.
 		mics := puck()
 		addBursts(mics[2][:20*step], period, 0.2)
 		o := examine(mics, step)
-		if got := o.unusable[2]; len(got) == 0 || got[0] > 5 || !slices.Equal(got, span(got[0], got[0]+len(got))) || got[0]+len(got) < 20 {
+		if got := o.unusable[2]; len(got) == 0 || got[0] > 3 || !slices.Equal(got, span(got[0], got[0]+len(got))) || got[0]+len(got) < 20 {
 			t.Errorf("a period of %v s: left out in steps %v", period, got)
 		}
 		o.expectOnly(t, Fault{Mic: 2, Kind: Buzz})
+	}
+}
+
+func TestADrumIsNoFault(t *testing.T) {
+	mics := puck()
+	addBursts(mics[2], 0.125, 0.2)
+	examine(mics, step).expectOnly(t)
+}
+
+func TestNotesAreNoBursts(t *testing.T) {
+	sounds := [][]float32{room.Music(seconds, rate, 1), room.Music(seconds, rate, 2)}
+	for _, hz := range []float64{41, 65, 98, 147, 220, 330} {
+		for _, harmonics := range []float64{1, 8} {
+			note := make([]float32, steps*step)
+			for i := range note {
+				for n := 1.0; n <= harmonics; n++ {
+					note[i] += float32(math.Cos(2 * math.Pi * n * hz * float64(i) / rate))
+				}
+			}
+			sounds = append(sounds, note)
+		}
+	}
+	for i, sound := range sounds {
+		for _, mics := range [][]room.Point{room.Pair(), room.CloseMics(2)} {
+			scene := room.Talkers(1, mics, 4)
+			scene.Sources[0].Sound = sound
+			if faults := examine(render(scene), step).faults; len(faults) > 0 {
+				t.Errorf("sound %d at %v: %+v", i, mics, faults)
+			}
+		}
 	}
 }
 
