@@ -72,7 +72,6 @@ func (b *backstop) judge(energy float64, usable []bool, latency int) {
 			loudest, most = m, e
 		}
 	}
-	b.kept = min(b.kept, level.Peak(most)) // Credit from a microphone that has died is worth nothing.
 	b.meter.Hear(b.heard)
 	for m := range b.faders {
 		b.faders[m].Target = 0

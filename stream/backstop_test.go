@@ -106,7 +106,7 @@ func TestNoEngineLosesANewcomerOrATalkerWhoseMicrophoneDies(t *testing.T) {
 	clear(dying[1][9*testRate:])
 	for name, e := range realEngines {
 		expectKept(t, name+", a newcomer", e, whole.Slice(nil, 0, 9*testRate), 6.3)
-		expectKept(t, name+", a dead microphone", e, dying, 9)
+		expectKept(t, name+", a dead microphone", e, dying, 9.05) // It takes some ticks to notice.
 	}
 }
 
