@@ -117,7 +117,7 @@ func (c *chooser) endTick(e evidence, reserved []bool) {
 		return
 	}
 	c.compare()
-	c.trusted = (c.status.misfit < mostMisfit || e.still && c.status.misfit < stillMisfit) && c.voices() >= max(2, e.speakers)
+	c.trusted = (c.status.misfit < mostMisfit || e.still && c.status.misfit < stillMisfit) && c.voices() >= max(2, min(e.speakers, len(c.routes)))
 	for k, track := range c.order {
 		c.trusted = c.trusted && !(reserved[track] && c.status.mics[k] >= 0)
 	}
@@ -164,7 +164,7 @@ func (c *chooser) endStep(model *linearModel) {
 	if !c.status.awake {
 		return
 	}
-	const loyalty, firstFree = 0.3, 1e-3
+	const loyalty, firstFree = 2, 1e-3 // An output that is playing keeps its track.
 	tracks := len(c.routes)
 	for i, cross := range c.cross {
 		k, track := i/tracks, i%tracks

@@ -104,6 +104,7 @@ func (k *keeper) readSource(body *bytes.Reader, src *learned, slot int) error {
 	}
 	src.mic, src.track, src.spoken = int(stored.Mic), int(stored.Track), float64(stored.Spoken)
 	src.place = place{position{stored.Delays, stored.Gains}, placeMemory}
+	src.anchor = src.place
 	for i, v := range rounded {
 		src.sum.At(i / k.bins)[i%k.bins] = float32(v) / unit * trace[i%k.bins]
 	}

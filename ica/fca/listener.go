@@ -65,7 +65,10 @@ func (l *listener) listen() bool {
 			l.floor.Hear(l.frame.power)
 		}
 		l.judge.hear(l.frame)
-		l.try()
+		if !holding {
+			l.try()
+			l.hearVoices()
+		}
 	}
 	for _, src := range l.placed() {
 		if l.judge.speaks(src) {
@@ -84,13 +87,7 @@ func (l *listener) look() {
 	if !l.locator.locate(&seen, l.onsets.sum) {
 		return
 	}
-	var owner *source
-	least := float32(samePlace)
-	for _, src := range l.placed() {
-		if d := src.place.distance(&seen.position, l.mics); d < least {
-			owner, least = src, d
-		}
-	}
+	owner := l.owner(&seen.position, nil)
 	l.outlook.sight(&seen, l.mics)
 	if l.trace != nil {
 		l.trace(Event{l.clock, "sighting", -1, float64(seen.weight), seen.Delays, seen.Gains})
@@ -100,7 +97,8 @@ func (l *listener) look() {
 		l.nominate()
 		return
 	}
-	owner.place.add(&seen, l.mics)
+	owner.place.add(&seen, placeMemory, l.mics)
+	owner.anchor.add(&seen, anchorMemory, l.mics)
 	if owner.stale = true; owner.state == candidate {
 		l.refresh(owner)
 	}

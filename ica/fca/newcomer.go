@@ -2,16 +2,15 @@ package fca
 
 import "slices"
 
-// A trial decides whether a candidate is a talker. It must explain the sound better than the known sources
-// can, which an echo of one of them does not, and it must be a voice.
+// A trial decides whether a candidate is real. It must explain the sound better than the known sources
+// can, which an echo of one of them does not.
 type trial struct {
 	source *source // Nil while there is no candidate.
 	others []*source
 	priors priors // Of the mixture without it.
 
-	gain   float64 // Bit-seconds, as a cumulative sum test.
-	voiced float64 // Seconds.
-	idle   float64 // Seconds since gain last rose.
+	gain float64 // Bit-seconds, as a cumulative sum test.
+	idle float64 // Seconds since gain last rose.
 }
 
 // nominate puts the strongest stray place on trial, unless a likelier one is.
@@ -23,7 +22,7 @@ func (l *listener) nominate() {
 	l.dismiss()
 	src := l.all[slices.IndexFunc(l.all[:], func(s *source) bool { return s.state == vacant })]
 	src.start(candidate)
-	src.place, best.Weight = *best, 0
+	src.place, src.anchor, best.Weight = *best, *best, 0
 	src.mic = l.micFor(src)
 	l.list()
 	l.refresh(src)
@@ -61,15 +60,10 @@ func (l *listener) try() {
 	t.gain, t.idle = max(0, t.gain+(gain-gainDrift)*seconds), t.idle+seconds
 	if gain > gainDrift {
 		t.idle = 0
-		depth := l.voicing.measure(l.frame.power, j.share.At(t.source.slot), l.floor.Power)
-		if depth > leastVoicing {
-			t.voiced += seconds
-		}
 		l.note("gain", t.source, gain)
-		l.note("voicing", t.source, float64(depth))
 	}
 	switch {
-	case t.gain > enoughGain && t.voiced >= voicedSeconds:
+	case t.gain > enoughGain:
 		l.admit()
 	case t.idle > candidateSeconds:
 		l.dismiss()
@@ -79,12 +73,12 @@ func (l *listener) try() {
 // gainScale is about how the evidence in a cell grows with the microphones.
 func (l *listener) gainScale() float64 { return float64(sqrt(float32(max(1, l.heard-1)))) }
 
-// admit makes the candidate a talker, or finds that it is one who has moved.
+// admit makes the candidate a thing, or finds that it is someone who has moved.
 func (l *listener) admit() {
 	src := l.trial.source
-	if known, distance := l.nearest(&src.place.position, nil); known != nil && distance < sameTalker {
-		l.note("moved", known, float64(distance))
-		known.place, known.stale = src.place, true
+	if known := l.owner(&src.place.position, src); known != nil {
+		l.note("moved", known, float64(known.place.distance(&src.place.position, l.mics)))
+		known.place.position, known.stale = src.place.position, true
 		l.dismiss()
 		return
 	}
@@ -92,19 +86,55 @@ func (l *listener) admit() {
 	if len(l.placed()) > mostTalkers {
 		l.retire()
 	}
-	src.state, src.lastSpoke = talker, l.clock
-	src.mic = l.micFor(src)
-	l.assign(src)
+	src.state, src.lastSpoke = thing, l.clock
 	l.lessons.catchUp(l.history, src)
-	l.note("talker", src, float64(src.track))
+	l.note("thing", src, 0)
 }
 
-// retire forgets the talker who has said least for the time since they last spoke.
+// hearVoices makes a talker of each thing that has sounded like a voice, and forgets those that have fallen silent.
+func (l *listener) hearVoices() {
+	for _, src := range l.placed() {
+		if src.state == talker {
+			continue
+		}
+		l.weighVoice(src)
+		switch {
+		case src.state == candidate:
+		case src.voiced >= voicedSeconds:
+			src.state, src.mic = talker, l.micFor(src)
+			l.assign(src)
+			l.note("talker", src, float64(src.track))
+		case l.clock-src.lastSpoke > thingSeconds:
+			src.state = vacant
+			l.list()
+			return
+		}
+	}
+}
+
+// weighVoice runs a cumulative sum test over the frames in which a source sounds.
+func (l *listener) weighVoice(src *source) {
+	if l.judge.now[src.slot] < voicedShare {
+		return
+	}
+	peak, seconds := l.voicing.measure(l.frame.power, l.judge.share.At(src.slot), l.floor.Power), l.judgeSeconds()
+	if l.note("voicing", src, float64(peak)); peak < leastVoicing {
+		seconds *= -unvoicedCost
+	}
+	src.voiced = min(max(src.voiced+seconds, -mostDoubt), mostDoubt)
+}
+
+// retire forgets a thing if it can, and else the talker who has said least for the time since they last spoke.
 func (l *listener) retire() {
 	var least *source
-	worth := func(s *source) float64 { return s.spoken / (1 + l.clock - s.lastSpoke) }
+	worth := func(s *source) float64 {
+		if s.state == thing {
+			return s.lastSpoke - l.clock
+		}
+		return s.spoken / (1 + l.clock - s.lastSpoke)
+	}
 	for _, src := range l.placed() {
-		if src.state == talker && (least == nil || worth(src) < worth(least)) {
+		if src.state != candidate && (least == nil || worth(src) < worth(least)) {
 			least = src
 		}
 	}

@@ -27,7 +27,7 @@ func (o *outlook) roomless() bool { return o.flat.Weight > 10 && o.flat.Value > 
 func (j *judge) overlapping() bool {
 	sounding := 0
 	for _, src := range j.placed() {
-		if j.lately[src.slot] > overlapShare {
+		if j.lately[src.slot] > overlapShare && (src.state == talker || !j.spec.CountTalkers) {
 			sounding++
 		}
 	}

@@ -7,8 +7,8 @@ type place struct {
 }
 
 // add moves the place towards a sighting.
-func (p *place) add(s *sighting, mics int) {
-	p.Weight = min(p.Weight+s.weight, max(s.weight, placeMemory))
+func (p *place) add(s *sighting, memory float32, mics int) {
+	p.Weight = min(p.Weight+s.weight, max(s.weight, memory))
 	p.approach(&s.position, s.weight/p.Weight, mics)
 }
 
@@ -28,7 +28,7 @@ func (ps *strayPlaces) add(s *sighting, mics int) {
 		}
 	}
 	if nearest != nil {
-		nearest.add(s, mics)
+		nearest.add(s, placeMemory, mics)
 	} else {
 		*faintest = place{s.position, s.weight}
 	}

@@ -73,6 +73,18 @@ func (s *scene) nearest(p *position, apart *source) (nearest *source, distance f
 	return nearest, distance
 }
 
+// owner returns the source, apart from one, that can have got to a position, or nil. A walker reaches further.
+func (s *scene) owner(p *position, apart *source) (owner *source) {
+	least := float32(1)
+	for _, src := range s.placed() {
+		reach := min(mostReach, samePlace+walkReach*src.place.distance(&src.anchor.position, s.mics))
+		if d := src.place.distance(p, s.mics); src != apart && d < reach && d < least {
+			owner, least = src, d
+		}
+	}
+	return owner
+}
+
 // use says which microphones there are.
 func (s *scene) use(usable []bool) {
 	if slices.Equal(s.usable, usable) {

@@ -66,7 +66,7 @@ func (s *scout) note() {
 		case kept.state != talker || kept.spoken < introSeconds && src.spoken > kept.spoken:
 			first := kept.place
 			if s.found.take(l.scene, src.slot); src.spoken > introSeconds/8 && first.Weight > 0 {
-				kept.place = first // They may have walked since.
+				kept.place, kept.anchor = first, first // They may have walked since.
 			}
 		}
 	}

@@ -85,6 +85,8 @@ func (s *separator) share() {
 		to, mic := unowned, s.sounding(lead)
 		if src.state == talker {
 			to, mic = &s.outputs[src.track], s.sounding(src)
+		} else if spare := s.spareTrack(); src.state == thing && spare >= 0 {
+			to, mic = &s.outputs[spare], s.sounding(src)
 		}
 		s.wiener.extract(s.one, src, mic)
 		s.give(to, mic)
@@ -100,9 +102,10 @@ func (s *separator) lead() *source {
 			lead = src
 		}
 	}
-	if c := s.trial.source; c != nil && lead.state != talker {
-		s.nearest = s.trackFor(c)
-		return c
+	if lead.state != talker && len(s.placed()) > 0 {
+		lead = s.placed()[0]
+		s.nearest = s.trackFor(lead)
+		return lead
 	}
 	s.nearest = max(0, lead.track)
 	return lead

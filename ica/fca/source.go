@@ -19,7 +19,8 @@ type sourceState int
 const (
 	vacant    sourceState = iota
 	ambient               // The noise or the room.
-	candidate             // Sighted, but not yet known to be real, or a voice.
+	candidate             // Sighted, but not yet known to be real.
+	thing                 // Real, but not yet known to be a voice. It has no track, and is forgotten in silence.
 	talker                // Keeps its track and its covariance through any silence.
 )
 
@@ -29,6 +30,7 @@ type source struct {
 	learned
 	slot      int
 	lastSpoke float64 // By the scene's clock.
+	voiced    float64 // Seconds in which it has sounded like a voice, less a share of those in which it has not.
 
 	stale      bool            // The planes below do not follow from what was learned.
 	covariance plane.Hermitian // It has a trace of 1.
@@ -40,6 +42,7 @@ type source struct {
 type learned struct {
 	state      sourceState
 	place      place
+	anchor     place   // Follows more slowly, so it lags behind someone who walks.
 	mic, track int     // The microphone that it sounds like, and where it goes.
 	spoken     float64 // Seconds in all.
 
@@ -51,13 +54,14 @@ func newLearned(mics, bins int) learned {
 	return learned{sum: plane.NewHermitian(mics, bins), weight: plane.New(bins)}
 }
 
-// copy leaves out a candidate.
+// copy leaves out a candidate or a thing.
 func (l *learned) copy(from *learned) {
-	if from.state == vacant || from.state == candidate {
+	if from.state != ambient && from.state != talker {
 		l.state = vacant
 		return
 	}
 	l.state, l.place, l.mic, l.track, l.spoken = from.state, from.place, from.mic, from.track, from.spoken
+	l.anchor = from.anchor
 	l.sum.Copy(from.sum.Set)
 	copy(l.weight, from.weight)
 }
@@ -73,7 +77,7 @@ func newSource(slot, mics, bins int) *source {
 func (s *source) start(state sourceState) {
 	s.sum.Clear()
 	clear(s.weight)
-	s.state, s.stale, s.spoken, s.track = state, true, 0, -1
+	s.state, s.stale, s.spoken, s.voiced, s.track = state, true, 0, 0, -1
 }
 
 // learn adds a frame's outer product, times gain. seconds is its weight in each bin, and is used up.

@@ -41,6 +41,16 @@ func (l *listener) trackFor(src *source) int {
 	return 0
 }
 
+// spareTrack returns the last free track if the user has said how many sources there are, and else -1.
+func (l *listener) spareTrack() int {
+	for track := len(l.reserved) - 1; track >= 0 && !l.spec.CountTalkers; track-- {
+		if l.free(track) {
+			return track
+		}
+	}
+	return -1
+}
+
 func (l *listener) assign(src *source) {
 	src.track = -1
 	src.track = l.trackFor(src)

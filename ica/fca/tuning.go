@@ -25,8 +25,8 @@ const (
 
 	finestDelay  = 35e-6 // Seconds. Positions whose delays differ by less are alike on any array,
 	finestAngle  = 0.25  // as are those within this many radians on a large one.
-	samePlace    = 0.45  // The distance within which a sighting belongs to a place.
-	placeMemory  = 0.15  // The weight of sightings over which a place's position is averaged.
+	samePlace    = 0.48  // The distance within which a sighting belongs to a place.
+	placeMemory  = 0.08  // The weight of sightings over which a place's position is averaged.
 	placeSeconds = 0.5   // An unclaimed place fades by e in this time.
 	leastPlace   = 0.03  // The weight at which it becomes a candidate.
 )
@@ -36,9 +36,17 @@ const (
 	gainDrift        = 0.03  // Bits in each cell by which a candidate must explain the sound better than the rest do.
 	enoughGain       = 0.02  // Bit-seconds beyond that which make it real.
 	candidateSeconds = 0.4   // It is dropped after this long without any.
-	leastVoicing     = 0.12  // The cepstral peak of a voiced frame.
+	leastVoicing     = 3.3   // The cepstral peak of a voiced frame.
 	voicedSeconds    = 0.024 // How much of such sound makes it a talker.
-	sameTalker       = 0.45  // The distance within which it is a known talker who has moved.
+	leastBass        = 0.5
+	leastRipple      = 0.05
+	unvoicedCost     = 0.15
+	mostDoubt        = 0.3
+	voicedShare      = 0.2
+	thingSeconds     = 10
+	anchorMemory     = 2.0
+	walkReach        = 2
+	mostReach        = 0.75
 )
 
 // The mixture.
