@@ -54,17 +54,31 @@ func (l *locator) locate(dst *sighting, onsets plane.Hermitian) bool {
 	l.steering.Clear()
 	plane.Fill(l.steering.At(2*first), dst.Gains[first])
 	for i := 1; i < onsets.Order; i++ {
-		if m := (first + i) % onsets.Order; dst.Gains[m] > 0 {
-			onsets.RowTimes(l.cross, m, l.steering)
-			delay, peak := l.delay()
-			dst.Delays[m], explained = delay, explained+2*dst.Gains[m]*peak
-			steer(l.steering.Numbers(m, m+1), delay, dst.Gains[m], l.binHz)
-		}
+		explained += l.join(dst, onsets, (first+i)%onsets.Order)
+	}
+	if heard > 2 { // The first had no others to go by, so it leaves and joins again.
+		own := l.steering.Numbers(first, first+1)
+		own.Clear()
+		onsets.RowTimes(l.cross, first, l.steering)
+		explained -= 2 * dst.Gains[first] * plane.Sum(l.cross.At(0))
+		explained += l.join(dst, onsets, first)
 	}
 	chance := 1 / float32(heard)
 	focus := (explained/total - chance) / (1 - chance)
 	dst.weight = total * (focus - leastFocus) / (1 - leastFocus)
 	return dst.weight > 0
+}
+
+// join adds a microphone to the beam, and returns how much more of the onsets that explains.
+func (l *locator) join(dst *sighting, onsets plane.Hermitian, m int) float32 {
+	if dst.Gains[m] == 0 {
+		return 0
+	}
+	onsets.RowTimes(l.cross, m, l.steering)
+	delay, peak := l.delay()
+	dst.Delays[m] = delay
+	steer(l.steering.Numbers(m, m+1), delay, dst.Gains[m], l.binHz)
+	return 2 * dst.Gains[m] * peak
 }
 
 // delay returns the seconds at which the correlation of cross peaks, and its height there.

@@ -114,8 +114,10 @@ func (l *listener) hearVoices() {
 
 // weighVoice runs a cumulative sum test over the frames in which a source sounds.
 func (l *listener) weighVoice(src *source) {
-	if l.judge.now[src.slot] < voicedShare {
-		return
+	for _, other := range l.placed() {
+		if l.judge.now[src.slot] < max(voicedShare, rivalShare*l.judge.now[other.slot]) {
+			return
+		}
 	}
 	peak, seconds := l.voicing.measure(l.frame.power, l.judge.share.At(src.slot), l.floor.Power), l.judgeSeconds()
 	if l.note("voicing", src, float64(peak)); peak < leastVoicing {

@@ -14,7 +14,7 @@ func (o *outlook) sight(s *sighting, mics int) {
 	const memory = 30 // Sightings.
 	flat := 1.0
 	for _, delay := range s.Delays[:mics] {
-		if max(delay, -delay) > flatDelay {
+		if max(delay-s.Delays[0], s.Delays[0]-delay) > flatDelay {
 			flat = 0
 		}
 	}

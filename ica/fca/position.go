@@ -2,6 +2,7 @@ package fca
 
 import (
 	"math"
+	"slices"
 
 	"github.com/demix-audio/demix/internal/kernel/plane"
 )
@@ -41,8 +42,13 @@ func (p *position) distance(q *position, mics int) float32 {
 // approach moves p a share of the way to q. A delay that is far off is an error, and counts for little.
 func (p *position) approach(q *position, share float32, mics int) {
 	const farDelay = 4 * finestDelay
-	loudest, _ := p.loudest(mics)
-	offset := p.Delays[loudest] - q.Delays[loudest]
+	var room [mostMics]float32
+	offsets := room[:mics]
+	for m := range offsets {
+		offsets[m] = p.Delays[m] - q.Delays[m]
+	}
+	slices.Sort(offsets)
+	offset := offsets[mics/2]
 	var power float32
 	for m := range mics {
 		p.Delays[m] += share * min(max(q.Delays[m]+offset-p.Delays[m], -farDelay), farDelay)

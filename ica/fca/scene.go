@@ -78,7 +78,7 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 	least := float32(1)
 	for _, src := range s.placed() {
 		reach := min(mostReach, samePlace+walkReach*src.place.distance(&src.anchor.position, s.mics))
-		if d := src.place.distance(p, s.mics); src != apart && d < reach && d < least {
+		if d := min(src.place.distance(p, s.mics), src.anchor.distance(p, s.mics)); src != apart && d < reach && d < least {
 			owner, least = src, d
 		}
 	}

@@ -16,12 +16,12 @@ const (
 // Onsets and places.
 const (
 	onsetLowHz, onsetHighHz = 600, 7000
-	onsetRise               = 1.5  // A cell is an onset if it has this many times the recent power,
-	onsetOverFloor          = 4    // and this many times the noise.
-	onsetMemory             = 0.03 // Seconds in which that recent power falls by e.
-	sightingFrames          = 4    // Onset frames that make one sighting.
-	leastOnsets             = 0.02 // The share of their cells that must be onsets.
-	leastFocus              = 0.3  // How well one position must explain them: 0 is chance, and 1 is exactly.
+	onsetRise               = 1.5   // A cell is an onset if it has this many times the recent power,
+	onsetOverFloor          = 3     // and this many times the noise.
+	onsetMemory             = 0.03  // Seconds in which that recent power falls by e.
+	sightingFrames          = 2     // Onset frames that make one sighting.
+	leastOnsets             = 0.015 // The share of their cells that must be onsets.
+	leastFocus              = 0.3   // How well one position must explain them: 0 is chance, and 1 is exactly.
 
 	finestDelay  = 35e-6 // Seconds. Positions whose delays differ by less are alike on any array,
 	finestAngle  = 0.25  // as are those within this many radians on a large one.
@@ -36,12 +36,13 @@ const (
 	gainDrift        = 0.03  // Bits in each cell by which a candidate must explain the sound better than the rest do.
 	enoughGain       = 0.02  // Bit-seconds beyond that which make it real.
 	candidateSeconds = 0.4   // It is dropped after this long without any.
-	leastVoicing     = 3.3   // The cepstral peak of a voiced frame.
-	voicedSeconds    = 0.024 // How much of such sound makes it a talker.
+	leastVoicing     = 2.4   // The cepstral peak of a voiced frame.
+	voicedSeconds    = 0.016 // How much of such sound makes it a talker.
 	leastBass        = 0.5
 	leastRipple      = 0.05
 	unvoicedCost     = 0.15
 	mostDoubt        = 0.3
+	rivalShare       = 1.0
 	voicedShare      = 0.2
 	thingSeconds     = 10
 	anchorMemory     = 2.0
