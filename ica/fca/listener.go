@@ -21,6 +21,7 @@ type listener struct {
 	voicing *voicing
 	lessons *lessons
 	outlook outlook
+	overlap float64 // The share of recent time in which more than one source has sounded.
 
 	reserved []bool // [track]
 	held     int    // Judgements for which there is damaged audio in reach, or learning is frozen.
@@ -88,7 +89,6 @@ func (l *listener) look() {
 		return
 	}
 	owner := l.owner(&seen.position, nil)
-	l.outlook.sight(&seen, l.mics)
 	if l.trace != nil {
 		l.trace(Event{l.clock, "sighting", -1, float64(seen.weight), seen.Delays, seen.Gains})
 	}
@@ -111,6 +111,6 @@ func (l *listener) reset() {
 	l.judge.hearSilence()
 	clear(l.lessons.past)
 	clear(l.lessons.recent)
-	l.strays, l.trial.source, l.outlook, l.clock = strayPlaces{}, nil, outlook{}, 0
+	l.strays, l.trial.source, l.outlook, l.overlap, l.clock = strayPlaces{}, nil, hopeless, 0, 0
 	l.lessons.stillness.far.Weight, l.lessons.stillness.near.Weight = 0, 0
 }

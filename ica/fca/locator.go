@@ -45,9 +45,9 @@ func (l *locator) locate(dst *sighting, onsets plane.Hermitian) bool {
 	if total < leastOnsets || heard < 2 {
 		return false
 	}
-	var explained float32
+	var unevenness, explained float32
 	for m := range onsets.Order {
-		explained += square(dst.Gains[m]) / total
+		unevenness += square(dst.Gains[m] / total)
 		dst.Gains[m] = sqrt(dst.Gains[m] / total)
 	}
 	first, _ := dst.loudest(onsets.Order)
@@ -64,7 +64,7 @@ func (l *locator) locate(dst *sighting, onsets plane.Hermitian) bool {
 		explained += l.join(dst, onsets, first)
 	}
 	chance := 1 / float32(heard)
-	focus := (explained/total - chance) / (1 - chance)
+	focus := (explained/total + gainFocus*(unevenness-chance)) / (1 - chance)
 	dst.weight = total * (focus - leastFocus) / (1 - leastFocus)
 	return dst.weight > 0
 }

@@ -1,27 +1,18 @@
 package fca
 
-import "github.com/demix-audio/demix/internal/dsp/level"
+import (
+	"github.com/demix-audio/demix/internal/dsp/floor"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
 
-// An outlook says whether a long linear filter has anything to offer. It has where several sources sound
-// at once for long, where they stand quite still, and where they were mixed with no room at all.
-type outlook struct {
-	overlap float64    // The share of recent time in which more than one source has sounded.
-	flat    level.Mean // The share of sightings that have had no delays.
-	wanted  bool
-}
+// An outlook says what a long linear filter has to offer.
+type outlook int
 
-func (o *outlook) sight(s *sighting, mics int) {
-	const memory = 30 // Sightings.
-	flat := 1.0
-	for _, delay := range s.Delays[:mics] {
-		if max(delay-s.Delays[0], s.Delays[0]-delay) > flatDelay {
-			flat = 0
-		}
-	}
-	o.flat.Add(flat, 1, memory)
-}
-
-func (o *outlook) roomless() bool { return o.flat.Weight > 10 && o.flat.Value > enoughFlat }
+const (
+	hopeless  outlook = iota
+	plausible         // It is worth keeping if it fits.
+	promising         // Several sources stand quite still, sound at once for long, or were mixed with no room at all.
+)
 
 // overlapping reports whether more than one source has lately had a good share of the sound.
 func (j *judge) overlapping() bool {
@@ -34,18 +25,44 @@ func (j *judge) overlapping() bool {
 	return sounding > 1
 }
 
+// weighLinear follows each judgement.
 func (l *listener) weighLinear() {
-	o, now := &l.outlook, 0.0
+	now := 0.0
 	if l.judge.overlapping() {
 		now = 1
 	}
-	o.overlap += (now - o.overlap) * l.judgeSeconds() / overlapSeconds
-	o.wanted = o.overlap > enoughOverlap || o.roomless() || l.lessons.stillness.still() && (l.talkers() > 1 || !l.spec.CountTalkers && l.spec.Tracks > 1)
-	if l.trace != nil && l.lessons.judged%l.judgements(2) == 0 {
-		l.note("overlap", l.all[roomSlot], o.overlap)
-		l.note("flat", l.all[roomSlot], o.flat.Value)
-		l.note("stillness", l.all[roomSlot], l.lessons.stillness.ratio())
+	if l.overlap += (now - l.overlap) * l.judgeSeconds() / overlapSeconds; l.lessons.judged%l.judgements(outlookHop) != 0 {
+		return
 	}
+	still, realness := l.lessons.stillness, l.realness()
+	several := l.talkers() > 1 || !l.spec.CountTalkers && l.spec.Tracks > 1
+	switch {
+	case l.overlap > enoughOverlap, realness > enoughReal, several && still.exceeds(stillRatio):
+		l.outlook = promising
+	case still.exceeds(stillEnough):
+		l.outlook = plausible
+	default:
+		l.outlook = hopeless
+	}
+	l.note("overlap", l.all[roomSlot], l.overlap)
+	l.note("realness", l.all[roomSlot], realness)
+	l.note("stillness", l.all[roomSlot], still.ratio())
+}
+
+// realness returns the share of the room's coherence, in the treble, that has no phase. It is 1 for a
+// panned or electrical mix.
+func (s *scene) realness() float64 {
+	var parts [2]float32
+	from, to := s.trebleBins()
+	for i := range s.mics {
+		for j := range i {
+			for part := range parts {
+				x := s.all[roomSlot].covariance.Entry(i, j).At(part)[from:to]
+				parts[part] += vec.Dot(x, x)
+			}
+		}
+	}
+	return float64(parts[0] / (parts[0] + parts[1] + floor.Silence))
 }
 
 func (s *scene) talkers() (n int) {

@@ -70,6 +70,11 @@ func (p *plan) wholeBins(hz float64) int {
 	return min(p.bins, int(math.Round(hz*float64(p.size)/p.rate/plane.Width))*plane.Width)
 }
 
+// trebleBins returns the bins whose wavelengths are short enough to show small movements and delays.
+func (p *plan) trebleBins() (from, to int) {
+	return p.wholeBins(min(trebleLowHz, p.rate/4)), min(p.wholeBins(trebleHighHz), p.bins-plane.Width)
+}
+
 // band returns the part of a plane that says who speaks.
 func (p *plan) band(x []float32) []float32 { return x[p.bandFrom:p.bandTo] }
 

@@ -20,23 +20,23 @@ type position struct {
 // distance is 0 between equal positions, and about 1 between those that the microphones tell apart well.
 // It is a smooth model of how little of one's sound a beam at the other picks up.
 func (p *position) distance(q *position, mics int) float32 {
-	var aperture, weights, alike float32
+	var alike, pairs, aperture, apart float32
 	for i := range mics {
-		alike += square(p.Gains[i] * q.Gains[i])
+		alike += p.Gains[i] * q.Gains[i]
 		for j := range i {
-			w := p.Gains[i] * p.Gains[j] * q.Gains[i] * q.Gains[j]
+			w := 2 * p.Gains[i] * p.Gains[j] * q.Gains[i] * q.Gains[j]
 			aperture += w * (square(p.Delays[i]-p.Delays[j]) + square(q.Delays[i]-q.Delays[j])) / 2
-			weights += w
+			pairs += w
 		}
 	}
-	scale := max(finestDelay*finestDelay, finestAngle*finestAngle*aperture/(weights+1e-9))
+	scale := max(finestDelay*finestDelay, finestAngle*finestAngle*aperture/(pairs+1e-9))
 	for i := range mics {
 		for j := range i {
 			miss := square(p.Delays[i]-p.Delays[j]-q.Delays[i]+q.Delays[j]) / scale
-			alike += 2 * p.Gains[i] * p.Gains[j] * q.Gains[i] * q.Gains[j] / (1 + miss/2 + miss*miss/8)
+			apart += 2 * p.Gains[i] * p.Gains[j] * q.Gains[i] * q.Gains[j] * (1 - 1/(1+miss/2+miss*miss/8))
 		}
 	}
-	return (1 - alike) * float32(mics) / float32(mics-1)
+	return (1 - square(alike) + apart) / (1 - 1/float32(mics))
 }
 
 // approach moves p a share of the way to q. A delay that is far off is an error, and counts for little.

@@ -70,7 +70,7 @@ func (p *processor) EndTick(v *engine.Voices) {
 	lacking := p.chooser.status.awake && p.chooser.voices() > p.talkers()
 	was := p.chooser.playing
 	overlap := lacking || p.judge.overlapping() || p.verdict.overlapping()
-	p.chooser.endTick(evidence{overlap, p.lessons.stillness.still(), speakers}, p.reserved)
+	p.chooser.endTick(evidence{overlap, p.lessons.stillness.exceeds(stillEnough), speakers}, p.reserved)
 	if p.chooser.playing != was {
 		kind := "linear"
 		if was {
@@ -113,10 +113,7 @@ func (p *processor) EndStep(model engine.Model) (spare engine.Model, note int) {
 	if m != nil {
 		p.note("misfit", p.all[roomSlot], m.misfit)
 	}
-	if p.outlook.wanted {
-		note = wantLinear
-	}
-	return model, note
+	return model, int(p.outlook)
 }
 
 func (p *processor) Reset() {

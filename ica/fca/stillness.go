@@ -28,8 +28,8 @@ type ripple struct {
 }
 
 func newStillness(p *plan) *stillness {
-	from := p.wholeBins(min(stillLowHz, p.rate/4))
-	s := &stillness{from: from, bins: min(p.wholeBins(stillHighHz), p.bins-plane.Width) - from, phase: plane.NewSet(2, p.bins)}
+	from, to := p.trebleBins()
+	s := &stillness{from: from, bins: to - from, phase: plane.NewSet(2, p.bins)}
 	for slot := range s.ripples {
 		for i := range stillStretches {
 			s.ripples[slot].stretches[i] = plane.NewSet(2, s.bins)
@@ -83,4 +83,6 @@ func (s *stillness) forget(slot int) {
 // ratio is 1 for loudspeakers, and about a half for seated people.
 func (s *stillness) ratio() float64 { return s.far.Value / (s.near.Value + 1e-3) }
 
-func (s *stillness) still() bool { return s.far.Weight >= leastStretches && s.ratio() > stillRatio }
+func (s *stillness) exceeds(ratio float64) bool {
+	return s.far.Weight >= leastStretches && s.ratio() > ratio
+}

@@ -41,9 +41,13 @@ func (l *listener) trackFor(src *source) int {
 	return 0
 }
 
-// spareTrack returns the last free track if the user has said how many sources there are, and else -1.
-func (l *listener) spareTrack() int {
-	for track := len(l.reserved) - 1; track >= 0 && !l.spec.CountTalkers; track-- {
+// spareTrack returns where a source that is not a talker can go without being taken for one, or -1: to the
+// track of the microphone that it is close to, or to the last free one of those that the user has asked for.
+func (l *listener) spareTrack(src *source) int {
+	if mic, lead := src.place.loudest(l.mics); src.state != ambient && lead > closeLead && l.free(mic) {
+		return mic
+	}
+	for track := len(l.reserved) - 1; track >= 0 && src.state == thing && !l.spec.CountTalkers; track-- {
 		if l.free(track) {
 			return track
 		}

@@ -10,9 +10,6 @@ import (
 // mostBacklog bounds the audio that waits for the linear learner, in samples of all microphones.
 const mostBacklog = 4 << 20
 
-// wantLinear is the processor's note on a step in which its outlook favours the linear filter.
-const wantLinear = 1
-
 // A linearModel is what the trainer sends the processor.
 type linearModel struct {
 	filter engine.Model
@@ -36,13 +33,16 @@ type trainer struct {
 
 	backlog      []engine.Step // A ring.
 	heard, given int           // Steps.
-	drowsy, most int           // Steps since the filter was wanted or trusted, and how many put it to sleep.
-	used         bool          // The learner has something to forget.
+	stepSeconds  float64
+	idle         float64 // Seconds since it fell asleep, or since its filter last fitted.
+	rest         float64 // How many of those must pass before it wakes.
+	proven       bool    // Its filter has fitted since it woke.
+	used         bool    // The learner has something to forget.
 	status       linearStatus
 }
 
 func newTrainer(spec engine.Spec, linear *engine.LinearTrainer) *trainer {
-	t := &trainer{linear: linear, most: drowsySeconds * spec.Rate / spec.Step}
+	t := &trainer{linear: linear, stepSeconds: float64(spec.Step) / float64(spec.Rate)}
 	steps := min(backlogSeconds*spec.Rate, mostBacklog/spec.Mics) / spec.Step
 	if spec.Offline {
 		steps = 0 // It is awake from the start, or never.
@@ -55,16 +55,11 @@ func (t *trainer) NewModel() engine.Model { return &linearModel{filter: t.linear
 
 func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 	t.remember(step)
-	wanted := step.Note == wantLinear || t.scout != nil && t.scout.wantsLinear()
-	if t.drowsy++; wanted || t.status.awake && t.status.misfit < mostMisfit {
-		t.drowsy = 0
-	}
 	model, before := dst.(*linearModel), t.status
-	switch {
-	case wanted && !t.status.awake:
+	if t.scout == nil {
+		t.schedule(outlook(step.Note))
+	} else if !t.status.awake && t.scout.wantsLinear() {
 		t.wake()
-	case t.drowsy > t.most:
-		t.status.awake = false
 	}
 	model.fresh = t.status.awake && t.learn(model.filter)
 	if model.linearStatus = t.status; t.given < t.heard {
@@ -87,11 +82,31 @@ func (t *trainer) remember(step *engine.Step) {
 	slot.Usable, slot.Damaged = append(slot.Usable[:0], step.Usable...), step.Damaged
 }
 
+// schedule wakes the learner when it is wanted, and lets it sleep when its filter does not fit. After each
+// waking that came to nothing, it rests for twice as long.
+func (t *trainer) schedule(o outlook) {
+	t.idle += t.stepSeconds
+	t.proven = t.proven || t.status.awake && t.status.misfit < mostMisfit
+	switch misfit := t.status.misfit; {
+	case !t.status.awake:
+		if o == promising && t.idle > t.rest {
+			t.wake()
+		}
+	case t.given+1 < t.heard, misfit < mostMisfit, o >= plausible && (t.proven || misfit < stillMisfit):
+		t.idle = 0
+	case t.proven && t.idle > provenPatience:
+		t.status.awake, t.idle, t.rest = false, 0, 0
+	case !t.proven && t.idle > firstPatience:
+		t.status.awake, t.idle, t.rest = false, 0, min(max(2*t.rest, firstRest), longestRest)
+	}
+}
+
 func (t *trainer) wake() {
 	if t.used {
 		t.linear.Forget()
 	}
-	t.used, t.given, t.status = true, max(0, t.heard-len(t.backlog)), linearStatus{awake: true, misfit: 1}
+	t.used, t.proven, t.idle = true, false, 0
+	t.given, t.status = max(0, t.heard-len(t.backlog)), linearStatus{awake: true, misfit: 1}
 }
 
 // learn gives the learner a few of the steps that it has not had, and reports whether it filled dst.
@@ -106,8 +121,4 @@ func (t *trainer) learn(dst engine.Model) (filled bool) {
 	return filled
 }
 
-func (t *trainer) Forget() {
-	t.heard, t.given, t.status.awake = 0, 0, false
-	t.drowsy = 0
-	t.status.misfit = 1
-}
+func (t *trainer) Forget() { t.heard, t.given, t.rest, t.status = 0, 0, 0, linearStatus{} }

@@ -23,6 +23,7 @@ const (
 	leastOnsets             = 0.015 // The share of their cells that must be onsets.
 	leastFocus              = 0.3   // How well one position must explain them: 0 is chance, and 1 is exactly.
 
+	gainFocus    = 0.6
 	finestDelay  = 35e-6 // Seconds. Positions whose delays differ by less are alike on any array,
 	finestAngle  = 0.25  // as are those within this many radians on a large one.
 	samePlace    = 0.48  // The distance within which a sighting belongs to a place.
@@ -84,32 +85,39 @@ const (
 	feedback     = 0.7
 	roomInFilter = 0.3
 	noiseGain    = 2
-	leastActive  = 0.004
+	leastActive  = 0.015
 	roomTone     = 0.18 // The gain of the noise that stays on every track: -15 dB.
 )
 
 const (
-	binSmooth = 1.0
-	noiseOwn  = 0.0
+	roomDrop    = 1.0
+	refinements = 1
+	refeed      = 0.7
+	binSmooth   = 1.0
+	noiseOwn    = 0.0
 )
 
 // The linear filter.
 const (
 	overlapSeconds = 2.5
-	enoughOverlap  = 0.6
+	enoughOverlap  = 0.68
 	overlapShare   = 0.12
-	stillLowHz     = 2500
-	stillHighHz    = 6000
+	trebleLowHz    = 2500
+	trebleHighHz   = 6000
 	stillStretch   = 0.15
 	stillStretches = 8
 	stillMemory    = 20
 	leastStretches = 4
-	stillRatio     = 0.88
-	flatDelay      = 4e-6
-	enoughFlat     = 0.7
+	stillEnough    = 0.85
+	stillRatio     = 0.92
+	enoughReal     = 0.95
+	outlookHop     = 0.25
 	backlogSeconds = 12
 	catchUpSteps   = 4
-	drowsySeconds  = 10
+	firstPatience  = 3
+	provenPatience = 15
+	firstRest      = 30
+	longestRest    = 600
 	mostMisfit     = 0.007
 	stillMisfit    = 0.03
 	linearSeconds  = 1.5

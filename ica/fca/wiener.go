@@ -34,28 +34,44 @@ func newWiener(s *scene) *wiener {
 // design makes the filter for a frame that has been judged.
 func (w *wiener) design(f *frame, j *judge) {
 	w.active = w.active[:0]
-	plane.Fill(w.total, floor.Silence)
 	for _, src := range w.all {
-		level, part := w.levels.At(src.slot), w.parts.At(src.slot)
+		level := w.levels.At(src.slot)
 		if src.state == vacant || src.state != ambient && max(j.recent[src.slot], j.now[src.slot]) < leastActive {
 			clear(level)
 			clear(w.shared.At(src.slot))
 			continue
 		}
 		w.active = append(w.active, src)
-		vec.Mul(part, j.share.At(src.slot), f.power)
-		plane.Smooth(w.scratch, part)
-		plane.Mix(w.scratch, w.scratch, part, binSmooth, 1-binSmooth)
+		vec.Mul(w.total, j.share.At(src.slot), f.power)
+		plane.Smooth(w.scratch, w.total)
+		plane.Mix(w.scratch, w.scratch, w.total, binSmooth, 1-binSmooth)
 		plane.Mix(level, level, w.scratch, w.keep, 1-w.keep)
-		switch src.slot {
+	}
+	w.factorise(feedback)
+}
+
+// refine makes the filter again from the shares that it gives this frame.
+func (w *wiener) refine(f *frame, scratch plane.Set) {
+	w.solve(f)
+	for _, src := range w.active[firstTalker:] {
+		w.extract(scratch, src, w.sounding(src))
+	}
+	w.factorise(refeed)
+}
+
+// factorise adds up the covariances. trust is how far the powers follow what each source was last given.
+func (w *wiener) factorise(trust float32) {
+	plane.Fill(w.total, floor.Silence)
+	for _, src := range w.active {
+		switch level, part := w.levels.At(src.slot), w.parts.At(src.slot); src.slot {
 		case noiseSlot:
 			plane.Mix(part, w.floor.Power, level, noiseGain, noiseOwn)
 		case roomSlot:
 			vec.Scale(part, level, roomInFilter)
 		default:
-			plane.Mix(part, level, w.shared.At(src.slot), 1-feedback, feedback)
+			plane.Mix(part, level, w.shared.At(src.slot), 1-trust, trust)
 		}
-		vec.MulAdd(w.total, part, 1)
+		vec.MulAdd(w.total, w.parts.At(src.slot), 1)
 	}
 	for i, src := range w.active {
 		part := w.parts.At(src.slot)
