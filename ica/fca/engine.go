@@ -34,7 +34,7 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	proc.wait = stft.NewHistory(p.mics, proc.waiting+spec.Rate/ticksPerSecond)
 	t := newTrainer(spec, linear.Trainer.(*engine.LinearTrainer))
 	if t.keeper = proc.keeper; spec.Offline {
-		t.scout = &scout{plan: p, keeper: proc.keeper}
+		t.scout = &scout{plan: p, keeper: proc.keeper, trace: trace}
 	}
 	return engine.Halves{Trainer: t, Processor: proc, Tracks: spec.MostTracks, Latency: latency, Foresight: linear.Foresight}, nil
 }

@@ -97,6 +97,11 @@ func (l *listener) look() {
 		l.nominate()
 		return
 	}
+	// An error or a blend of two talkers lands further off.
+	seen.weight *= max(0, 1-farWeight*owner.place.distance(&seen.position, l.mics))
+	if seen.weight == 0 {
+		return
+	}
 	owner.place.add(&seen, placeMemory, l.mics)
 	owner.anchor.add(&seen, anchorMemory, l.mics)
 	if owner.stale = true; owner.state == candidate {

@@ -136,3 +136,16 @@ func (j *judge) hear(f *frame) {
 func (j *judge) hearSilence() { j.now, j.recent, j.lately = priors{}, priors{}, priors{} }
 
 func (j *judge) speaks(src *source) bool { return j.recent[src.slot] > speakingShare }
+
+// strangeness returns how far the room's share counts as a sound of its own. Beside a known source it is only
+// their echo. Alone, it is someone or something that has not been located.
+func (j *judge) strangeness() float32 {
+	var known float32
+	for _, src := range j.placed() {
+		known += j.lately[src.slot]
+	}
+	if j.recent[roomSlot] < leastActive && known > 0 {
+		return 0
+	}
+	return max(0, 1-roomDrop*known/(j.recent[roomSlot]+1e-6))
+}

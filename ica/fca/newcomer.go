@@ -93,6 +93,12 @@ func (l *listener) admit() {
 
 // hearVoices makes a talker of each thing that has sounded like a voice, and forgets those that have fallen silent.
 func (l *listener) hearVoices() {
+	if room := l.all[roomSlot]; l.judge.strangeness() > 0 {
+		l.weighVoice(room)
+		room.voiced = max(0, room.voiced)
+	} else {
+		room.voiced *= 1 - l.judgeSeconds()/leadSeconds
+	}
 	for _, src := range l.placed() {
 		if src.state == talker {
 			continue

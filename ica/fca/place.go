@@ -8,7 +8,7 @@ type place struct {
 
 // add moves the place towards a sighting.
 func (p *place) add(s *sighting, memory float32, mics int) {
-	p.Weight = min(p.Weight+s.weight, max(s.weight, memory))
+	p.Weight = min(p.Weight+s.weight, memory+s.weight)
 	p.approach(&s.position, s.weight/p.Weight, mics)
 }
 

@@ -66,6 +66,9 @@ func (p *processor) EndTick(v *engine.Voices) {
 			speakers++
 		}
 	}
+	if room := p.all[roomSlot]; room.voiced > strangerSeconds && p.verdict.speaks(room) { // A voice too far off to locate.
+		v.Speaking[p.nearest] = true
+	}
 	// Where the linear filter has sources that the scene lacks, the scene can tell neither who nor how many sound.
 	lacking := p.chooser.status.awake && p.chooser.voices() > p.talkers()
 	was := p.chooser.playing

@@ -10,6 +10,7 @@ import (
 type scout struct {
 	*plan
 	keeper *keeper
+	trace  func(Event)
 
 	listener  *listener // Nil until there is a survey.
 	converter *converter
@@ -46,7 +47,7 @@ func (s *scout) Survey(step *engine.Step) {
 }
 
 func (s *scout) begin() {
-	s.listener, s.converter = newListener(s.plan, nil), newConverter(s.plan, 0)
+	s.listener, s.converter = newListener(s.plan, s.trace), newConverter(s.plan, 0)
 	s.in, s.found = audio.NewBlock(s.mics, s.hop*s.factor), newSnapshot(s.plan)
 	if s.keeper.start != nil {
 		s.listener.restore(s.keeper.start)

@@ -56,9 +56,6 @@ func (s *separator) endHop() {
 		}
 		if s.sounds {
 			s.wiener.design(s.filtered, s.verdict)
-			for i := 0; i < refinements && s.ahead > 0; i++ {
-				s.wiener.refine(s.filtered, s.one)
-			}
 		}
 	} else if s.sounds {
 		s.filtered.cut(s.history, s.ahead, s.usable)
@@ -91,23 +88,12 @@ func (s *separator) share() {
 		} else if spare := s.spareTrack(src); spare >= 0 {
 			to, mic = &s.outputs[spare], s.sounding(src)
 		}
-		if s.wiener.extract(s.one, src, mic); src.slot == roomSlot {
-			s.one.Mix(s.one, s.one, s.strangeness(), 0)
+		if s.wiener.extract(s.one, src, mic); s.spec.Postfilter {
+			s.wiener.suppress(s.one, src)
 		}
 		s.give(to, mic)
 	}
 	s.addRoomTone()
-}
-
-// strangeness returns how much of the room's sound to keep. Beside a known source it is their echo, or
-// babble. Alone, it is someone or something that has not been located.
-func (s *separator) strangeness() float32 {
-	var known float32
-	for _, src := range s.placed() {
-		known += s.verdict.lately[src.slot]
-	}
-	room := s.verdict.recent[roomSlot] + 1e-6
-	return room / (room + roomDrop*known)
 }
 
 // lead returns the source that unowned sound most likely belongs with, and notes its track.

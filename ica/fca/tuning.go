@@ -27,7 +27,7 @@ const (
 	finestDelay  = 35e-6 // Seconds. Positions whose delays differ by less are alike on any array,
 	finestAngle  = 0.25  // as are those within this many radians on a large one.
 	samePlace    = 0.48  // The distance within which a sighting belongs to a place.
-	placeMemory  = 0.08  // The weight of sightings over which a place's position is averaged.
+	placeMemory  = 0.06  // The weight of sightings over which a place's position is averaged.
 	placeSeconds = 0.5   // An unclaimed place fades by e in this time.
 	leastPlace   = 0.03  // The weight at which it becomes a candidate.
 )
@@ -45,8 +45,10 @@ const (
 	mostDoubt        = 0.3
 	rivalShare       = 1.0
 	voicedShare      = 0.2
+	strangerSeconds  = 0.08
 	thingSeconds     = 10
 	anchorMemory     = 2.0
+	farWeight        = 0.8
 	walkReach        = 2
 	mostReach        = 0.75
 )
@@ -67,7 +69,7 @@ const (
 
 // Learning. Weights are in seconds of a source's own sound in a bin.
 const (
-	talkerMemory = 6.0
+	talkerMemory = 3
 	noiseMemory  = 10.0
 	roomMemory   = 5.0
 	guessWeight  = 0.05 // Of the covariance that a position implies, for each microphone.
@@ -83,18 +85,14 @@ const (
 const (
 	levelSeconds = 0.03
 	feedback     = 0.7
-	roomInFilter = 0.3
-	noiseGain    = 2
+	noiseGain    = 2.5
 	leastActive  = 0.015
 	roomTone     = 0.18 // The gain of the noise that stays on every track: -15 dB.
 )
 
 const (
-	roomDrop    = 1.0
-	refinements = 1
-	refeed      = 0.7
-	binSmooth   = 1.0
-	noiseOwn    = 0.0
+	roomDrop = 2
+	noiseOwn = 0.5
 )
 
 // The linear filter.
@@ -108,7 +106,7 @@ const (
 	stillStretches = 8
 	stillMemory    = 20
 	leastStretches = 4
-	stillEnough    = 0.85
+	stillEnough    = 0.78
 	stillRatio     = 0.92
 	enoughReal     = 0.95
 	outlookHop     = 0.25

@@ -34,9 +34,10 @@ func newWiener(s *scene) *wiener {
 // design makes the filter for a frame that has been judged.
 func (w *wiener) design(f *frame, j *judge) {
 	w.active = w.active[:0]
+	strange := j.strangeness()
 	for _, src := range w.all {
 		level := w.levels.At(src.slot)
-		if src.state == vacant || src.state != ambient && max(j.recent[src.slot], j.now[src.slot]) < leastActive {
+		if src.state == vacant || src.slot == roomSlot && strange == 0 || src.state != ambient && max(j.recent[src.slot], j.now[src.slot]) < leastActive {
 			clear(level)
 			clear(w.shared.At(src.slot))
 			continue
@@ -44,32 +45,22 @@ func (w *wiener) design(f *frame, j *judge) {
 		w.active = append(w.active, src)
 		vec.Mul(w.total, j.share.At(src.slot), f.power)
 		plane.Smooth(w.scratch, w.total)
-		plane.Mix(w.scratch, w.scratch, w.total, binSmooth, 1-binSmooth)
 		plane.Mix(level, level, w.scratch, w.keep, 1-w.keep)
 	}
-	w.factorise(feedback)
+	w.factorise(strange)
 }
 
-// refine makes the filter again from the shares that it gives this frame.
-func (w *wiener) refine(f *frame, scratch plane.Set) {
-	w.solve(f)
-	for _, src := range w.active[firstTalker:] {
-		w.extract(scratch, src, w.sounding(src))
-	}
-	w.factorise(refeed)
-}
-
-// factorise adds up the covariances. trust is how far the powers follow what each source was last given.
-func (w *wiener) factorise(trust float32) {
+// factorise adds up the covariances. A power follows both the judge and what its source was last given.
+func (w *wiener) factorise(strange float32) {
 	plane.Fill(w.total, floor.Silence)
 	for _, src := range w.active {
 		switch level, part := w.levels.At(src.slot), w.parts.At(src.slot); src.slot {
 		case noiseSlot:
 			plane.Mix(part, w.floor.Power, level, noiseGain, noiseOwn)
 		case roomSlot:
-			vec.Scale(part, level, roomInFilter)
+			vec.Scale(part, level, strange)
 		default:
-			plane.Mix(part, level, w.shared.At(src.slot), 1-trust, trust)
+			plane.Mix(part, level, w.shared.At(src.slot), 1-feedback, feedback)
 		}
 		vec.MulAdd(w.total, w.parts.At(src.slot), 1)
 	}
@@ -97,6 +88,17 @@ func (w *wiener) extract(dst plane.Set, src *source, mic int) {
 	shared := w.shared.At(src.slot)
 	dst.Inner(shared, dst)
 	plane.Div(shared, shared, src.covariance.Diagonal(mic))
+}
+
+// suppress turns down the cells of a source's share in which other sources are stronger, by up to 12 dB.
+func (w *wiener) suppress(share plane.Set, src *source) {
+	const leastGain = 0.25
+	gain := w.scratch
+	plane.Affine(gain, w.parts.At(noiseSlot), -0.5, 0.5+1e-6) // Half of all but the noise.
+	plane.Div(gain, w.parts.At(src.slot), gain)
+	plane.Clamp(gain, gain, leastGain*leastGain, 1)
+	plane.Sqrt(gain, gain)
+	share.SetScaled(share, gain)
 }
 
 func (w *wiener) reset() {
