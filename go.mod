@@ -19,6 +19,8 @@ require (
 
 require github.com/jfreymuth/pulse v0.1.1
 
+require github.com/mattn/go-shellwords v1.0.17
+
 require (
 	codeberg.org/go-fonts/liberation v0.5.0 // indirect
 	codeberg.org/go-latex/latex v0.2.0 // indirect

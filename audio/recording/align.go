@@ -1,91 +1,110 @@
 package recording
 
 import (
-	"fmt"
+	"context"
 	"math"
-	"strings"
+	"slices"
+	"sync/atomic"
+
+	"github.com/demix-audio/demix/audio/wavfile"
 )
 
-// In a room, an offset cannot be told from the sound's travel time. A shifted file errs on the late
-// side by this much, since a causal filter can stand for a delay but not for sound that comes early.
-const lateSeconds = 0.001
+const (
+	// In a room, an offset cannot be told from the sound's travel time. A shifted file errs on the late
+	// side by this much, since a causal filter can stand for a delay but not for sound that comes early.
+	lateSeconds = 0.001
 
-// A placement puts a file on the timeline of the first.
+	// If the first file shares no sound with another, as when its microphone was dead or in another town,
+	// that other one is a reference for the rest. There are at most this many.
+	mostReferences = 2
+
+	// readingShare is about how much of the time it takes to make the proxies.
+	readingShare = 0.6
+
+	secondsPerDay = 24 * 60 * 60
+)
+
+// A placement puts a file on the timeline of its reference.
 type placement struct {
 	clock
-	frames int64   // The file's true length.
-	peak   float32 // As a scan sees it.
+	ref    int // The file itself, if it shares no sound with an earlier one.
+	frames int64
+	levels levels
+	call   callSide
 }
 
-// align places each of several files, and returns a note for each that was not simply synchronous.
-func align(files []*file) ([]placement, []string, error) {
-	placements := make([]placement, len(files))
-	var notes []string
-	// If the first file shares no sound with another, as when its microphone was dead,
-	// that other one is a second reference for the rest.
-	references := []int{0}
-	for i := 1; i < len(files); i++ {
-		note := fmt.Sprintf("shares no sound with %s in the same 10 s, so the two are taken to start together",
-			printable(files[0].name))
-		found := false
-		for _, r := range references {
-			e, related, err := compare(files[r], files[i], &placements[r], &placements[i])
-			if err != nil {
-				return nil, nil, err
-			}
-			if !related {
-				continue
-			}
-			sameRate := files[r].Format().Rate == files[i].Format().Rate
-			c := e.correction(sameRate && placements[r].frames == placements[i].frames)
-			note, found = describe(c, files[r].name), true
-			if c.offset != 0 && e.spread > 0 {
-				c.offset -= lateSeconds
-			}
-			placements[i].clock = placements[r].then(c)
-			break
+// align places each of several files.
+func align(ctx context.Context, files []*file, progress func(float64)) ([]placement, error) {
+	proxies, placements := make([]*proxy, len(files)), make([]placement, len(files))
+	defer func() {
+		for _, p := range proxies {
+			p.close()
 		}
-		if !found && len(references) == 1 {
-			references = append(references, i)
-		}
-		if note != "" {
-			notes = append(notes, printable(files[i].name)+": "+note)
-		}
+	}()
+	shares := newShares(len(files), func(done float64) { progress(readingShare * done) })
+	if err := inParallel(len(files), func(i int) (err error) {
+		proxies[i], err = newProxy(ctx, files[i], nil, shares[i])
+		return err
+	}); err != nil {
+		return nil, err
 	}
-	return placements, notes, nil
+	var loose []int
+	for i, p := range proxies {
+		placements[i], loose = placement{ref: i, frames: p.frames, levels: p.levels}, append(loose, i)
+	}
+
+	var placed atomic.Int64
+	for round := 0; round < mostReferences && len(loose) > 1; round++ {
+		ref, others := loose[0], loose[1:]
+		if err := inParallel(len(others), func(n int) error {
+			i := others[n]
+			p := newPair(ctx, proxies[ref], proxies[i])
+			if seen := p.follow(p.anchors(firstGuesses(files[ref], files[i]))); len(seen) > 0 {
+				placements[i].ref = ref
+				placements[i].clock, placements[i].call = p.correction(seen)
+			}
+			progress(readingShare + (1-readingShare)*min(1, float64(placed.Add(1))/float64(len(files)-1)))
+			return p.err
+		}); err != nil {
+			return nil, err
+		}
+		loose = slices.DeleteFunc(others, func(i int) bool { return placements[i].ref != i })
+	}
+	return placements, nil
 }
 
-// compare estimates other's clock against ref's, or reports false if they share no sound.
-// It records both files' lengths and other's peak on the way.
-func compare(ref, other *file, refPlace, otherPlace *placement) (estimate, bool, error) {
-	refScan, err := newScan(ref, excerptFrames)
-	if err != nil {
-		return estimate{}, false, err
+// newShares returns a function for each of n equal jobs, which any goroutine may tell what share is done.
+func newShares(n int, progress func(float64)) (jobs []func(float64)) {
+	const steps = 1000
+	total := new(atomic.Int64)
+	for range n {
+		var told int64
+		jobs = append(jobs, func(done float64) {
+			now := int64(done * steps)
+			progress(float64(total.Add(now-told)) / float64(n*steps))
+			told = now
+		})
 	}
-	otherScan, err := newScan(other, searchFrames)
-	if err != nil {
-		return estimate{}, false, err
-	}
-	matches, err := findMatches(refScan, otherScan)
-	if err != nil {
-		return estimate{}, false, err
-	}
-	if refPlace.frames, err = refScan.finish(); err != nil {
-		return estimate{}, false, err
-	}
-	if otherPlace.frames, err = otherScan.finish(); err != nil {
-		return estimate{}, false, err
-	}
-	otherPlace.peak = otherScan.peak
-
-	const passband = 0.45 // Of the rate, in any converter.
-	e, found := estimateClock(matches, passband*float64(min(ref.Format().Rate, other.Format().Rate, analysisRate)))
-	return e, found, nil
+	return jobs
 }
 
-// correction returns the part of the estimate that one recorder in a room cannot explain.
-// sameShape says whether the files have the same rate and length.
-func (e estimate) correction(sameShape bool) clock {
+// firstGuesses returns the lag by the files' timecodes, if they have them, and that of a common start.
+func firstGuesses(ref, other *file) []float64 {
+	seconds := func(b *wavfile.Broadcast, rate float64) float64 { return float64(b.Timecode) / rate }
+	if a, b := ref.metadata.Broadcast, other.metadata.Broadcast; a != nil && b != nil {
+		lag := math.Remainder(seconds(a, ref.rate())-seconds(b, other.rate()), secondsPerDay)
+		if lag > -ref.seconds() && lag < other.seconds() {
+			return []float64{lag, 0}
+		}
+	}
+	return []float64{0}
+}
+
+// correction returns the part of the other file's clock that one recorder in a room cannot explain.
+func (p *pair) correction(seen []sighting) (clock, callSide) {
+	sameShape := p.ref.rate == p.other.rate && p.ref.frames == p.other.frames
+	e := p.estimateClock(seen, !sameShape)
+
 	// Sound needs time to reach a microphone, so an offset is corrected only if every
 	// talker's delay lies more than this many seconds to one side of zero.
 	var travel float64
@@ -103,29 +122,20 @@ func (e estimate) correction(sameShape bool) clock {
 	}
 	// An offset proves that there are two clocks, so the drift then needs less proof.
 	if drifts := e.fit.significant() || c.offset != 0 && e.fit.helps(); !drifts {
-		c.drift = 0
+		c.setDrift(0)
 	}
-	return c
-}
+	if c.offset == 0 {
+		return c, noCall
+	}
 
-// describe tells the user of a correction, or returns "" if there is none.
-func describe(c clock, refName string) string {
-	var found []string
-	if c.offset != 0 {
-		found = append(found, fmt.Sprintf("started %.3f s %s", math.Abs(c.offset), bySign(c.offset, "earlier", "later")))
+	side := p.findCallSide(seen, e.clock, amongFiles)
+	switch echo := float64(side) * c.offset; {
+	case side != noCall && sameShape && c.drift == 0 && echo > 0 && echo <= latestEcho:
+		c.offset = 0 // The lag is the loudspeaker's.
+	case side != noCall:
+		c.offset -= float64(side) * (e.spread + placedEcho)
+	case e.spread > 0:
+		c.offset -= lateSeconds
 	}
-	if c.drift != 0 {
-		found = append(found, fmt.Sprintf("ran %.2f ppm %s", math.Abs(c.drift)*1e6, bySign(c.drift, "faster", "slower")))
-	}
-	if found == nil {
-		return ""
-	}
-	return fmt.Sprintf("its recorder %s than that of %s; corrected", strings.Join(found, " and "), printable(refName))
-}
-
-func bySign(v float64, positive, negative string) string {
-	if v > 0 {
-		return positive
-	}
-	return negative
+	return c, side
 }

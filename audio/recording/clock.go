@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -9,27 +10,37 @@ const (
 	// maxDrift leaves room around the 200 ppm that cheap crystals may differ by.
 	maxDrift = 300e-6
 
-	// roomSeconds bounds how far the lags of the talkers in one room differ: 7 m each way.
-	roomSeconds = 0.04
-
-	// minEvidence is the least sum of clarity beyond minClarity over the matches that agree on a clock.
-	minEvidence = 1.5
+	// maxSignatures bounds those that drift is fitted to. Every pair of them is compared.
+	maxSignatures = 32
 )
 
 // A clock says that what the reference has at t seconds, another file has at t + lag(t).
-type clock struct{ offset, drift float64 }
-
-func (c clock) lag(t float64) float64 { return c.offset + c.drift*t }
-
-// then returns the clock of a third file, given its clock against c's file.
-func (c clock) then(next clock) clock {
-	return clock{c.offset + next.lag(c.offset), (1+c.drift)*(1+next.drift) - 1}
+type clock struct {
+	offset, drift float64
+	wander        wander
+	slips         []slip
 }
 
-// miss returns how far m's lag is from the clock's, in seconds.
-func (c clock) miss(m *match) float64 {
-	t, lag := m.seconds()
-	return math.Abs(lag - c.lag(t))
+// smoothLag leaves out the slips.
+func (c clock) smoothLag(t float64) float64 { return c.offset + c.drift*t + c.wander.at(t) }
+
+func (c clock) lag(t float64) float64 {
+	lag := c.smoothLag(t)
+	for _, s := range c.slips {
+		if s.t <= t {
+			lag += s.seconds
+		}
+	}
+	return lag
+}
+
+// setDrift also puts right the slips, which were measured with the old one.
+func (c *clock) setDrift(drift float64) {
+	c.slips = slices.Clone(c.slips)
+	for i, s := range c.slips {
+		c.slips[i].seconds -= (drift - c.drift) * s.measured
+	}
+	c.drift = drift
 }
 
 // An estimate is what the sound that two files share says about their clocks.
@@ -39,70 +50,66 @@ type estimate struct {
 	spread float64 // How far those delays reach on each side, in seconds.
 }
 
-// estimateClock reports false if the matches do not show that the files share any sound.
-// The files have nothing above bandwidth, in Hz.
-func estimateClock(matches []*match, bandwidth float64) (estimate, bool) {
-	c := roughClock(matches)
-	matches = slices.DeleteFunc(matches, func(m *match) bool { return c.miss(m) > roomSeconds })
-	evidence := 0.0
-	for _, m := range matches {
-		evidence += m.clarity - minClarity
+// estimateClock needs at least one sighting. mayWander says that the files can be from two recorders.
+func (p *pair) estimateClock(seen []sighting, mayWander bool) estimate {
+	c := clock{drift: roughDrift(seen)}
+	c.slips = p.findSlips(seen, c.drift)
+	c.offset = median(c.misses(seen))
+	curve := findWander(seen, c.misses(seen))
+	c.setDrift(c.drift + curve.straighten())
+	if mayWander && curve.significant() {
+		c.wander = curve
 	}
-	// One match may be a click in each of two unrelated files, unless it is most of the recording.
-	if evidence < minEvidence || len(matches) == 1 && matches[0].at > excerptFrames {
-		return estimate{}, false
-	}
+	c.offset += median(c.misses(seen))
 
-	first, _ := matches[0].seconds()
-	last, _ := matches[len(matches)-1].seconds()
-	middle := (first + last) / 2
-	// Drift blurs the signatures, so each round sharpens the next.
-	const maxRounds, settledSeconds = 5, 2e-6
+	chosen := clearest(seen, c.slips)
+	first, last := chosen[0].t, chosen[len(chosen)-1].t
 	var signatures []signature
 	var fit driftFit
+	// Drift blurs the signatures, so each round sharpens the next.
+	const maxRounds, settledSeconds = 4, 5e-6
 	for range maxRounds {
-		signatures = measureSignatures(matches, c, bandwidth)
+		signatures = signatures[:0]
+		for _, s := range chosen {
+			own := p.signature(s.t, c.lag(s.t), c.drift)
+			own.stretch, _ = slices.BinarySearchFunc(c.slips, slip{t: s.t}, byTime)
+			signatures = append(signatures, own)
+		}
+		if c.wander != nil { // That proves two clocks, and has taken up what the drift misses.
+			break
+		}
 		fit = fitDrift(signatures, c.drift)
-		c = clock{c.offset - fit.correction*middle, c.drift + fit.correction}
+		middle := (first + last) / 2
+		lag := c.lag(middle)
+		c.setDrift(c.drift + fit.correction)
+		c.offset += lag - c.lag(middle)
 		if math.Abs(fit.correction)*(last-first+1) < settledSeconds {
 			break
 		}
 	}
 	earliest, latest := delayRange(signatures)
 	c.offset += (earliest + latest) / 2
-	return estimate{clock: c, fit: fit, spread: (latest - earliest) / 2}, true
+	return estimate{clock: c, fit: fit, spread: (latest - earliest) / 2}
 }
 
-// roughClock returns the line through one or two matches that the others agree with best.
-// Any talker's match counts if it is near the line, but those of one talker lie right on it and
-// count twice, so that a change of talker does not tilt it.
-func roughClock(matches []*match) clock {
-	const sameTalkerSeconds = 0.5e-3
-	var best clock
-	bestScore := 0.0
-	for i, a := range matches {
-		for _, b := range matches[i:] {
-			ta, lagA := a.seconds()
-			tb, lagB := b.seconds()
-			c := clock{offset: lagA}
-			if a != b {
-				c.drift = (lagB - lagA) / (tb - ta)
-				c.offset -= c.drift * ta
-			}
-			if math.Abs(c.drift) > maxDrift {
-				continue
-			}
-			score := 0.0
-			for _, m := range matches {
-				if miss := c.miss(m); miss <= roomSeconds {
-					miss /= sameTalkerSeconds
-					score += math.Log(m.clarity) * (1 + 1/(1+miss*miss))
-				}
-			}
-			if score > bestScore {
-				best, bestScore = c, score
-			}
-		}
+// misses returns how far each sighting's lag is from the clock's.
+func (c clock) misses(seen []sighting) (seconds []float64) {
+	for _, s := range seen {
+		seconds = append(seconds, s.lag-c.lag(s.t))
 	}
-	return best
+	return seconds
+}
+
+// clearest returns the clearest sighting in each of up to maxSignatures stretches, away from slips if it can.
+func clearest(seen []sighting, slips []slip) (chosen []sighting) {
+	clean := slices.DeleteFunc(slices.Clone(seen), func(s sighting) bool {
+		return slices.ContainsFunc(slips, func(slip slip) bool { return math.Abs(slip.t-s.t) < windowSeconds })
+	})
+	if len(clean) > 0 {
+		seen = clean
+	}
+	for stretch := range slices.Chunk(seen, (len(seen)+maxSignatures-1)/maxSignatures) {
+		chosen = append(chosen, slices.MaxFunc(stretch, func(a, b sighting) int { return cmp.Compare(a.clarity, b.clarity) }))
+	}
+	return chosen
 }

@@ -3,16 +3,26 @@ package recording
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/flacfile"
+	"github.com/demix-audio/demix/audio/internal/ffmpeg"
 	"github.com/demix-audio/demix/audio/wavfile"
 )
+
+// signatureBytes is how much of a stream tells its format.
+const signatureBytes = 12
+
+var errOtherFormat = errors.New("is not WAV or FLAC")
 
 // A decoder reads one format.
 type decoder interface {
@@ -24,13 +34,17 @@ type decoder interface {
 // A file is one input, whose name goes in its errors and notes.
 type file struct {
 	decoder
-	name    string
-	noted   int               // Notes already handed to the user.
-	handle  *os.File          // Nil if the caller owns the stream.
-	content *io.SectionReader // Nil for a pipe, which can be read only once.
+	name     string
+	metadata wavfile.Metadata
+	noted    int      // Notes already handed to the user.
+	handle   *os.File // Nil if the caller owns the stream.
+
+	// decode starts another decoder, which serves until the context ends. It is nil for a pipe.
+	decode func(context.Context) (decoder, error)
 }
 
-func openFile(path string) (*file, error) {
+// openFile returns a file that can be read until ctx ends.
+func openFile(ctx context.Context, path string) (*file, error) {
 	handle, err := os.Open(path)
 	if err != nil {
 		return nil, named(path, err)
@@ -42,10 +56,9 @@ func openFile(path string) (*file, error) {
 	case info.IsDir():
 		err = errors.New("is a folder: name the audio files in it")
 	case info.Mode().IsRegular():
-		f.content = io.NewSectionReader(handle, 0, info.Size())
-		f.decoder, err = newDecoder(f.content, path)
+		err = f.chooseDecoder(ctx, info.Size())
 	default:
-		f.decoder, err = newDecoder(handle, path)
+		f.decoder, err = newStreamDecoder(handle)
 	}
 	if err != nil {
 		_ = handle.Close() // Nothing was written.
@@ -54,9 +67,31 @@ func openFile(path string) (*file, error) {
 	return f, nil
 }
 
-// reopen returns the same regular file from its start, and leaves f where it is.
-func (f *file) reopen() (*file, error) {
-	d, err := newDecoder(io.NewSectionReader(f.content, 0, f.content.Size()), f.name)
+func (f *file) chooseDecoder(ctx context.Context, size int64) (err error) {
+	f.metadata = wavfile.ReadMetadata(io.NewSectionReader(f.handle, 0, size))
+	f.decode = func(context.Context) (decoder, error) { return newDecoder(io.NewSectionReader(f.handle, 0, size)) }
+	if f.decoder, err = f.decode(ctx); !needsFFmpeg(err) {
+		return err
+	}
+	probed, err := ffmpeg.Probe(ctx, f.name)
+	if err != nil {
+		return err
+	}
+	f.decode = func(ctx context.Context) (decoder, error) { return probed.NewReader(ctx), nil }
+	f.decoder, err = f.decode(ctx)
+	return err
+}
+
+func needsFFmpeg(err error) bool {
+	return errors.Is(err, errOtherFormat) || errors.Is(err, wavfile.ErrUnsupported) || errors.Is(err, flacfile.ErrUnsupported)
+}
+
+// reopen returns the same file from its start, until ctx ends, and leaves f where it is.
+func (f *file) reopen(ctx context.Context) (*file, error) {
+	if f.decode == nil {
+		return nil, named(f.name, errors.New("is a pipe, and can be read only once"))
+	}
+	d, err := f.decode(ctx)
 	if err != nil {
 		return nil, named(f.name, err)
 	}
@@ -73,6 +108,16 @@ func (f *file) Read(dst audio.Block) (int, error) {
 	return n, err
 }
 
+func (f *file) rate() float64 { return float64(f.Format().Rate) }
+
+// seconds returns the length that the file claims, or a day if it claims none.
+func (f *file) seconds() float64 {
+	if f.Frames() < 0 {
+		return secondsPerDay
+	}
+	return float64(f.Frames()) / f.rate()
+}
+
 // named puts the input's name, once, in front of err.
 func named(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -81,8 +126,25 @@ func named(name string, err error) error {
 	return fmt.Errorf("%s: %w", printable(name), err)
 }
 
-// newDecoder tells the format of r by its content. The path goes in advice, and is "" for standard input.
-func newDecoder(r io.Reader, path string) (decoder, error) {
+// printable quotes a name that would otherwise break the line or steer the terminal.
+func printable(name string) string {
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// newStreamDecoder is newDecoder for what cannot be handed to ffmpeg by its path.
+func newStreamDecoder(r io.Reader) (decoder, error) {
+	d, err := newDecoder(r)
+	if needsFFmpeg(err) { // Float, because lossy codecs decode to peaks above full scale.
+		err = fmt.Errorf("%w; name the file itself, describe raw samples with --raw, or pipe it through: ffmpeg -i - -c:a pcm_f32le -f wav -", err)
+	}
+	return d, err
+}
+
+// newDecoder tells WAV from FLAC by content.
+func newDecoder(r io.Reader) (decoder, error) {
 	buffered := bufio.NewReader(r)
 	tagSize, err := skipID3(buffered)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -107,10 +169,7 @@ func newDecoder(r io.Reader, path string) (decoder, error) {
 	case flacfile.Detect(start):
 		d, err = flacfile.NewReader(r)
 	default:
-		return nil, explainOtherFormat(start, path)
-	}
-	if errors.Is(err, wavfile.ErrUnsupported) || errors.Is(err, flacfile.ErrUnsupported) {
-		return nil, fmt.Errorf("%w; %s", err, conversionAdvice(path))
+		return nil, errOtherFormat
 	}
 	if err == nil && d.Frames() == 0 {
 		return nil, errors.New("has a header but no audio")

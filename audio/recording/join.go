@@ -26,8 +26,8 @@ const (
 	// A file that ends this many seconds early gets a note. Less is only recorders being stopped in turn.
 	notedSeconds = 10
 
-	// What precedes the first file counts as silence if it stays 40 dB under its own file's peak.
-	silentShare = 0.01
+	// What lies outside the first file counts as silence if it stays this far under its own file's peak.
+	silentDecibels = 40
 )
 
 // byPrecision orders the encodings so that each loses next to nothing of those before it.
@@ -37,68 +37,62 @@ var byPrecision = []audio.Encoding{
 
 // A joined source plays several files side by side, at the rate and on the clock of the first.
 type joined struct {
-	format audio.Format
+	format     audio.Format
+	routes     []route
+	alignments []Alignment
+	frames     int64
+
 	tracks []*track
-	starts []func() *track
-	spans  []span // For each channel.
-	left   int64  // Frames.
+	left   int64 // Frames.
 	view   audio.Block
 }
 
-// A span is the frames of the output over which a file has audio.
-type span struct{ from, to int64 }
-
-// place aligns the files, and returns notes on what it found.
-func (j *joined) place(files []*file) ([]string, error) {
-	placements, notes, err := align(files)
-	if err != nil {
-		return nil, err
-	}
-	lead, err := leadIn(files, placements)
-	if err != nil {
-		return nil, err
-	}
+// place finds each file's route and the length of the output, and returns notes on them.
+func (j *joined) place(files []*file, placements []placement) (notes []string) {
 	rate := float64(j.format.Rate)
-	if lead > 0 {
-		notes = append(notes, fmt.Sprintf("the output starts %.3f s before %s, to keep what was recorded earlier",
-			float64(lead)/rate, printable(files[0].name)))
-	}
-
+	lead := math.Round(leadIn(placements)*rate) / rate
+	gaps := findGaps(placements, rate)
 	ends := make([]int64, len(files))
 	for i, f := range files {
-		p, fileRate := placements[i], float64(f.Format().Rate)
-		step := (1 + p.drift) * fileRate / rate
-		start := p.offset*fileRate - float64(lead)*step
-		if step == 1 {
-			start = math.Round(start) // Part of a frame is not worth resampling for.
-		}
-		newResampler := resample.New
-		if min(rate, fileRate) < fullBandRate {
-			newResampler = resample.NewSharp
-		}
-		j.starts = append(j.starts, func() *track { return newTrack(f, start, step, newResampler) })
-		j.tracks = append(j.tracks, j.starts[i]())
-
-		end := int64(math.Ceil((float64(p.frames) - start) / step))
-		ends[i] = end
-		j.spans = append(j.spans, slices.Repeat([]span{{int64(j.tracks[i].lead), end}}, f.Format().Channels)...)
-		if untouched := step == 1 && p.offset == 0; untouched || float64(end-j.left) > overhangSeconds*rate {
-			j.left = max(j.left, end)
+		p := placements[i]
+		c := p.around(gaps[p.ref])
+		j.routes = append(j.routes, c.route(lead, rate, f.rate(), p.frames))
+		j.alignments = append(j.alignments, c.alignment(p.ref, lead))
+		ends[i] = j.routes[i].frameOf(float64(p.frames))
+		if untouched := j.routes[i].coincides() && p.offset == 0; untouched || float64(ends[i]-j.frames) > overhangSeconds*rate {
+			j.frames = max(j.frames, ends[i])
 		}
 	}
+
+	notes = describe(files, j.alignments)
+	if lead > 0 {
+		notes = append(notes, fmt.Sprintf("the output starts %.3f s before %s, to keep what was recorded earlier", lead, printable(files[0].name)))
+	}
 	for i, end := range ends {
-		if short := float64(j.left-end) / rate; short >= notedSeconds {
+		if short := float64(j.frames-end) / rate; short >= notedSeconds {
 			notes = append(notes, fmt.Sprintf("%s: ends %.1f s before the output does, and silence stands in", printable(files[i].name), short))
 		}
 	}
-	return notes, nil
+	return notes
+}
+
+// start plays the files, which are at their starts.
+func (j *joined) start(files []*file) {
+	j.tracks, j.left = nil, j.frames
+	for i, f := range files {
+		newResampler := resample.New
+		if min(j.format.Rate, f.Format().Rate) < fullBandRate {
+			newResampler = resample.NewSharp
+		}
+		j.tracks = append(j.tracks, newTrack(f, j.routes[i], newResampler))
+	}
 }
 
 func joinedFormat(files []*file) (audio.Format, error) {
 	format := audio.Format{Rate: files[0].Format().Rate, Encoding: byPrecision[0]}
 	for _, f := range files {
 		own := f.Format()
-		if f.content == nil {
+		if f.decode == nil {
 			return format, named(f.name, errors.New("is a pipe, but aligning several files reads each twice: save it first"))
 		}
 		if own.Rate < minJoinRate {
@@ -115,26 +109,19 @@ func joinedFormat(files []*file) (audio.Format, error) {
 	return format, nil
 }
 
-// leadIn returns how many frames before the first file the output must start, to lose no sound.
-func leadIn(files []*file, placements []placement) (int64, error) {
-	seconds := 0.0
-	for i, p := range placements {
-		if p.offset <= max(seconds, overhangSeconds) {
-			continue
-		}
-		frames := int((p.offset - overhangSeconds) * analysisRate)
-		s, err := newScan(files[i], frames)
-		if err != nil {
-			return 0, err
-		}
-		if err := s.advance(int64(frames)); err != nil {
-			return 0, err
-		}
-		if s.peak > silentShare*p.peak {
+// leadIn returns how many seconds before the first file the output must start, to lose no sound.
+func leadIn(placements []placement) (seconds float64) {
+	for _, p := range placements {
+		if p.offset > max(seconds, overhangSeconds) && !p.silent(0, p.offset-overhangSeconds) {
 			seconds = p.offset
 		}
 	}
-	return int64(math.Round(seconds * float64(files[0].Format().Rate))), nil
+	return seconds
+}
+
+// silent reports whether a file has nothing worth keeping between two of its own times.
+func (p placement) silent(from, to float64) bool {
+	return p.levels.between(from, to).quantile(1) <= p.levels.quantile(1)-silentDecibels
 }
 
 func (j *joined) Format() audio.Format { return j.format }

@@ -3,8 +3,6 @@ package recording
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -56,9 +54,11 @@ func snr(got, want []float32) float64 {
 
 // likeness returns the SNR of got against want over a span in seconds, at the best delay from 0 to 2 ms.
 func likeness(got, want []float32, from, to int) float64 {
+	const finer = 4 // The delay need not be whole frames.
+	fine := resample.Block(audio.Block{got[from*rate : to*rate], want[from*rate : to*rate]}, rate, finer*rate)
 	best := math.Inf(-1)
-	for delay := range 2 * rate / 1000 {
-		best = max(best, snr(got[from*rate+delay:to*rate+delay], want[from*rate:]))
+	for delay := range 2 * finer * rate / 1000 {
+		best = max(best, snr(fine[0][delay:], fine[1]))
 	}
 	return best
 }
@@ -70,21 +70,21 @@ func TestOffsetAndDriftAreFound(t *testing.T) {
 		want clock
 		rate int
 	}{
-		"late and fast":    {pair, clock{-10, 200e-6}, rate},
-		"early and slow":   {pair, clock{10, -200e-6}, rate},
-		"offset alone":     {pair, clock{0.04, 0}, rate},
-		"slight drift":     {pair, clock{0, 3e-6}, rate},
-		"another rate":     {pair, clock{1.5, 61e-6}, 44100},
-		"podcast":          {podcast, clock{3, -137e-6}, rate},
-		"turns at a puck":  {puck, clock{-1, 20e-6}, rate},
-		"telephone's rate": {podcast, clock{-2, 90e-6}, 8000},
+		"late and fast":    {pair, clock{offset: -10, drift: 200e-6}, rate},
+		"early and slow":   {pair, clock{offset: 10, drift: -200e-6}, rate},
+		"offset alone":     {pair, clock{offset: 0.04, drift: 0}, rate},
+		"slight drift":     {pair, clock{offset: 0, drift: 3e-6}, rate},
+		"very late":        {overlapping(t, 26), clock{offset: -16}, rate},
+		"very early":       {pair, clock{offset: 100, drift: 0}, rate},
+		"another rate":     {pair, clock{offset: 1.5, drift: 61e-6}, 44100},
+		"podcast":          {podcast, clock{offset: 3, drift: -137e-6}, rate},
+		"turns at a puck":  {puck, clock{offset: -1, drift: 20e-6}, rate},
+		"telephone's rate": {podcast, clock{offset: -2, drift: 90e-6}, 8000},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := open(t, save(t, c.mix[:1], rate, audio.Int16), rerecord(t, c.mix[1], c.want, c.rate))
-			placements, notes, err := align(r.files)
-			must(t, err)
-			got := placements[1].clock
+			got, notes := clock{offset: -r.Alignments()[1].Offset, drift: r.Alignments()[1].Drift}, r.Notes()
 			if math.Abs(got.offset+lateSeconds-c.want.offset) > 1e-3 || math.Abs(got.drift-c.want.drift) > 0.3e-6 {
 				t.Errorf("found %.4f s and %.2f ppm, want %.4f s and %.2f ppm",
 					got.offset, got.drift*1e6, c.want.offset, c.want.drift*1e6)
@@ -99,7 +99,7 @@ func TestOffsetAndDriftAreFound(t *testing.T) {
 func TestElectricalMixIsAlignedWithinAFrame(t *testing.T) {
 	t.Parallel()
 	mix := roomtest.Render(t, room.Instantaneous([][]float64{{1, 0.6}, {0.5, 1}}, 12)).Mix
-	r := open(t, save(t, mix[:1], rate, audio.Float32), rerecord(t, mix[1], clock{-1.2345, 70e-6}, rate))
+	r := open(t, save(t, mix[:1], rate, audio.Float32), rerecord(t, mix[1], clock{offset: -1.2345, drift: 70e-6}, rate))
 	if db := snr(drained(t, r)[1][2*rate:11*rate], mix[1][2*rate:]); db < 35 {
 		t.Errorf("the second file is within %.1f dB of the synchronous one", db)
 	}
@@ -109,7 +109,7 @@ func TestOutputFollowsTheFirstFile(t *testing.T) {
 	t.Parallel()
 	mix := overlapping(t, 20)
 	r := open(t, save(t, mix[:1], rate, audio.Float32),
-		rerecord(t, mix[1], clock{-3, 150e-6}, 48000), rerecord(t, mix[1], clock{5, -80e-6}, rate))
+		rerecord(t, mix[1], clock{offset: -3, drift: 150e-6}, 48000), rerecord(t, mix[1], clock{offset: 5, drift: -80e-6}, rate))
 	got, err := audiotest.Drain(t, r)
 	must(t, err)
 	audiotest.Equal(t, got[:1], mix[:1])
@@ -220,39 +220,17 @@ func TestDeadFirstMicrophoneDoesNotStopAlignment(t *testing.T) {
 	t.Parallel()
 	mix := overlapping(t, 12)
 	r := open(t, save(t, audio.NewBlock(1, mix.Frames()), rate, audio.Int16),
-		save(t, mix[:1], rate, audio.Int16), rerecord(t, mix[1], clock{-2, 100e-6}, rate))
+		save(t, mix[:1], rate, audio.Int16), rerecord(t, mix[1], clock{offset: -2, drift: 100e-6}, rate))
 	if db := likeness(drained(t, r)[2], mix[1], 9, 11); db < 12 {
 		t.Errorf("the third file is within %.1f dB of the synchronous one", db)
 	}
 }
 
-func TestLongFilesKeepFewMatches(t *testing.T) {
-	t.Parallel()
-	const seconds, lowRate, lag = 140, 4000, 3
-	random, sound := rand.New(rand.NewPCG(3, 4)), make([]float32, seconds*lowRate)
-	for i := range sound {
-		sound[i] = random.Float32() - 0.5
-	}
-	scanOf := func(x []float32, windowFrames int) *scan {
-		s, err := newScan(open(t, save(t, audio.Block{x}, lowRate, audio.Int16)).files[0], windowFrames)
-		must(t, err)
-		return s
-	}
-	matches, err := findMatches(scanOf(sound[lag*lowRate:], excerptFrames), scanOf(sound, searchFrames))
-	must(t, err)
-	if len(matches) < maxMatches/2 || len(matches) > maxMatches || matches[len(matches)-1].at < 130*analysisRate {
-		t.Errorf("%d matches, want up to %d that reach the end", len(matches), maxMatches)
-	}
-	if slices.ContainsFunc(matches, func(m *match) bool { return m.lag != lag*analysisRate }) {
-		t.Error("a match has the wrong lag")
-	}
-}
-
 func BenchmarkAlign30Seconds(b *testing.B) {
 	mix := overlapping(b, 30)
-	r := open(b, save(b, mix[:1], rate, audio.Int16), rerecord(b, mix[1], clock{3, 100e-6}, rate))
+	r := open(b, save(b, mix[:1], rate, audio.Int16), rerecord(b, mix[1], clock{offset: 3, drift: 100e-6}, rate))
 	for b.Loop() {
-		_, _, err := align(r.files)
+		_, err := align(b.Context(), r.files, func(float64) {})
 		must(b, err)
 	}
 }

@@ -1,37 +1,60 @@
-// Package recording opens what a user recorded, in one WAV or FLAC file or several, as one audio.Source.
+// Package recording opens what a user recorded, in one file or several, as one audio.Source.
 package recording
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/internal/ffmpeg"
 )
 
 // A Recording is an audio.Source of all the microphones in its files, in order.
 type Recording struct {
-	source audio.Source
-	frames int64
 	files  []*file
+	source audio.Source // The only file, or joined.
+	joined *joined      // Nil for one file.
+	frames int64
 	notes  []string
+
+	calls     []Call
+	canceller *canceller // Nil unless calls are being cancelled.
+
+	open    context.Context // Until Close.
+	close   context.CancelFunc
+	endPass context.CancelFunc // Stops the files' decoders, when others take over.
 }
 
-// Open opens WAV and FLAC files, telling them apart by content. Each error is one line
-// that names the file and says what to change.
+// Open opens WAV and FLAC files, telling them apart by content, and any others that the installed
+// ffmpeg can read. Each error is one line that names the file and says what to change.
 //
 // Several files play side by side, at the rate of the first, until the last one ends. Open reads
-// them through once, to find and undo the start offset and clock drift of separate recorders.
-// Files from one recorder pass untouched.
+// them through once, to find and undo the start offset, clock drift and dropouts of separate
+// recorders. Files from one recorder pass untouched.
 func Open(paths ...string) (*Recording, error) {
 	r, err := OpenUnaligned(paths...)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.Align(); err != nil {
+	if err := r.Align(context.Background(), func(float64) {}); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
+}
+
+func newRecording() *Recording {
+	r := &Recording{frames: -1, endPass: func() {}}
+	r.open, r.close = context.WithCancel(context.Background())
+	return r
 }
 
 // OpenUnaligned is the quick half of Open: it reads only headers, which is enough for Format.
@@ -40,13 +63,9 @@ func OpenUnaligned(paths ...string) (*Recording, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no file to read")
 	}
-	r := &Recording{frames: -1}
-	for _, path := range paths {
-		f, err := openFile(path)
-		if err != nil {
-			return nil, errors.Join(err, r.Close())
-		}
-		r.files = append(r.files, f)
+	r := newRecording()
+	if err := r.openFiles(paths); err != nil {
+		return nil, errors.Join(err, r.Close())
 	}
 	if len(paths) == 1 {
 		r.source, r.frames = r.files[0], r.files[0].Frames()
@@ -56,67 +75,159 @@ func OpenUnaligned(paths ...string) (*Recording, error) {
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	r.source = &joined{format: format, view: make(audio.Block, format.Channels)}
+	r.joined = &joined{format: format, view: make(audio.Block, format.Channels)}
+	r.source = r.joined
 	return r, nil
 }
 
-// Align is the slow half of Open. For one file it does nothing.
-func (r *Recording) Align() (err error) {
-	if j, several := r.source.(*joined); several && j.tracks == nil {
-		r.notes, err = j.place(r.files)
-		r.frames = j.left
+// openFiles returns the first error, or else one about all the files that wait for ffmpeg.
+func (r *Recording) openFiles(paths []string) error {
+	files, failures := make([]*file, len(paths)), make([]error, len(paths))
+	_ = inParallel(len(paths), func(i int) error {
+		files[i], failures[i] = openFile(r.open, paths[i])
+		return nil
+	})
+	r.files = slices.DeleteFunc(files, func(f *file) bool { return f == nil })
+	var unread []string
+	for i, err := range failures {
+		if errors.Is(err, ffmpeg.ErrMissing) {
+			unread = append(unread, printable(paths[i]))
+		} else if err != nil {
+			return err
+		}
 	}
-	return err
+	if unread != nil {
+		return fmt.Errorf("%s: only WAV and FLAC can be read without ffmpeg: install it, as with 'apt install ffmpeg' or 'brew install ffmpeg'",
+			strings.Join(unread, ", "))
+	}
+	return nil
 }
 
-// Rewind makes Read start again. It fails on a pipe.
+// inParallel does jobs 0 to n-1 on all cores, and returns the error of the first that fails.
+func inParallel(n int, job func(int) error) error {
+	var jobs errgroup.Group
+	jobs.SetLimit(runtime.GOMAXPROCS(0))
+	failures := make([]error, n)
+	for i := range n {
+		jobs.Go(func() error {
+			failures[i] = job(i)
+			return nil
+		})
+	}
+	return cmp.Or(jobs.Wait(), cmp.Or(failures...))
+}
+
+// Align is the slow half of Open. For one file it does nothing. It tells progress what share is done,
+// from any goroutine, and gives up when ctx ends.
+func (r *Recording) Align(ctx context.Context, progress func(done float64)) error {
+	if r.joined == nil || r.joined.tracks != nil {
+		return nil
+	}
+	placements, err := align(ctx, r.files, progress)
+	if err != nil {
+		return err
+	}
+	r.notes = append(r.notes, r.joined.place(r.files, placements)...)
+	r.calls = append(r.calls, callsAmong(r.files, placements)...)
+	r.frames = r.joined.frames
+	r.joined.start(r.files)
+	return nil
+}
+
+// Rewind makes Read start again, and yield the same. It fails on a pipe.
 func (r *Recording) Rewind() error {
+	if r.canceller != nil {
+		r.canceller.forget()
+	}
+	return r.rewindFiles()
+}
+
+func (r *Recording) rewindFiles() error {
+	if r.joined == nil {
+		r.frames = r.files[0].Frames() // It may be known better by now.
+	}
+	pass, endPass := context.WithCancel(r.open)
+	r.endPass()
+	r.endPass = endPass
 	for _, f := range r.files {
-		if f.content == nil {
-			return named(f.name, errors.New("is a pipe, and can be read only once"))
-		}
-		again, err := f.reopen()
+		again, err := f.reopen(pass)
 		if err != nil {
 			return err
 		}
-		*f = *again
+		f.decoder = again.decoder
 	}
-	if j, several := r.source.(*joined); several {
-		for i, start := range j.starts {
-			j.tracks[i] = start()
-		}
-		j.left = r.frames
+	if r.joined != nil {
+		r.joined.start(r.files)
 	}
 	return nil
 }
 
 // Span returns the frames over which a channel's file has audio. Outside them, silence stands in.
 func (r *Recording) Span(channel int) (from, to int64) {
-	if j, several := r.source.(*joined); several && j.spans != nil {
-		return j.spans[channel].from, j.spans[channel].to
+	if r.joined == nil || r.joined.routes == nil {
+		return 0, math.MaxInt64
 	}
-	return 0, math.MaxInt64
+	route := r.joined.routes[r.Origin(channel).File]
+	return max(0, route.frameOf(0)), route.frameOf(float64(route.frames))
+}
+
+// An Origin is where one of a Recording's channels comes from.
+type Origin struct {
+	File, Channel int    // Counting from 0, as the files were given and within that file.
+	Channels      int    // That the file has.
+	Name          string // As the recorder noted it, or "".
+}
+
+// Origin returns that of a channel, which counts from 0.
+func (r *Recording) Origin(channel int) Origin {
+	for i, f := range r.files {
+		channels := f.Format().Channels
+		if channel < channels {
+			return Origin{File: i, Channel: channel, Channels: channels, Name: f.metadata.TrackNames[channel]}
+		}
+		channel -= channels
+	}
+	panic("recording: no such channel")
+}
+
+// channelsOf returns the channels of the recording that one of its files has.
+func channelsOf(files []*file, index int) (channels []int) {
+	first := 0
+	for _, f := range files[:index] {
+		first += f.Format().Channels
+	}
+	for c := range files[index].Format().Channels {
+		channels = append(channels, first+c)
+	}
+	return channels
 }
 
 // OpenReader reads WAV or FLAC from a stream such as standard input, which messages call name.
 // Close leaves the stream open.
 func OpenReader(stream io.Reader, name string) (*Recording, error) {
-	d, err := newDecoder(stream, "")
+	d, err := newStreamDecoder(stream)
 	if err != nil {
 		return nil, named(name, err)
 	}
-	f := &file{decoder: d, name: name}
-	return &Recording{source: f, frames: f.Frames(), files: []*file{f}}, nil
+	r, f := newRecording(), &file{decoder: d, name: name}
+	r.source, r.frames, r.files = f, f.Frames(), []*file{f}
+	return r, nil
 }
 
 // Format returns the format of what Read yields.
 func (r *Recording) Format() audio.Format { return r.source.Format() }
 
-// Frames returns the length, or -1 if it is unknown. A truncated FLAC file turns out shorter.
+// Frames returns the length, or -1 if it is unknown. A truncated FLAC file turns out shorter, and one
+// file that ffmpeg reads may turn out shorter or longer.
 func (r *Recording) Frames() int64 { return r.frames }
 
 // Read yields the frames that are ready, waiting only for the first.
-func (r *Recording) Read(dst audio.Block) (int, error) { return r.source.Read(dst) }
+func (r *Recording) Read(dst audio.Block) (int, error) {
+	if r.canceller != nil {
+		return r.canceller.read(dst)
+	}
+	return r.source.Read(dst)
+}
 
 // Notes returns the lines for the user that have arisen since the last call. Call it after Open,
 // for how the files were aligned, and after the last Read, for truncation. It must not overlap a Read.
@@ -125,16 +236,17 @@ func (r *Recording) Notes() []string {
 	r.notes = nil
 	for _, f := range r.files {
 		all := f.Notes()
-		for _, note := range all[f.noted:] {
+		for _, note := range all[min(f.noted, len(all)):] {
 			notes = append(notes, printable(f.name)+": "+note)
 		}
-		f.noted = len(all)
+		f.noted = max(f.noted, len(all))
 	}
 	return notes
 }
 
 // Close closes the files that Open opened.
 func (r *Recording) Close() error {
+	r.close()
 	var err error
 	for _, f := range r.files {
 		if f.handle != nil {

@@ -2,8 +2,8 @@ package recording
 
 import (
 	"bytes"
+	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +12,8 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/internal/audiotest"
 	"github.com/demix-audio/demix/audio/wavfile"
+	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/testdata"
 )
 
 func must(tb testing.TB, err error) {
@@ -69,7 +71,7 @@ func TestBadInputGetsOneClearLine(t *testing.T) {
 		"missing.wav: ":      filepath.Join(t.TempDir(), "missing.wav"),
 		"is a folder":        t.TempDir(),
 		"is empty":           audiotest.Save(t, "a.wav", nil),
-		"is not WAV or FLAC": audiotest.Save(t, "a.wav", []byte("some words")),
+		"ffmpeg cannot read": audiotest.Save(t, "a.wav", []byte("some words")),
 		"but no audio":       save(t, audio.NewBlock(2, 0), 16000, audio.Int16),
 		"damaged WAV header": audiotest.Save(t, "a.wav", audiotest.Load(t, good)[:20]),
 		"damaged FLAC":       audiotest.Save(t, "a.flac", []byte("fLaC")),
@@ -84,26 +86,61 @@ func TestBadInputGetsOneClearLine(t *testing.T) {
 	}
 }
 
-func TestSuggestedCommandConvertsTheFile(t *testing.T) {
-	for name, c := range map[string]struct{ options, converted string }{
-		"-y it's $(a) `b`.mp3": {"-f mp3", "-y it's $(a) `b`.wav"},
-		"take 12:30.aiff":      {"-f aiff", "take 12:30.wav"},
-		"two\nlines.m4a":       {"-f mp4", "two\nlines.wav"},
-		"adpcm.wav":            {"-c:a adpcm_ms -f wav", "adpcm-converted.wav"},
+func TestOtherFormatsAreReadInTime(t *testing.T) {
+	voice := audio.Block{testdata.Voice(0)[:3*rate], testdata.Voice(1)[:3*rate]}
+	for name, c := range map[string]struct {
+		options  string
+		encoding audio.Encoding
+	}{
+		"-y it's $(a) `b`.mp3": {"-f mp3", audio.Float32},
+		"concat:take 12.aiff":  {"-f aiff", audio.Int16},
+		"two\nlines.m4a":       {"-f mp4", audio.Float32},
+		"adpcm.wav":            {"-c:a adpcm_ms -f wav", audio.Int16},
+		"a.w64":                {"-c:a pcm_s24le -f w64", audio.Int24},
+		"a.ogg":                {"-c:a libvorbis -f ogg", audio.Float32},
+		"a.opus":               {"-c:a libopus -f opus", audio.Float32},
 	} {
 		t.Chdir(t.TempDir())
-		must(t, os.WriteFile(name, encode(t, c.options), 0o666))
-		_, err := Open(name)
-		if err == nil || strings.Contains(err.Error(), "\n") {
-			t.Fatalf("%q: got %v, want an error of one line", name, err)
+		content := audiotest.Make(t, "ffmpeg -f s16le -ar 16000 -ac 2 -i - "+c.options+" FILE", audiotest.Bytes(voice, audio.Int16))
+		must(t, os.WriteFile(name, content, 0o666))
+		r := open(t, name)
+		all, err := ReadAll(r)
+		must(t, errors.Join(err, r.Rewind()))
+		again, err := ReadAll(r)
+		must(t, err)
+		audiotest.Equal(t, again, all)
+		got := resample.Block(all, r.Format().Rate, rate)
+		if db := snr(got[1][:3*rate], voice[1]); db < 10 || r.Format().Encoding != c.encoding || r.Frames() != int64(all.Frames()) || r.Notes() != nil {
+			t.Errorf("%q is within %.1f dB, with %d frames of %v", name, db, r.Frames(), r.Format())
 		}
-		_, command, _ := strings.Cut(err.Error(), "convert it with: ")
-		if output, err := exec.Command("bash", "-c", command).CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", command, err, output)
-		}
-		if r := open(t, c.converted); r.Frames() < 5000 || r.Format().Channels != 2 {
-			t.Errorf("%s gave %d frames of %v", command, r.Frames(), r.Format())
-		}
+	}
+}
+
+func TestEveryStreamOfAVideoBecomesChannels(t *testing.T) {
+	stereo, mono := save(t, noise, rate, audio.Int16), save(t, audio.Block{noise[1][:1000]}, rate, audio.Int16)
+	video := audiotest.Make(t, "ffmpeg -f lavfi -i color=size=16x16:duration=1 -itsoffset 0.25 -i "+mono+" -i "+stereo+
+		" -map 0 -map 1 -map 2 -c:v ffv1 -c:a pcm_s16le -f matroska FILE", nil)
+	got, err := ReadAll(open(t, audiotest.Save(t, "a.mkv", video)))
+	must(t, err)
+	audiotest.Equal(t, got, audio.Block{slices.Concat(make([]float32, rate/4), noise[1][:1000]), noise[0], noise[1]})
+}
+
+func TestFilesWithoutSoundAreErrors(t *testing.T) {
+	_, err := Open(audiotest.Save(t, "a.mkv", audiotest.Make(t, "ffmpeg -f lavfi -i color=size=16x16:duration=1 -c:v ffv1 -f matroska FILE", nil)))
+	if err == nil || !strings.Contains(err.Error(), "holds no audio") {
+		t.Errorf("a silent film gave %v", err)
+	}
+	if _, err := ReadAll(open(t, audiotest.Save(t, "a.aiff", encode(t, "-t 0 -f aiff")))); err == nil || !strings.Contains(err.Error(), "to nothing") {
+		t.Errorf("an empty stream gave %v", err)
+	}
+}
+
+func TestWithoutFFmpegOneMessageNamesAllThatNeedIt(t *testing.T) {
+	mp3, ogg := audiotest.Save(t, "a.mp3", encode(t, "-f mp3")), audiotest.Save(t, "b.ogg", encode(t, "-f ogg"))
+	t.Setenv("PATH", t.TempDir())
+	_, err := Open(mp3, save(t, noise, rate, audio.Int16), ogg)
+	if err == nil || !strings.HasPrefix(err.Error(), mp3+", "+ogg+": ") || !strings.Contains(err.Error(), "install ffmpeg") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -4,66 +4,34 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/dsp/window"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/dsp/xcorr"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
+// Correlations are computed at this multiple of analysisRate, so that a parabola fits three points.
 const (
-	frameSize     = 4096 // 256 ms, enough to hold most of a room's echo.
-	maxSignatures = 64   // Every pair of them is compared.
-
-	// Correlations are computed at this multiple of analysisRate, so that a parabola fits three points.
 	oversampling = 4
 	fineRate     = oversampling * analysisRate
 )
 
-// A signature is the mean phase difference between two files over a second or two, scaled to norm 1.
+// A signature is the mean phase difference between two files over a second or so, scaled to norm 1.
 // It depends on where the talkers are, echoes included, and hardly on what they say. So the same talker
 // gives the same signature later on, but delayed by whatever drift has built up in between.
 type signature struct {
 	xcorr.Spectrum
-	t float64 // Seconds.
+	t       float64 // Seconds.
+	stretch int     // The number of slips before it.
 }
 
-// measureSignatures returns the signatures of the matches, in order of time, once c is undone.
-func measureSignatures(matches []*match, c clock, bandwidth float64) []signature {
-	perMatch := 4
-	if perMatch*len(matches) > maxSignatures {
-		perMatch = 2
-	}
-	length := excerptFrames / perMatch
-	bins := int(bandwidth * frameSize / analysisRate)
+func energyOf(s xcorr.Spectrum) float64 { return float64(vec.Dot(s.Re, s.Re) + vec.Dot(s.Im, s.Im)) }
 
-	frames, taper := xcorr.New(frameSize), xcorr.NewTaper(frameSize, window.Hann)
-	x, y := xcorr.NewSpectrum(frameSize/2), xcorr.NewSpectrum(frameSize/2)
-	resampler, other := resample.New(1, 1+c.drift), make([]float32, excerptFrames)
-	var signatures []signature
-	for _, m := range matches {
-		resampler.Reset()
-		resampler.Skip(max(0, marginFrames+c.lag(float64(m.at)/analysisRate)*analysisRate-float64(m.lag)))
-		written, _ := resampler.Process(audio.Block{other}, audio.Block{m.other})
-		clear(other[written:])
-		for start := 0; start < excerptFrames; start += length {
-			s := signature{xcorr.NewSpectrum(bins), float64(m.at+int64(start+length/2)) / analysisRate}
-			for at := start; at+frameSize <= start+length; at += frameSize / 2 {
-				frames.Transform(x, m.ref[at:at+frameSize], taper)
-				frames.Transform(y, other[at:at+frameSize], taper)
-				s.AddPhases(x, y, 0)
-			}
-			if energy := vec.Dot(s.Re, s.Re) + vec.Dot(s.Im, s.Im); energy > 0 {
-				scale := float32(1 / math.Sqrt(float64(energy)))
-				vec.Scale(s.Re, s.Re, scale)
-				vec.Scale(s.Im, s.Im, scale)
-				signatures = append(signatures, s)
-			}
-		}
+func (s signature) normalise() {
+	if energy := energyOf(s.Spectrum); energy > 0 {
+		vec.Scale(s.Re, s.Re, float32(1/math.Sqrt(energy)))
+		vec.Scale(s.Im, s.Im, float32(1/math.Sqrt(energy)))
 	}
-	return signatures
 }
 
 // A delayProfile is the inverse transform of a cross-spectrum, as a function of delay.
@@ -80,6 +48,13 @@ func newDelayProfile() *delayProfile {
 }
 
 func (p *delayProfile) transform() { p.values = p.Profile() }
+
+// cross takes the profile of how b is delayed against a.
+func (p *delayProfile) cross(a, b xcorr.Spectrum) {
+	p.Cross.Clear()
+	p.Cross.SetCross(a, b)
+	p.transform()
+}
 
 // sample returns the value at a delay in frames at fineRate.
 func (p *delayProfile) sample(delay int) float64 { return profileScale * p.values.At(delay) }
@@ -109,6 +84,9 @@ func (f driftFit) significant() bool {
 // helps reports whether undoing the drift makes any difference.
 func (f driftFit) helps() bool { return f.coherenceWithout < 0.998 }
 
+// roughSeconds bounds what a rough drift misses by, from the first signature to the last.
+const roughSeconds = 0.004
+
 // fitDrift finds the drift that makes the signatures most alike. This is coherence maximisation
 // (Miyabe, Ono and Makino, 2015), taken pair by pair: each pair's likeness counts to the eighth power,
 // so pairs with the same talker decide, and a change of talker is not taken for drift.
@@ -118,7 +96,7 @@ func fitDrift(signatures []signature, undone float64) driftFit {
 	}
 	span := signatures[len(signatures)-1].t - signatures[0].t
 	step := 1 / (fineRate * span)
-	reach := int(min(2*maxDrift, roomSeconds/span) / step)
+	reach := int(min(2*maxDrift, roughSeconds/span) / step)
 	scores := make([]float64, 2*reach+1) // For corrections from -reach*step to reach*step.
 	var scoreWithout, scoreIfFree, pairs float64
 
@@ -132,11 +110,10 @@ func fitDrift(signatures []signature, undone float64) driftFit {
 	for i, a := range signatures {
 		for _, b := range signatures[i+1:] {
 			gap := b.t - a.t
-			if gap < span/8 {
-				continue // Over a short gap, a moving head outruns the drift.
+			if gap < span/8 || a.stretch != b.stretch {
+				continue // Over a short gap, a moving head outruns the drift. A slip would pass for some.
 			}
-			likeness.Cross.SetCross(a.Spectrum, b.Spectrum)
-			likeness.transform()
+			likeness.cross(a.Spectrum, b.Spectrum)
 			ownBest := 0.0
 			for k := range scores {
 				weight := weigh(float64(k-reach) * step * gap)
@@ -156,7 +133,7 @@ func fitDrift(signatures []signature, undone float64) driftFit {
 	best := floats.MaxIdx(scores)
 	// Unrelated signatures have a likeness whose deviation is 1/√(2·bins).
 	if chance := 3 / math.Sqrt(2*float64(len(signatures[0].Re))); scores[best] <= pairs*math.Pow(chance, 8) {
-		if math.Abs(undone*span) > roomSeconds { // The matches alone prove the drift.
+		if math.Abs(undone*span) > roomSeconds || pairs == 0 && math.Abs(undone) > driftDoubt { // The lags alone prove the drift.
 			return driftFit{}
 		}
 		return driftFit{coherenceWithout: 1}

@@ -9,13 +9,17 @@ import (
 	"github.com/demix-audio/demix/internal/dsp/resample"
 )
 
-// A track plays a source on another timeline, with endless silence on both sides.
+// A track plays a source along a route, with endless silence on both sides.
 type track struct {
 	source    audio.Source
-	step      float64
+	route     route
 	resampler *resample.Resampler // Nil if the frames coincide, so that samples pass untouched.
-	lead      int                 // Frames of silence still due before the source starts.
-	unwanted  int                 // Frames of the source still to drop, if there is no resampler.
+
+	done     int64   // Frames of the output.
+	next     int     // The leg after this one.
+	reached  float64 // Where in the source this leg will end.
+	lead     int64   // Frames of silence still due before the source goes on.
+	unwanted int     // Frames of the source still to drop, if there is no resampler.
 
 	input, pending, view audio.Block
 
@@ -23,51 +27,72 @@ type track struct {
 	ended  bool
 }
 
-// newTrack returns a track whose frame n is the source's frame start + n*step.
-func newTrack(source audio.Source, start, step float64, newResampler func(int, float64) *resample.Resampler) *track {
+func newTrack(source audio.Source, r route, newResampler func(int, float64) *resample.Resampler) *track {
 	channels := source.Format().Channels
 	t := &track{
-		source: source, step: step, lead: int(max(0, math.Ceil(-start/step))),
-		input:   audio.NewBlock(channels, blockFrames),
+		source: source, route: r, input: audio.NewBlock(channels, blockFrames),
 		pending: make(audio.Block, channels), view: make(audio.Block, channels),
 	}
-	start = max(0, start+float64(t.lead)*step)
-	if step == 1 && start == math.Round(start) {
-		t.unwanted = int(start)
-	} else {
-		t.resampler = newResampler(channels, step)
-		t.resampler.Skip(start)
+	if !r.coincides() {
+		t.resampler = newResampler(channels, r.legs[0].step)
 	}
 	return t
 }
 
-// skip passes over frames of the track, once its lead is over.
-func (t *track) skip(frames int) {
-	if t.resampler == nil {
-		t.unwanted += frames
+// turn starts the next leg.
+func (t *track) turn() {
+	l, end := t.route.legs[t.next], t.route.end(t.next)
+	t.next++
+	// A leg that goes on from the last may miss it by a rounding error, which is no cause for a silent frame.
+	t.lead = min(end-l.at, int64(max(0, math.Ceil((t.reached-l.start)/l.step-1e-3))))
+	if l.at+t.lead == end {
+		return
+	}
+	skip := max(0, l.position(l.at+t.lead)-t.reached)
+	if t.reached = l.position(end); t.resampler == nil {
+		t.unwanted += int(skip)
 	} else {
-		t.resampler.Skip(float64(frames) * t.step)
+		t.resampler.SetStep(l.step)
+		t.resampler.Skip(skip)
 	}
 }
 
 // fill writes the next frames to all of dst.
 func (t *track) fill(dst audio.Block) error {
-	done := min(t.lead, dst.Frames())
-	t.lead -= done
-	for _, channel := range dst {
-		clear(channel[:done])
-	}
-	for done < dst.Frames() {
-		if t.pending.Frames() == 0 {
-			if err := t.refill(); err != nil {
-				return err
-			}
+	for filled := 0; filled < dst.Frames(); {
+		for t.next == 0 || t.done == t.route.end(t.next-1) {
+			t.turn()
 		}
-		written, consumed := t.convert(dst.Slice(t.view, done, dst.Frames()))
-		t.pending = t.pending.Slice(t.pending, consumed, t.pending.Frames())
-		done += written
+		n := min(int64(dst.Frames()-filled), t.route.end(t.next-1)-t.done)
+		if t.lead > 0 {
+			n = min(n, t.lead)
+		}
+		written, err := t.play(dst.Slice(t.view, filled, filled+int(n)))
+		if err != nil {
+			return err
+		}
+		filled, t.done = filled+written, t.done+int64(written)
 	}
 	return nil
+}
+
+// play writes to the start of dst, which lies within one leg and is all silence or all audio.
+func (t *track) play(dst audio.Block) (int, error) {
+	if t.lead > 0 {
+		for _, channel := range dst {
+			clear(channel)
+		}
+		t.lead -= int64(dst.Frames())
+		return dst.Frames(), nil
+	}
+	if t.pending.Frames() == 0 {
+		if err := t.refill(); err != nil {
+			return 0, err
+		}
+	}
+	written, consumed := t.convert(dst)
+	t.pending = t.pending.Slice(t.pending, consumed, t.pending.Frames())
+	return written, nil
 }
 
 func (t *track) convert(dst audio.Block) (written, consumed int) {

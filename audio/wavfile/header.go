@@ -172,10 +172,10 @@ func (h header) metadataFollows(next []byte) bool {
 
 // appendHeader appends the header of a file that holds dataSize bytes of audio. Its length does not
 // depend on dataSize: a JUNK chunk keeps room for the ds64 chunk that RF64 needs.
-func appendHeader(b, formatChunk, labelChunk []byte, f audio.Format, dataSize int64) []byte {
+func appendHeader(b, formatChunk, extraChunks []byte, f audio.Format, dataSize int64) []byte {
 	frames := dataSize / int64(pcm.FrameSize(f))
 	needsFact := le.Uint16(formatChunk) != tagPCM
-	riffSize := int64(4+3*chunkHeaderSize+ds64Size+len(formatChunk)+len(labelChunk)) + dataSize + dataSize%2
+	riffSize := int64(4+3*chunkHeaderSize+ds64Size+len(formatChunk)+len(extraChunks)) + dataSize + dataSize%2
 	if needsFact {
 		riffSize += chunkHeaderSize + 4
 	}
@@ -195,7 +195,7 @@ func appendHeader(b, formatChunk, labelChunk []byte, f audio.Format, dataSize in
 	if needsFact {
 		b = le.AppendUint32(appendChunkHeader(b, "fact", 4), uint32(frames))
 	}
-	return appendChunkHeader(append(b, labelChunk...), "data", dataSize)
+	return appendChunkHeader(append(b, extraChunks...), "data", dataSize)
 }
 
 // encodeLabel returns a whole chunk, or nothing for no label. Editors keep tags, but drop JUNK.

@@ -24,7 +24,7 @@ type Writer struct {
 	file        Storage
 	format      audio.Format
 	formatChunk []byte
-	labelChunk  []byte
+	extraChunks []byte // The label and the metadata.
 	header      []byte
 	buffer      []byte // Samples not yet saved. One byte of its capacity is kept for padding.
 	saved       int64  // Bytes of samples in the file.
@@ -53,7 +53,7 @@ func Create(path string, format audio.Format, overwrite bool) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := NewWriter(file, format, "")
+	w, err := NewWriter(file, format, "", Metadata{})
 	if err != nil {
 		// Without a header it is no WAV file. A device, or a link to one, is not ours to remove.
 		info, statErr := os.Lstat(path)
@@ -68,7 +68,7 @@ func Create(path string, format audio.Format, overwrite bool) (*Writer, error) {
 
 // NewWriter starts a WAV file in empty storage, which Close closes. A label of up to 512 bytes goes
 // in the header, where Label finds it and other programs pass over it.
-func NewWriter(file Storage, format audio.Format, label string) (*Writer, error) {
+func NewWriter(file Storage, format audio.Format, label string, metadata Metadata) (*Writer, error) {
 	formatChunk, err := encodeFormat(format)
 	if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func NewWriter(file Storage, format audio.Format, label string) (*Writer, error)
 	frameSize := pcm.FrameSize(format)
 	frames := max(1, min(int(saveSeconds*float64(format.Rate)), maxBufferBytes/frameSize))
 	w := &Writer{
-		file: file, format: format, formatChunk: formatChunk, labelChunk: encodeLabel(label),
+		file: file, format: format, formatChunk: formatChunk, extraChunks: append(encodeLabel(label), metadata.encode()...),
 		buffer: make([]byte, 0, frames*frameSize+1), view: make(audio.Block, format.Channels),
 	}
 	if err := w.saveHeader(); err != nil {
@@ -157,7 +157,7 @@ func (w *Writer) save() error {
 }
 
 func (w *Writer) saveHeader() error {
-	w.header = appendHeader(w.header[:0], w.formatChunk, w.labelChunk, w.format, w.saved)
+	w.header = appendHeader(w.header[:0], w.formatChunk, w.extraChunks, w.format, w.saved)
 	_, err := w.file.WriteAt(w.header, 0)
 	return err
 }
@@ -175,6 +175,18 @@ func NewStreamWriter(w io.Writer, format audio.Format) (*pcm.Writer, error) {
 		return nil, err
 	}
 	return pcm.NewWriter(w, format, le), nil
+}
+
+// Plain returns a whole mono file of 16 bits, with the header of 44 bytes that the simplest readers count on.
+// It is for less than 4 GiB, and panics on a rate that WAV cannot have.
+func Plain(samples []float32, rate int) []byte {
+	formatChunk, err := encodeFormat(audio.Format{Rate: rate, Channels: 1, Encoding: audio.Int16})
+	if err != nil {
+		panic(err)
+	}
+	data := make([]byte, 2*len(samples))
+	pcm.Encode(data, audio.Block{samples}, audio.Int16)
+	return appendChunk(nil, "RIFF", appendChunk(appendChunk([]byte("WAVE"), "fmt ", formatChunk), "data", data))
 }
 
 // WriteFile saves samples as a WAV file, which it starts as Create does.

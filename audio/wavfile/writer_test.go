@@ -65,7 +65,7 @@ func TestLabelComesBackAndLeavesTheAudioAlone(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "a.wav")
 		file, err := os.Create(path)
 		must(t, err)
-		w, err := NewWriter(file, audio.Format{Rate: 8000, Channels: 1, Encoding: audio.Float32}, label)
+		w, err := NewWriter(file, audio.Format{Rate: 8000, Channels: 1, Encoding: audio.Float32}, label, Metadata{})
 		must(t, err)
 		must(t, errors.Join(w.Write(audio.NewBlock(1, 7)), w.Close()))
 		data := audiotest.Load(t, path)

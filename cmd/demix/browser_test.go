@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
@@ -119,4 +120,28 @@ func (b *browser) run(body string, result any) {
 		"expression": "(async () => {" + body + "})()", "awaitPromise": true, "returnByValue": true, "userGesture": true,
 	})
 	must(b.t, json.Unmarshal(r.Result.Result.Value, result))
+}
+
+// click presses the mouse on an element, at shares of its width and height, as a user would.
+func (b *browser) click(selector string, across, down float64) {
+	b.t.Helper()
+	var at struct{ X, Y float64 }
+	b.run(fmt.Sprintf(`const e = document.querySelector(%q); e.scrollIntoView({block: "center"});
+		await new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)));
+		const box = e.getBoundingClientRect(); return {x: box.left + %v * box.width, y: box.top + %v * box.height};`, selector, across, down), &at)
+	for _, kind := range []string{"mouseMoved", "mousePressed", "mouseReleased"} {
+		b.call("Input.dispatchMouseEvent", params{"type": kind, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1})
+	}
+}
+
+// press strikes a key, which goes to whatever has the focus.
+func (b *browser) press(key string) {
+	b.t.Helper()
+	b.run(`await new Promise(go => setTimeout(go)); return null;`, new(any)) // No hand is quicker than the page.
+	code, text := map[string]int{"ArrowLeft": 37, "ArrowRight": 39, "Tab": 9}[key], ""
+	if code == 0 {
+		code, text = int(key[0]), key
+	}
+	b.call("Input.dispatchKeyEvent", params{"type": "keyDown", "key": key, "text": text, "windowsVirtualKeyCode": code})
+	b.call("Input.dispatchKeyEvent", params{"type": "keyUp", "key": key, "windowsVirtualKeyCode": code})
 }

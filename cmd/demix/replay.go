@@ -11,6 +11,10 @@ import (
 	"github.com/demix-audio/demix/internal/ui/console"
 )
 
+const inputHelp = `Give one file with a channel for each microphone, one file for each microphone, or - for standard
+input. Files other than WAV and FLAC need ffmpeg. The tracks are aligned with the input, and have
+its length, rate and format.`
+
 func newReplayCommand() *cobra.Command {
 	return withFileFlags(false, &cobra.Command{
 		Use:   "replay FILE... -o DIR",
@@ -18,8 +22,7 @@ func newReplayCommand() *cobra.Command {
 		Long: `Replay separates audio as it comes, looking no further ahead than --delay, so the tracks take a
 few seconds to come apart. For a finished recording, 'demix separate' does better.
 
-Give one WAV or FLAC file with a channel for each microphone, one file for each microphone, or -
-for standard input. The tracks are aligned with the input, and have its length, rate and format.`,
+` + inputHelp,
 		Example: `  demix replay meeting.wav -o tracks
   demix replay respeaker.wav --channels 2-5 --sources 2 -o tracks
   demix replay meeting.wav --listen loudest
@@ -33,23 +36,25 @@ type fileFlags struct {
 	sessionFlags
 	files session.Files
 	raw   string
+	texts textFlags
 }
 
 // withFileFlags makes cmd separate the files that it is given, listening ahead if it is offline.
 func withFileFlags(offline bool, cmd *cobra.Command) *cobra.Command {
 	f := new(fileFlags)
 	f.register(cmd)
+	f.texts.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.raw, "raw", "", "read samples without a header, in a `FORM` such as s16le or f32le")
 	flags.IntVar(&f.files.Format.Rate, "rate", 0, "sample rate of --raw input, in `HZ`")
 	flags.IntVar(&f.files.Format.Channels, "mics", 0, "number of channels in --raw input")
 	flags.BoolVar(&f.RealTime, "realtime", false, "go no faster than the audio would play, as --listen does")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if err := cmp.Or(f.prepare(cmd), f.prepareFiles(paths)); err != nil {
+		if err := cmp.Or(f.prepare(cmd), f.prepareFiles(paths), f.texts.prepare(cmd, &f.Config)); err != nil {
 			return err
 		}
 		f.Separation.Offline = offline
-		return session.Replay(cmd.Context(), f.Config, f.files)
+		return session.Replay(cmd.Context(), f.Config, f.files, f.texts.Texts)
 	}
 	return cmd
 }
@@ -60,7 +65,7 @@ func (f *fileFlags) prepareFiles(paths []string) (err error) {
 	switch {
 	case len(paths) == 0:
 		return usagef("name a recording, or - for standard input")
-	case cmp.Or(f.Out, f.listen, f.Events, f.RTTM) == "":
+	case cmp.Or(f.Out, f.listen, f.Events, f.RTTM, f.texts.Summary) == "":
 		return usagef("say where the tracks go, with -o DIR, -o - or --listen N")
 	case len(paths) > 1 && (f.raw != "" || slices.Contains(paths, session.Piped)):
 		return usagef("standard input and --raw take one input that holds all the microphones")

@@ -102,6 +102,71 @@ func TestReportInABrowser(t *testing.T) {
 	}
 }
 
+func TestReportAnswersTheMouseAndTheKeys(t *testing.T) {
+	useNewcomer(t)
+	pannedMix(t, 25.7)
+	demix(t, "separate", "mix.wav", "--engine", "newcomer", "-o", "out", "--report", "--names", "A #1 & 100%",
+		"--transcribe", `sh -c 'echo "<img src=x>"' {}`).succeeds(t)
+	b := startBrowser(t)
+	b.call("Emulation.setDeviceMetricsOverride", params{"width": 1000, "height": 400, "deviceScaleFactor": 1, "mobile": false})
+	b.open("out/report.html")
+	// want checks the chosen track, whether it plays, and that it has not yet gone far past a time.
+	want := func(after, track string, playing bool, seconds float64) {
+		t.Helper()
+		var got struct {
+			Track   string
+			Playing bool
+			Time    float64
+		}
+		b.run(`while (audio.readyState < 1 && !audio.error) await new Promise(go => setTimeout(go, 10));
+			return {track: audio.error ? "error" : chosen.textContent, playing: !audio.paused, time: audio.currentTime};`, &got)
+		if got.Track != track || got.Playing != playing || got.Time < seconds-0.1 || !playing && seconds > 0 && got.Time > seconds+0.1 {
+			t.Errorf("after %s, the player has %+v", after, got)
+		}
+	}
+	want("loading", "Mix", false, 0)
+	b.press("ArrowRight")
+	b.press("ArrowRight")
+	b.press("ArrowLeft")
+	want("the arrows", "Mix", false, 5)
+	b.click(".axis", 0.5, 0.5)
+	want("a click on the ruler", "Mix", false, 12.85)
+
+	b.click("audio", 0.035, 0.5)
+	want("a click on its button", "Mix", true, 12.85)
+	b.press("1")
+	b.press(" ")
+	want("a digit and Space", "A #1 & 100%", false, 0)
+	b.click("audio", 0.4, 0.5)
+	b.press("0")
+	want("a click on its slider and a digit", "Mix", false, 0)
+
+	b.click("#choices button", 0.5, 0.5)
+	b.press("Tab")
+	b.press(" ")
+	want("Space on a button", "A #1 & 100%", true, 0)
+	b.press("4")
+	b.press(" ")
+	want("a digit and Space again", "Track 4", false, 0)
+	b.click(".line", 0.5, 0.5)
+	want("a click on a line", "A #1 & 100%", true, 0)
+
+	b.call("Emulation.setDeviceMetricsOverride", params{"width": 320, "height": 568, "deviceScaleFactor": 1, "mobile": false})
+	var page struct {
+		Line, Facts, Folded  string
+		Images               int
+		Player, Width, Start float64
+	}
+	b.run(`const text = selector => document.querySelector(selector).textContent;
+		lines[1].click();
+		return {line: text(".line"), facts: text("h1 + p"), folded: text("summary"), images: document.images.length, start: audio.currentTime,
+			player: document.getElementById("player").offsetHeight, width: document.documentElement.scrollWidth};`, &page)
+	if page.Line != "0:00 A #1 & 100%: <img src=x>" || page.Images > 0 || !strings.HasPrefix(page.Facts, "0:25 ") || page.Folded != "Nothing on Track 2" ||
+		math.Abs(page.Start-2) > 0.1 || page.Player > 568/6 || page.Width > 320 {
+		t.Errorf("the page has %+v", page)
+	}
+}
+
 func TestNewTracksRemoveAnOldReportButNotAUsersPage(t *testing.T) {
 	pannedMix(t, 1)
 	run := func(flags string) (files []string) {

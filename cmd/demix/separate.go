@@ -9,11 +9,11 @@ func newSeparateCommand() *cobra.Command {
 		Long: `Separate listens far ahead of what it writes, so the tracks are clean from the first second.
 It ignores --delay, and its memory does not grow with the length of the recording.
 
-Give one WAV or FLAC file with a channel for each microphone, one file for each microphone, or -
-for standard input. The tracks are aligned with the input, and have its length, rate and format.`,
+` + inputHelp,
 		Example: `  demix separate meeting.wav -o tracks
   demix separate meeting.wav -o tracks --report --rttm meeting.rttm
-  demix separate host.wav guest.wav -o clean --format s24
+  demix separate anna.wav ben.m4a -o stems --names auto
+  demix separate meeting.wav -o minutes --transcribe 'pocketsphinx_continuous -logfn /dev/null -infile {}'
   demix separate interview.flac --sources 2 --postfilter -o tracks`,
 	})
 }

@@ -26,6 +26,7 @@ const (
 func (s *session) finish(files *output.Set, interrupted bool, failure error) (ending, error) {
 	end := s.judge(files, interrupted, failure)
 	failure = unlessReaderLeft(failure)
+	s.input.found.complete = failure == nil && end == complete
 	for _, finish := range append(s.finishers, files.Flush) {
 		failure = cmp.Or(failure, unlessReaderLeft(finish()))
 	}

@@ -47,15 +47,16 @@ func (d soundDetector) Write(src audio.Block) error {
 
 func hasSound(samples []float32) bool { return vec.Peak(samples) > 0 }
 
-// planTrack is planWAV for one track. An extra track gets its file only if it has sound.
+// planTrack plans the file of one track. An extra track gets its file only if it has sound.
 func (s *session) planTrack(track int, path, group string, format audio.Format) audio.Sink {
 	if track < s.standingTracks() {
-		return s.planWAV(path, group, format)
+		return s.planFile(path, group, format, s.input.metadata)
 	}
 	sink := new(lateFile)
 	s.plan.Files = append(s.plan.Files, output.File{Path: path, Kind: output.WAV, Group: group, Optional: true})
 	s.openers = append(s.openers, func(files *output.Set) error {
-		sink.create = func() (*wavfile.Writer, error) { return files.CreateWAV(path, format) }
+		metadata := s.input.metadata(format.Rate)
+		sink.create = func() (*wavfile.Writer, error) { return files.CreateDescribedWAV(path, format, metadata) }
 		return nil
 	})
 	return sink

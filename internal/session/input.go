@@ -13,7 +13,8 @@ import (
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/audio/recording"
-	"github.com/demix-audio/demix/internal/system/process"
+	"github.com/demix-audio/demix/audio/wavfile"
+	"github.com/demix-audio/demix/internal/ui/timeline"
 )
 
 // An input is the source of a session's audio.
@@ -29,30 +30,67 @@ type input struct {
 	raw       *pcm.Reader
 	device    *device.Input
 
-	passes []pass // Over the whole recording, before the run.
-	found  findings
+	// These are only for files and pipes.
+	paths       []string
+	preparation func(context.Context) error // Nil if there is nothing to do before the first Read.
+	texts       Texts
+
+	found findings
 }
 
 // findings are what a run learns of its input.
 type findings struct {
-	sounded soundDetector
+	desk                     bool  // Some of its channels were left out, and others may sound only now and then.
+	feeds                    []int // The channels of its stereo feeds.
+	sounded                  soundDetector
+	micSamples, trackSamples *sampler
+	complete                 bool // All of it was separated.
+	transcript               []timeline.Line
+	notes                    []string
+	failure                  error // Of something that is no reason to take the tracks back.
 }
 
 // prepare does what is slow before the first Read. It gives up when ctx ends.
 func (in input) prepare(ctx context.Context) error {
+	if in.preparation == nil {
+		return nil
+	}
+	return in.preparation(ctx)
+}
+
+// origin says where a channel comes from. Both count from 0.
+func (in input) origin(channel int) recording.Origin {
+	if in.recording == nil {
+		return recording.Origin{Channel: channel, Channels: in.Format().Channels}
+	}
+	return in.recording.Origin(channel)
+}
+
+// describe puts a channel's origin in words.
+func (in input) describe(channel int) string {
+	switch origin := in.origin(channel); {
+	case len(in.names) == 1:
+		return fmt.Sprint("channel ", channel+1)
+	case origin.Channels > 1:
+		return fmt.Sprintf("channel %d of %s", origin.Channel+1, in.paths[origin.File])
+	default:
+		return in.paths[origin.File]
+	}
+}
+
+func (in input) alignments() []recording.Alignment {
 	if in.recording == nil {
 		return nil
 	}
-	_, err := process.Await(ctx, func() (any, error) { return nil, in.recording.Align() })
-	for _, pass := range in.passes {
-		if err == nil {
-			err = pass(ctx)
-		}
-		if err == nil {
-			err = in.recording.Rewind()
-		}
+	return in.recording.Alignments()
+}
+
+// metadata returns what a track at some rate inherits.
+func (in input) metadata(rate int) wavfile.Metadata {
+	if in.recording == nil {
+		return wavfile.Metadata{}
 	}
-	return err
+	return in.recording.Metadata(rate)
 }
 
 // frames returns the length, or -1 if it is unknown. It must not overlap a Read.
@@ -102,6 +140,7 @@ func (f Files) open(stdin io.Reader) (in input, err error) {
 	if in.recording != nil {
 		in.Source, in.close = in.recording, in.recording.Close
 	}
+	in.paths = f.Paths
 	for _, path := range f.Paths {
 		in.identify(path, stdin)
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"strings"
 	"time"
@@ -28,9 +29,9 @@ func (s *session) attachReport(ctx context.Context, turns *timeline.Timeline, mi
 	s.job.Mics, s.job.Tracks = append(s.job.Mics, r.Mics), append(s.job.Tracks, r.Tracks)
 	urls := s.attachReportAudio(r)
 	s.finishers = append(s.finishers, func() error {
-		r.Turns, r.Notes = turns.Turns(), s.notes()
+		r.Turns, r.Transcript, r.Notes = turns.Turns(), s.input.found.transcript, s.notes()
 		for _, k := range s.usedTracks() {
-			r.Shown = append(r.Shown, report.Track{Index: k, URL: urls[k]})
+			r.Shown = append(r.Shown, report.Track{Index: k, Name: s.names().Given(k), URL: urls[k]})
 		}
 		return r.Write(page)
 	})
@@ -47,12 +48,12 @@ func (s *session) attachReportAudio(r *report.Report) (urls []string) {
 	}
 	var copies splitter
 	for k := range s.separator.Tracks() {
-		url := output.Numbered("", "track", k)
+		link := url.PathEscape(s.trackFile(k))
 		if s.Track != NoTrack || !report.Playable(s.trackFormat.Encoding) {
-			url = reportAudio + "/" + url
-			copies = append(copies, s.planTrack(k, filepath.Join(s.Out, url), reportGroup, format))
+			link = reportAudio + "/" + output.Numbered("", "track", k)
+			copies = append(copies, s.planTrack(k, filepath.Join(s.Out, link), reportGroup, format))
 		}
-		urls = append(urls, url)
+		urls = append(urls, link)
 	}
 	if copies != nil {
 		s.job.Tracks = append(s.job.Tracks, copies)

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/internal/ui/console"
 	"github.com/demix-audio/demix/internal/ui/status"
+	"github.com/demix-audio/demix/stream"
 )
 
 const nothingSaved = "Stopped before any audio came, so nothing was saved.\n"
@@ -25,7 +27,10 @@ func unlessInterrupted(stderr io.Writer, err error) error {
 
 // runAndSummarise runs with the outputs of the Config.
 func (s *session) runAndSummarise(ctx context.Context) error {
-	end, err := s.run(ctx, s.attachOutputs)
+	end, err := s.run(ctx, func(ctx context.Context) {
+		s.attachOutputs(ctx)
+		s.attachStereoFeeds(ctx)
+	})
 	if err == nil && end != unread {
 		s.summarise(end)
 	}
@@ -56,7 +61,10 @@ func (s *session) summarise(end ending) {
 		if track.Active > 0 {
 			activity = "active for " + status.Brief(min(track.Active, now.Done))
 		}
-		console.Printf(s.Stderr, "  track %d: %s\n", k+1, activity)
+		if channel, known := s.originOf(k); known {
+			activity += ", from " + s.input.describe(channel)
+		}
+		console.Printf(s.Stderr, "  %s: %s\n", cmp.Or(s.names().Given(k), fmt.Sprint("track ", k+1)), activity)
 	}
 	for _, line := range s.saved {
 		console.Printf(s.Stderr, "%s.\n", line)
@@ -66,7 +74,21 @@ func (s *session) summarise(end ending) {
 
 // notes returns, once the run is over, the remarks on its input and its problems.
 func (s *session) notes() []string {
-	return slices.Concat(s.inputNotes, s.status().Problems(), s.clipping.notes(s.Track))
+	now := s.status()
+	now.Faults = slices.DeleteFunc(now.Faults, s.isExpected)
+	return slices.Concat(s.inputNotes, s.input.found.notes, now.Problems(), s.clipping.notes(s.Track))
+}
+
+// isExpected reports whether a fault is only the silence of a desk's idle lines, or of a repair that has its own note.
+func (s *session) isExpected(fault stream.Fault) bool {
+	var repaired float64
+	if alignments := s.input.alignments(); alignments != nil {
+		for _, repair := range alignments[s.input.origin(s.channels[fault.Mic]).File].Repairs {
+			repaired += max(0, repair.Missing)
+		}
+	}
+	const doubt = 1.5 // Silence is found a step at a time.
+	return fault.Kind == stream.FaultSilent && (s.input.found.desk || float64(fault.Frames) <= doubt*repaired*float64(s.rate()))
 }
 
 func (s *session) destination() string {
@@ -75,7 +97,7 @@ func (s *session) destination() string {
 		return " (add -o DIR to save the tracks)"
 	case n == 0:
 		return " to standard output"
-	case n > 2 && s.trackPaths[n-1] == output.Numbered(s.Out, "track", n-1):
+	case n > 2 && s.Names == nil && s.trackPaths[n-1] == output.Numbered(s.Out, "track", n-1):
 		return fmt.Sprintf(" into %s to %s", s.trackPaths[0], s.trackPaths[n-1])
 	}
 	return " into " + output.List(s.trackPaths)

@@ -9,10 +9,11 @@ import (
 	"github.com/demix-audio/demix/internal/ui/timeline"
 )
 
-// attachTimeline plans the events and the RTTM. It returns nil if no output needs the turns.
+// attachTimeline plans the outputs that tell of the turns. It returns nil if none does.
 func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
 	s.watchExtraTracks()
-	if s.Events == "" && s.RTTM == "" && !s.Report {
+	texts := s.input.texts
+	if s.Events == "" && s.RTTM == "" && !s.Report && texts == (Texts{}) {
 		return nil
 	}
 	var log *timeline.Log
@@ -21,11 +22,17 @@ func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
 		watch := timeline.NewWatch(log, s.status)
 		s.job.Mics, s.finishers = append(s.job.Mics, watch), append(s.finishers, watch.Close)
 	}
-	turns := timeline.New(s.rate(), s.separator.Changes, log)
+	turns := timeline.New(s.rate(), s.separator.Changes, s.names(), log)
 	s.job.Tracks, s.finishers = append(s.job.Tracks, turns), append(s.finishers, turns.Close)
 	if s.RTTM != "" {
 		file := s.planText(ctx, output.File{Path: s.RTTM, Group: turnsGroup}, "Who spoke when is")
-		s.finishers = append(s.finishers, func() error { return timeline.WriteRTTM(file, s.recordingID(), turns.Turns()) })
+		s.finishers = append(s.finishers, func() error { return timeline.WriteRTTM(file, s.recordingID(), turns.Turns(), s.names()) })
+	}
+	if texts.Recogniser != nil || texts.Clips {
+		s.attachTranscript(ctx, turns)
+	}
+	if texts.Summary != "" {
+		s.attachSummary(ctx, turns)
 	}
 	return turns
 }

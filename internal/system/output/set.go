@@ -44,15 +44,45 @@ func (s *Set) Create(path string) (io.Writer, error) {
 	return io.MultiWriter(c.file, c.sum), nil
 }
 
+// Add is Create for a file that could not be planned. It must not overlap any other method.
+func (s *Set) Add(file File) (io.Writer, error) {
+	if c := s.find(file.Path); c != nil && c.Kind.holds == nil { // It is stale.
+		c.File = file
+	} else if exists(file.Path) {
+		return nil, fmt.Errorf("%s exists, and demix did not write it: remove it, or choose another place for the output", file.Path)
+	} else if err := s.add(file); err != nil {
+		return nil, err
+	}
+	return s.Create(file.Path)
+}
+
+// ReadBack lets read see what has been written to one of the Set's files. Audio needs a Flush first.
+func (s *Set) ReadBack(path string, read func(io.Reader) error) error {
+	if c := s.find(path); c != nil && c.state == created {
+		path += partialSuffix
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return read(file)
+}
+
 // CreateWAV is Create for audio.
 func (s *Set) CreateWAV(path string, format audio.Format) (*wavfile.Writer, error) {
+	return s.CreateDescribedWAV(path, format, wavfile.Metadata{})
+}
+
+// CreateDescribedWAV is CreateWAV with a timecode, tags or cues.
+func (s *Set) CreateDescribedWAV(path string, format audio.Format, metadata wavfile.Metadata) (*wavfile.Writer, error) {
 	s.creating.Lock()
 	defer s.creating.Unlock()
 	c, err := s.create(path)
 	if err != nil {
 		return nil, err
 	}
-	w, err := wavfile.NewWriter(staysOpen{c.file}, format, label(c.Group, s.nameInDir(path)))
+	w, err := wavfile.NewWriter(staysOpen{c.file}, format, label(c.Group, s.nameInDir(path)), metadata)
 	if err != nil {
 		return nil, err
 	}

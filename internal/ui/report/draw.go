@@ -37,6 +37,17 @@ func commonScale(sketches ...*Sketch) scale {
 	return most
 }
 
+// holdsSound reports whether a channel has more than silence or room tone, which is faint and steady.
+func (s scale) holdsSound(columns []column) bool {
+	const silent, faint, steady = 1e-4, 0.1, 4 // Shares of the greatest peak, and times the usual one.
+	peaks := []float32{0}
+	for _, c := range columns {
+		peaks = append(peaks, c.peak)
+	}
+	slices.Sort(peaks)
+	return peaks[len(peaks)-1] > max(silent*s.peak, min(faint*s.peak, steady*peaks[len(peaks)/2]))
+}
+
 // waveform returns an SVG path of the peaks, one unit wide for each column.
 func (s scale) waveform(columns []column) string {
 	var path strings.Builder
@@ -116,8 +127,9 @@ func ticks(seconds float64) (marks []tick) {
 	return marks
 }
 
+// clock rounds down, as a browser's player does.
 func clock(seconds float64) string {
-	s := int(math.Round(seconds))
+	s := int(seconds)
 	if s >= 3600 {
 		return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60)
 	}

@@ -2,21 +2,17 @@
 package report
 
 import (
+	"cmp"
 	_ "embed" // For the page.
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 
-	"github.com/demix-audio/demix/internal/ui/status"
 	"github.com/demix-audio/demix/internal/ui/timeline"
 )
 
 // Name is the report's file name.
 const Name = "report.html"
-
-// A track is silent if it stays 80 dB under the loudest sound in the report.
-const silentShare = 1e-4
 
 //go:embed page.html
 var pageTemplate string
@@ -30,6 +26,7 @@ type Report struct {
 	Mics, Tracks *Sketch
 	Channels     []int // For each microphone, its channel in the input, counting from 0. Nil means in order.
 	Turns        []timeline.Turn
+	Transcript   []timeline.Line
 
 	// Shown lists the channels of Tracks that the page has.
 	Shown []Track
@@ -44,7 +41,8 @@ type Report struct {
 
 // A Track is one that the page shows.
 type Track struct {
-	Index int // Counting from 0.
+	Index int    // Counting from 0.
+	Name  string // Or "".
 	URL   string
 }
 
@@ -62,6 +60,8 @@ type page struct {
 	Top                float64 // kHz.
 	Ticks              []tick
 	MicRows, TrackRows []row
+	EmptyRows          []row // Of tracks that hold nothing.
+	Lines              []line
 }
 
 // A row is the pictures of one channel.
@@ -71,7 +71,14 @@ type row struct {
 	Waveform        string
 	Spectrogram     template.URL
 
-	URL, Turns, Spoke string // Only for a track.
+	Name, URL, Turns, Holds string // Only for a track.
+}
+
+// A line is one of the transcript.
+type line struct {
+	timeline.Line
+	Number     int // Of its track.
+	Name, Time string
 }
 
 // Write writes the page.
@@ -91,15 +98,23 @@ func (r *Report) Write(w io.Writer) error {
 		p.MicRows[m].Number = channel + 1
 	}
 	for _, shown := range r.Shown {
-		k, track := shown.Index, tracks[shown.Index]
-		path, spoke := turnsPath(r.Turns, k, unit)
-		track.URL, track.Turns, track.Spoke = shown.URL, path, status.NoSpeech
-		if spoke > 0 {
-			track.Spoke = fmt.Sprintf("%s, %.0f%%", clock(spoke), 100*spoke/seconds)
-		} else if !slices.ContainsFunc(r.Tracks.columns[k], func(c column) bool { return c.peak > silentShare*scale.peak }) {
-			track.Spoke = "silent"
+		track := &tracks[shown.Index]
+		path, spoke := turnsPath(r.Turns, shown.Index, unit)
+		track.Name, track.URL, track.Turns = cmp.Or(shown.Name, fmt.Sprint("Track ", track.Number)), shown.URL, path
+		switch {
+		case spoke > 0:
+			track.Holds = fmt.Sprintf("Speech for %s, %.0f%% of the time", clock(max(1, spoke)), 100*spoke/seconds)
+		case scale.holdsSound(r.Tracks.columns[shown.Index]):
+			track.Holds = "Other sound, no speech"
+		default:
+			track.Holds = "Nothing"
+			p.EmptyRows = append(p.EmptyRows, *track)
+			continue
 		}
-		p.TrackRows = append(p.TrackRows, track)
+		p.TrackRows = append(p.TrackRows, *track)
+	}
+	for _, said := range r.Transcript {
+		p.Lines = append(p.Lines, line{Line: said, Number: said.Track + 1, Name: tracks[said.Track].Name, Time: clock(said.Start)})
 	}
 	return template.Must(template.New(Name).Parse(pageTemplate)).Execute(w, p)
 }

@@ -51,7 +51,7 @@ func TestAnHourStaysSmallAndKeepsItsTimes(t *testing.T) {
 		}
 	}
 	columns := s.columns[0]
-	if page := pageOf(t, s, turns); len(columns) > mostColumns || len(page) > 150_000 || !strings.Contains(page, "30:00, 50%") {
+	if page := pageOf(t, s, turns); len(columns) > mostColumns || len(page) > 150_000 || !strings.Contains(page, "Speech for 30:00, 50% of the time") {
 		t.Errorf("%d columns, and a page of %d bytes", len(columns), len(page))
 	}
 	at := columns[int(beepSecond/s.columnSeconds())]
@@ -74,12 +74,17 @@ func TestAnyRateAndLengthCanBeDrawn(t *testing.T) {
 	}
 }
 
-func TestOnlyATrackWithoutSoundIsCalledSilent(t *testing.T) {
-	s, b := NewSketch(testRate, 3), audio.NewBlock(3, testRate)
+func TestOnlyATrackWithoutSoundIsFoldedAway(t *testing.T) {
+	s, b := NewSketch(testRate, 4), audio.NewBlock(4, testRate)
 	b[0][9], b[1][9] = 0.5, 0.001
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range b[3] {
+		b[3][i] = 0.001 * float32(random.NormFloat64()) // Room tone.
+	}
 	write(t, s, b)
-	if page := pageOf(t, s, nil); strings.Count(page, "<small>no speech found") != 2 || strings.Count(page, "<small>silent") != 1 {
-		t.Error("the page does not show two tracks without speech, and one that is silent")
+	shown, folded, _ := strings.Cut(pageOf(t, s, nil), "<details>")
+	if strings.Count(shown, "<small>Other sound") != 2 || strings.Contains(shown, "Track 3") || strings.Count(folded, "<small>Nothing") != 2 {
+		t.Error("the page does not show two tracks without speech, and fold two away")
 	}
 }
 

@@ -8,8 +8,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/stream"
@@ -26,6 +24,7 @@ type Timeline struct {
 	rate    float64
 	ask     func([]stream.Change) []stream.Change
 	changes []stream.Change
+	names   Names
 	log     *Log
 	starts  [stream.MaxSources]float64 // Of each track's latest turn.
 	turns   []Turn
@@ -33,8 +32,8 @@ type Timeline struct {
 
 // New returns an empty Timeline, which learns from a separator's Changes method. It writes each start
 // and end of a turn to log, unless that is nil.
-func New(rate int, changes func([]stream.Change) []stream.Change, log *Log) *Timeline {
-	return &Timeline{rate: float64(rate), ask: changes, log: log}
+func New(rate int, changes func([]stream.Change) []stream.Change, names Names, log *Log) *Timeline {
+	return &Timeline{rate: float64(rate), ask: changes, names: names, log: log}
 }
 
 // Write takes in what has changed. It fails if the log has.
@@ -60,28 +59,21 @@ func (t *Timeline) note(c stream.Change) {
 	at := toMillisecond(float64(c.Frame) / t.rate)
 	if c.Speaking {
 		t.starts[c.Track] = at
-		t.log.write(event{Time: at, Event: "speech_start", Track: c.Track + 1})
+		t.log.write(event{Time: at, Event: "speech_start", Track: c.Track + 1, Name: t.names.Given(c.Track)})
 		return
 	}
 	t.turns = append(t.turns, Turn{c.Track, t.starts[c.Track], at})
-	t.log.write(event{Time: at, Event: "speech_end", Track: c.Track + 1, Duration: at - t.starts[c.Track]})
+	t.log.write(event{Time: at, Event: "speech_end", Track: c.Track + 1, Name: t.names.Given(c.Track), Duration: at - t.starts[c.Track]})
 }
 
 func toMillisecond(seconds float64) float64 { return math.Round(1000*seconds) / 1000 }
 
-// WriteRTTM writes a line for each turn. White space separates RTTM's fields, and there is no way
-// to quote it, so underscores take its place in the recording's name.
-func WriteRTTM(w io.Writer, recording string, turns []Turn) error {
-	id := strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.IsControl(r) {
-			return '_'
-		}
-		return r
-	}, cmp.Or(recording, "_"))
+// WriteRTTM writes a line for each turn.
+func WriteRTTM(w io.Writer, recording string, turns []Turn, names Names) error {
 	lines := bufio.NewWriter(w)
 	for _, turn := range turns {
-		_, _ = fmt.Fprintf(lines, "SPEAKER %s 1 %.3f %.3f <NA> <NA> track-%d <NA> <NA>\n", // Flush has the error.
-			id, turn.Start, turn.End-turn.Start, turn.Track+1)
+		_, _ = fmt.Fprintf(lines, "SPEAKER %s 1 %.3f %.3f <NA> <NA> %s <NA> <NA>\n", // Flush has the error.
+			AsField(cmp.Or(recording, "_")), turn.Start, turn.End-turn.Start, AsField(names.Of(turn.Track)))
 	}
 	return lines.Flush()
 }

@@ -15,8 +15,8 @@ import (
 
 func TestRTTMKeepsTenFieldsWhateverTheName(t *testing.T) {
 	var got strings.Builder
-	err := timeline.WriteRTTM(&got, "Café talk\t2\n\u00a0b", []timeline.Turn{{Track: 1, Start: 0.5, End: 2.25}})
-	if want := "SPEAKER Café_talk_2__b 1 0.500 1.750 <NA> <NA> track-2 <NA> <NA>\n"; err != nil || got.String() != want {
+	err := timeline.WriteRTTM(&got, "Café talk\t2\n\u00a0b", []timeline.Turn{{Track: 1, Start: 0.5, End: 2.25}}, timeline.Names{"", "Zoë B"})
+	if want := "SPEAKER Café_talk_2__b 1 0.500 1.750 <NA> <NA> Zoë_B <NA> <NA>\n"; err != nil || got.String() != want {
 		t.Errorf("got %q and %v, want %q", got.String(), err, want)
 	}
 }
@@ -30,13 +30,25 @@ func TestTurnsAreTheSeparatorsChanges(t *testing.T) {
 	line := timeline.New(8000, func(dst []stream.Change) []stream.Change {
 		dst, due = append(dst, due[0]...), due[1:]
 		return dst
-	}, timeline.NewLog(&log))
+	}, nil, timeline.NewLog(&log))
 	if err := errors.Join(line.Write(nil), line.Close()); err != nil {
 		t.Fatal(err)
 	}
 	want := []timeline.Turn{{Track: 1, Start: 0.1, End: 2}, {Track: 0, Start: 0.5, End: 1}}
 	if !slices.Equal(line.Turns(), want) || !strings.HasSuffix(log.String(), `{"time":2,"event":"speech_end","track":2,"duration":1.9}`+"\n") {
 		t.Errorf("got %v, and the log\n%s", line.Turns(), log.String())
+	}
+}
+
+func TestTranscriptKeepsTextAsText(t *testing.T) {
+	lines := []timeline.Line{{Turn: timeline.Turn{Start: 3599.9996, End: 3661.5}, Text: "a --> <b> & c"}, {Turn: timeline.Turn{Track: 1, End: 1}, Text: "so"}}
+	var vtt, text strings.Builder
+	if err := errors.Join(timeline.WriteVTT(&vtt, lines, timeline.Names{"Q&A"}), timeline.WriteText(&text, lines, timeline.Names{"Q&A"})); err != nil {
+		t.Fatal(err)
+	}
+	if vtt.String() != "WEBVTT\n\n01:00:00.000 --> 01:01:01.500\n<v Q&amp;A>a --&gt; &lt;b&gt; &amp; c\n\n00:00:00.000 --> 00:00:01.000\n<v track-2>so\n" ||
+		text.String() != "[01:00:00] Q&A: a --> <b> & c\n[00:00:00] track-2: so\n" {
+		t.Errorf("got\n%s\nand\n%s", vtt.String(), text.String())
 	}
 }
 

@@ -1,0 +1,72 @@
+//go:build unix
+
+package main
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/demix-audio/demix/audio"
+)
+
+// twoTurns saves mix.wav, in which the newcomer engine finds a turn of 2 s on track 1, and then one on track 4.
+func twoTurns(t *testing.T) func(command string, flags ...string) outcome {
+	useNewcomer(t)
+	pannedMix(t, 5)
+	return func(command string, flags ...string) outcome {
+		t.Helper()
+		return demix(t, append([]string{"separate", "mix.wav", "--engine", "newcomer", "-o", "out", "--names", "Anna", "--force", "--transcribe", command}, flags...)...)
+	}
+}
+
+func TestEachTurnIsHeardAsAPlainWAV(t *testing.T) {
+	run := twoTurns(t)
+	run(`sh -c 'soxi -r "$1"; soxi -b "$1"; tail -c +37 "$1" | head -c 4; echo " $2"' sh {} "<b>$(no) $HOME"`, "--clips").succeeds(t).mentions(t, "out/transcript.vtt")
+	const said = "16000 16 data &lt;b&gt;$(no) $HOME"
+	if got := textOf(t, "out/transcript.vtt"); !regexp.MustCompile(`^WEBVTT\n\n00:00:00.000 --> 00:00:02.2\d\d\n<v Anna>` + regexp.QuoteMeta(said) +
+		`\n\n00:00:0[12].\d+ --> 00:00:0[45].\d+\n<v track-4>.*\n$`).MatchString(got) {
+		t.Errorf("the transcript is\n%s", got)
+	}
+	clips, _ := filepath.Glob("out/clips/*")
+	if len(clips) != 2 || clips[0] != "out/clips/00000.000-Anna.wav" || !strings.HasPrefix(textOf(t, "out/transcript.txt"), "[00:00:00] Anna: 16000") {
+		t.Errorf("the clips are %q, and the text is\n%s", clips, textOf(t, "out/transcript.txt"))
+	}
+	run("echo {}", "--clips").succeeds(t)
+	runLine(t, "separate mix.wav -o out --force"+quick).succeeds(t)
+	wantFiles(t, "out", "track-1.wav track-2.wav")
+}
+
+func TestABadRecogniserLosesNothingElse(t *testing.T) {
+	run := twoTurns(t)
+	before := folderContents(t)
+	run("absent-recogniser {}").fails(t, exitFailure, "install it")
+	run("cat").fails(t, exitUsage, "{}")
+	run("cat {} | wc").fails(t, exitUsage, "shell")
+	if !maps.Equal(before, folderContents(t)) {
+		t.Error("a refusal changed the folder")
+	}
+
+	for trouble, words := range map[string]string{"echo no model >&2; exit 3": "no model", "sleep 600": "--clip-timeout"} {
+		must(t, os.WriteFile("script", []byte(`if [ $(wc -c < "$1") -gt 90000 ]; then `+trouble+`; fi; echo hello`), 0o600))
+		run("sh script {}", "--clip-timeout", "3s").succeeds(t).mentions(t, "lacks track-4 at 2s", words)
+		if got := textOf(t, "out/transcript.txt"); got != "[00:00:00] Anna: hello\n" {
+			t.Errorf("the text is %q", got)
+		}
+	}
+	if o := run("false {}"); o.code != exitFailure || !strings.Contains(o.stderr, "failed on every clip") {
+		t.Errorf("exit code %d: %s", o.code, o.stderr)
+	}
+	wantFiles(t, "out", "Anna.wav track-2.wav track-4.wav")
+}
+
+func TestPocketsphinxTranscribesAPodcast(t *testing.T) {
+	saveWAV(t, "show.wav", podcast(t, 8).Mix, audio.Int24)
+	demix(t, "separate", "show.wav", "-o", "out", "--names", "Anna,Ben", "--transcribe", "pocketsphinx_continuous -logfn /dev/null -infile {}").succeeds(t)
+	if got := textOf(t, "out/transcript.txt"); !regexp.MustCompile(`^\[00:00:00\] Ben: (\S+ ){2}.*\n\[00:00:0[34]\] Anna: (\S+ ){2}.*\n$`).MatchString(got) {
+		t.Errorf("the text is\n%s", got)
+	}
+}

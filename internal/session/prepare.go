@@ -1,0 +1,58 @@
+package session
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/system/output"
+	"github.com/demix-audio/demix/internal/ui/console"
+)
+
+// prepareRecording does all that reads real files before the run does.
+func (s *session) prepareRecording(ctx context.Context) error {
+	progress, r := console.StartProgress(s.Stderr), s.input.recording
+	defer progress.Stop()
+	if err := r.Align(ctx, func(done float64) { progress.Set("Aligning the files", done) }); err != nil {
+		return err
+	}
+	for _, call := range r.CancelCalls(s.channels) {
+		var mics []string
+		for _, channel := range call.Heard {
+			mics = append(mics, s.input.describe(channel))
+		}
+		s.input.found.notes = append(s.input.found.notes, fmt.Sprintf("%s was heard through loudspeakers, and its echo was taken off %s",
+			s.input.describe(call.Channel), output.List(mics)))
+	}
+	if !s.separator.Surveys() {
+		return nil
+	}
+	if err := s.survey(ctx, progress); err != nil {
+		return err
+	}
+	return r.Rewind()
+}
+
+// survey lets the engine hear all that it will then separate.
+func (s *session) survey(ctx context.Context, progress *console.Progress) error {
+	length := s.input.frames()
+	return s.separator.Survey(ctx, &countedSource{Source: s.job.Source, tell: func(frames int64) {
+		if length > 0 {
+			progress.Set("Finding the talkers", float64(frames)/float64(length))
+		}
+	}})
+}
+
+// A countedSource tells how many frames it has yielded in all, after each Read.
+type countedSource struct {
+	audio.Source
+	frames int64
+	tell   func(frames int64)
+}
+
+func (c *countedSource) Read(dst audio.Block) (int, error) {
+	n, err := c.Source.Read(dst)
+	c.frames += int64(n)
+	c.tell(c.frames)
+	return n, err
+}

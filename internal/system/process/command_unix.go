@@ -1,0 +1,18 @@
+//go:build unix
+
+package process
+
+import (
+	"context"
+	"os/exec"
+	"syscall"
+)
+
+// Command is exec.CommandContext for a program that serves this one. Ctrl-C does not reach it, so it
+// does not seem to fail when the user stops the run. The end of ctx kills it, with all that it started.
+func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd
+}
