@@ -2,6 +2,7 @@ package fca
 
 import (
 	"math"
+	"slices"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/assign"
@@ -101,15 +102,22 @@ func (c *chooser) voices() (n int) {
 	return n
 }
 
+// sounds reports whether an output has lately been within 14 dB of the loudest.
+func (c *chooser) sounds(output int) bool {
+	levels := c.mean[len(c.routes):]
+	return c.status.awake && c.status.mics[output] >= 0 && levels[output] > slices.Max(levels)/5
+}
+
 // evidence is what the Wiener filter's side knows that bears on the choice.
 type evidence struct {
-	overlap  bool // Several sources may be sounding.
-	still    bool
-	speakers int // Those who have lately spoken.
+	overlap bool // Several sources may be sounding,
+	dense   bool // and have been for long.
+	still   bool
+	mics    [mostTalkers]int // [track]: what its talker sounds like, or -1 unless they have lately spoken.
 }
 
 // endTick decides what plays next.
-func (c *chooser) endTick(e evidence, reserved []bool) {
+func (c *chooser) endTick(e *evidence, reserved []bool) {
 	if c.solo++; e.overlap || c.status.misfit == 0 {
 		c.solo = 0
 	}
@@ -117,10 +125,7 @@ func (c *chooser) endTick(e evidence, reserved []bool) {
 		return
 	}
 	c.compare()
-	c.trusted = (c.status.misfit < mostMisfit || e.still && c.status.misfit < stillMisfit) && c.voices() >= max(2, min(e.speakers, len(c.routes)))
-	for k, track := range c.order {
-		c.trusted = c.trusted && !(reserved[track] && c.status.mics[k] >= 0)
-	}
+	c.trusted = c.trusts(e, reserved)
 	c.playing = c.trusted && c.solo < linearSeconds*ticksPerSecond
 	for track := range c.wiener {
 		c.wiener[track].Open(!c.playing)
@@ -130,6 +135,27 @@ func (c *chooser) endTick(e evidence, reserved []bool) {
 			faders[k].Open(c.playing && c.order[k] == track)
 		}
 	}
+}
+
+// trusts reports whether the linear filter would do better in overlap. Among people who take turns it must fit
+// well, and sound like the same microphones, since it is then heard only for moments.
+func (c *chooser) trusts(e *evidence, reserved []bool) bool {
+	if c.status.misfit == 0 {
+		e.dense = true
+	}
+	fits := c.status.misfit < mostMisfit || e.still && e.dense && c.status.misfit < stillMisfit
+	speakers := 0
+	for _, mic := range e.mics {
+		if mic >= 0 {
+			speakers++
+		}
+	}
+	for k, track := range c.order {
+		if mic := c.status.mics[k]; mic >= 0 && (reserved[track] || !e.dense && e.mics[track] >= 0 && e.mics[track] != mic) {
+			return false
+		}
+	}
+	return fits && c.voices() >= max(2, speakers)
 }
 
 func (c *chooser) compare() {

@@ -12,16 +12,18 @@ type listener struct {
 	history *stft.History
 	frame   *frame
 
-	onsets  *onsets
-	unheard int // Samples since the last onset frame.
-	locator *locator
-	strays  strayPlaces
-	judge   *judge
-	trial   trial
-	voicing *voicing
-	lessons *lessons
-	outlook outlook
-	overlap float64 // The share of recent time in which more than one source has sounded.
+	onsets     *onsets
+	unheard    int // Samples since the last onset frame.
+	locator    *locator
+	strays     strayPlaces
+	judge      *judge
+	trial      trial
+	voicing    *voicing
+	lessons    *lessons
+	outlook    outlook
+	density    level.Mean
+	denseUntil float64 // The clock until which it counts as long.
+	overlap    float64 // The share of recent time in which more than one source has sounded.
 
 	reserved []bool // [track]
 	held     int    // Judgements for which there is damaged audio in reach, or learning is frozen.
@@ -116,6 +118,6 @@ func (l *listener) reset() {
 	l.judge.hearSilence()
 	clear(l.lessons.past)
 	clear(l.lessons.recent)
-	l.strays, l.trial.source, l.outlook, l.overlap, l.clock = strayPlaces{}, nil, hopeless, 0, 0
+	l.strays, l.trial.source, l.outlook, l.overlap, l.denseUntil, l.clock = strayPlaces{}, nil, hopeless, 0, 0, 0
 	l.lessons.stillness.far.Weight, l.lessons.stillness.near.Weight = 0, 0
 }

@@ -31,8 +31,12 @@ func (l *listener) weighLinear() {
 	if l.judge.overlapping() {
 		now = 1
 	}
+	l.density.Add(now, l.judgeSeconds(), densitySeconds)
 	if l.overlap += (now - l.overlap) * l.judgeSeconds() / overlapSeconds; l.lessons.judged%l.judgements(outlookHop) != 0 {
 		return
+	}
+	if l.density.Weight > 1 && l.density.Value > denseOverlap {
+		l.denseUntil = l.clock + presentSeconds
 	}
 	still, realness := l.lessons.stillness, l.realness()
 	several := l.talkers() > 1 || !l.spec.CountTalkers && l.spec.Tracks > 1

@@ -57,32 +57,51 @@ func (p *processor) Process(tracks audio.Block, unowned []float32, mics audio.Bl
 
 func (p *processor) EndTick(v *engine.Voices) {
 	clear(v.Speaking)
-	speakers := 0
 	for _, src := range p.placed() {
-		if src.state != talker {
-			continue
-		}
-		if v.Speaking[src.track] = v.Speaking[src.track] || p.verdict.speaks(src); p.clock-src.lastSpoke < linearSeconds {
-			speakers++
+		if src.state == talker && p.verdict.speaks(src) {
+			v.Speaking[src.track] = true
 		}
 	}
 	if room := p.all[roomSlot]; room.voiced > strangerSeconds && p.verdict.speaks(room) { // A voice too far off to locate.
 		v.Speaking[p.nearest] = true
 	}
 	// Where the linear filter has sources that the scene lacks, the scene can tell neither who nor how many sound.
-	lacking := p.chooser.status.awake && p.chooser.voices() > p.talkers()
-	was := p.chooser.playing
-	overlap := lacking || p.judge.overlapping() || p.verdict.overlapping()
-	p.chooser.endTick(evidence{overlap, p.lessons.stillness.exceeds(stillEnough), speakers}, p.reserved)
-	if p.chooser.playing != was {
-		kind := "linear"
-		if was {
-			kind = "wiener"
+	lacking := p.lacking()
+	p.choose(lacking)
+	v.Known, v.Nearest, v.Settled = !(lacking && p.chooser.playing), p.nearest, p.settled()
+}
+
+// lacking reports whether the linear filter has a source that sounds, and that is no talker's.
+func (p *processor) lacking() bool {
+	for k, track := range p.chooser.order {
+		if p.chooser.sounds(k) && p.free(track) {
+			return true
 		}
-		p.note(kind, p.all[roomSlot], p.chooser.status.misfit)
+	}
+	return false
+}
+
+func (p *processor) choose(lacking bool) {
+	e := evidence{
+		overlap: lacking || p.judge.overlapping() || p.verdict.overlapping(),
+		dense:   lacking || p.clock < p.denseUntil, still: p.lessons.stillness.exceeds(stillEnough),
+	}
+	for track := range e.mics {
+		e.mics[track] = -1
+	}
+	for _, src := range p.placed() {
+		if src.state == talker && p.clock-src.lastSpoke < presentSeconds {
+			e.mics[src.track] = p.sounding(src)
+		}
+	}
+	was := p.chooser.playing
+	switch p.chooser.endTick(&e, p.reserved); {
+	case p.chooser.playing && !was:
+		p.note("linear", p.all[roomSlot], p.chooser.status.misfit)
+	case was && !p.chooser.playing:
+		p.note("wiener", p.all[roomSlot], p.chooser.status.misfit)
 	}
 	p.followLinear()
-	v.Known, v.Nearest, v.Settled = !(lacking && p.chooser.playing), p.nearest, p.settled()
 }
 
 // followLinear has each talker sound like the microphone that the linear filter gives them, while it may play.

@@ -41,7 +41,7 @@ func (l *listener) restore(from *snapshot) {
 	}
 	l.list()
 	for _, src := range l.placed() {
-		if src.lastSpoke = -linearSeconds; src.track >= len(l.reserved) {
+		if src.lastSpoke = -presentSeconds; src.track >= len(l.reserved) {
 			src.track = -1
 		}
 	}

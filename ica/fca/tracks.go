@@ -1,17 +1,24 @@
 package fca
 
+import "slices"
+
 // closeLead is the power over any other microphone's at which one is a talker's own: 4 dB.
 const closeLead = 2.5
 
-// micFor returns the microphone that a source should sound like: its loudest usable one.
+// micFor returns the microphone that a source should sound like: the first usable one, unless another hears
+// it much louder.
 func (s *scene) micFor(src *source) int {
-	best := -1
+	first := max(0, slices.Index(s.usable, true))
+	best, gains := first, &src.place.Gains
 	for m, ok := range s.usable {
-		if ok && (best < 0 || src.place.Gains[m] > src.place.Gains[best]) {
+		if ok && gains[m] > gains[best] {
 			best = m
 		}
 	}
-	return max(best, 0)
+	if square(gains[best]) > closeLead*square(gains[first]) {
+		return best
+	}
+	return first
 }
 
 // free reports whether a track has neither a talker nor a microphone that passes the engine by.

@@ -108,6 +108,9 @@ const (
 	leastStretches = 4
 	stillEnough    = 0.78
 	stillRatio     = 0.92
+	denseOverlap   = 0.45
+	presentSeconds = 15
+	densitySeconds = 8
 	enoughReal     = 0.95
 	outlookHop     = 0.25
 	backlogSeconds = 12

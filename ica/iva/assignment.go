@@ -15,9 +15,10 @@ type role struct {
 
 // An assignment decides which rows are talkers, and gives them tracks.
 type assignment struct {
-	roles  []role
-	tracks int
-	expect bool // The user has said that there are as many sources as tracks.
+	firstMic bool // As in engine.Spec.
+	roles    []role
+	tracks   int
+	expect   bool // The user has said that there are as many sources as tracks.
 }
 
 // fill adds roles for new rows.
