@@ -42,6 +42,8 @@ type chooser struct {
 	variance []float64
 	cross    []float64 // [output][track]
 	score    []float64
+	compared int   // Ticks since the outputs changed in number.
+	matched  bool  // That was long enough for order to be sure.
 	order    []int // [output]: its track.
 	solver   assign.Solver
 }
@@ -110,15 +112,16 @@ func (c *chooser) sounds(output int) bool {
 
 // evidence is what the Wiener filter's side knows that bears on the choice.
 type evidence struct {
-	overlap bool // Several sources may be sounding,
-	dense   bool // and have been for long.
-	still   bool
-	mics    [mostTalkers]int // [track]: what its talker sounds like, or -1 unless they have lately spoken.
+	overlap  bool // Several sources may be sounding,
+	dense    bool // and have been for long.
+	still    bool
+	roomless bool
+	mics     [mostTalkers]int // [track]: what its talker sounds like, or -1 unless they have lately spoken.
 }
 
 // endTick decides what plays next.
 func (c *chooser) endTick(e *evidence, reserved []bool) {
-	if c.solo++; e.overlap || c.status.misfit == 0 {
+	if c.solo++; e.overlap {
 		c.solo = 0
 	}
 	if !c.status.awake {
@@ -140,8 +143,8 @@ func (c *chooser) endTick(e *evidence, reserved []bool) {
 // trusts reports whether the linear filter would do better in overlap. Among people who take turns it must fit
 // well, and sound like the same microphones, since it is then heard only for moments.
 func (c *chooser) trusts(e *evidence, reserved []bool) bool {
-	if c.status.misfit == 0 {
-		e.dense = true
+	if c.status.misfit == 0 && !e.roomless { // It has taken faint bleed for none.
+		return false
 	}
 	fits := c.status.misfit < mostMisfit || e.still && e.dense && c.status.misfit < stillMisfit
 	speakers := 0
@@ -155,12 +158,13 @@ func (c *chooser) trusts(e *evidence, reserved []bool) bool {
 			return false
 		}
 	}
-	return fits && c.voices() >= max(2, speakers)
+	return fits && c.matched && c.voices() >= max(2, speakers)
 }
 
 func (c *chooser) compare() {
 	const rate = 1 / (matchSeconds * ticksPerSecond)
 	tracks := len(c.routes)
+	c.compared++
 	for i := range c.envelope {
 		var x []float32
 		if i < tracks {
@@ -183,13 +187,17 @@ func (c *chooser) endStep(model *linearModel) {
 		if model.fresh {
 			model.filter, _ = c.linear.EndStep(model.filter)
 		}
+		voices := c.voices()
 		if c.status = model.linearStatus; !c.status.awake {
 			c.stop()
+		} else if c.voices() != voices && !c.playing {
+			c.compared = 0
 		}
 	}
 	if !c.status.awake {
 		return
 	}
+	c.matched = c.compared > ticksPerSecond/2
 	const loyalty, firstFree = 2, 1e-3 // An output that is playing keeps its track.
 	tracks := len(c.routes)
 	for i, cross := range c.cross {
@@ -207,7 +215,7 @@ func (c *chooser) endStep(model *linearModel) {
 
 // stop goes back to the Wiener filter at once.
 func (c *chooser) stop() {
-	c.trusted, c.playing, c.status.misfit = false, false, 1
+	c.trusted, c.playing, c.matched, c.compared, c.status.misfit = false, false, false, 0, 1
 	for track := range c.wiener {
 		c.wiener[track].Jump(true)
 	}

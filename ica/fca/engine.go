@@ -17,7 +17,7 @@ func Traced(trace func(Event)) engine.Engine {
 
 func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	p, linearSpec := newPlan(spec), spec
-	if linearSpec.MostTracks, linearSpec.FirstMic = spec.Tracks, true; !spec.Offline {
+	if linearSpec.MostTracks = spec.Tracks; !spec.Offline {
 		linearSpec.Delay = p.latency()
 	}
 	linear, err := engine.Engine(iva.Engine).Start(linearSpec)

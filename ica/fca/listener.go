@@ -22,6 +22,7 @@ type listener struct {
 	lessons    *lessons
 	outlook    outlook
 	density    level.Mean
+	roomless   bool
 	denseUntil float64 // The clock until which it counts as long.
 	overlap    float64 // The share of recent time in which more than one source has sounded.
 
@@ -106,6 +107,9 @@ func (l *listener) look() {
 	}
 	owner.place.add(&seen, placeMemory, l.mics)
 	owner.anchor.add(&seen, anchorMemory, l.mics)
+	if best := l.micFor(owner); square(owner.anchor.Gains[best]) > closeLead*square(owner.anchor.Gains[owner.mic]) {
+		owner.mic = best
+	}
 	if owner.stale = true; owner.state == candidate {
 		l.refresh(owner)
 	}

@@ -50,7 +50,7 @@ func (l *locator) locate(dst *sighting, onsets plane.Hermitian) bool {
 		unevenness += square(dst.Gains[m] / total)
 		dst.Gains[m] = sqrt(dst.Gains[m] / total)
 	}
-	first, _ := dst.loudest(onsets.Order)
+	first := dst.loudest(onsets.Order)
 	l.steering.Clear()
 	plane.Fill(l.steering.At(2*first), dst.Gains[first])
 	for i := 1; i < onsets.Order; i++ {

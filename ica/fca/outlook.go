@@ -39,6 +39,7 @@ func (l *listener) weighLinear() {
 		l.denseUntil = l.clock + presentSeconds
 	}
 	still, realness := l.lessons.stillness, l.realness()
+	l.roomless = realness > stillReal
 	several := l.talkers() > 1 || !l.spec.CountTalkers && l.spec.Tracks > 1
 	switch {
 	case l.overlap > enoughOverlap, realness > enoughReal, several && still.exceeds(stillRatio):

@@ -60,15 +60,31 @@ func (p *position) approach(q *position, share float32, mics int) {
 	}
 }
 
-// loudest returns the microphone that hears p best, and its power over that of the next.
-func (p *position) loudest(mics int) (mic int, lead float32) {
-	var next float32
-	for m := 1; m < mics; m++ {
-		if next = max(next, min(p.Gains[m], p.Gains[mic])); p.Gains[m] > p.Gains[mic] {
+// loudest returns the microphone that hears p best.
+func (p *position) loudest(mics int) (mic int) {
+	for m := range mics {
+		if p.Gains[m] > p.Gains[mic] {
 			mic = m
 		}
 	}
-	return mic, square(p.Gains[mic] / (next + 1e-9))
+	return mic
+}
+
+// own returns the microphone that p is close to, if there is one: every other hears it much fainter or well after.
+func (p *position) own(mics int) (mic int, found bool) {
+	mic = p.loudest(mics)
+	least := square(p.Gains[mic]) / closeLead
+	for m := range mics {
+		if square(p.Gains[m]) > least && p.Delays[m] < p.Delays[mic] {
+			mic = m
+		}
+	}
+	for m := range mics {
+		if m != mic && square(p.Gains[m]) > least && p.Delays[m] < p.Delays[mic]+closeDelay {
+			return 0, false
+		}
+	}
+	return mic, true
 }
 
 // steer sets a complex number to the spectrum of a delay, in seconds, times a gain.

@@ -74,7 +74,7 @@ func (p *processor) EndTick(v *engine.Voices) {
 // lacking reports whether the linear filter has a source that sounds, and that is no talker's.
 func (p *processor) lacking() bool {
 	for k, track := range p.chooser.order {
-		if p.chooser.sounds(k) && p.free(track) {
+		if p.chooser.sounds(k) && p.free(track) && p.chooser.voices() > p.talkers() {
 			return true
 		}
 	}
@@ -82,9 +82,10 @@ func (p *processor) lacking() bool {
 }
 
 func (p *processor) choose(lacking bool) {
+	exact := p.roomless && p.chooser.status.misfit == 0 // Then nothing can do better.
 	e := evidence{
-		overlap: lacking || p.judge.overlapping() || p.verdict.overlapping(),
-		dense:   lacking || p.clock < p.denseUntil, still: p.lessons.stillness.exceeds(stillEnough),
+		roomless: p.roomless, overlap: exact || lacking || p.judge.overlapping() || p.verdict.overlapping(),
+		dense: exact || lacking || p.clock < p.denseUntil, still: p.lessons.stillness.exceeds(stillEnough),
 	}
 	for track := range e.mics {
 		e.mics[track] = -1

@@ -1,6 +1,8 @@
 package fca
 
 import (
+	"slices"
+
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/plane"
@@ -40,7 +42,7 @@ func newStillness(p *plan) *stillness {
 
 // hear takes a frame that has been fitted and divided.
 func (s *stillness) hear(m *mixture, src *source, seconds float64) {
-	mic := m.sounding(src)
+	mic := max(0, slices.Index(m.usable, true))
 	other := (mic + m.mics/2) % m.mics
 	cross, weight := m.outer.Entry(max(mic, other), min(mic, other)), m.scratch
 	cross.Inner(weight, cross)

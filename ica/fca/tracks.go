@@ -1,24 +1,17 @@
 package fca
 
-import "slices"
-
-// closeLead is the power over any other microphone's at which one is a talker's own: 4 dB.
-const closeLead = 2.5
-
-// micFor returns the microphone that a source should sound like: the first usable one, unless another hears
-// it much louder.
+// micFor returns the microphone that a source should sound like: its own, or else its loudest usable one.
 func (s *scene) micFor(src *source) int {
-	first := max(0, slices.Index(s.usable, true))
-	best, gains := first, &src.place.Gains
+	if mic, found := src.anchor.own(s.mics); found && s.usable[mic] {
+		return mic
+	}
+	best := -1
 	for m, ok := range s.usable {
-		if ok && gains[m] > gains[best] {
+		if ok && (best < 0 || src.anchor.Gains[m] > src.anchor.Gains[best]) {
 			best = m
 		}
 	}
-	if square(gains[best]) > closeLead*square(gains[first]) {
-		return best
-	}
-	return first
+	return max(best, 0)
 }
 
 // free reports whether a track has neither a talker nor a microphone that passes the engine by.
@@ -34,7 +27,7 @@ func (l *listener) free(track int) bool {
 // trackFor returns the track of a source's own microphone, or else the first that is free, or else
 // that of the nearest talker.
 func (l *listener) trackFor(src *source) int {
-	if mic, lead := src.place.loudest(l.mics); lead > closeLead && l.free(mic) {
+	if mic, found := src.anchor.own(l.mics); found && l.free(mic) {
 		return mic
 	}
 	for track := range l.reserved {
@@ -51,7 +44,7 @@ func (l *listener) trackFor(src *source) int {
 // spareTrack returns where a source that is not a talker can go without being taken for one, or -1: to the
 // track of the microphone that it is close to, or to the last free one of those that the user has asked for.
 func (l *listener) spareTrack(src *source) int {
-	if mic, lead := src.place.loudest(l.mics); src.state != ambient && lead > closeLead && l.free(mic) {
+	if mic, found := src.anchor.own(l.mics); src.state != ambient && found && l.free(mic) {
 		return mic
 	}
 	for track := len(l.reserved) - 1; track >= 0 && src.state == thing && !l.spec.CountTalkers; track-- {

@@ -108,9 +108,12 @@ const (
 	leastStretches = 4
 	stillEnough    = 0.78
 	stillRatio     = 0.92
-	denseOverlap   = 0.45
+	denseOverlap   = 0.3
 	presentSeconds = 15
 	densitySeconds = 8
+	closeLead      = 2.5
+	closeDelay     = 0.8e-3
+	stillReal      = 0.85
 	enoughReal     = 0.95
 	outlookHop     = 0.25
 	backlogSeconds = 12

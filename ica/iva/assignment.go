@@ -15,10 +15,9 @@ type role struct {
 
 // An assignment decides which rows are talkers, and gives them tracks.
 type assignment struct {
-	firstMic bool // As in engine.Spec.
-	roles    []role
-	tracks   int
-	expect   bool // The user has said that there are as many sources as tracks.
+	roles  []role
+	tracks int
+	expect bool // The user has said that there are as many sources as tracks.
 }
 
 // fill adds roles for new rows.

@@ -43,7 +43,7 @@ func (l *learner) Forget() {
 	*l = learner{plan: l.plan, memory: newMemory(l.spec.Mics, l.longest, l.window), trial: newTrial(), unrest: level.Mean{Value: 1}}
 	l.spectra.start(l.memory, l.spec.Rate, l.shortest)
 	l.model = model{spectra: &l.spectra, solver: newSolver(l.spec.Mics)}
-	l.assignment = assignment{firstMic: l.spec.FirstMic, tracks: l.spec.Tracks, expect: !l.spec.CountTalkers}
+	l.assignment = assignment{tracks: l.spec.Tracks, expect: !l.spec.CountTalkers}
 	l.designer = newDesigner(l.plan)
 }
 

@@ -62,11 +62,6 @@ func (a *assignment) chooseMic(m *model, k int) {
 		ratio = hopRatio
 	}
 	loudest := m.spectra.mics.nth(0)
-	if a.firstMic {
-		if ratio = max(ratio, closeRatio); s.mic < 0 {
-			s.mic = loudest
-		}
-	}
 	for mic := range m.spectra.mics.all() {
 		if power[mic] > power[loudest] {
 			loudest = mic

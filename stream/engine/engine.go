@@ -37,10 +37,6 @@ type Spec struct {
 	// Shape.LookAhead and Shape.Foresight.
 	Offline bool
 
-	// FirstMic asks that a track sound like the first usable microphone, unless another hears it much louder.
-	// Two engines that take turns then sound alike.
-	FirstMic bool
-
 	// Postfilter asks for more suppression of other talkers, at the cost of some distortion. A Learner
 	// leaves that to the postfilter that follows its filters.
 	Postfilter bool
