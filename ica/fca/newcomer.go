@@ -1,6 +1,10 @@
 package fca
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/demix-audio/demix/internal/dsp/level"
+)
 
 // A trial decides whether a candidate is real. It must explain the sound better than the known sources
 // can, which an echo of one of them does not.
@@ -104,11 +108,17 @@ func (l *listener) hearVoices() {
 			continue
 		}
 		l.weighVoice(src)
+		l.lend(src)
 		switch {
 		case src.state == candidate:
 		case src.voiced >= voicedSeconds:
-			src.state, src.mic = talker, l.micFor(src)
-			l.assign(src)
+			if src.track == noTrack {
+				src.mic = l.micFor(src)
+			}
+			src.state = talker
+			if mic, found := src.anchor.own(l.mics); src.track == noTrack || found && mic != src.track {
+				l.assign(src)
+			}
 			l.note("talker", src, float64(src.track))
 		case l.clock-src.lastSpoke > thingSeconds:
 			src.state = vacant
@@ -125,10 +135,16 @@ func (l *listener) weighVoice(src *source) {
 			return
 		}
 	}
-	peak, seconds := l.voicing.measure(l.frame.power, l.judge.share.At(src.slot), l.floor.Power), l.judgeSeconds()
-	if l.note("voicing", src, float64(peak)); peak < leastVoicing {
-		seconds *= -unvoicedCost
+	power, peak := l.voicing.measure(l.frame, l.sounding(src), l.judge.share.At(src.slot), l.floor.Power)
+	src.loudest.Follow(float64(power), level.Decay(l.judgeSeconds(), loudestSeconds))
+	seconds := l.judgeSeconds() * float64(power) / (float64(src.loudest) + faintVoice)
+	if peak == 0 {
+		src.clicks.Add(1, seconds, clickMemory)
+	} else {
+		src.clicks.Add(0, seconds, clickMemory)
 	}
+	seconds *= min(max(float64(peak)-leastVoicing, -unvoicedCost), 1)
+	l.note("voicing", src, float64(peak))
 	src.voiced = min(max(src.voiced+seconds, -mostDoubt), mostDoubt)
 }
 

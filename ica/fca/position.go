@@ -70,7 +70,8 @@ func (p *position) loudest(mics int) (mic int) {
 	return mic
 }
 
-// own returns the microphone that p is close to, if there is one: every other hears it much fainter or well after.
+// own returns the microphone that p is close to, if there is one: the others hear it much fainter, but for one
+// that may hear it well after.
 func (p *position) own(mics int) (mic int, found bool) {
 	mic = p.loudest(mics)
 	least := square(p.Gains[mic]) / closeLead
@@ -79,8 +80,12 @@ func (p *position) own(mics int) (mic int, found bool) {
 			mic = m
 		}
 	}
+	rivals := 0
 	for m := range mics {
-		if m != mic && square(p.Gains[m]) > least && p.Delays[m] < p.Delays[mic]+closeDelay {
+		if m == mic || square(p.Gains[m]) <= least {
+			continue
+		}
+		if rivals++; rivals > 1 || p.Delays[m] < p.Delays[mic]+closeDelay {
 			return 0, false
 		}
 	}

@@ -74,7 +74,7 @@ func (p *processor) EndTick(v *engine.Voices) {
 // lacking reports whether the linear filter has a source that sounds, and that is no talker's.
 func (p *processor) lacking() bool {
 	for k, track := range p.chooser.order {
-		if p.chooser.sounds(k) && p.free(track) && p.chooser.voices() > p.talkers() {
+		if p.chooser.sounds(k) && p.free(track, talker) && p.chooser.voices() > p.talkers() {
 			return true
 		}
 	}

@@ -1,6 +1,8 @@
 package fca
 
 import (
+	"slices"
+
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/plane"
@@ -83,10 +85,8 @@ func (s *separator) share() {
 	unowned, lead := &s.outputs[len(s.outputs)-1], s.lead()
 	for _, src := range s.wiener.active[noiseSlot+1:] {
 		to, mic := unowned, s.sounding(lead)
-		if src.state == talker {
+		if src.track != noTrack {
 			to, mic = &s.outputs[src.track], s.sounding(src)
-		} else if spare := s.spareTrack(src); spare >= 0 {
-			to, mic = &s.outputs[spare], s.sounding(src)
 		}
 		if s.wiener.extract(s.one, src, mic); s.spec.Postfilter {
 			s.wiener.suppress(s.one, src)
@@ -106,10 +106,10 @@ func (s *separator) lead() *source {
 	}
 	if lead.state != talker && len(s.placed()) > 0 {
 		lead = s.placed()[0]
-		s.nearest = s.trackFor(lead)
-		return lead
 	}
-	s.nearest = max(0, lead.track)
+	if s.nearest = lead.track; s.nearest == noTrack {
+		s.nearest = max(0, slices.Index(s.reserved, false))
+	}
 	return lead
 }
 

@@ -39,14 +39,15 @@ func (l *listener) restore(from *snapshot) {
 			src.copy(&from.sources[slot])
 		}
 	}
+	l.all[noiseSlot].track, l.all[roomSlot].track = noTrack, noTrack
 	l.list()
 	for _, src := range l.placed() {
 		if src.lastSpoke = -presentSeconds; src.track >= len(l.reserved) {
-			src.track = -1
+			src.track = noTrack
 		}
 	}
 	for _, src := range l.placed() {
-		if src.track < 0 {
+		if src.track == noTrack {
 			l.assign(src)
 		}
 	}

@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -30,6 +31,8 @@ type source struct {
 	learned
 	slot      int
 	lastSpoke float64 // By the scene's clock.
+	loudest   level.Peak
+	clicks    level.Mean
 	voiced    float64 // Seconds in which it has sounded like a voice, less a share of those in which it has not.
 
 	stale      bool            // The planes below do not follow from what was learned.
@@ -77,7 +80,7 @@ func newSource(slot, mics, bins int) *source {
 func (s *source) start(state sourceState) {
 	s.sum.Clear()
 	clear(s.weight)
-	s.state, s.stale, s.spoken, s.voiced, s.track = state, true, 0, 0, -1
+	s.state, s.stale, s.spoken, s.voiced, s.loudest, s.clicks, s.track = state, true, 0, 0, 0, level.Mean{}, noTrack
 }
 
 // learn adds a frame's outer product, times gain. seconds is its weight in each bin, and is used up.

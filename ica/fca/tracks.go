@@ -1,5 +1,8 @@
 package fca
 
+// noTrack is that of a source whose sound is unowned.
+const noTrack = -1
+
 // micFor returns the microphone that a source should sound like: its own, or else its loudest usable one.
 func (s *scene) micFor(src *source) int {
 	if mic, found := src.anchor.own(s.mics); found && s.usable[mic] {
@@ -14,50 +17,67 @@ func (s *scene) micFor(src *source) int {
 	return max(best, 0)
 }
 
-// free reports whether a track has neither a talker nor a microphone that passes the engine by.
-func (l *listener) free(track int) bool {
+// sounding returns the microphone that a source sounds like for now.
+func (s *scene) sounding(src *source) int {
+	if s.usable[src.mic] {
+		return src.mic
+	}
+	return s.micFor(src)
+}
+
+// free reports whether a track has neither a source of at least some state, nor a microphone that passes
+// the engine by.
+func (l *listener) free(track int, least sourceState) bool {
 	for _, src := range l.placed() {
-		if src.state == talker && src.track == track {
+		if src.state >= least && src.track == track {
 			return false
 		}
 	}
 	return track < len(l.reserved) && !l.reserved[track]
 }
 
-// trackFor returns the track of a source's own microphone, or else the first that is free, or else
-// that of the nearest talker.
-func (l *listener) trackFor(src *source) int {
-	if mic, found := src.anchor.own(l.mics); found && l.free(mic) {
+// vacancy returns, among the first tracks, that of a source's own microphone or else the first that is free.
+func (l *listener) vacancy(src *source, tracks int, least sourceState) int {
+	if mic, found := src.anchor.own(l.mics); found && mic < tracks && l.free(mic, talker) {
 		return mic
 	}
-	for track := range l.reserved {
-		if l.free(track) {
+	for track := range tracks {
+		if l.free(track, least) {
 			return track
 		}
 	}
-	if nearest, _ := l.nearest(&src.place.position, src); nearest != nil {
-		return max(0, nearest.track)
-	}
-	return 0
+	return noTrack
 }
 
-// spareTrack returns where a source that is not a talker can go without being taken for one, or -1: to the
-// track of the microphone that it is close to, or to the last free one of those that the user has asked for.
-func (l *listener) spareTrack(src *source) int {
-	if mic, found := src.anchor.own(l.mics); src.state != ambient && found && l.free(mic) {
-		return mic
-	}
-	for track := len(l.reserved) - 1; track >= 0 && src.state == thing && !l.spec.CountTalkers; track-- {
-		if l.free(track) {
-			return track
-		}
-	}
-	return -1
-}
-
+// assign gives a talker a track. They take one that is only lent before they add one, and share that of the
+// nearest talker if there is none.
 func (l *listener) assign(src *source) {
-	src.track = -1
-	src.track = l.trackFor(src)
+	src.track = noTrack
+	track := l.vacancy(src, l.spec.Tracks, thing)
+	if track == noTrack {
+		track = l.vacancy(src, len(l.reserved), talker)
+	}
+	if nearest, _ := l.nearest(&src.place.position, src); track == noTrack && nearest != nil {
+		track = nearest.track
+	}
+	for _, other := range l.placed() {
+		if other.state != talker && other.track == track {
+			other.track = noTrack
+		}
+	}
+	src.track = max(0, track)
+}
+
+// lend gives a track that would be silent to a source that may turn out to be a talker, so that their first
+// word is on it. That never adds a track. Clicks get one only if the user has counted them as a source.
+func (l *listener) lend(src *source) {
+	_, near := src.anchor.own(l.mics)
+	switch deserves := near || src.state == thing && (src.clicks.Weight > leastHeard && src.clicks.Value < mostClicks || !l.spec.CountTalkers); {
+	case !deserves:
+		src.track = noTrack
+	case src.track == noTrack:
+		src.track, src.mic = l.vacancy(src, l.spec.Tracks, thing), l.micFor(src)
+	}
 }
 
 // adapt takes the microphones that there are now, and the tracks that are not the engine's.
@@ -67,17 +87,13 @@ func (l *listener) adapt(usable, reserved []bool) {
 		was := l.reserved[track]
 		l.reserved[track] = taken
 		for _, src := range l.placed() {
-			if taken && !was && src.state == talker && src.track == track {
+			switch {
+			case !taken || was || src.track != track:
+			case src.state == talker:
 				l.assign(src)
+			default:
+				src.track = noTrack
 			}
 		}
 	}
-}
-
-// sounding returns the microphone that a source sounds like for now.
-func (s *scene) sounding(src *source) int {
-	if s.usable[src.mic] {
-		return src.mic
-	}
-	return s.micFor(src)
 }

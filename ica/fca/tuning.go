@@ -24,7 +24,7 @@ const (
 	leastFocus              = 0.3   // How well one position must explain them: 0 is chance, and 1 is exactly.
 
 	gainFocus    = 0.6
-	finestDelay  = 35e-6 // Seconds. Positions whose delays differ by less are alike on any array,
+	finestDelay  = 30e-6 // Seconds. Positions whose delays differ by less are alike on any array,
 	finestAngle  = 0.25  // as are those within this many radians on a large one.
 	samePlace    = 0.48  // The distance within which a sighting belongs to a place.
 	placeMemory  = 0.06  // The weight of sightings over which a place's position is averaged.
@@ -34,23 +34,30 @@ const (
 
 // Newcomers.
 const (
-	gainDrift        = 0.03  // Bits in each cell by which a candidate must explain the sound better than the rest do.
-	enoughGain       = 0.02  // Bit-seconds beyond that which make it real.
-	candidateSeconds = 0.4   // It is dropped after this long without any.
-	leastVoicing     = 2.4   // The cepstral peak of a voiced frame.
-	voicedSeconds    = 0.016 // How much of such sound makes it a talker.
-	leastBass        = 0.5
-	leastRipple      = 0.05
-	unvoicedCost     = 0.15
-	mostDoubt        = 0.3
-	rivalShare       = 1.0
-	voicedShare      = 0.2
-	strangerSeconds  = 0.08
-	thingSeconds     = 10
-	anchorMemory     = 2.0
-	farWeight        = 0.8
-	walkReach        = 2
-	mostReach        = 0.75
+	gainDrift                     = 0.03  // Bits in each cell by which a candidate must explain the sound better than the rest do.
+	enoughGain                    = 0.012  // Bit-seconds beyond that which make it real.
+	candidateSeconds              = 0.8   // It is dropped after this long without any.
+	leastVoicing                  = 3.3   // The cepstral peak of a voiced frame.
+	voicedSeconds                 = 0.012 // How much of such sound makes it a talker.
+	lowestPitchHz, highestPitchHz = 70, 400
+	loudestSeconds                = 0.5
+	mostClicks                    = 0.35
+	leastHeard                    = 0.008
+	clickMemory                   = 3
+	faintVoice                    = 2
+	harmonicsHz                   = 2000
+	mostKurtosis                  = 10
+	leastRipple                   = 0.05
+	unvoicedCost                  = 0.2
+	mostDoubt                     = 0.3
+	rivalShare                    = 1.0
+	voicedShare                   = 0.2
+	strangerSeconds               = 0.08
+	thingSeconds                  = 10
+	anchorMemory                  = 2.0
+	farWeight                     = 0.8
+	walkReach                     = 2
+	mostReach                     = 0.75
 )
 
 // The mixture.

@@ -3,29 +3,25 @@ package fca
 import (
 	"slices"
 
+	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-const (
-	lowestPitchHz, highestPitchHz = 70, 400
-	bassHz                        = 1000
-	harmonicsHz                   = 2000 // A voice's harmonics are regular up to here.
-)
-
-// A voicing tells a voice from clicks and clatter, by the harmonics that make a peak in its cepstrum.
+// A voicing tells a vowel from clicks and clatter. It has harmonics, which make a peak in its cepstrum.
+// So do the first echoes of a click, but a click does not fill its frame.
 type voicing struct {
 	transform         *stft.Transform
 	taper, log, zeros []float32
-	bass              int // Bins.
-	from, to          int // Periods, in samples.
+	masked            plane.Set // A complex number.
+	from, to          int       // Periods, in samples.
 }
 
 func newVoicing(p *plan) *voicing {
 	v := &voicing{
-		transform: stft.New(p.size), taper: plane.New(p.bins), log: plane.New(p.bins), zeros: plane.New(p.bins),
-		bass: p.wholeBins(bassHz), from: int(p.rate / highestPitchHz), to: int(p.rate / lowestPitchHz),
+		transform: stft.New(p.size), taper: plane.New(p.bins), log: plane.New(p.bins), zeros: plane.New(p.bins), masked: plane.NewSet(2, p.bins),
+		from: int(p.rate / highestPitchHz), to: int(p.rate / lowestPitchHz),
 	}
 	bins := p.wholeBins(harmonicsHz)
 	for bin := range bins {
@@ -35,19 +31,30 @@ func newVoicing(p *plan) *voicing {
 	return v
 }
 
-// measure returns how far the cepstrum of a share of a spectrum, over the noise, peaks above its own RMS.
-// It is zero unless the bass holds much of that share, as it does of a vowel.
-func (v *voicing) measure(power, share, noise []float32) float32 {
-	vec.Mul(v.log, power, share)
-	if vec.Dot(v.log[:v.bass], share[:v.bass]) < leastBass*vec.Dot(v.log, share) {
-		return 0
-	}
+// measure returns the power over the noise of a share of a frame, in the band of harmonics, and how far
+// its cepstrum peaks above its own RMS. For a click, that is zero.
+func (v *voicing) measure(f *frame, mic int, share, noise []float32) (power, peak float32) {
+	vec.Mul(v.log, share, v.taper)
+	kurtosis := v.kurtosis(f.x.Numbers(mic, mic+1), v.log)
+	vec.Mul(v.log, f.power, share)
 	plane.Div(v.log, v.log, noise)
+	if power = 2 * vec.Dot(v.log, v.taper); kurtosis > mostKurtosis {
+		return power, 0
+	}
 	plane.Affine(v.log, v.log, 1, 1)
 	plane.Log2(v.log, v.log)
-	mean := 2 * vec.Dot(v.log, v.taper)
-	plane.Affine(v.log, v.log, 1, -mean)
+	plane.Affine(v.log, v.log, 1, -2*vec.Dot(v.log, v.taper))
 	vec.Mul(v.log, v.log, v.taper)
 	cepstrum := v.transform.Inverse(v.log, v.zeros)[v.from:v.to]
-	return slices.Max(cepstrum) / sqrt(vec.Dot(cepstrum, cepstrum)/float32(len(cepstrum))+leastRipple*leastRipple)
+	return power, slices.Max(cepstrum) / sqrt(vec.Dot(cepstrum, cepstrum)/float32(len(cepstrum))+leastRipple*leastRipple)
+}
+
+// kurtosis returns that of the waveform of a share of a spectrum. It is about 4.5 for windowed noise.
+func (v *voicing) kurtosis(x plane.Set, share []float32) float32 {
+	v.masked.SetScaled(x, share)
+	wave := v.transform.Inverse(v.masked.Complex(0))
+	vec.Scale(wave, wave, 1/(vec.Peak(wave)+floor.Silence))
+	vec.Mul(wave, wave, wave)
+	vec.Scale(wave, wave, 1/(plane.Sum(wave)+floor.Silence))
+	return vec.Dot(wave, wave) * float32(len(wave))
 }
