@@ -72,8 +72,9 @@ func (p *pair) anchor(start float64, guesses []float64) (sighting, bool) {
 	if s, ok := p.confirm(start, float64(p.other.levels.find(changes)-cell)/cellsPerSecond); ok {
 		return s, true
 	}
-	if at := start + guesses[0]; at < -reachSeconds || at > p.other.seconds()+reachSeconds {
-		return sighting{}, false
+	at := start + guesses[0]
+	if overlaps := p.searcher != nil && math.Abs(start-p.searcher.last) < excerptSeconds; overlaps || at < -reachSeconds || at > p.other.seconds()+reachSeconds {
+		return sighting{}, false // It is the costly step.
 	}
 	return p.confirm(start, p.search(start, guesses[0]))
 }
@@ -113,6 +114,7 @@ type searcher struct {
 	decimator            *resample.Resampler
 	samples, taper, x, y []float32
 	power                []float32
+	last                 float64 // The start of the latest excerpt.
 }
 
 func newSearcher() *searcher {
@@ -130,6 +132,7 @@ func (p *pair) search(start, guess float64) float64 {
 		p.searcher = newSearcher()
 	}
 	s, at, first := p.searcher, int64(start*analysisRate), int64(guess*analysisRate)-reachFrames
+	s.last = start
 	p.read(s.samples[:soughtFrames], p.ref, at)
 	s.decimate(s.x, s.samples[:soughtFrames])
 	p.read(s.samples, p.other, at+first)
