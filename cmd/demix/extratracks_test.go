@@ -98,6 +98,10 @@ func TestSeparateSurveysWhatItThenSeparatesUnlessThatIsAPipe(t *testing.T) {
 			t.Errorf("%s: the survey of %d frames is not what was separated", input, len(n.surveyed))
 		}
 	}
+	saveWAV(t, "later.wav", audio.Block{mix[1][5*16000:]}, audio.Int16)
+	if runLine(t, "separate --engine newcomer --force -o out first.wav later.wav").succeeds(t); len(n.surveyed)/16000 > 7 || len(n.surveyed)/16000 < 6 {
+		t.Errorf("the survey has %d frames, want those in which both recorders ran", len(n.surveyed))
+	}
 	wav, err := os.ReadFile("mix.wav")
 	must(t, err)
 	if demixWithInput(t, wav, "separate", "-", "--engine", "newcomer", "-o", "piped").succeeds(t); n.surveyed != nil {
