@@ -2,6 +2,7 @@ package recording
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -185,5 +186,16 @@ func TestPickedChannels(t *testing.T) {
 		if _, err := ParseChannels(list, 6); err == nil {
 			t.Errorf("%q was accepted", list)
 		}
+	}
+}
+
+func TestAStoppedAlignmentBlamesNoFile(t *testing.T) {
+	aiff := audiotest.Save(t, "a.aiff", audiotest.Make(t, "ffmpeg -f lavfi -i anoisesrc=duration=60:sample_rate=8000 -f aiff FILE", nil))
+	r, err := OpenUnaligned(aiff, aiff)
+	must(t, err)
+	defer r.Close()
+	ctx, stop := context.WithCancel(t.Context())
+	if err := r.Align(ctx, func(float64) { stop() }); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

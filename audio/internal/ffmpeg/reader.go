@@ -1,6 +1,7 @@
 package ffmpeg
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -55,6 +56,9 @@ func (r *Reader) Notes() []string { return r.notes }
 func (r *Reader) Read(dst audio.Block) (n int, err error) {
 	if r.err == nil {
 		n, r.err = r.read(dst)
+	}
+	if r.err != nil && !errors.Is(r.err, io.EOF) {
+		r.err = cmp.Or(r.ctx.Err(), r.err) // That ffmpeg was stopped is no fault of the file.
 	}
 	if r.err != nil {
 		return 0, r.err
