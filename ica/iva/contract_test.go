@@ -155,7 +155,8 @@ func TestMisfitTellsAStillRoomFromPeople(t *testing.T) {
 	for _, mics := range [][]room.Point{room.Pair(), room.Puck()} {
 		still := lastFilter(t, room.Talkers(2, mics, 18)).Misfit
 		people := lastFilter(t, room.Gathering(mics, 18, room.Person(0), room.Person(1))).Misfit
-		if t.Logf("%d microphones: %.4f when still, %.4f among people", len(mics), still, people); !(0 < still && still < 0.007 && 0.007 < people && people <= 1) {
+		t.Logf("%d microphones: %.4f when still, %.4f among people", len(mics), still, people)
+		if !(0 < still && still < 0.007 && 0.007 < people && people <= 1) {
 			t.Error("want 0.007 between them")
 		}
 	}
@@ -165,5 +166,27 @@ func TestFilterNamesTheMicrophoneOfEachTrack(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	if got := lastFilter(t, room.Talkers(2, room.CloseMics(3), 12)).Mics; !slices.Equal(got, []int{0, 1, -1}) {
 		t.Errorf("two talkers at the first of three close microphones sound like %v", got)
+	}
+}
+
+func TestALearnerThatForgetsIsLikeANewOne(t *testing.T) {
+	const step = 2048
+	mix := roomtest.Render(t, room.Talkers(2, room.Pair(), 6)).Mix
+	learner, err := iva.Engine(engine.Spec{Rate: 16000, Mics: 2, Tracks: 2, Step: step, Delay: 160})
+	if err != nil {
+		t.Fatal(err)
+	}
+	learn := func(frames int) (taps []float32) {
+		learner.Forget()
+		for at := 0; at+step <= frames; at += step {
+			if filter := learner.Learn(mix.Slice(nil, at, at+step), []bool{true, true}); filter != nil {
+				taps = slices.Concat(slices.Concat(filter.Taps...)...)
+			}
+		}
+		return taps
+	}
+	first := learn(mix.Frames() / 2)
+	if learn(mix.Frames()); len(first) == 0 || !slices.Equal(learn(mix.Frames()/2), first) {
+		t.Error("what it forgot changed its filter")
 	}
 }

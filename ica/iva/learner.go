@@ -13,9 +13,7 @@ func Engine(spec engine.Spec) (engine.Learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &learner{plan: p}
-	l.Forget()
-	return l, nil
+	return &learner{plan: p}, nil
 }
 
 // A learner passes audio through its parts in the order of its fields.
@@ -39,8 +37,12 @@ type learner struct {
 
 func (l *learner) Shape() engine.Shape { return l.shape }
 
-func (l *learner) Forget() {
-	*l = learner{plan: l.plan, memory: newMemory(l.spec.Mics, l.longest, l.window), trial: newTrial(), unrest: level.Mean{Value: 1}}
+// Forget keeps only the room for the spectra, which is most of the memory.
+func (l *learner) Forget() { *l = learner{plan: l.plan, spectra: spectra{x: l.spectra.x}} }
+
+// start waits for the first audio, since an engine that only sometimes needs this one may never send any.
+func (l *learner) start() {
+	l.memory, l.trial, l.unrest = newMemory(l.spec.Mics, l.longest, l.window), newTrial(), level.Mean{Value: 1}
 	l.spectra.start(l.memory, l.spec.Rate, l.shortest)
 	l.model = model{spectra: &l.spectra, solver: newSolver(l.spec.Mics)}
 	l.assignment = assignment{tracks: l.spec.Tracks, expect: !l.spec.CountTalkers}
@@ -49,6 +51,9 @@ func (l *learner) Forget() {
 
 func (l *learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 	defer vec.FlushDenormals().Restore()
+	if l.memory == nil {
+		l.start()
+	}
 	var good set
 	for mic, ok := range usable {
 		if ok {
