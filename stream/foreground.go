@@ -1,8 +1,13 @@
 package stream
 
 import (
+	"slices"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/backdrop"
 	"github.com/demix-audio/demix/internal/dsp/fade"
 	"github.com/demix-audio/demix/internal/dsp/level"
+	"github.com/demix-audio/demix/stream/engine"
 )
 
 const (
@@ -15,36 +20,79 @@ const (
 	patienceSeconds = 5.5
 )
 
-// A foreground chooses the tracks that make up Foreground: all but those that sound all the time.
+// A foreground makes ForegroundSelection from all tracks but those that sound all the time. While there is
+// just one of those, it filters that source off the microphones instead: the engine leaves a brief talker
+// on its track until it has found them, which would lose their words.
 type foreground struct {
-	shares []level.Mean
-	faders []fade.Fader
+	shares     []level.Mean
+	background []bool
+	faders     []fade.Fader // The tracks, unowned sound, and what is filtered.
+	parts      audio.Block  // The same.
+
+	filter   *backdrop.Filter // Nil offline, where the engine knows everyone, or if there is no time for it.
+	mics     int              // How many of them it takes.
+	mode     backdrop.Mode
+	filtered []float32
 }
 
-func newForeground(rate, tracks int) *foreground {
-	f := &foreground{shares: make([]level.Mean, tracks), faders: fade.New(tracks, rate, fadeSeconds)}
-	for k := range f.faders {
+// newForeground takes the frames by which the tracks run behind the engine's input.
+func newForeground(spec engine.Spec, tracks, latency int) *foreground {
+	f := &foreground{
+		shares: make([]level.Mean, tracks), background: make([]bool, tracks), faders: fade.New(tracks+2, spec.Rate, fadeSeconds),
+		parts: make(audio.Block, tracks+2), mics: min(spec.Mics, backdrop.MostMics), filtered: make([]float32, spec.Rate/ticksPerSecond),
+	}
+	for k := range tracks + 1 {
 		f.faders[k].Jump(true)
+	}
+	if !spec.Offline && tracks > 1 && float64(latency) >= backdrop.LeastDelay*float64(spec.Rate) {
+		f.filter = backdrop.New(spec.Rate, f.mics, latency)
 	}
 	return f
 }
 
-// follow ends a tick.
-func (f *foreground) follow(ts *turns) {
+// hear takes the engine's input, within one tick.
+func (f *foreground) hear(mics audio.Block, c *engine.Conditions) {
+	if f.filter != nil {
+		f.filter.Prepare(f.mode, c.Usable, c.Hold)
+		f.filter.Process(f.filtered[:mics.Frames()], mics[:f.mics])
+	}
+}
+
+// mix follows hear.
+func (f *foreground) mix(dst []float32, tracks audio.Block, unowned []float32) {
+	fade.Mix(dst, f.faders, append(append(f.parts[:0], tracks...), unowned, f.filtered), 0)
+}
+
+// follow ends a tick. bypassed is as for voices.endTick.
+func (f *foreground) follow(ts *turns, bypassed []bool) {
 	if len(f.shares) == 1 { // Everyone shares that track.
 		return
 	}
+	constant, suspect := 0, false
 	for k := range f.shares {
-		share, fader, sounds := &f.shares[k], &f.faders[k], 0.0
+		share, sounds := &f.shares[k], 0.0
 		if ts.tracks[k].speaking.Load() {
 			sounds = 1
 		}
 		share.Add(sounds, 1.0/ticksPerSecond, backgroundSeconds)
-		switch {
-		case share.Value > backgroundShare && share.Value*share.Weight > patienceSeconds:
-			fader.Open(false)
-		case share.Value < foregroundShare:
-			fader.Open(true)
+		suspect = suspect || share.Value >= foregroundShare
+		f.background[k] = share.Value >= foregroundShare && f.background[k] || share.Value > backgroundShare && share.Value*share.Weight > patienceSeconds
+		if f.background[k] {
+			constant++
 		}
 	}
+	switch {
+	case f.filter != nil && constant == 1 && !slices.Contains(bypassed, true):
+		f.mode = backdrop.Filtering
+	case suspect:
+		f.mode = backdrop.Learning
+	default:
+		f.mode = backdrop.Idle
+	}
+	filtering := f.mode == backdrop.Filtering
+	for k, background := range f.background {
+		f.faders[k].Open(!filtering && !background)
+	}
+	f.faders[len(f.background)].Open(!filtering)
+	f.faders[len(f.background)+1].Open(filtering)
 }

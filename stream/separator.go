@@ -82,7 +82,7 @@ func New(config Config) (*Separator, error) {
 		gate:     health.NewGate(spec.Rate, spec.Mics, 3*spec.Step+spec.Rate/2),
 		ahead:    newDelayLine(spec.Mics, latency-halves.Latency, tick),
 		stage:    newStage(halves, spec, tick),
-		voices:   newVoices(spec.Rate, tracks, latency),
+		voices:   newVoices(spec, tracks, latency, halves.Latency),
 		limiter:  limiter.New(spec.Rate, spec.Mics, tracks+Selections, latency),
 		meters:   newMeters(spec.Rate, spec.Mics, tracks),
 		verdicts: newVerdictDelay(halves.Foresight, spec.Step),
@@ -158,6 +158,9 @@ func (s *Separator) processWithinTick(out, mics audio.Block) {
 		copy(samples, clean[m])
 	}
 	s.ahead.process(input)
+	if len(out) > s.tracks {
+		s.voices.foreground.hear(input, &s.stage.conditions)
+	}
 	s.stage.process(tracks, unowned, input)
 	s.voices.finish(tracks, out[s.tracks:], unowned)
 	s.limiter.Process(out, clean)

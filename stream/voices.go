@@ -7,8 +7,8 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-// Selections are channels that may follow a Separator's tracks. Each is the sum of some of them, and of
-// all sound whose track is not yet known, so that it holds a newcomer's first syllable.
+// Selections are channels that may follow a Separator's tracks. Each includes sound whose track is not
+// yet known, so that it holds a newcomer's first syllable.
 const (
 	// LoudestSelection is whoever is speaking. Someone who speaks over them is left out.
 	LoudestSelection = iota
@@ -34,10 +34,12 @@ type voices struct {
 	homes      []fade.Fader // [track]: where unowned sound goes.
 }
 
-func newVoices(rate, tracks, latency int) *voices {
+// newVoices takes the latency of the whole Separator, and that of its engine.
+func newVoices(spec engine.Spec, tracks, latency, engineLatency int) *voices {
+	rate := spec.Rate
 	v := &voices{
 		Voices: engine.Voices{Speaking: make([]bool, tracks)}, detector: newDetector(rate, tracks), turns: newTurns(rate, tracks, latency),
-		lead: newLead(rate, tracks), foreground: newForeground(rate, tracks),
+		lead: newLead(rate, tracks), foreground: newForeground(spec, tracks, engineLatency),
 		energy: make([]float64, tracks), homes: fade.New(tracks, rate, fadeSeconds),
 	}
 	v.homes[0].Jump(true)
@@ -48,10 +50,8 @@ func newVoices(rate, tracks, latency int) *voices {
 func (v *voices) finish(tracks, selections audio.Block, unowned []float32) {
 	if len(selections) > 0 {
 		fade.Mix(selections[LoudestSelection], v.lead.faders, tracks, 0)
-		fade.Mix(selections[ForegroundSelection], v.foreground.faders, tracks, 0)
-	}
-	for _, samples := range selections {
-		vec.MulAdd(samples, unowned, 1)
+		vec.MulAdd(selections[LoudestSelection], unowned, 1)
+		v.foreground.mix(selections[ForegroundSelection], tracks, unowned)
 	}
 	for k := range v.homes {
 		v.homes[k].Add(tracks[k], unowned)
@@ -77,7 +77,7 @@ func (v *voices) endTick(bypassed []bool, home int, onlyEcho bool, report func(C
 	}
 	v.turns.next(v.Speaking, report)
 	v.lead.follow(v.Speaking, v.energy)
-	v.foreground.follow(v.turns)
+	v.foreground.follow(v.turns, bypassed)
 	if home < 0 {
 		home = v.Nearest
 	}

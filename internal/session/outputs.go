@@ -73,7 +73,7 @@ func (s *session) channelOf(selected int) int {
 
 // route gives each sink its own channels of the job, in which selections follow the tracks, and references the microphones.
 func (s *session) route() {
-	s.job.Selections = s.Track < NoTrack || s.Listen != NoTrack || s.input.device != nil // A key or a virtual microphone may ask for one.
+	s.job.Selections = s.Track < NoTrack || s.Listen != NoTrack || s.VirtualMic != "" || s.input.device != nil && s.mayShowView()
 	for i, sink := range s.job.Tracks {
 		s.job.Tracks[i] = channelRange{sink, 0, s.separator.Tracks()}
 	}
