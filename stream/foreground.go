@@ -18,6 +18,9 @@ const (
 
 	// patienceSeconds is the least time in turns that makes a track background. Commands are shorter.
 	patienceSeconds = 5.5
+
+	// openingTicks is how long an engine may take to find a source that sounds from the start.
+	openingTicks = 2 * ticksPerSecond
 )
 
 // A foreground makes ForegroundSelection from all tracks but those that sound all the time. While there is
@@ -74,7 +77,9 @@ func (f *foreground) follow(ts *turns, bypassed []bool) {
 		if ts.tracks[k].speaking.Load() {
 			sounds = 1
 		}
-		share.Add(sounds, 1.0/ticksPerSecond, backgroundSeconds)
+		if sounds > 0 || ts.ticks > openingTicks {
+			share.Add(sounds, 1.0/ticksPerSecond, backgroundSeconds)
+		}
 		suspect = suspect || share.Value >= foregroundShare
 		f.background[k] = share.Value >= foregroundShare && f.background[k] || share.Value > backgroundShare && share.Value*share.Weight > patienceSeconds
 		if f.background[k] {
