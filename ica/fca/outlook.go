@@ -41,10 +41,14 @@ func (l *listener) weighLinear() {
 	still, realness := l.lessons.stillness, l.realness()
 	l.roomless = realness > stillReal
 	several := l.talkers() > 1 || !l.spec.CountTalkers && l.spec.Tracks > 1
+	stretches := float64(stillMemory) // Where people take turns there is no hurry.
+	if l.clock < l.denseUntil || !l.spec.CountTalkers {
+		stretches = leastStretches
+	}
 	switch {
-	case l.overlap > enoughOverlap, realness > enoughReal, several && still.exceeds(stillRatio):
+	case l.overlap > enoughOverlap, realness > enoughReal, several && still.exceeds(stillRatio, stretches):
 		l.outlook = promising
-	case still.exceeds(stillEnough):
+	case still.exceeds(stillEnough, leastStretches):
 		l.outlook = plausible
 	default:
 		l.outlook = hopeless

@@ -85,7 +85,7 @@ func (p *processor) choose(lacking bool) {
 	exact := p.roomless && p.chooser.status.misfit == 0 // Then nothing can do better.
 	e := evidence{
 		roomless: p.roomless, overlap: exact || lacking || p.judge.overlapping() || p.verdict.overlapping(),
-		dense: exact || lacking || p.clock < p.denseUntil, still: p.lessons.stillness.exceeds(stillEnough),
+		dense: exact || lacking || p.clock < p.denseUntil, still: p.lessons.stillness.exceeds(stillEnough, leastStretches),
 	}
 	for track := range e.mics {
 		e.mics[track] = -1

@@ -85,6 +85,6 @@ func (s *stillness) forget(slot int) {
 // ratio is 1 for loudspeakers, and about a half for seated people.
 func (s *stillness) ratio() float64 { return s.far.Value / (s.near.Value + 1e-3) }
 
-func (s *stillness) exceeds(ratio float64) bool {
-	return s.far.Weight >= leastStretches && s.ratio() > ratio
+func (s *stillness) exceeds(ratio, stretches float64) bool {
+	return s.far.Weight >= stretches && s.ratio() > ratio
 }
