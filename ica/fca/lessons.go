@@ -111,6 +111,8 @@ func (l *lessons) teachSource(src *source, seconds float32) {
 	memory := float32(talkerMemory)
 	if src.slot == noiseSlot {
 		memory = noiseMemory
+	} else if src.fixed {
+		memory = fixedMemory
 	}
 	src.learn(l.outer, l.gain, l.seconds, memory)
 }

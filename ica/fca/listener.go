@@ -123,5 +123,5 @@ func (l *listener) reset() {
 	clear(l.lessons.past)
 	clear(l.lessons.recent)
 	l.strays, l.trial.source, l.outlook, l.overlap, l.denseUntil, l.clock = strayPlaces{}, nil, hopeless, 0, 0, 0
-	l.lessons.stillness.far.Weight, l.lessons.stillness.near.Weight = 0, 0
+	l.lessons.stillness.persistence = persistence{}
 }

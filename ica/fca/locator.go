@@ -89,6 +89,11 @@ func (l *locator) delay() (seconds, peak float32) {
 	profile := l.correlator.Profile()
 	most := len(profile) / 3
 	at := profile.Highest(-most, most)
+	// Most arrays are small, so a long delay must be clearly better.
+	short := min(most, int(shortDelay*l.binHz*float64(len(profile))))
+	if near := profile.Highest(-short, short); profile.At(near) > longDoubt*profile.At(at) && max(near, -near) < short {
+		at = near
+	}
 	around := [3]float64{profile.At(at - 1), profile.At(at), profile.At(at + 1)}
 	lag := float64(at-1) + xcorr.Summit(around[:], 1)
 	return float32(lag / (l.binHz * float64(len(profile)))), float32(profile.Between(lag))

@@ -142,7 +142,9 @@ func (j *judge) speaks(src *source) bool { return j.recent[src.slot] > speakingS
 func (j *judge) strangeness() float32 {
 	var known float32
 	for _, src := range j.placed() {
-		known += j.lately[src.slot]
+		if !src.fixed { // A fixed source's covariance accounts for its echo.
+			known += j.lately[src.slot]
+		}
 	}
 	if j.recent[roomSlot] < leastActive && known > 0 {
 		return 0

@@ -40,7 +40,7 @@ func (l *listener) weighLinear() {
 	}
 	still, realness := l.lessons.stillness, l.realness()
 	l.roomless = realness > stillReal
-	several := l.talkers() > 1 || !l.spec.CountTalkers && l.spec.Tracks > 1
+	several := l.stillTalkers() > 1 || !l.spec.CountTalkers && l.spec.Tracks > 1
 	stretches := float64(stillMemory) // Where people take turns there is no hurry.
 	if l.clock < l.denseUntil || !l.spec.CountTalkers {
 		stretches = leastStretches
@@ -56,6 +56,16 @@ func (l *listener) weighLinear() {
 	l.note("overlap", l.all[roomSlot], l.overlap)
 	l.note("realness", l.all[roomSlot], realness)
 	l.note("stillness", l.all[roomSlot], still.ratio())
+}
+
+// stillTalkers counts those who have said enough to seem still.
+func (l *listener) stillTalkers() (n int) {
+	for _, src := range l.placed() {
+		if src.state == talker && l.lessons.stillness.ripples[src.slot].exceeds(stillEnough, 1) {
+			n++
+		}
+	}
+	return n
 }
 
 // realness returns the share of the room's coherence, in the treble, that has no phase. It is 1 for a

@@ -78,6 +78,9 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 	least := float32(1)
 	for _, src := range s.placed() {
 		reach := min(mostReach, samePlace+walkReach*src.place.distance(&src.anchor.position, s.mics))
+		if src.fixed {
+			reach = fixedReach
+		}
 		if d := min(src.place.distance(p, s.mics), src.anchor.distance(p, s.mics)); src != apart && d < reach && d < least {
 			owner, least = src, d
 		}

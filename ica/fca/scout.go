@@ -1,7 +1,12 @@
 package fca
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/assign"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -17,6 +22,7 @@ type scout struct {
 	in        audio.Block // A hop.
 	filled    int
 	wanted    bool // The outlook has favoured the linear filter at some time.
+	solver    assign.Solver
 	found     *snapshot
 	full      bool // There is a talker in every slot, so later ones are left to the second pass.
 }
@@ -71,5 +77,42 @@ func (s *scout) note() {
 			}
 		}
 	}
+	if !s.full {
+		s.matchMics()
+	}
 	s.full = s.full || l.talkers() == mostTalkers
+}
+
+// matchMics serves people who have a microphone each. With hindsight it gives each the track of theirs, by
+// the pairing whose gains have the greatest product, which the microphones' own gains do not change.
+func (s *scout) matchMics() {
+	var talkers []*source
+	miked := 0
+	for _, src := range s.listener.placed() {
+		if src.state != talker {
+			continue
+		}
+		talkers = append(talkers, src)
+		if _, found := src.anchor.own(s.mics); found {
+			miked++
+		}
+	}
+	if 2*miked < len(talkers) || s.mics > s.spec.Tracks {
+		return
+	}
+	slices.SortStableFunc(talkers, func(a, b *source) int { return cmp.Compare(b.spoken, a.spoken) })
+	matched := min(len(talkers), s.mics)
+	var scores []float64
+	for _, src := range talkers[:matched] {
+		for _, gain := range src.anchor.Gains[:s.mics] {
+			scores = append(scores, math.Log(float64(gain)+1e-3))
+		}
+	}
+	for i, mic := range s.solver.Best(scores, matched, s.mics) {
+		kept := &s.found.sources[talkers[i].slot]
+		kept.mic, kept.track = mic, mic
+	}
+	for _, src := range talkers[matched:] {
+		s.found.sources[src.slot].track = noTrack
+	}
 }

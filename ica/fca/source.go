@@ -33,6 +33,7 @@ type source struct {
 	lastSpoke float64 // By the scene's clock.
 	loudest   level.Peak
 	clicks    level.Mean
+	fixed     bool    // It stands as still as a loudspeaker.
 	voiced    float64 // Seconds in which it has sounded like a voice, less a share of those in which it has not.
 
 	stale      bool            // The planes below do not follow from what was learned.
@@ -80,6 +81,7 @@ func newSource(slot, mics, bins int) *source {
 func (s *source) start(state sourceState) {
 	s.sum.Clear()
 	clear(s.weight)
+	s.fixed = false
 	s.state, s.stale, s.spoken, s.voiced, s.loudest, s.clicks, s.track = state, true, 0, 0, 0, level.Mean{}, noTrack
 }
 

@@ -16,17 +16,26 @@ const rippleBins = 3
 // microphones, which changes when its source moves by a part of a wavelength. So a stretch of a person's
 // speech is more like the last one than like older ones, and a loudspeaker's is as like both.
 type stillness struct {
-	from, bins int
-	ripples    [slots]ripple
-	phase      plane.Set // A complex number.
-	near, far  level.Mean
+	from, bins  int
+	ripples     [slots]ripple
+	phase       plane.Set // A complex number.
+	persistence           // Of all talkers.
+}
+
+// A persistence compares how like a ripple is to the last one, and to an older one.
+type persistence struct{ near, far level.Mean }
+
+func (p *persistence) add(near, far float64) {
+	p.near.Add(near, 1, stillMemory)
+	p.far.Add(far, 1, stillMemory)
 }
 
 // A ripple is one talker's, in stretches of their speech.
 type ripple struct {
 	stretches [stillStretches]plane.Set // A ring of complex numbers.
 	done      int
-	seconds   float64 // In the one that is under way.
+	persistence
+	seconds float64 // In the one that is under way.
 }
 
 func newStillness(p *plan) *stillness {
@@ -61,8 +70,11 @@ func (s *stillness) hear(m *mixture, src *source, seconds float64) {
 		return
 	}
 	if r.done >= stillStretches-1 {
-		s.near.Add(likeness(now, r.ago(1)), 1, stillMemory)
-		s.far.Add(likeness(now, r.ago(stillStretches-1)), 1, stillMemory)
+		near, far := likeness(now, r.ago(1)), likeness(now, r.ago(stillStretches-1))
+		s.add(near, far)
+		r.add(near, far)
+		_, miked := src.anchor.own(m.mics) // Their direct sound hides their sway.
+		src.fixed = !miked && (r.exceeds(stillRatio, fixedStretches) || src.fixed && r.exceeds(stillEnough, fixedStretches))
 	}
 	r.done, r.seconds = r.done+1, 0
 	r.ago(0).Clear()
@@ -78,13 +90,13 @@ func likeness(a, b plane.Set) float64 {
 
 func (s *stillness) forget(slot int) {
 	r := &s.ripples[slot]
-	r.done, r.seconds = 0, 0
+	r.done, r.seconds, r.persistence = 0, 0, persistence{}
 	r.ago(0).Clear()
 }
 
 // ratio is 1 for loudspeakers, and about a half for seated people.
-func (s *stillness) ratio() float64 { return s.far.Value / (s.near.Value + 1e-3) }
+func (s *persistence) ratio() float64 { return s.far.Value / (s.near.Value + 1e-3) }
 
-func (s *stillness) exceeds(ratio, stretches float64) bool {
+func (s *persistence) exceeds(ratio, stretches float64) bool {
 	return s.far.Weight >= stretches && s.ratio() > ratio
 }

@@ -35,7 +35,7 @@ const (
 // Newcomers.
 const (
 	gainDrift                     = 0.03  // Bits in each cell by which a candidate must explain the sound better than the rest do.
-	enoughGain                    = 0.012  // Bit-seconds beyond that which make it real.
+	enoughGain                    = 0.012 // Bit-seconds beyond that which make it real.
 	candidateSeconds              = 0.8   // It is dropped after this long without any.
 	leastVoicing                  = 3.3   // The cepstral peak of a voiced frame.
 	voicedSeconds                 = 0.012 // How much of such sound makes it a talker.
@@ -56,6 +56,15 @@ const (
 	thingSeconds                  = 10
 	anchorMemory                  = 2.0
 	farWeight                     = 0.8
+	shortDelay                    = 0.7e-3
+	longDoubt                     = 0.85
+	fixedMemory                   = 20
+	lateGain                      = 0.04
+	offlineLateGain               = 0.12
+	lateSeconds                   = 0.08
+	lateRise                      = 0.04
+	fixedReach                    = 0.12
+	fixedStretches                = 6
 	walkReach                     = 2
 	mostReach                     = 0.75
 )

@@ -20,6 +20,7 @@ type wiener struct {
 	sum    plane.Hermitian // The covariance of the frame, factored.
 	solved plane.Set       // Its inverse times the frame.
 
+	early, late    []float32
 	total, scratch []float32
 }
 
@@ -27,7 +28,7 @@ func newWiener(s *scene) *wiener {
 	return &wiener{
 		scene: s, active: make([]*source, 0, slots), keep: float32(level.Decay(s.judgeSeconds(), levelSeconds)),
 		levels: plane.NewSet(slots, s.bins), parts: plane.NewSet(slots, s.bins), shared: plane.NewSet(slots, s.bins),
-		sum: plane.NewHermitian(s.mics, s.bins), solved: plane.NewSet(2*s.mics, s.bins), total: plane.New(s.bins), scratch: plane.New(s.bins),
+		early: plane.New(s.bins), late: plane.New(s.bins), sum: plane.NewHermitian(s.mics, s.bins), solved: plane.NewSet(2*s.mics, s.bins), total: plane.New(s.bins), scratch: plane.New(s.bins),
 	}
 }
 
@@ -47,6 +48,9 @@ func (w *wiener) design(f *frame, j *judge) {
 		plane.Smooth(w.scratch, w.total)
 		plane.Mix(level, level, w.scratch, w.keep, 1-w.keep)
 	}
+	a, b := float32(level.Decay(w.judgeSeconds(), lateRise)), float32(level.Decay(w.judgeSeconds(), lateSeconds))
+	plane.Mix(w.late, w.late, w.early, b, 1-b)
+	plane.Mix(w.early, w.early, f.power, a, 1-a)
 	w.factorise(strange)
 }
 
@@ -57,6 +61,7 @@ func (w *wiener) factorise(strange float32) {
 		switch level, part := w.levels.At(src.slot), w.parts.At(src.slot); src.slot {
 		case noiseSlot:
 			plane.Mix(part, w.floor.Power, level, noiseGain, noiseOwn)
+			vec.MulAdd(part, w.late, w.lateShare())
 		case roomSlot:
 			vec.Scale(part, level, strange)
 		default:
@@ -73,6 +78,25 @@ func (w *wiener) factorise(strange float32) {
 		}
 	}
 	w.sum.Factor()
+}
+
+// lateShare returns how much of the power of a moment ago is taken for late echoes, and so for noise. That
+// helps a recogniser, but colours the voice unless an array can tell echoes by where they come from. One
+// person alone, and people at their own microphones, are left as they are.
+func (w *wiener) lateShare() float32 {
+	far := 0
+	for _, src := range w.placed() {
+		if _, near := src.anchor.own(w.mics); src.state == talker && !near {
+			far++
+		}
+	}
+	if w.heard < 3 || far < 2 {
+		return 0
+	}
+	if w.spec.Offline {
+		return offlineLateGain
+	}
+	return lateGain
 }
 
 // solve starts on a frame.
