@@ -2,70 +2,45 @@ package fca
 
 import (
 	"math"
-	"slices"
+	"math/bits"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/dsp/assign"
 	"github.com/demix-audio/demix/internal/dsp/fade"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-const (
-	ticksPerSecond = 100
-	chooseSeconds  = 0.03 // The length of a crossfade between the two filters.
-)
-
 // A chooser runs the linear filter beside the Wiener filter, and plays it in that one's stead while its
 // model fits the room and several sources sound. Its long taps then cancel echoes that short frames cannot.
 type chooser struct {
-	linear     engine.Processor
-	conditions engine.Conditions
-	status     linearStatus
-	lag        int           // Frames by which its outputs must be delayed.
-	outputs    *stft.History // The linear filter's.
-	view       audio.Block
+	*matcher
+	linear engine.Processor
+	status linearStatus
 
-	trusted bool
+	tick, lag      int           // Frames in a tick, and by which the linear filter is early.
+	outputs, rival *stft.History // Its outputs, and the Wiener filter's tracks.
+	view           audio.Block
+
 	playing bool
 	solo    int            // Ticks since sources overlapped.
 	routes  [][]fade.Fader // [track][output]
 	wiener  []fade.Fader   // [track], then unowned sound.
 	scratch []float32
-
-	// The outputs are matched with the tracks by the correlation of their envelopes.
-	tracks   *stft.History
-	tick     int
-	envelope []float64 // The tracks, then the outputs: the last tick's amplitude, less the mean.
-	mean     []float64
-	variance []float64
-	cross    []float64 // [output][track]
-	score    []float64
-	compared int   // Ticks since the outputs changed in number.
-	matched  bool  // That was long enough for order to be sure.
-	order    []int // [output]: its track.
-	solver   assign.Solver
 }
 
 func newChooser(spec engine.Spec, linear engine.Halves, lag int) *chooser {
 	tracks, outputs, tick := spec.MostTracks, linear.Tracks, spec.Rate/ticksPerSecond
 	c := &chooser{
-		linear: linear.Processor, conditions: engine.Conditions{Reserved: make([]bool, outputs)}, lag: lag,
-		outputs: stft.NewHistory(outputs, lag+tick), view: make(audio.Block, outputs),
+		matcher: newMatcher(tracks, outputs), linear: linear.Processor, tick: tick, lag: lag,
+		outputs: stft.NewHistory(outputs, lag+tick), rival: stft.NewHistory(tracks, tick), view: make(audio.Block, outputs),
 		wiener: fade.New(tracks+1, spec.Rate, chooseSeconds), scratch: make([]float32, tick),
-		tracks: stft.NewHistory(tracks, tick), tick: tick,
-		envelope: make([]float64, tracks+outputs), mean: make([]float64, tracks+outputs), variance: make([]float64, tracks+outputs),
-		cross: make([]float64, outputs*tracks), score: make([]float64, outputs*tracks), order: make([]int, outputs),
 	}
 	for range tracks {
 		c.routes = append(c.routes, fade.New(outputs, spec.Rate, chooseSeconds))
 	}
-	for k := range c.wiener {
-		c.wiener[k].Jump(true)
-	}
-	c.linear.Prepare(&c.conditions)
-	copy(c.order, c.solver.Best(c.score, outputs, tracks)) // It allocates only the first time.
+	c.linear.Prepare(&engine.Conditions{Reserved: make([]bool, outputs)})
+	c.stop()
 	return c
 }
 
@@ -75,7 +50,7 @@ func (c *chooser) process(out, mics audio.Block) {
 		return
 	}
 	n := mics.Frames()
-	c.tracks.Add(out, 0, n)
+	c.rival.Add(out, 0, n)
 	c.outputs.Grow(n)
 	for k := range c.view {
 		c.view[k] = c.outputs.Last(k, n)
@@ -104,32 +79,26 @@ func (c *chooser) voices() (n int) {
 	return n
 }
 
-// sounds reports whether an output has lately been within 14 dB of the loudest.
-func (c *chooser) sounds(output int) bool {
-	levels := c.mean[len(c.routes):]
-	return c.status.awake && c.status.mics[output] >= 0 && levels[output] > slices.Max(levels)/5
-}
-
-// evidence is what the Wiener filter's side knows that bears on the choice.
-type evidence struct {
-	overlap  bool // Several sources may be sounding,
-	dense    bool // and have been for long.
-	still    bool
-	roomless bool
-	mics     [mostTalkers]int // [track]: what its talker sounds like, or -1 unless they have lately spoken.
-}
-
-// endTick decides what plays next.
-func (c *chooser) endTick(e *evidence, reserved []bool) {
-	if c.solo++; e.overlap {
+// endTick decides what plays next, and reports whether the linear filter plays a source that the scene lacks.
+// The scene then cannot tell who speaks.
+func (c *chooser) endTick(s *separator) (blind bool) {
+	if !c.status.awake {
+		return false
+	}
+	c.measure()
+	lacking := c.hasMore(s.listener)
+	always := lacking || s.prospects.roomless && c.status.misfit == 0 // No overlap can be seen, or none is needed.
+	if c.solo++; always || s.judge.overlapping() || s.verdict.overlapping() {
 		c.solo = 0
 	}
-	if !c.status.awake {
-		return
+	trusted := c.trusts(s.listener, always || s.dense())
+	if trusted {
+		c.lendMics(s.scene)
 	}
-	c.compare()
-	c.trusted = c.trusts(e, reserved)
-	c.playing = c.trusted && c.solo < linearSeconds*ticksPerSecond
+	if playing := trusted && c.solo < linearSeconds*ticksPerSecond; playing != c.playing {
+		s.noteChoice(playing, c.status.misfit)
+		c.playing = playing
+	}
 	for track := range c.wiener {
 		c.wiener[track].Open(!c.playing)
 	}
@@ -138,50 +107,69 @@ func (c *chooser) endTick(e *evidence, reserved []bool) {
 			faders[k].Open(c.playing && c.order[k] == track)
 		}
 	}
+	return lacking && c.playing
 }
 
-// trusts reports whether the linear filter would do better in overlap. Among people who take turns it must fit
-// well, and sound like the same microphones, since it is then heard only for moments.
-func (c *chooser) trusts(e *evidence, reserved []bool) bool {
-	if c.status.misfit == 0 && !e.roomless { // It has taken faint bleed for none.
+func (c *chooser) measure() {
+	amplitude := func(x []float32) float64 { return math.Sqrt(float64(vec.Dot(x, x))) }
+	for track := range c.tracks {
+		c.amplitude[track] = amplitude(c.rival.Last(track, c.tick))
+	}
+	for k := range c.order {
+		c.amplitude[c.tracks+k] = amplitude(c.outputs.Last(k, c.lag+c.tick)[:c.tick])
+	}
+	c.compare()
+}
+
+// hasMore reports whether the linear filter has a source that sounds, and that is no talker's.
+func (c *chooser) hasMore(l *listener) bool {
+	for k, track := range c.order {
+		if c.status.mics[k] >= 0 && c.loud(k) && l.free(track, talker) {
+			return c.voices() > l.talkers()
+		}
+	}
+	return false
+}
+
+// trusts reports whether the linear filter would do better in overlap. Unless that is dense, it is heard
+// only for moments, so it must fit well and sound like the same microphones.
+func (c *chooser) trusts(l *listener, dense bool) bool {
+	switch misfit := c.status.misfit; {
+	case !c.sure, misfit == 0 && !l.prospects.roomless: // It has taken faint bleed for none.
+		return false
+	case misfit >= stillMisfit, misfit >= mostMisfit && (!dense || !l.lessons.stillness.exceeds(stillEnough, leastStretches)):
 		return false
 	}
-	fits := c.status.misfit < mostMisfit || e.still && e.dense && c.status.misfit < stillMisfit
-	speakers := 0
-	for _, mic := range e.mics {
-		if mic >= 0 {
-			speakers++
-		}
-	}
+	var present uint // Tracks.
 	for k, track := range c.order {
-		if mic := c.status.mics[k]; mic >= 0 && (reserved[track] || !e.dense && e.mics[track] >= 0 && e.mics[track] != mic) {
+		mic := c.status.mics[k]
+		if mic >= 0 && l.reserved[track] {
 			return false
 		}
-	}
-	return fits && c.matched && c.voices() >= max(2, speakers)
-}
-
-func (c *chooser) compare() {
-	const rate = 1 / (matchSeconds * ticksPerSecond)
-	tracks := len(c.routes)
-	c.compared++
-	for i := range c.envelope {
-		var x []float32
-		if i < tracks {
-			x = c.tracks.Last(i, c.tick)
-		} else {
-			x = c.outputs.Last(i-tracks, c.lag+c.tick)[:c.tick]
+		for _, src := range l.placed() {
+			if src.state != talker || l.clock-src.lastSpoke >= presentSeconds {
+				continue
+			}
+			if present |= 1 << src.track; mic >= 0 && !dense && src.track == track && l.sounding(src) != mic {
+				return false
+			}
 		}
-		c.envelope[i] = math.Sqrt(float64(vec.Dot(x, x))) - c.mean[i]
-		c.mean[i] += rate * c.envelope[i]
-		c.variance[i] += rate * (c.envelope[i]*c.envelope[i] - c.variance[i])
 	}
-	for i := range c.cross {
-		c.cross[i] += rate * (c.envelope[tracks+i/tracks]*c.envelope[i%tracks] - c.cross[i])
+	return c.voices() >= max(2, bits.OnesCount(present))
+}
+
+// lendMics has each talker sound like the microphone that the linear filter gives them.
+func (c *chooser) lendMics(s *scene) {
+	for k, track := range c.order {
+		for _, src := range s.placed() {
+			if mic := c.status.mics[k]; src.state == talker && src.track == track && mic >= 0 {
+				src.mic = mic
+			}
+		}
 	}
 }
 
-// endStep takes over a model, if there is one, and matches its outputs with the tracks.
+// endStep takes over a model, if there is one.
 func (c *chooser) endStep(model *linearModel) {
 	if model != nil {
 		if model.fresh {
@@ -191,31 +179,17 @@ func (c *chooser) endStep(model *linearModel) {
 		if c.status = model.linearStatus; !c.status.awake {
 			c.stop()
 		} else if c.voices() != voices && !c.playing {
-			c.compared = 0
+			c.ticks = 0
 		}
 	}
-	if !c.status.awake {
-		return
+	if c.status.awake {
+		c.match(c.status.mics[:], c.playing)
 	}
-	c.matched = c.compared > ticksPerSecond/2
-	const loyalty, firstFree = 2, 1e-3 // An output that is playing keeps its track.
-	tracks := len(c.routes)
-	for i, cross := range c.cross {
-		k, track := i/tracks, i%tracks
-		if c.score[i] = 0; c.status.mics[k] < 0 {
-			continue
-		}
-		c.score[i] = cross/math.Sqrt(c.variance[tracks+k]*c.variance[track]+1e-30) - firstFree*float64(track)
-		if c.playing && c.order[k] == track {
-			c.score[i] += loyalty
-		}
-	}
-	copy(c.order, c.solver.Best(c.score, len(c.order), tracks))
 }
 
 // stop goes back to the Wiener filter at once.
 func (c *chooser) stop() {
-	c.trusted, c.playing, c.matched, c.compared, c.status.misfit = false, false, false, 0, 1
+	c.playing, c.status.misfit = false, 1
 	for track := range c.wiener {
 		c.wiener[track].Jump(true)
 	}
@@ -224,7 +198,5 @@ func (c *chooser) stop() {
 			faders[k].Jump(false)
 		}
 	}
-	for _, sums := range [][]float64{c.mean, c.variance, c.cross} {
-		clear(sums)
-	}
+	c.reset()
 }

@@ -73,6 +73,7 @@ func (l *lessons) teach(history *stft.History, ago int, only *source) {
 	l.estimate(&guide, l.present)
 	l.divide(&guide, l.present)
 	seconds := float32(float64(l.every) * l.judgeSeconds())
+	l.taught += float64(seconds)
 	for _, src := range l.present {
 		switch {
 		case only != nil && src != only, src.state == candidate:

@@ -9,22 +9,20 @@ import (
 // what each of them sounds like.
 type listener struct {
 	*scene
-	history *stft.History
-	frame   *frame
+	history  *stft.History
+	frame    *frame
+	unbroken int // Samples of it since digital silence.
 
-	onsets     *onsets
-	unheard    int // Samples since the last onset frame.
-	locator    *locator
-	strays     strayPlaces
-	judge      *judge
-	trial      trial
-	voicing    *voicing
-	lessons    *lessons
-	outlook    outlook
-	density    level.Mean
-	roomless   bool
-	denseUntil float64 // The clock until which it counts as long.
-	overlap    float64 // The share of recent time in which more than one source has sounded.
+	onsets  *onsets
+	unheard int // Samples since their last frame.
+	locator *locator
+	strays  strayPlaces
+
+	judge     *judge
+	trial     trial
+	voicing   *voicing
+	lessons   *lessons
+	prospects prospects
 
 	reserved []bool // [track]
 	held     int    // Judgements for which there is damaged audio in reach, or learning is frozen.
@@ -42,10 +40,6 @@ func newListener(p *plan, trace func(Event)) *listener {
 	return l
 }
 
-func newJudge(s *scene) *judge {
-	return &judge{mixture: newMixture(s), keep: float32(level.Decay(s.judgeSeconds(), priorSeconds)), keepLately: float32(level.Decay(s.judgeSeconds(), leadSeconds))}
-}
-
 // hold keeps it from learning from the present.
 func (l *listener) hold() { l.held = l.judgements(learnLag + float64(l.size)/l.rate) }
 
@@ -61,18 +55,18 @@ func (l *listener) listen() bool {
 			l.look()
 		}
 	}
-	sounds := l.frame.cut(l.history, 0, l.usable)
-	if !sounds {
+	if !l.frame.cut(l.history, 0, l.usable) {
 		l.judge.hearSilence()
-	} else {
-		if !holding && l.clock*l.rate >= float64(l.size)/2 {
-			l.floor.Hear(l.frame.power)
-		}
-		l.judge.hear(l.frame)
-		if !holding {
-			l.try()
-			l.hearVoices()
-		}
+		l.unbroken = 0
+		l.lessons.follow(l.history, &l.judge.recent, true)
+		return false
+	}
+	if l.unbroken = min(l.size, l.unbroken+l.judgeHops*l.hop); !holding && l.unbroken >= l.size*3/4 {
+		l.floor.Hear(l.frame.power)
+	}
+	if l.judge.hear(l.frame); !holding {
+		l.try()
+		l.hearVoices()
 	}
 	for _, src := range l.placed() {
 		if l.judge.speaks(src) {
@@ -81,7 +75,7 @@ func (l *listener) listen() bool {
 	}
 	l.lessons.follow(l.history, &l.judge.recent, holding)
 	l.weighLinear()
-	return sounds
+	return true
 }
 
 // look gives the latest onsets to the source or place that they came from.
@@ -100,19 +94,25 @@ func (l *listener) look() {
 		l.nominate()
 		return
 	}
-	// An error or a blend of two talkers lands further off.
-	seen.weight *= max(0, 1-farWeight*owner.place.distance(&seen.position, l.mics))
-	if seen.weight == 0 {
-		return
-	}
-	owner.place.add(&seen, placeMemory, l.mics)
-	owner.anchor.add(&seen, anchorMemory, l.mics)
-	if best := l.micFor(owner); square(owner.anchor.Gains[best]) > closeLead*square(owner.anchor.Gains[owner.mic]) {
-		owner.mic = best
-	}
-	if owner.stale = true; owner.state == candidate {
+	if l.follow(owner, &seen); owner.state == candidate {
 		l.refresh(owner)
 	}
+}
+
+// follow moves a source towards a sighting. An error or a blend of two talkers lands further off, or is
+// loudest at someone else's microphone.
+func (s *scene) follow(src *source, seen *sighting) {
+	seen.weight *= 1 - farWeight*src.place.distance(&seen.position, s.mics)
+	mic, miked := src.anchor.own(s.mics)
+	if seen.weight <= 0 || miked && closeLead*square(seen.Gains[mic]) < square(seen.Gains[seen.loudest(s.mics)]) {
+		return
+	}
+	src.place.add(seen, placeMemory, s.mics)
+	src.anchor.add(seen, anchorMemory, s.mics)
+	if best := s.micFor(src); square(src.anchor.Gains[best]) > closeLead*square(src.anchor.Gains[src.mic]) {
+		src.mic = best
+	}
+	src.stale = true
 }
 
 func (l *listener) reset() {
@@ -122,6 +122,6 @@ func (l *listener) reset() {
 	l.judge.hearSilence()
 	clear(l.lessons.past)
 	clear(l.lessons.recent)
-	l.strays, l.trial.source, l.outlook, l.overlap, l.denseUntil, l.clock = strayPlaces{}, nil, hopeless, 0, 0, 0
+	l.strays, l.trial.source, l.prospects, l.clock = strayPlaces{}, nil, prospects{}, 0
 	l.lessons.stillness.persistence = persistence{}
 }

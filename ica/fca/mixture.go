@@ -60,7 +60,7 @@ func (m *mixture) fit(f *frame, sources []*source) {
 	}
 	for _, src := range sources {
 		fit := m.likelihood.At(src.slot)
-		plane.Mix(fit, fit, best, sharpness, -sharpness)
+		vec.MulAdd(fit, best, -1)
 		plane.Clamp(fit, fit, -60, 0)
 		plane.Exp2(fit, fit)
 	}
@@ -108,46 +108,4 @@ func (m *mixture) divide(p *priors, sources []*source) {
 		vec.Scale(share, m.likelihood.At(src.slot), p[src.slot])
 		plane.Div(share, share, total)
 	}
-}
-
-// A judge follows who sounds from one frame to the next.
-type judge struct {
-	*mixture
-	now, recent, lately priors
-	keep, keepLately    float32 // In each frame.
-}
-
-// hear divides a frame among all sources.
-func (j *judge) hear(f *frame) {
-	j.fit(f, j.sources)
-	j.now = j.recent
-	j.estimate(&j.now, j.sources)
-	for slot, src := range j.all {
-		if src.state == vacant {
-			j.now[slot], j.recent[slot], j.lately[slot] = 0, 0, 0
-		}
-		j.recent[slot] = j.keep*j.recent[slot] + (1-j.keep)*j.now[slot]
-		j.lately[slot] = j.keepLately*j.lately[slot] + (1-j.keepLately)*j.now[slot]
-	}
-	j.divide(&j.now, j.sources)
-}
-
-// hearSilence stands for hear when the frame is digital silence.
-func (j *judge) hearSilence() { j.now, j.recent, j.lately = priors{}, priors{}, priors{} }
-
-func (j *judge) speaks(src *source) bool { return j.recent[src.slot] > speakingShare }
-
-// strangeness returns how far the room's share counts as a sound of its own. Beside a known source it is only
-// their echo. Alone, it is someone or something that has not been located.
-func (j *judge) strangeness() float32 {
-	var known float32
-	for _, src := range j.placed() {
-		if !src.fixed { // A fixed source's covariance accounts for its echo.
-			known += j.lately[src.slot]
-		}
-	}
-	if j.recent[roomSlot] < leastActive && known > 0 {
-		return 0
-	}
-	return max(0, 1-roomDrop*known/(j.recent[roomSlot]+1e-6))
 }

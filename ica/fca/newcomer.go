@@ -101,7 +101,7 @@ func (l *listener) hearVoices() {
 		l.weighVoice(room)
 		room.voiced = max(0, room.voiced)
 	} else {
-		room.voiced *= 1 - l.judgeSeconds()/leadSeconds
+		room.voiced *= 1 - l.judgeSeconds()/latelySeconds
 	}
 	for _, src := range l.placed() {
 		if src.state == talker {
@@ -128,10 +128,10 @@ func (l *listener) hearVoices() {
 	}
 }
 
-// weighVoice runs a cumulative sum test over the frames in which a source sounds.
+// weighVoice runs a cumulative sum test over the frames that a source has most of.
 func (l *listener) weighVoice(src *source) {
 	for _, other := range l.placed() {
-		if l.judge.now[src.slot] < max(voicedShare, rivalShare*l.judge.now[other.slot]) {
+		if l.judge.now[src.slot] < max(voicedShare, l.judge.now[other.slot]) {
 			return
 		}
 	}

@@ -2,6 +2,7 @@ package fca
 
 import (
 	"github.com/demix-audio/demix/internal/dsp/floor"
+	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -14,46 +15,47 @@ const (
 	promising         // Several sources stand quite still, sound at once for long, or were mixed with no room at all.
 )
 
-// overlapping reports whether more than one source has lately had a good share of the sound.
-func (j *judge) overlapping() bool {
-	sounding := 0
-	for _, src := range j.placed() {
-		if j.lately[src.slot] > overlapShare && (src.state == talker || !j.spec.CountTalkers) {
-			sounding++
-		}
-	}
-	return sounding > 1
+// prospects are what an outlook rests on.
+type prospects struct {
+	outlook    outlook
+	overlap    float64    // The share of the last few seconds in which more than one source has sounded.
+	density    level.Mean // The same over a longer time.
+	denseUntil float64    // By the scene's clock.
+	roomless   bool
 }
+
+// dense reports whether sources have lately sounded at once more than people do who take turns.
+func (l *listener) dense() bool { return l.clock < l.prospects.denseUntil }
 
 // weighLinear follows each judgement.
 func (l *listener) weighLinear() {
-	now := 0.0
+	p, now := &l.prospects, 0.0
 	if l.judge.overlapping() {
 		now = 1
 	}
-	l.density.Add(now, l.judgeSeconds(), densitySeconds)
-	if l.overlap += (now - l.overlap) * l.judgeSeconds() / overlapSeconds; l.lessons.judged%l.judgements(outlookHop) != 0 {
+	p.density.Add(now, l.judgeSeconds(), densitySeconds)
+	if p.overlap += (now - p.overlap) * l.judgeSeconds() / overlapSeconds; l.lessons.judged%l.judgements(outlookHop) != 0 {
 		return
 	}
-	if l.density.Weight > 1 && l.density.Value > denseOverlap {
-		l.denseUntil = l.clock + presentSeconds
+	if p.density.Weight > 1 && p.density.Value > denseOverlap {
+		p.denseUntil = l.clock + presentSeconds
 	}
 	still, realness := l.lessons.stillness, l.realness()
-	l.roomless = realness > stillReal
+	p.roomless = realness > stillReal
 	several := l.stillTalkers() > 1 || !l.spec.CountTalkers && l.spec.Tracks > 1
 	stretches := float64(stillMemory) // Where people take turns there is no hurry.
-	if l.clock < l.denseUntil || !l.spec.CountTalkers {
+	if l.dense() || !l.spec.CountTalkers {
 		stretches = leastStretches
 	}
 	switch {
-	case l.overlap > enoughOverlap, realness > enoughReal, several && still.exceeds(stillRatio, stretches):
-		l.outlook = promising
+	case p.overlap > enoughOverlap, realness > enoughReal, several && still.exceeds(stillRatio, stretches):
+		p.outlook = promising
 	case still.exceeds(stillEnough, leastStretches):
-		l.outlook = plausible
+		p.outlook = plausible
 	default:
-		l.outlook = hopeless
+		p.outlook = hopeless
 	}
-	l.note("overlap", l.all[roomSlot], l.overlap)
+	l.note("overlap", l.all[roomSlot], p.overlap)
 	l.note("realness", l.all[roomSlot], realness)
 	l.note("stillness", l.all[roomSlot], still.ratio())
 }
@@ -82,13 +84,4 @@ func (s *scene) realness() float64 {
 		}
 	}
 	return float64(parts[0] / (parts[0] + parts[1] + floor.Silence))
-}
-
-func (s *scene) talkers() (n int) {
-	for _, src := range s.placed() {
-		if src.state == talker {
-			n++
-		}
-	}
-	return n
 }

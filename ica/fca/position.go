@@ -51,6 +51,10 @@ func (p *position) approach(q *position, share float32, mics int) {
 	offset := offsets[mics/2]
 	var power float32
 	for m := range mics {
+		if q.Gains[m] == 0 { // It was not usable.
+			power += square(p.Gains[m])
+			continue
+		}
 		p.Delays[m] += share * min(max(q.Delays[m]+offset-p.Delays[m], -farDelay), farDelay)
 		p.Gains[m] += share * (q.Gains[m] - p.Gains[m])
 		power += square(p.Gains[m])

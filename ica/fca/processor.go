@@ -6,6 +6,9 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
+// ticksPerSecond is how often package stream calls Prepare and EndTick.
+const ticksPerSecond = 100
+
 // A processor is the engine's half on the audio path. It cuts the audio into hops for the separator.
 type processor struct {
 	*separator
@@ -28,6 +31,7 @@ func (p *processor) Prepare(c *engine.Conditions) {
 	}
 }
 
+// Process puts out each hop while it takes in the next.
 func (p *processor) Process(tracks audio.Block, unowned []float32, mics audio.Block) {
 	p.out[copy(p.out, tracks)] = unowned
 	frames, due := mics.Frames(), mics
@@ -65,58 +69,7 @@ func (p *processor) EndTick(v *engine.Voices) {
 	if room := p.all[roomSlot]; room.voiced > strangerSeconds && p.verdict.speaks(room) { // A voice too far off to locate.
 		v.Speaking[p.nearest] = true
 	}
-	// Where the linear filter has sources that the scene lacks, the scene can tell neither who nor how many sound.
-	lacking := p.lacking()
-	p.choose(lacking)
-	v.Known, v.Nearest, v.Settled = !(lacking && p.chooser.playing), p.nearest, p.settled()
-}
-
-// lacking reports whether the linear filter has a source that sounds, and that is no talker's.
-func (p *processor) lacking() bool {
-	for k, track := range p.chooser.order {
-		if p.chooser.sounds(k) && p.free(track, talker) && p.chooser.voices() > p.talkers() {
-			return true
-		}
-	}
-	return false
-}
-
-func (p *processor) choose(lacking bool) {
-	exact := p.roomless && p.chooser.status.misfit == 0 // Then nothing can do better.
-	e := evidence{
-		roomless: p.roomless, overlap: exact || lacking || p.judge.overlapping() || p.verdict.overlapping(),
-		dense: exact || lacking || p.clock < p.denseUntil, still: p.lessons.stillness.exceeds(stillEnough, leastStretches),
-	}
-	for track := range e.mics {
-		e.mics[track] = -1
-	}
-	for _, src := range p.placed() {
-		if src.state == talker && p.clock-src.lastSpoke < presentSeconds {
-			e.mics[src.track] = p.sounding(src)
-		}
-	}
-	was := p.chooser.playing
-	switch p.chooser.endTick(&e, p.reserved); {
-	case p.chooser.playing && !was:
-		p.note("linear", p.all[roomSlot], p.chooser.status.misfit)
-	case was && !p.chooser.playing:
-		p.note("wiener", p.all[roomSlot], p.chooser.status.misfit)
-	}
-	p.followLinear()
-}
-
-// followLinear has each talker sound like the microphone that the linear filter gives them, while it may play.
-func (p *processor) followLinear() {
-	if !p.chooser.trusted {
-		return
-	}
-	for k, track := range p.chooser.order {
-		for _, src := range p.placed() {
-			if mic := p.chooser.status.mics[k]; src.state == talker && src.track == track && mic >= 0 {
-				src.mic = mic
-			}
-		}
-	}
+	v.Known, v.Nearest, v.Settled = !p.chooser.endTick(p.separator), p.nearest, p.settled()
 }
 
 // settled reports whether there are talkers, and each has said enough to be known well.
@@ -136,7 +89,7 @@ func (p *processor) EndStep(model engine.Model) (spare engine.Model, note int) {
 	if m != nil {
 		p.note("misfit", p.all[roomSlot], m.misfit)
 	}
-	return model, int(p.outlook)
+	return model, int(p.prospects.outlook)
 }
 
 func (p *processor) Reset() {

@@ -46,7 +46,7 @@ func (s *scout) Survey(step *engine.Step) {
 		if done, s.filled = done+n, (s.filled+n)%s.in.Frames(); s.filled == 0 {
 			s.converter.decimate(s.listener.history, s.in)
 			s.listener.listen()
-			s.wanted = s.wanted || s.listener.outlook == promising
+			s.wanted = s.wanted || s.listener.prospects.outlook == promising
 		}
 	}
 	s.note()

@@ -31,10 +31,11 @@ type source struct {
 	learned
 	slot      int
 	lastSpoke float64 // By the scene's clock.
-	loudest   level.Peak
-	clicks    level.Mean
 	fixed     bool    // It stands as still as a loudspeaker.
-	voiced    float64 // Seconds in which it has sounded like a voice, less a share of those in which it has not.
+
+	voiced  float64    // Seconds in which it has sounded like a voice, less a share of those in which it has not.
+	loudest level.Peak // Of its power in the band of harmonics.
+	clicks  level.Mean // The share of its loud frames that were clicks.
 
 	stale      bool            // The planes below do not follow from what was learned.
 	covariance plane.Hermitian // It has a trace of 1.

@@ -95,8 +95,9 @@ func (s *stillness) forget(slot int) {
 }
 
 // ratio is 1 for loudspeakers, and about a half for seated people.
-func (s *persistence) ratio() float64 { return s.far.Value / (s.near.Value + 1e-3) }
+func (p *persistence) ratio() float64 { return p.far.Value / (p.near.Value + 1e-3) }
 
-func (s *persistence) exceeds(ratio, stretches float64) bool {
-	return s.far.Weight >= stretches && s.ratio() > ratio
+// exceeds reports whether the ratio is over some, on at least some stretches.
+func (p *persistence) exceeds(ratio, stretches float64) bool {
+	return p.far.Weight >= stretches && p.ratio() > ratio
 }

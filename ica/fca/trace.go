@@ -15,3 +15,11 @@ func (l *listener) note(kind string, src *source, value float64) {
 		l.trace(Event{l.clock, kind, src.slot - firstTalker, value, src.place.Delays, src.place.Gains})
 	}
 }
+
+func (l *listener) noteChoice(linear bool, misfit float64) {
+	kind := "wiener"
+	if linear {
+		kind = "linear"
+	}
+	l.note(kind, l.all[roomSlot], misfit)
+}

@@ -1,145 +1,169 @@
 package fca
 
-// Frames, in seconds.
+// The tuned numbers. Times are in seconds, and ratios of level are in power, unless a comment says otherwise.
+
+// Frames.
 const (
 	liveFrame    = 0.064 // Longer frames separate no better at a short delay, and cost more.
 	offlineFrame = 0.128
 	onsetFrame   = 0.016 // Short enough to hold a sound's direct path before most of its echoes.
-	judgeHop     = 0.008 // The least time between two estimates of the talkers' powers.
+	judgeHop     = 0.008 // Between estimates of who sounds. Twice this costs 0.4 dB.
 	learnHop     = 0.032
-	learnLag     = 0.1 // A frame is learned from once it is known who spoke this long after it.
-	lookAhead    = 1.0 // Offline, the scene is learned this far ahead of the frame that it separates.
-	introSeconds = 4.0
-	pastSeconds  = 0.5 // A newcomer is taught from this much of the past.
+	refreshHop   = 0.128 // Between inversions of a source's covariance.
+
+	bandLowHz, bandHighHz     = 250, 5000  // The band that says who speaks.
+	trebleLowHz, trebleHighHz = 2500, 6000 // The one that shows small movements.
 )
 
-// Onsets and places.
+// Onsets, and the sightings that they make.
 const (
 	onsetLowHz, onsetHighHz = 600, 7000
-	onsetRise               = 1.5   // A cell is an onset if it has this many times the recent power,
-	onsetOverFloor          = 3     // and this many times the noise.
-	onsetMemory             = 0.03  // Seconds in which that recent power falls by e.
-	sightingFrames          = 2     // Onset frames that make one sighting.
-	leastOnsets             = 0.015 // The share of their cells that must be onsets.
-	leastFocus              = 0.3   // How well one position must explain them: 0 is chance, and 1 is exactly.
 
-	gainFocus    = 0.6
-	finestDelay  = 30e-6 // Seconds. Positions whose delays differ by less are alike on any array,
-	finestAngle  = 0.25  // as are those within this many radians on a large one.
-	samePlace    = 0.48  // The distance within which a sighting belongs to a place.
-	placeMemory  = 0.06  // The weight of sightings over which a place's position is averaged.
-	placeSeconds = 0.5   // An unclaimed place fades by e in this time.
-	leastPlace   = 0.03  // The weight at which it becomes a candidate.
+	onsetRise      = 1.5   // A cell is an onset beyond this many times the recent power,
+	onsetOverFloor = 3     // and this many times the noise.
+	onsetMemory    = 0.03  // Of that recent power.
+	sightingFrames = 2     // So few that one talker mostly has all of their onsets.
+	leastOnsets    = 0.015 // The share of their cells that must be onsets.
+	leastFocus     = 0.3   // How well one position must explain them: 0 is chance, and 1 is exactly.
+	gainFocus      = 0.6   // How far unequal gains count towards that. Two close talkers at once have those too.
+
+	shortDelay = 0.7e-3 // The longest across a tabletop array.
+	longDoubt  = 0.85   // A correlation within it beats a peak beyond that is not this much higher.
 )
 
-// Newcomers.
+// Places. Distances are those of position.distance, and weights those of sightings.
 const (
-	gainDrift                     = 0.03  // Bits in each cell by which a candidate must explain the sound better than the rest do.
-	enoughGain                    = 0.012 // Bit-seconds beyond that which make it real.
-	candidateSeconds              = 0.8   // It is dropped after this long without any.
-	leastVoicing                  = 3.3   // The cepstral peak of a voiced frame.
-	voicedSeconds                 = 0.012 // How much of such sound makes it a talker.
+	finestDelay = 30e-6 // Positions whose delays differ by less are alike on any array,
+	finestAngle = 0.25  // as are those within this many radians on a large one.
+
+	samePlace  = 0.48 // The distance within which a sighting is a seated person's.
+	walkReach  = 2    // It grows by this many times the distance that they have lately come,
+	mostReach  = 0.75 // up to where neighbours at a table begin.
+	fixedReach = 0.12 // That of a source which never sways.
+	farWeight  = 0.8  // A sighting loses this much of its weight for each unit of distance.
+
+	placeMemory, anchorMemory = 0.06, 2 // Weights: a few onsets, and a few seconds of speech.
+
+	placeSeconds = 0.5  // The memory of a place that is no source's.
+	leastPlace   = 0.03 // The weight at which it becomes a candidate.
+
+	closeLead  = 2.5    // A microphone is someone's own if the others hear them this much fainter,
+	closeDelay = 0.8e-3 // or this much later, which is further than across any tabletop array.
+)
+
+// The trial of a candidate. Gains are in bits of likelihood for each cell.
+const (
+	gainDrift        = 0.03  // What chance and a talker's own echoes give.
+	enoughGain       = 0.012 // Bit-seconds beyond that which make it real: about a syllable.
+	candidateSeconds = 0.8   // It is dropped after this long without any.
+	thingSeconds     = 10    // What is real but no voice is forgotten after this much silence.
+	pastSeconds      = 0.5   // A newcomer is taught from this much of the past.
+)
+
+// Voices.
+const (
 	lowestPitchHz, highestPitchHz = 70, 400
-	loudestSeconds                = 0.5
-	mostClicks                    = 0.35
-	leastHeard                    = 0.008
-	clickMemory                   = 3
-	faintVoice                    = 2
-	harmonicsHz                   = 2000
-	mostKurtosis                  = 10
-	leastRipple                   = 0.05
-	unvoicedCost                  = 0.2
-	mostDoubt                     = 0.3
-	rivalShare                    = 1.0
-	voicedShare                   = 0.2
-	strangerSeconds               = 0.08
-	thingSeconds                  = 10
-	anchorMemory                  = 2.0
-	farWeight                     = 0.8
-	shortDelay                    = 0.7e-3
-	longDoubt                     = 0.85
-	fixedMemory                   = 20
-	lateGain                      = 0.04
-	offlineLateGain               = 0.12
-	lateSeconds                   = 0.08
-	lateRise                      = 0.04
-	fixedReach                    = 0.12
-	fixedStretches                = 6
-	walkReach                     = 2
-	mostReach                     = 0.75
+
+	harmonicsHz  = 2000 // A voice's harmonics are regular up to here.
+	leastRipple  = 0.05 // Bits. A flatter spectrum has no peak to speak of.
+	leastVoicing = 3.3  // Cepstral peak over RMS. Noise has 2.3, clatter seldom over 3.6, and vowels 3 to 5.
+	unvoicedCost = 0.2  // The most that one frame counts against a voice, as consonants have no peak.
+	mostKurtosis = 10   // Vowels have under 7, and clicks over 15.
+
+	voicedShare    = 0.2 // Of a frame's cells, which a source needs for it to count.
+	loudestSeconds = 0.5 // A frame counts by its power against the loudest in about this time,
+	faintVoice     = 2   // and this many times the noise.
+
+	voicedSeconds   = 0.012 // The evidence that makes a talker,
+	strangerSeconds = 0.08  // and that marks speech in sound which has no place.
+	mostDoubt       = 0.3   // Evidence is held within this.
+
+	mostClicks  = 0.35  // Speech has a tenth of its loud frames in clicks, and typing over a half.
+	leastHeard  = 0.008 // Of such frames, to judge that by,
+	clickMemory = 3     // and the most.
 )
 
-// The mixture.
+// The mixture. Shares are of the band's cells.
 const (
-	bandLowHz, bandHighHz = 250, 5000 // The band that says who speaks.
-	floorSeconds          = 8         // How long a sound must last to be steady noise.
-	noiseCap              = 4         // Noise is at most this many times the floor,
-	soundFloor            = 3         // and any other sound at least this many.
-	sharpness             = 1.0
-	priorFloor            = 0.002 // Keeps a silent talker able to start.
-	priorRounds           = 2
-	priorSeconds          = 0.02
-	leadSeconds           = 0.1
-	speakingShare         = 0.12 // Of the band's cells.
+	floorSeconds = 8 // How long a sound must last to be steady noise.
+	noiseCap     = 4 // Noise is at most this many times the floor,
+	soundFloor   = 3 // and any other sound at least this many.
+
+	priorFloor    = 0.002 // Keeps a silent talker able to start.
+	priorRounds   = 2
+	priorSeconds  = 0.02 // The memory of recent shares,
+	latelySeconds = 0.1  // and of those that bridge the gaps in a word.
+	speakingShare = 0.12
+	leastActive   = 0.015 // A source with less is left out of the filter.
 )
 
-// Learning. Weights are in seconds of a source's own sound in a bin.
+// Learning. Memories and weights are in seconds of a source's own sound in a bin.
 const (
-	talkerMemory = 3
-	noiseMemory  = 10.0
-	roomMemory   = 5.0
-	guessWeight  = 0.05 // Of the covariance that a position implies, for each microphone.
-	directShare  = 0.7  // Of the direct sound in that guess.
-	diagonalLoad = 1e-4
-	youngLoad    = 1e-5
-	presenceSpan = 0.15 // Seconds before a frame in which a talker still counts as present.
-	refreshHop   = 0.128
+	learnLag     = 0.1  // A frame is learned from once it is known who spoke this long after it,
+	presenceSpan = 0.15 // and this long before.
+	lookAhead    = 1.0  // Offline, the scene is learned this far ahead of the frame that it separates,
+	introSeconds = 4.0  // and each talker starts as they were after this much speech.
+
+	talkerMemory = 3 // Short enough to follow a swaying head.
+	fixedMemory  = 20
+	noiseMemory  = 10
+	roomMemory   = 5
 	roomDecay    = 0.5 // A cell is reverberation if it has less than this share of the recent power.
+
+	guessWeight = 0.05 // Of the covariance that a position implies, for each microphone.
+	directShare = 0.7  // Of the direct sound in that guess.
+
+	diagonalLoad = 1e-4 // Of the trace. Much more would blur what small arrays hear in the bass.
+	youngLoad    = 1e-5 // More, over the weight so far.
+
+	returnSeconds = 0.5 // Lessons without a microphone spoil a covariance after this long.
 )
 
-// The filter.
+// The Wiener filter.
 const (
-	levelSeconds = 0.03
-	feedback     = 0.7
-	noiseGain    = 2.5
-	leastActive  = 0.015
-	roomTone     = 0.18 // The gain of the noise that stays on every track: -15 dB.
+	levelSeconds = 0.03 // The memory of the judge's powers.
+	feedback     = 0.7  // How far a power follows what the filter last gave its source instead.
+	noiseGain    = 2.5  // The noise's power is this many times the floor,
+	noiseOwn     = 0.5  // and this much of the judge's, which follows babble.
+	roomDrop     = 2    // The room counts once its share is this many times the known sources'.
+	roomTone     = 0.18 // The amplitude of the noise that stays on every track: -15 dB.
+
+	// Late echoes are a share of the power after two smoothings. More helps a recogniser further, but leaves
+	// quiet turns worse than at the microphone.
+	lateRise, lateSeconds     = 0.04, 0.08
+	lateGain, offlineLateGain = 0.04, 0.12
 )
 
+// Stillness. A ratio is that of persistence.ratio.
 const (
-	roomDrop = 2
-	noiseOwn = 0.5
+	stillStretch   = 0.15 // Of a talker's own cells, which takes about three times as much speech.
+	stillStretches = 8    // The older stretch is the first of this many.
+	stillMemory    = 20   // Stretches.
+	leastStretches = 4    // To judge all talkers by, in a hurry,
+	fixedStretches = 6    // and one.
+	stillRatio     = 0.92 // Sources are still from this ratio on,
+	stillEnough    = 0.78 // and until it falls under this.
 )
 
 // The linear filter.
 const (
-	overlapSeconds = 2.5
-	enoughOverlap  = 0.68
-	overlapShare   = 0.12
-	trebleLowHz    = 2500
-	trebleHighHz   = 6000
-	stillStretch   = 0.15
-	stillStretches = 8
-	stillMemory    = 20
-	leastStretches = 4
-	stillEnough    = 0.78
-	stillRatio     = 0.92
-	denseOverlap   = 0.3
-	presentSeconds = 15
-	densitySeconds = 8
-	closeLead      = 2.5
-	closeDelay     = 0.8e-3
-	stillReal      = 0.85
-	enoughReal     = 0.95
-	outlookHop     = 0.25
-	backlogSeconds = 12
-	catchUpSteps   = 4
-	firstPatience  = 3
-	provenPatience = 15
-	firstRest      = 30
-	longestRest    = 600
-	mostMisfit     = 0.007
-	stillMisfit    = 0.03
-	linearSeconds  = 1.5
-	matchSeconds   = 4.0
+	overlapShare                  = 0.12      // Of the cells, which two sources must each have.
+	overlapSeconds, enoughOverlap = 2.5, 0.68 // More than people keep up in conversation.
+	densitySeconds, denseOverlap  = 8, 0.3    // Conversation has a tenth, and two who never stop a half.
+	enoughReal, stillReal         = 0.95, 0.85
+	outlookHop                    = 0.25
+
+	backlogSeconds = 12 // Of audio that it catches up on when it wakes,
+	catchUpSteps   = 4  // at this many times the pace.
+
+	firstPatience, provenPatience = 3, 15   // How long it may not fit, before and after it once has.
+	firstRest, longestRest        = 30, 600 // How long it sleeps after waking in vain.
+
+	mostMisfit  = 0.007 // It fits a still room this well once it has settled,
+	stillMisfit = 0.03  // and this well while it is young. So it does for some people who move.
+
+	linearSeconds  = 1.5  // It plays on for this long after an overlap.
+	presentSeconds = 15   // It must serve everyone who has spoken in this time.
+	matchSeconds   = 4.0  // The memory of the match between its outputs and the tracks.
+	chooseSeconds  = 0.03 // A crossfade to or from it.
 )

@@ -12,7 +12,6 @@ import (
 type wiener struct {
 	*scene
 	active []*source
-	keep   float32 // Of a level, from one judgement to the next.
 
 	levels plane.Set       // By slot: the power in each bin.
 	parts  plane.Set       // By slot: its part of all levels.
@@ -20,13 +19,14 @@ type wiener struct {
 	sum    plane.Hermitian // The covariance of the frame, factored.
 	solved plane.Set       // Its inverse times the frame.
 
+	// The power of the frames, smoothed once and twice.
 	early, late    []float32
 	total, scratch []float32
 }
 
 func newWiener(s *scene) *wiener {
 	return &wiener{
-		scene: s, active: make([]*source, 0, slots), keep: float32(level.Decay(s.judgeSeconds(), levelSeconds)),
+		scene: s, active: make([]*source, 0, slots),
 		levels: plane.NewSet(slots, s.bins), parts: plane.NewSet(slots, s.bins), shared: plane.NewSet(slots, s.bins),
 		early: plane.New(s.bins), late: plane.New(s.bins), sum: plane.NewHermitian(s.mics, s.bins), solved: plane.NewSet(2*s.mics, s.bins), total: plane.New(s.bins), scratch: plane.New(s.bins),
 	}
@@ -46,12 +46,16 @@ func (w *wiener) design(f *frame, j *judge) {
 		w.active = append(w.active, src)
 		vec.Mul(w.total, j.share.At(src.slot), f.power)
 		plane.Smooth(w.scratch, w.total)
-		plane.Mix(level, level, w.scratch, w.keep, 1-w.keep)
+		w.smooth(level, w.scratch, levelSeconds)
 	}
-	a, b := float32(level.Decay(w.judgeSeconds(), lateRise)), float32(level.Decay(w.judgeSeconds(), lateSeconds))
-	plane.Mix(w.late, w.late, w.early, b, 1-b)
-	plane.Mix(w.early, w.early, f.power, a, 1-a)
+	w.smooth(w.late, w.early, lateSeconds)
+	w.smooth(w.early, f.power, lateRise)
 	w.factorise(strange)
+}
+
+func (w *wiener) smooth(mean, latest []float32, memory float64) {
+	keep := float32(level.Decay(w.judgeSeconds(), memory))
+	plane.Mix(mean, mean, latest, keep, 1-keep)
 }
 
 // factorise adds up the covariances. A power follows both the judge and what its source was last given.
@@ -128,5 +132,7 @@ func (w *wiener) suppress(share plane.Set, src *source) {
 func (w *wiener) reset() {
 	w.levels.Clear()
 	w.shared.Clear()
+	clear(w.early)
+	clear(w.late)
 	w.active = w.active[:0]
 }

@@ -3,6 +3,7 @@ package health
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/stft"
@@ -15,8 +16,11 @@ const (
 
 	// Ratios of power.
 	steadyRatio  = 4    // Between the frames of noise. Speech varies far more.
+	humRatio     = 1.8  // Between those of mains hum.
 	noiseToLevel = 0.5  // Quieter noise does no harm, and may be a close microphone's hiss.
 	noiseFloor   = 3e-5 // Against full scale, for the same reason.
+
+	rumbleHz = 250
 
 	// Unrelated signals show a coherence of about 1/15 over that many half-overlapping frames.
 	chanceCoherence = 0.11
@@ -25,7 +29,9 @@ const (
 // noiseTest finds microphones that carry loud, steady noise which no other microphone hears. A
 // real source of noise is coherent between microphones, and is left for the learner to separate.
 type noiseTest struct {
-	frame  int
+	frame        int
+	rumbleChange float32 // The power of the differences of a tone at rumbleHz, over its own.
+
 	recent audio.Block // [mic][noiseFrames*frame]
 	power  []float32   // [mic]
 	steady []bool
@@ -42,17 +48,18 @@ type crossBin struct{ aa, bb, re, im float64 }
 func newNoiseTest(rate, mics int) *noiseTest {
 	frame := 1 << (bits.Len(uint(noiseFrameTime*float64(rate))) - 1)
 	return &noiseTest{
-		frame:     frame,
-		recent:    audio.NewBlock(mics, noiseFrames*frame),
-		power:     make([]float32, mics),
-		steady:    make([]bool, mics),
-		noisy:     make([]bool, mics),
-		transform: stft.New(frame),
-		window:    stft.Hann(frame, 1),
-		changes:   make([]float32, frame),
-		a:         make([]float32, frame),
-		b:         make([]float32, frame),
-		sums:      make([]crossBin, frame/2),
+		frame:        frame,
+		rumbleChange: float32(math.Pow(2*math.Pi*rumbleHz/float64(rate), 2)),
+		recent:       audio.NewBlock(mics, noiseFrames*frame),
+		power:        make([]float32, mics),
+		steady:       make([]bool, mics),
+		noisy:        make([]bool, mics),
+		transform:    stft.New(frame),
+		window:       stft.Hann(frame, 1),
+		changes:      make([]float32, frame),
+		a:            make([]float32, frame),
+		b:            make([]float32, frame),
+		sums:         make([]crossBin, frame/2),
 	}
 }
 
@@ -70,17 +77,19 @@ func (t *noiseTest) check(step audio.Block, candidates []bool, level float64) []
 	return t.noisy
 }
 
-// measure judges steadiness on the differenced signal, since rumble varies too much in a frame.
+// measure judges steadiness on the differenced signal, since noise with much bass varies too much in a frame.
+// Rumble, which varies and is all bass, spoils nothing above it, and so does not count.
 func (t *noiseTest) measure(x []float32) (power float32, steady bool) {
-	least, most := float32(math.MaxFloat32), float32(0)
-	for at := 0; at < len(x); at += t.frame {
-		frame := x[at : at+t.frame]
-		power += vec.Dot(frame, frame)
-		change := difference(t.changes, frame)
-		energy := vec.Dot(change, change)
-		least, most = min(least, energy), max(most, energy)
+	var whole, changes [noiseFrames]float32
+	var change float32
+	for i := range noiseFrames {
+		frame := x[i*t.frame:][:t.frame]
+		differences := difference(t.changes, frame)
+		whole[i], changes[i] = vec.Dot(frame, frame), vec.Dot(differences, differences)
+		power, change = power+whole[i], change+changes[i]
 	}
-	return power / float32(len(x)), most < steadyRatio*least
+	rumble := change < t.rumbleChange*power && slices.Max(whole[:]) > humRatio*slices.Min(whole[:])
+	return power / float32(len(x)), !rumble && slices.Max(changes[:]) < steadyRatio*slices.Min(changes[:])
 }
 
 // standsApart reports whether m shares nothing with any other candidate, and one of them is sound.

@@ -1,0 +1,75 @@
+package fca
+
+import (
+	"math"
+	"slices"
+
+	"github.com/demix-audio/demix/internal/dsp/assign"
+)
+
+// A matcher pairs the linear filter's outputs with the tracks, by the correlation of their envelopes.
+type matcher struct {
+	tracks int
+	order  []int // [output]: its track.
+	ticks  int   // Compared since the outputs changed in number.
+	sure   bool  // Enough of those lie behind order.
+
+	// The tracks, then the outputs.
+	amplitude, mean, variance []float64
+
+	cross, score []float64 // [output][track]
+	solver       assign.Solver
+}
+
+func newMatcher(tracks, outputs int) *matcher {
+	all := tracks + outputs
+	m := &matcher{
+		tracks: tracks, amplitude: make([]float64, all), mean: make([]float64, all), variance: make([]float64, all),
+		cross: make([]float64, outputs*tracks), score: make([]float64, outputs*tracks),
+	}
+	m.order = slices.Clone(m.solver.Best(m.score, outputs, tracks)) // It allocates only the first time.
+	return m
+}
+
+// compare takes in a tick, once amplitude has been filled.
+func (m *matcher) compare() {
+	const rate = 1 / (matchSeconds * ticksPerSecond)
+	m.ticks++
+	for i := range m.amplitude {
+		m.amplitude[i] -= m.mean[i]
+		m.mean[i] += rate * m.amplitude[i]
+		m.variance[i] += rate * (m.amplitude[i]*m.amplitude[i] - m.variance[i])
+	}
+	for i := range m.cross {
+		m.cross[i] += rate * (m.amplitude[m.tracks+i/m.tracks]*m.amplitude[i%m.tracks] - m.cross[i])
+	}
+}
+
+// match sets order. mics marks the silent outputs with -1. Outputs that are playing keep their tracks.
+func (m *matcher) match(mics []int, playing bool) {
+	const loyalty, firstFree = 2, 1e-3
+	for i, cross := range m.cross {
+		k, track := i/m.tracks, i%m.tracks
+		if m.score[i] = 0; mics[k] < 0 {
+			continue
+		}
+		m.score[i] = cross/math.Sqrt(m.variance[m.tracks+k]*m.variance[track]+1e-30) - firstFree*float64(track)
+		if playing && m.order[k] == track {
+			m.score[i] += loyalty
+		}
+	}
+	copy(m.order, m.solver.Best(m.score, len(m.order), m.tracks))
+	m.sure = m.ticks > ticksPerSecond/2
+}
+
+// loud reports whether an output has lately been within 14 dB of the loudest.
+func (m *matcher) loud(output int) bool {
+	return m.mean[m.tracks+output] > slices.Max(m.mean[m.tracks:])/5
+}
+
+func (m *matcher) reset() {
+	m.ticks, m.sure = 0, false
+	clear(m.mean)
+	clear(m.variance)
+	clear(m.cross)
+}
