@@ -19,11 +19,11 @@ func TestEachTalkerHasOneCleanTrack(t *testing.T) {
 		scene         room.Scene
 		live, offline float64 // The least SDR.
 	}{
-		{"meeting", room.Conversation(3, room.Puck(), 24, 1), 9, 12},
-		{"laptop", room.Conversation(2, room.Pair(), 20, 2), 9, 12},
-		{"more people than microphones", room.Conversation(3, room.Pair(), 24, 3), 6, 9},
-		{"podcast", room.Conversation(3, room.CloseMics(3), 24, 4), 16, 19},
-		{"walker", room.Gathering(room.Puck(), 16, room.Walker(0, 0.3, 16), room.Person(2, 1.5, 16)), 5, 7},
+		{"meeting", room.Conversation(3, room.Puck(), 24, 1), 12, 15},
+		{"laptop", room.Conversation(2, room.Pair(), 20, 2), 12, 14.5},
+		{"more people than microphones", room.Conversation(3, room.Pair(), 24, 3), 13, 21},
+		{"podcast", room.Conversation(3, room.CloseMics(3), 24, 4), 18, 22},
+		{"walker", room.Gathering(room.Puck(), 16, room.Walker(0, 0.3, 16), room.Person(2, 1.5, 16)), 8, 9},
 	} {
 		rec := roomtest.Render(t, c.scene)
 		for least, config := range map[float64]stream.Config{c.live: live, c.offline: offline} {
@@ -133,8 +133,8 @@ func TestASurveyKnowsANewcomerFromTheirFirstSound(t *testing.T) {
 	surveyed, _ := separate(t, offline, rec.Mix)
 	unsurveyed := finish(start(t, offline, len(rec.Mix)), rec.Mix)
 	with, without := rec.Turns(surveyed, 2.5, 4), rec.Turns(unsurveyed, 2.5, 4)
-	if t.Logf("%+v with a survey, and %+v without", with, without); with.SDR < max(7, without.SDR+0.5) {
-		t.Error("want 7 dB, and a gain from the survey")
+	if t.Logf("%+v with a survey, and %+v without", with, without); with.SDR < max(13, without.SDR+0.4) {
+		t.Error("want 13 dB, and a gain from the survey")
 	}
 }
 

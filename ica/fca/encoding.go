@@ -13,7 +13,7 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-// The stored form of a snapshot, which docs/assistant.md describes. It is part of the room file.
+// The stored form of a snapshot, which docs/files.md describes. It is part of the room file.
 type (
 	storedScene struct {
 		Bins, Sources uint16

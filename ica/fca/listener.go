@@ -69,7 +69,7 @@ func (l *listener) listen() bool {
 		l.hearVoices()
 	}
 	for _, src := range l.placed() {
-		if l.judge.speaks(src) {
+		if l.judge.sounds(src) {
 			src.spoken, src.lastSpoke = src.spoken+l.judgeSeconds(), l.clock
 		}
 	}

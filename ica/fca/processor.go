@@ -93,7 +93,7 @@ func (p *processor) EndStep(model engine.Model) (spare engine.Model, note int) {
 }
 
 func (p *processor) Reset() {
-	p.separator.reset()
+	p.reset()
 	p.converter.reset()
 	p.chooser.stop()
 	for _, samples := range p.made {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -50,28 +49,19 @@ func TestTheLargestRoomIsUnder4MB(t *testing.T) {
 	}
 }
 
-func TestDamageThatPassesTheChecksumIsRefusedOrHarmless(t *testing.T) {
-	roomtest.SkipUnderRace(t)
-	rec := roomtest.Render(t, room.Gathering(room.Pair(), 3, room.Person(0, 0.2, 3)))
-	_, s := separate(t, live, rec.Mix)
-	whole, random, refused := saved(t, s), rand.New(rand.NewPCG(3, 3)), 0
-	for range 30 {
-		file := slices.Clone(whole[:len(whole)-random.IntN(2)*random.IntN(99)])
-		for range 5 {
-			file[roomHeader+random.IntN(len(file)-roomHeader)] = byte(random.Uint32())
-		}
+func TestImpossibleDataIsRefusedWhateverItsChecksum(t *testing.T) {
+	whole := saved(t, start(t, live, 2))
+	for name, spoil := range map[string]func([]byte) []byte{
+		"cut short":        func(file []byte) []byte { return file[:len(file)-1] },
+		"other bins":       func(file []byte) []byte { file[roomHeader+1]++; return file },
+		"too many talkers": func(file []byte) []byte { file[roomHeader+2] = 99; return file },
+		"no number":        func(file []byte) []byte { binary.LittleEndian.PutUint32(file[roomHeader+4:], 0x7fc00000); return file },
+		"no microphone":    func(file []byte) []byte { file[roomHeader+4+4*512] = 2; return file },
+	} {
+		file := spoil(slices.Clone(whole))
 		binary.LittleEndian.PutUint32(file[roomHeader-4:], crc32.ChecksumIEEE(file[roomHeader:]))
-		s := start(t, live, 2)
-		if err := s.LoadRoom(bytes.NewReader(file)); err != nil {
-			if refused++; !strings.Contains(err.Error(), "room file") {
-				t.Errorf("got %v", err)
-			}
+		if err := start(t, live, 2).LoadRoom(bytes.NewReader(file)); err == nil || !strings.Contains(err.Error(), "cannot be used") {
+			t.Errorf("%s: got %v", name, err)
 		}
-		if got := rec.Turns(finish(s, rec.Mix), 1, 0); got.Lost > 10 {
-			t.Errorf("got %+v", got)
-		}
-	}
-	if refused == 0 || refused == 30 {
-		t.Errorf("%d of 30 were refused", refused)
 	}
 }

@@ -58,7 +58,7 @@ func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 	model, before := dst.(*linearModel), t.status
 	if t.scout == nil {
 		t.schedule(outlook(step.Note))
-	} else if !t.status.awake && t.scout.wantsLinear() {
+	} else if !t.status.awake && t.wantsLinear() {
 		t.wake()
 	}
 	model.fresh = t.status.awake && t.learn(model.filter)

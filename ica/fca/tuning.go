@@ -78,6 +78,9 @@ const (
 	strangerSeconds = 0.08  // and that marks speech in sound which has no place.
 	mostDoubt       = 0.3   // Evidence is held within this.
 
+	clatterSeconds = 0.15 // Slower than the echoes of clatter die.
+	overClatter    = 0.5  // Speech has this much of its fading peak.
+
 	mostClicks  = 0.35  // Speech has a tenth of its loud frames in clicks, and typing over a half.
 	leastHeard  = 0.008 // Of such frames, to judge that by,
 	clickMemory = 3     // and the most.
