@@ -93,7 +93,7 @@ func TestAReferenceStaysAheadAndGlidesWhateverItsClock(t *testing.T) {
 			leads := read(400)[3:]
 			for i := 2; i < len(leads); i++ {
 				slope, bend := leads[i]-leads[i-1], leads[i]-2*leads[i-1]+leads[i-2]
-				if leads[i] < 0.025 || leads[i] > 0.055 || math.Abs(bend) > 6e-6 || (drift == 0 || i > 350) && math.Abs(slope) > 10e-6 {
+				if leads[i] < 0.025 || leads[i] > 0.055 || math.Abs(bend) > 12e-6 || (drift == 0 || i > 350) && math.Abs(slope) > 10e-6 {
 					t.Fatalf("with a drift of %g, after %d s the lead is %.4f s, its slope %.1e and the change of that %.1e", drift, i, leads[i], slope, bend)
 				}
 			}

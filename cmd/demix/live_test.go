@@ -75,7 +75,7 @@ func TestLiveSeparatesARoomAndPlaysATrack(t *testing.T) {
 	rec := roomtest.Render(t, room.Talkers(2, room.Pair(), 12))
 	server := startServer(t)
 	stopRecording := server.Record()
-	p := goLive(t, "--sources 2 -o live --listen 2")
+	p := goLive(t, "--engine iva --sources 2 -o live --listen 2") // Two still sources that never pause call for a linear filter.
 	p.play(t, server, rec.Mix)
 	o := p.interrupt().succeeds(t)
 	heard, mics, tracks := stopRecording()[0], channelsOf(t, "mics.wav"), channelsOf(t, "live/*")
@@ -97,7 +97,7 @@ func TestLiveSeparatesARoomAndPlaysATrack(t *testing.T) {
 		t.Errorf("the speaker correlates %.2f with track 2 and %.2f with track 1:\n%s", chosen, other, o.stderr)
 	}
 
-	demix(t, "replay", "mics.wav", "--sources", "2", "-o", "again").succeeds(t)
+	demix(t, "replay", "mics.wav", "--engine", "iva", "--sources", "2", "-o", "again").succeeds(t)
 	if !sameAudio(channelsOf(t, "again/*"), tracks) && !strings.Contains(o.stderr, "a replay will differ") {
 		t.Errorf("a replay of the recording gives other tracks:\n%s", o.stderr)
 	}
