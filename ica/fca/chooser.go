@@ -3,6 +3,7 @@ package fca
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/fade"
@@ -118,7 +119,9 @@ func (c *chooser) measure() {
 	for k := range c.order {
 		c.amplitude[c.tracks+k] = amplitude(c.outputs.Last(k, c.lag+c.tick)[:c.tick])
 	}
-	c.compare()
+	if slices.Max(c.amplitude) > 0 {
+		c.compare()
+	}
 }
 
 // hasMore reports whether the linear filter has a source that sounds, and that is no talker's.

@@ -11,7 +11,7 @@ import (
 type lessons struct {
 	*mixture
 	frame   *frame
-	every   int      // Judgements between lessons.
+	every   int      // Judgements between lessons: half a frame.
 	lag     int      // Judgements by which a lesson is late.
 	past    []priors // A ring of the judge's.
 	judged  int
@@ -23,7 +23,7 @@ type lessons struct {
 
 func newLessons(s *scene) *lessons {
 	return &lessons{
-		mixture: newMixture(s), frame: newFrame(s.mics, s.even), every: s.judgements(learnHop), lag: s.judgements(learnLag),
+		mixture: newMixture(s), frame: newFrame(s.mics, s.even), every: s.judgements(float64(s.size) / 2 / s.rate), lag: s.judgements(learnLag),
 		past: make([]priors, s.judgements(pastSeconds)), present: make([]*source, 0, slots),
 		stillness: newStillness(s.plan), recent: plane.New(s.bins), gain: plane.New(s.bins), seconds: plane.New(s.bins),
 	}
@@ -47,8 +47,11 @@ func (l *lessons) follow(history *stft.History, latest *priors, hold bool) {
 
 // refreshOne takes the sources in turn, so that no hop has much to do.
 func (l *lessons) refreshOne() {
-	period := l.judgements(refreshHop)
 	for _, src := range l.sources {
+		period := l.judgements(refreshHop)
+		if src.state == ambient && l.taught > 2 {
+			period *= ambientSlower
+		}
 		if src.stale && (l.judged+src.slot)%period == 0 {
 			l.refresh(src)
 		}

@@ -112,13 +112,7 @@ func (l *listener) hearVoices() {
 		switch {
 		case src.state == candidate:
 		case src.voiced >= voicedSeconds:
-			if src.track == noTrack {
-				src.mic = l.micFor(src)
-			}
-			src.state = talker
-			if mic, found := src.anchor.own(l.mics); src.track == noTrack || found && mic != src.track {
-				l.assign(src)
-			}
+			l.promote(src)
 			l.note("talker", src, float64(src.track))
 		case l.clock-src.lastSpoke > thingSeconds:
 			src.state = vacant

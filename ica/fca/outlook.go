@@ -17,15 +17,15 @@ const (
 
 // prospects are what an outlook rests on.
 type prospects struct {
-	outlook    outlook
-	overlap    float64    // The share of the last few seconds in which more than one source has sounded.
-	density    level.Mean // The same over a longer time.
-	denseUntil float64    // By the scene's clock.
-	roomless   bool
+	outlook  outlook
+	overlap  float64    // The share of the last few seconds in which more than one source has sounded.
+	density  level.Mean // The same over a longer time.
+	denseFor float64    // Seconds of sound for which overlap still counts as dense.
+	roomless bool
 }
 
 // dense reports whether sources have lately sounded at once more than people do who take turns.
-func (l *listener) dense() bool { return l.clock < l.prospects.denseUntil }
+func (l *listener) dense() bool { return l.prospects.denseFor > 0 }
 
 // weighLinear follows each judgement.
 func (l *listener) weighLinear() {
@@ -37,8 +37,8 @@ func (l *listener) weighLinear() {
 	if p.overlap += (now - p.overlap) * l.judgeSeconds() / overlapSeconds; l.lessons.judged%l.judgements(outlookHop) != 0 {
 		return
 	}
-	if p.density.Weight > 1 && p.density.Value > denseOverlap {
-		p.denseUntil = l.clock + presentSeconds
+	if p.denseFor -= outlookHop; p.density.Weight > 1 && p.density.Value > denseOverlap {
+		p.denseFor = presentSeconds
 	}
 	still, realness := l.lessons.stillness, l.realness()
 	p.roomless = realness > stillReal

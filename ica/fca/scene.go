@@ -73,7 +73,7 @@ func (s *scene) talkers() (n int) {
 // nearest returns the talker who is nearest to a position, apart from one, or nil.
 func (s *scene) nearest(p *position, apart *source) (nearest *source, distance float32) {
 	for _, src := range s.placed() {
-		if src.state != talker || src == apart {
+		if src.state != talker || src == apart || src.track == noTrack {
 			continue
 		}
 		if d := src.place.distance(p, s.mics); nearest == nil || d < distance {

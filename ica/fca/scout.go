@@ -1,9 +1,7 @@
 package fca
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/assign"
@@ -69,6 +67,7 @@ func (s *scout) note() {
 		switch {
 		case src.state == ambient && l.clock < introSeconds*2:
 			s.found.take(l.scene, src.slot)
+			s.found.prospects, s.found.persistence = l.prospects, l.lessons.stillness.persistence
 		case src.state != talker || s.full:
 		case kept.state != talker || kept.spoken < introSeconds && src.spoken > kept.spoken:
 			first := kept.place
@@ -92,27 +91,22 @@ func (s *scout) matchMics() {
 		if src.state != talker {
 			continue
 		}
-		talkers = append(talkers, src)
+		talkers, s.found.sources[src.slot].track = append(talkers, src), src.track
 		if _, found := src.anchor.own(s.mics); found {
 			miked++
 		}
 	}
-	if 2*miked < len(talkers) || s.mics > s.spec.Tracks {
+	if 2*miked < len(talkers) || len(talkers) > s.mics || s.mics > s.spec.Tracks {
 		return
 	}
-	slices.SortStableFunc(talkers, func(a, b *source) int { return cmp.Compare(b.spoken, a.spoken) })
-	matched := min(len(talkers), s.mics)
 	var scores []float64
-	for _, src := range talkers[:matched] {
+	for _, src := range talkers {
 		for _, gain := range src.anchor.Gains[:s.mics] {
 			scores = append(scores, math.Log(float64(gain)+1e-3))
 		}
 	}
-	for i, mic := range s.solver.Best(scores, matched, s.mics) {
+	for i, mic := range s.solver.Best(scores, len(talkers), s.mics) {
 		kept := &s.found.sources[talkers[i].slot]
 		kept.mic, kept.track = mic, mic
-	}
-	for _, src := range talkers[matched:] {
-		s.found.sources[src.slot].track = noTrack
 	}
 }

@@ -12,6 +12,10 @@ type snapshot struct {
 	floor   []float32 // All zeros until there is one.
 	sources [slots]learned
 	fresh   atomic.Bool
+
+	// Only a scout leaves these.
+	prospects   prospects
+	persistence persistence
 }
 
 func newSnapshot(p *plan) *snapshot {
@@ -39,6 +43,7 @@ func (l *listener) restore(from *snapshot) {
 			src.copy(&from.sources[slot])
 		}
 	}
+	l.prospects, l.lessons.stillness.persistence = from.prospects, from.persistence
 	l.all[noiseSlot].track, l.all[roomSlot].track = noTrack, noTrack
 	l.list()
 	for _, src := range l.placed() {

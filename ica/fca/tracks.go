@@ -61,11 +61,21 @@ func (l *listener) assign(src *source) {
 		track = nearest.track
 	}
 	for _, other := range l.placed() {
-		if other.state != talker && other.track == track {
+		if other != src && other.state != talker && other.track == track {
 			other.track = noTrack
 		}
 	}
 	src.track = max(0, track)
+}
+
+// promote makes a thing a talker. They keep a track that was lent to them, unless they have a better claim.
+func (l *listener) promote(src *source) {
+	lent := src.track != noTrack && l.free(src.track, talker)
+	if mic, found := src.anchor.own(l.mics); !lent || found && mic != src.track {
+		src.mic = l.micFor(src)
+		l.assign(src)
+	}
+	src.state = talker
 }
 
 // lend gives a track that would be silent to a source that may turn out to be a talker, so that their first
@@ -73,7 +83,7 @@ func (l *listener) assign(src *source) {
 func (l *listener) lend(src *source) {
 	_, near := src.anchor.own(l.mics)
 	switch deserves := near || src.state == thing && (src.clicks.Weight > leastHeard && src.clicks.Value < mostClicks || !l.spec.CountTalkers); {
-	case !deserves:
+	case !deserves, src.track != noTrack && !l.free(src.track, talker):
 		src.track = noTrack
 	case src.track == noTrack:
 		src.track, src.mic = l.vacancy(src, l.spec.Tracks, thing), l.micFor(src)

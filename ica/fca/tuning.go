@@ -8,8 +8,9 @@ const (
 	offlineFrame = 0.128
 	onsetFrame   = 0.016 // Short enough to hold a sound's direct path before most of its echoes.
 	judgeHop     = 0.008 // Between estimates of who sounds. Twice this costs 0.4 dB.
-	learnHop     = 0.032
-	refreshHop   = 0.128 // Between inversions of a source's covariance.
+
+	refreshHop    = 0.128 // Between inversions of a talker's covariance.
+	ambientSlower = 4     // Those of the noise and the room are this many times further apart.
 
 	bandLowHz, bandHighHz     = 250, 5000  // The band that says who speaks.
 	trebleLowHz, trebleHighHz = 2500, 6000 // The one that shows small movements.
@@ -134,7 +135,7 @@ const (
 	// Late echoes are a share of the power after two smoothings. More helps a recogniser further, but leaves
 	// quiet turns worse than at the microphone.
 	lateRise, lateSeconds     = 0.04, 0.08
-	lateGain, offlineLateGain = 0.04, 0.12
+	lateGain, offlineLateGain = 0.04, 0.09
 )
 
 // Stillness. A ratio is that of persistence.ratio.
