@@ -103,8 +103,8 @@ func (l *listener) look() {
 // loudest at someone else's microphone.
 func (s *scene) follow(src *source, seen *sighting) {
 	seen.weight *= 1 - farWeight*src.place.distance(&seen.position, s.mics)
-	mic, miked := src.anchor.own(s.mics)
-	if seen.weight <= 0 || miked && closeLead*square(seen.Gains[mic]) < square(seen.Gains[seen.loudest(s.mics)]) {
+	spaced := src.anchor.spread(s.mics) > closeDelay && s.usable[src.mic]
+	if seen.weight <= 0 || spaced && closeLead*square(seen.Gains[src.mic]) < square(seen.Gains[seen.loudest(s.mics)]) {
 		return
 	}
 	src.place.add(seen, placeMemory, s.mics)

@@ -96,6 +96,11 @@ func (p *position) own(mics int) (mic int, found bool) {
 	return mic, true
 }
 
+// spread returns the seconds between the first microphone to hear p and the last.
+func (p *position) spread(mics int) float32 {
+	return slices.Max(p.Delays[:mics]) - slices.Min(p.Delays[:mics])
+}
+
 // steer sets a complex number to the spectrum of a delay, in seconds, times a gain.
 func steer(dst plane.Set, delay, gain float32, binHz float64) {
 	re, im := dst.Complex(0)

@@ -89,9 +89,12 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 	least := float32(1)
 	for _, src := range s.placed() {
 		reach := min(mostReach, samePlace+walkReach*src.place.distance(&src.anchor.position, s.mics))
-		if _, miked := src.anchor.own(s.mics); miked {
+		switch _, miked := src.anchor.own(s.mics); {
+		case square(p.Gains[src.mic]) > closeShare && src.anchor.spread(s.mics) > closeDelay:
+			reach = 1 // Nobody else is that close to their microphone.
+		case miked:
 			reach = samePlace
-		} else if src.fixed {
+		case src.fixed:
 			reach = fixedReach
 		}
 		if d := min(src.place.distance(p, s.mics), src.anchor.distance(p, s.mics)); src != apart && d < reach && d < least {

@@ -50,6 +50,7 @@ const (
 
 	closeLead  = 2.5    // A microphone is someone's own if the others hear them this much fainter,
 	closeDelay = 0.8e-3 // or this much later, which is further than across any tabletop array.
+	closeShare = 0.85   // Whatever has this much of its power there is theirs.
 )
 
 // The trial of a candidate. Gains are in bits of likelihood for each cell.
