@@ -12,7 +12,7 @@ import (
 type priors [slots]float32
 
 // A mixture explains each cell of a frame by one source, as a complex Gaussian with that source's
-// covariance and the power that suits the cell best (Ito, Araki and Nakatani, 2016).
+// covariance and the power that suits the cell best.
 type mixture struct {
 	*scene
 	outer plane.Hermitian // Of the frame.
