@@ -16,6 +16,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/flacfile"
 	"github.com/demix-audio/demix/audio/internal/ffmpeg"
+	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/audio/wavfile"
 )
 
@@ -168,6 +169,8 @@ func newDecoder(r io.Reader) (decoder, error) {
 		d, err = wavfile.NewReader(r)
 	case flacfile.Detect(start):
 		d, err = flacfile.NewReader(r)
+	case pcm.DetectAU(start):
+		d, err = pcm.NewAUReader(r)
 	default:
 		return nil, errOtherFormat
 	}

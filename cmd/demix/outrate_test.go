@@ -3,6 +3,8 @@
 package main
 
 import (
+	"encoding/binary"
+	"math"
 	"testing"
 
 	"github.com/demix-audio/demix/internal/dsp/resample"
@@ -25,4 +27,14 @@ func TestOutRateResamplesFilesAndPipes(t *testing.T) {
 	}
 	runLine(t, "replay mix.wav -o out --out-rate 100").fails(t, exitUsage, "--out-rate is 100")
 	runLine(t, "replay mix.wav --events - --out-rate 8000").fails(t, exitUsage, "add -o")
+}
+
+func TestPipedAUIsRead(t *testing.T) {
+	samples := asS16(pannedMix(t, 1).Mix)
+	header, _ := binary.Append([]byte("dns."), binary.LittleEndian, []uint32{24, math.MaxUint32, 3, 16000, 2})
+	demixWithInput(t, append(header, samples...), "replay", "-", "-o", "au").succeeds(t)
+	demixWithInput(t, samples, "replay", "-", "--raw", "s16le", "--rate", "16000", "--mics", "2", "-o", "raw").succeeds(t)
+	if !sameAudio(channelsOf(t, "au/*"), channelsOf(t, "raw/*")) {
+		t.Error("the tracks differ from those of the same samples without a header")
+	}
 }
