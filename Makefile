@@ -6,7 +6,7 @@ DEB_ARCHES ?= $(sort $(shell dpkg --print-architecture) arm64)
 
 NEED := packaging/need.sh
 BUILD_TOOLS := gcc libc6-dev pkg-config portaudio19-dev libasound2-dev
-TEST_TOOLS := pulseaudio pulseaudio-utils libasound2-plugins pipewire-pulse wireplumber sox ffmpeg flac tmux chromium
+TEST_TOOLS := pulseaudio pulseaudio-utils libasound2-plugins pipewire-pulse wireplumber sox ffmpeg flac tmux chromium pocketsphinx pocketsphinx-en-us
 
 # ./... leaves out folders named testdata.
 PACKAGES := ./... ./testdata
@@ -41,7 +41,7 @@ test-arm64:
 	@$(NEED) qemu-user
 	go test -exec qemu-aarch64 $(SMALL_KERNELS)
 	go test -exec qemu-aarch64 -run 'Formula|Kernels' ./ica ./internal/dsp/echo
-	go test -exec qemu-aarch64 -run 'BothKernelSets/neon' -v ./internal/dsp/echo ./ica/iva ./ica/fca ./stream
+	go test -exec qemu-aarch64 -run 'BothKernelSets/neon' -v ./internal/dsp/echo ./ica/iva ./stream
 
 lint:
 	@$(NEED) $(BUILD_TOOLS)

@@ -7,7 +7,11 @@ import (
 
 func TestSliceSharesSamplesWithoutAllocating(t *testing.T) {
 	b, view := NewBlock(2, 4), make(Block, 2)
-	if n := testing.AllocsPerRun(10, func() { view = b.Slice(view, 1, 3) }); n != 0 {
+	if n := testing.AllocsPerRun(1, func() {
+		for range 10 {
+			view = b.Slice(view, 1, 3)
+		}
+	}); n != 0 {
 		t.Errorf("Slice allocated %v times", n)
 	}
 	view[1][0] = 1

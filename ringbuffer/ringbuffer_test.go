@@ -56,7 +56,12 @@ func TestTinyRingKeepsOrderBetweenGoroutines(t *testing.T) {
 func TestNeitherEndAllocates(t *testing.T) {
 	p, c := New(2, 100)
 	b := numbered(0, 63)
-	if n := testing.AllocsPerRun(20, func() { p.Write(b); c.Read(b) }); n != 0 {
-		t.Errorf("%v allocations per block", n)
+	if n := testing.AllocsPerRun(1, func() {
+		for range 20 {
+			p.Write(b)
+			c.Read(b)
+		}
+	}); n != 0 {
+		t.Errorf("%v allocations", n)
 	}
 }

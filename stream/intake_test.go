@@ -71,7 +71,11 @@ func TestProcessWithReferencesDoesNotAllocate(t *testing.T) {
 	rec := overPlayback(t, 3, 1)
 	input, tracks := slices.Concat(rec.Mix, rec.Reference), audio.NewBlock(2, rec.Mix.Frames())
 	s := newSeparator(t, stream.Config{Engine: unseparated(), Mics: 2, References: 1})
-	if n := testing.AllocsPerRun(2, func() { s.Process(tracks, input) }); n > 0 {
+	if n := testing.AllocsPerRun(1, func() {
+		for range 2 {
+			s.Process(tracks, input)
+		}
+	}); n > 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

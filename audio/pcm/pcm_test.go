@@ -130,7 +130,7 @@ func loop(tb testing.TB, name string) func() {
 
 func TestStreamsDoNotAllocate(t *testing.T) {
 	for _, name := range rawNames {
-		if n := testing.AllocsPerRun(3, loop(t, name)); n != 0 {
+		if n := testing.AllocsPerRun(1, loop(t, name)); n != 0 {
 			t.Errorf("%s: %v allocations", name, n)
 		}
 	}

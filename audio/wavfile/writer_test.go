@@ -221,7 +221,11 @@ func TestStreamHoldsNothingBack(t *testing.T) {
 func TestWriteDoesNotAllocate(t *testing.T) {
 	w, _ := create(t, audio.Format{Rate: 8000, Channels: 2})
 	in := audiotest.Noise(2, 8000)
-	if n := testing.AllocsPerRun(3, func() { _ = w.Write(in) }); n != 0 {
+	if n := testing.AllocsPerRun(1, func() {
+		for range 3 {
+			_ = w.Write(in)
+		}
+	}); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

@@ -65,7 +65,7 @@ func (j *judge) strangeness() float32 {
 func (j *judge) overlapping() bool {
 	sounding := 0
 	for _, src := range j.placed() {
-		if j.lately[src.slot] > overlapShare && (src.state == talker || !j.spec.CountTalkers) {
+		if j.lately[src.slot] > overlapShare && src.track != noTrack {
 			sounding++
 		}
 	}

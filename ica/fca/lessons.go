@@ -83,7 +83,7 @@ func (l *lessons) teach(history *stft.History, ago int, only *source) {
 		case src.slot == roomSlot:
 			l.teachRoom(seconds)
 		default:
-			if src.state == talker && only == nil {
+			if src.track != noTrack && only == nil {
 				l.stillness.hear(l.mixture, src, float64(seconds))
 			}
 			l.teachSource(src, seconds)

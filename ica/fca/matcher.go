@@ -53,7 +53,7 @@ func (m *matcher) match(mics []int, playing bool) {
 		if m.score[i] = 0; mics[k] < 0 {
 			continue
 		}
-		m.score[i] = cross/math.Sqrt(m.variance[m.tracks+k]*m.variance[track]+1e-30) - firstFree*float64(track)
+		m.score[i] = max(0, cross)/math.Sqrt(m.variance[m.tracks+k]*m.variance[track]+1e-30) - firstFree*float64(track)
 		if playing && m.order[k] == track {
 			m.score[i] += loyalty
 		}

@@ -12,14 +12,13 @@ type outlook int
 const (
 	hopeless  outlook = iota
 	plausible         // It is worth keeping if it fits.
-	promising         // Several sources stand quite still, sound at once for long, or were mixed with no room at all.
+	promising         // Several sources stand quite still, or were mixed with no room at all.
 )
 
 // prospects are what an outlook rests on.
 type prospects struct {
 	outlook  outlook
-	overlap  float64    // The share of the last few seconds in which more than one source has sounded.
-	density  level.Mean // The same over a longer time.
+	density  level.Mean // The share of recent time in which more than one source has sounded.
 	denseFor float64    // Seconds of sound for which overlap still counts as dense.
 	roomless bool
 }
@@ -34,7 +33,7 @@ func (l *listener) weighLinear() {
 		now = 1
 	}
 	p.density.Add(now, l.judgeSeconds(), densitySeconds)
-	if p.overlap += (now - p.overlap) * l.judgeSeconds() / overlapSeconds; l.lessons.judged%l.judgements(outlookHop) != 0 {
+	if l.lessons.judged%l.judgements(outlookHop) != 0 {
 		return
 	}
 	if p.denseFor -= outlookHop; p.density.Weight > 1 && p.density.Value > denseOverlap {
@@ -42,28 +41,28 @@ func (l *listener) weighLinear() {
 	}
 	still, realness := l.lessons.stillness, l.realness()
 	p.roomless = realness > stillReal
-	several := l.stillTalkers() > 1 || !l.spec.CountTalkers && l.spec.Tracks > 1
-	stretches := float64(stillMemory) // Where people take turns there is no hurry.
-	if l.dense() || !l.spec.CountTalkers {
-		stretches = leastStretches
+	told, all, each := !l.spec.CountTalkers && l.spec.Tracks > 1, float64(stillMemory), float64(stillMemory/2)
+	if l.dense() || told { // Where people take turns there is no hurry.
+		all, each = leastStretches, 1
 	}
+	several := told || l.stillSources(each) > 1
 	switch {
-	case p.overlap > enoughOverlap, realness > enoughReal, several && still.exceeds(stillRatio, stretches):
+	case realness > enoughReal, several && still.exceeds(stillRatio, all):
 		p.outlook = promising
 	case still.exceeds(stillEnough, leastStretches):
 		p.outlook = plausible
 	default:
 		p.outlook = hopeless
 	}
-	l.note("overlap", l.all[roomSlot], p.overlap)
+	l.note("overlap", l.all[roomSlot], p.density.Value)
 	l.note("realness", l.all[roomSlot], realness)
 	l.note("stillness", l.all[roomSlot], still.ratio())
 }
 
-// stillTalkers counts those who have said enough to seem still.
-func (l *listener) stillTalkers() (n int) {
+// stillSources counts those present who seem still, by at least some stretches.
+func (l *listener) stillSources(stretches float64) (n int) {
 	for _, src := range l.placed() {
-		if src.state == talker && l.lessons.stillness.ripples[src.slot].exceeds(stillEnough, 1) {
+		if src.track != noTrack && l.clock-src.lastSpoke < presentSeconds && l.lessons.stillness.ripples[src.slot].exceeds(stillEnough, stretches) {
 			n++
 		}
 	}

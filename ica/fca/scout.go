@@ -25,8 +25,11 @@ type scout struct {
 	full      bool // There is a talker in every slot, so later ones are left to the second pass.
 }
 
-// wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be.
-func (s *scout) wantsLinear() bool { return s.listener == nil || s.wanted }
+// wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
+// clip that is too short to tell.
+func (s *scout) wantsLinear() bool {
+	return s.listener == nil || s.wanted || s.listener.clock < presentSeconds
+}
 
 // Survey hears the next step.
 func (s *scout) Survey(step *engine.Step) {

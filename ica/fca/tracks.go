@@ -55,7 +55,11 @@ func (l *listener) assign(src *source) {
 	src.track = noTrack
 	track := l.vacancy(src, l.spec.Tracks, thing)
 	if track == noTrack {
-		track = l.vacancy(src, len(l.reserved), talker)
+		most := len(l.reserved)
+		if l.prospects.roomless { // A mix has no places, and a change of its gains is no new talker.
+			most = l.spec.Tracks
+		}
+		track = l.vacancy(src, most, talker)
 	}
 	if nearest, _ := l.nearest(&src.place.position, src); track == noTrack && nearest != nil {
 		track = nearest.track

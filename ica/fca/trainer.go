@@ -37,8 +37,7 @@ type trainer struct {
 	idle         float64 // Seconds since it fell asleep, or since its filter last fitted.
 	rest         float64 // How many of those must pass before it wakes.
 	proven       bool    // Its filter has fitted since it woke.
-	used         bool    // The learner has something to forget.
-	status       linearStatus
+	status, sent linearStatus
 }
 
 func newTrainer(spec engine.Spec, linear *engine.LinearTrainer) *trainer {
@@ -55,17 +54,18 @@ func (t *trainer) NewModel() engine.Model { return &linearModel{filter: t.linear
 
 func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 	t.remember(step)
-	model, before := dst.(*linearModel), t.status
+	model := dst.(*linearModel)
 	if t.scout == nil {
 		t.schedule(outlook(step.Note))
 	} else if !t.status.awake && t.wantsLinear() {
 		t.wake()
 	}
 	model.fresh = t.status.awake && t.learn(model.filter)
-	if model.linearStatus = t.status; t.given < t.heard {
+	if model.linearStatus = t.status; t.status.awake && t.given < t.heard {
 		model.misfit = 1 // The filter is of the past.
 	}
-	if model.fresh || t.status != before {
+	if model.fresh || model.linearStatus != t.sent {
+		t.sent = model.linearStatus
 		return engine.Learned
 	}
 	return engine.Unchanged
@@ -95,17 +95,20 @@ func (t *trainer) schedule(o outlook) {
 	case t.given+1 < t.heard, misfit < mostMisfit, o >= plausible && (t.proven || misfit < stillMisfit):
 		t.idle = 0
 	case t.proven && t.idle > provenPatience:
-		t.status.awake, t.idle, t.rest = false, 0, 0
+		t.sleep(0)
 	case !t.proven && t.idle > firstPatience:
-		t.status.awake, t.idle, t.rest = false, 0, min(max(2*t.rest, firstRest), longestRest)
+		t.sleep(min(max(2*t.rest, firstRest), longestRest))
 	}
 }
 
+// sleep also gives back the learner's memory.
+func (t *trainer) sleep(rest float64) {
+	t.linear.Forget()
+	t.status, t.idle, t.rest = linearStatus{}, 0, rest
+}
+
 func (t *trainer) wake() {
-	if t.used {
-		t.linear.Forget()
-	}
-	t.used, t.proven, t.idle = true, false, 0
+	t.proven, t.idle = false, 0
 	t.given, t.status = max(0, t.heard-len(t.backlog)), linearStatus{awake: true, misfit: 1}
 }
 
@@ -121,4 +124,7 @@ func (t *trainer) learn(dst engine.Model) (filled bool) {
 	return filled
 }
 
-func (t *trainer) Forget() { t.heard, t.given, t.rest, t.status = 0, 0, 0, linearStatus{} }
+func (t *trainer) Forget() {
+	t.heard, t.given = 0, 0
+	t.sleep(0)
+}

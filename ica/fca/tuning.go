@@ -152,11 +152,10 @@ const (
 
 // The linear filter.
 const (
-	overlapShare                  = 0.12      // Of the cells, which two sources must each have.
-	overlapSeconds, enoughOverlap = 2.5, 0.68 // More than people keep up in conversation.
-	densitySeconds, denseOverlap  = 8, 0.3    // Conversation has a tenth, and two who never stop a half.
-	enoughReal, stillReal         = 0.95, 0.85
-	outlookHop                    = 0.25
+	overlapShare                 = 0.12   // Of the cells, which two sources must each have.
+	densitySeconds, denseOverlap = 8, 0.3 // Conversation has a tenth, and two who never stop a half.
+	enoughReal, stillReal        = 0.95, 0.85
+	outlookHop                   = 0.25
 
 	backlogSeconds = 12 // Of audio that it catches up on when it wakes,
 	catchUpSteps   = 4  // at this many times the pace.

@@ -128,7 +128,11 @@ func TestStepChangesAndSkipsKeepThePosition(t *testing.T) {
 
 func TestProcessDoesNotAllocate(t *testing.T) {
 	r, dst, src := New(2, 1.0001), audio.NewBlock(2, 2000), audio.NewBlock(2, 2100)
-	if n := testing.AllocsPerRun(5, func() { r.Process(dst, src) }); n != 0 {
+	if n := testing.AllocsPerRun(1, func() {
+		for range 5 {
+			r.Process(dst, src)
+		}
+	}); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
 }
