@@ -123,7 +123,7 @@ func (l *lessons) teachSource(src *source, seconds float32) {
 
 // teachRoom takes the cells in which sound is dying away, or has died.
 func (l *lessons) teachRoom(seconds float32) {
-	plane.Mix(l.seconds, l.recent, l.floor.Power, roomDecay, noiseCap)
+	plane.Mix(l.seconds, l.recent, l.floor.Power, roomDecay, l.noiseCap)
 	plane.Div(l.seconds, l.frame.power, l.seconds)
 	plane.Affine(l.seconds, l.seconds, -seconds, seconds)
 	plane.Clamp(l.seconds, l.seconds, 0, seconds)

@@ -44,7 +44,7 @@ func (m *mixture) fit(f *frame, sources []*source) {
 		vec.Scale(power, power, 1/mics)
 		plane.AtLeast(power, power, floor.Silence)
 		if src.slot == noiseSlot {
-			vec.Scale(variance, m.floor.Power, noiseCap)
+			vec.Scale(variance, m.floor.Power, m.noiseCap)
 			plane.Min(variance, variance, power)
 		} else {
 			vec.Scale(variance, m.floor.Power, soundFloor)

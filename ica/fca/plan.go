@@ -14,6 +14,7 @@ const speechRate = 16000
 
 // A plan holds the sizes that follow from a Spec. Lengths are in samples at the decimated rate.
 type plan struct {
+	strictness
 	spec   engine.Spec
 	mics   int
 	factor int     // Input frames for each sample.
@@ -41,13 +42,13 @@ func newPlan(spec engine.Spec) *plan {
 		p.reach = max(1, min(8, allowed/16))
 	}
 	if spec.Offline {
-		p.size = p.powerOfTwo(offlineFrame)
+		p.strictness, p.size = offlineStrictness, p.powerOfTwo(offlineFrame)
 		p.hop = p.size / 4
 		p.ahead = p.samples(lookAhead) / p.hop * p.hop
 		p.delay = p.size
 		p.analysis, p.synthesis = stft.Even(p.size, p.hop)
 	} else {
-		p.size = p.powerOfTwo(liveFrame)
+		p.strictness, p.size = liveStrictness, p.powerOfTwo(liveFrame)
 		p.delay = min(allowed-p.resampling(), p.size/2)
 		p.hop = min(p.delay*4/5, p.size/4)
 		p.analysis, p.synthesis = stft.LowDelay(p.size, p.hop, p.delay)

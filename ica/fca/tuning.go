@@ -91,8 +91,7 @@ const (
 // The mixture. Shares are of the band's cells.
 const (
 	floorSeconds = 8 // How long a sound must last to be steady noise.
-	noiseCap     = 4 // Noise is at most this many times the floor,
-	soundFloor   = 3 // and any other sound at least this many.
+	soundFloor   = 3 // Any other sound is at least this many times the floor.
 
 	priorFloor    = 0.002 // Keeps a silent talker able to start.
 	priorRounds   = 2
@@ -116,7 +115,7 @@ const (
 	roomDecay    = 0.5 // A cell is reverberation if it has less than this share of the recent power.
 
 	guessWeight = 0.05 // Of the covariance that a position implies, for each microphone.
-	directShare = 0.7  // Of the direct sound in that guess.
+	directShare = 0.8  // Of the direct sound in that guess.
 
 	diagonalLoad = 1e-4 // Of the trace. Much more would blur what small arrays hear in the bass.
 	youngLoad    = 1e-5 // More, over the weight so far.
@@ -128,15 +127,25 @@ const (
 const (
 	levelSeconds = 0.03 // The memory of the judge's powers.
 	feedback     = 0.7  // How far a power follows what the filter last gave its source instead.
-	noiseGain    = 2.5  // The noise's power is this many times the floor,
-	noiseOwn     = 0.5  // and this much of the judge's, which follows babble.
+	noiseOwn     = 0.5  // How much of the judge's power for the noise is added, which follows babble.
 	roomDrop     = 2    // The room counts once its share is this many times the known sources'.
 	roomTone     = 0.18 // The amplitude of the noise that stays on every track: -15 dB.
 
-	// Late echoes are a share of the power after two smoothings. More helps a recogniser further, but leaves
-	// quiet turns worse than at the microphone.
-	lateRise, lateSeconds     = 0.04, 0.08
-	lateGain, offlineLateGain = 0.04, 0.09
+	lateRise, lateSeconds = 0.04, 0.08 // The two smoothings that give the power of a moment ago.
+)
+
+// A strictness says how readily sound is put down to noise. More is cleaner in babble and helps a recogniser,
+// but drops faint words, and leaves quiet turns worse than at the microphone.
+type strictness struct {
+	noiseCap  float32 // The mixture's noise is at most this many times the floor,
+	noiseGain float32 // and the filter's at least this many.
+	lateGain  float32 // The share of the power of a moment ago that is late echoes.
+}
+
+// Offline, longer frames and hindsight tell speech from the rest more surely.
+var (
+	liveStrictness    = strictness{noiseCap: 4, noiseGain: 1.7, lateGain: 0.04}
+	offlineStrictness = strictness{noiseCap: 7, noiseGain: 3.5, lateGain: 0.09}
 )
 
 // Stillness. A ratio is that of persistence.ratio.

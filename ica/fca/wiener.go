@@ -64,7 +64,7 @@ func (w *wiener) factorise(strange float32) {
 	for _, src := range w.active {
 		switch level, part := w.levels.At(src.slot), w.parts.At(src.slot); src.slot {
 		case noiseSlot:
-			plane.Mix(part, w.floor.Power, level, noiseGain, noiseOwn)
+			plane.Mix(part, w.floor.Power, level, w.noiseGain, noiseOwn)
 			vec.MulAdd(part, w.late, w.lateShare())
 		case roomSlot:
 			vec.Scale(part, level, strange)
@@ -97,10 +97,7 @@ func (w *wiener) lateShare() float32 {
 	if w.heard < 3 || far < 2 {
 		return 0
 	}
-	if w.spec.Offline {
-		return offlineLateGain
-	}
-	return lateGain
+	return w.lateGain
 }
 
 // solve starts on a frame.
