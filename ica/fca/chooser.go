@@ -20,7 +20,8 @@ type chooser struct {
 	status linearStatus
 
 	tick, lag      int           // Frames in a tick, and by which the linear filter is early.
-	outputs, rival *stft.History // Its outputs, and the Wiener filter's tracks.
+	early          int           // Ticks by which it chooses before the audio plays.
+	outputs, rival *stft.History // Its outputs, and the Wiener filter's.
 	view           audio.Block
 
 	playing bool
@@ -32,9 +33,14 @@ type chooser struct {
 
 func newChooser(spec engine.Spec, linear engine.Halves, lag int) *chooser {
 	tracks, outputs, tick := spec.MostTracks, linear.Tracks, spec.Rate/ticksPerSecond
+	early := 0
+	if spec.Offline {
+		early = hindsightSeconds * ticksPerSecond
+	}
+	span := (early + 1) * tick
 	c := &chooser{
-		matcher: newMatcher(tracks, outputs), linear: linear.Processor, tick: tick, lag: lag,
-		outputs: stft.NewHistory(outputs, lag+tick), rival: stft.NewHistory(tracks, tick), view: make(audio.Block, outputs),
+		matcher: newMatcher(tracks, outputs), linear: linear.Processor, tick: tick, lag: lag, early: early,
+		outputs: stft.NewHistory(outputs, lag+span), rival: stft.NewHistory(tracks+1, span), view: make(audio.Block, outputs),
 		wiener: fade.New(tracks+1, spec.Rate, chooseSeconds), scratch: make([]float32, tick),
 	}
 	for range tracks {
@@ -45,20 +51,28 @@ func newChooser(spec engine.Spec, linear engine.Halves, lag int) *chooser {
 	return c
 }
 
+// latency returns the frames that it adds.
+func (c *chooser) latency() int { return c.early * c.tick }
+
 // process takes the Wiener filter's tracks and unowned sound, and leaves what is chosen.
 func (c *chooser) process(out, mics audio.Block) {
+	n := mics.Frames()
+	if c.status.awake || c.early > 0 {
+		c.rival.Add(out, 0, n)
+		for k, samples := range out {
+			copy(samples, c.rival.Last(k, c.latency()+n))
+		}
+	}
 	if !c.status.awake {
 		return
 	}
-	n := mics.Frames()
-	c.rival.Add(out, 0, n)
 	c.outputs.Grow(n)
 	for k := range c.view {
 		c.view[k] = c.outputs.Last(k, n)
 	}
 	c.linear.Process(c.view, nil, mics)
 	for k := range c.view {
-		c.view[k] = c.outputs.Last(k, c.lag+n)
+		c.view[k] = c.outputs.Last(k, c.lag+c.latency()+n)
 	}
 	for k, samples := range out {
 		kept := c.scratch[:n]
@@ -96,7 +110,7 @@ func (c *chooser) endTick(s *separator) (blind bool) {
 	if trusted {
 		c.lendMics(s.scene)
 	}
-	if playing := trusted && c.solo < linearSeconds*ticksPerSecond; playing != c.playing {
+	if playing := trusted && c.solo < c.early+linearSeconds*ticksPerSecond; playing != c.playing {
 		s.noteChoice(playing, c.status.misfit)
 		c.playing = playing
 	}
@@ -135,7 +149,7 @@ func (c *chooser) hasMore(l *listener) bool {
 }
 
 // trusts reports whether the linear filter would do better in overlap. Unless that is dense, it is heard
-// only for moments, so it must fit well and sound like the same microphones.
+// only for moments, so it must fit well and sound like the microphones that talkers have had.
 func (c *chooser) trusts(l *listener, dense bool) bool {
 	switch misfit := c.status.misfit; {
 	case !c.sure, misfit == 0 && !l.prospects.roomless: // It has taken faint bleed for none.
@@ -153,7 +167,7 @@ func (c *chooser) trusts(l *listener, dense bool) bool {
 			if src.state != talker || l.clock-src.lastSpoke >= presentSeconds {
 				continue
 			}
-			if present |= 1 << src.track; mic >= 0 && !dense && src.track == track && l.sounding(src) != mic {
+			if present |= 1 << src.track; mic >= 0 && !dense && src.track == track && src.spoken > youngSeconds && l.sounding(src) != mic {
 				return false
 			}
 		}

@@ -31,10 +31,13 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 		in: audio.NewBlock(p.mics, p.hop*p.factor), made: audio.NewBlock(outputs, p.hop*p.factor),
 		out: make(audio.Block, outputs), view: make(audio.Block, p.mics),
 	}
+	for range proc.chooser.early + 1 {
+		proc.voices = append(proc.voices, engine.Voices{Speaking: make([]bool, spec.MostTracks), Known: true})
+	}
 	proc.wait = stft.NewHistory(p.mics, proc.waiting+spec.Rate/ticksPerSecond)
 	t := newTrainer(spec, linear.Trainer.(*engine.LinearTrainer))
 	if t.keeper = proc.keeper; spec.Offline {
 		t.scout = &scout{plan: p, keeper: proc.keeper, trace: trace}
 	}
-	return engine.Halves{Trainer: t, Processor: proc, Tracks: spec.MostTracks, Latency: latency, Foresight: linear.Foresight}, nil
+	return engine.Halves{Trainer: t, Processor: proc, Tracks: spec.MostTracks, Latency: latency + proc.chooser.latency(), Foresight: linear.Foresight}, nil
 }

@@ -22,6 +22,9 @@ type processor struct {
 	in, made  audio.Block // A hop of microphones, and the last one of outputs.
 	phase     int         // Frames of them that are done.
 	out, view audio.Block
+
+	voices []engine.Voices // A ring, which keeps them in time with what the chooser holds back.
+	ticks  int
 }
 
 func (p *processor) Prepare(c *engine.Conditions) {
@@ -59,7 +62,15 @@ func (p *processor) Process(tracks audio.Block, unowned []float32, mics audio.Bl
 	p.chooser.process(p.out, mics)
 }
 
-func (p *processor) EndTick(v *engine.Voices) {
+func (p *processor) EndTick(dst *engine.Voices) {
+	p.report(&p.voices[p.ticks])
+	p.ticks = (p.ticks + 1) % len(p.voices)
+	due := &p.voices[p.ticks]
+	dst.Known, dst.Nearest, dst.Settled = due.Known, due.Nearest, due.Settled
+	copy(dst.Speaking, due.Speaking)
+}
+
+func (p *processor) report(v *engine.Voices) {
 	clear(v.Speaking)
 	for _, src := range p.placed() {
 		if src.state == talker && p.verdict.speaks(src) {
@@ -74,9 +85,8 @@ func (p *processor) EndTick(v *engine.Voices) {
 
 // settled reports whether there are talkers, and each has said enough to be known well.
 func (p *processor) settled() bool {
-	const enoughSeconds = 2
 	for _, src := range p.placed() {
-		if src.state == talker && src.spoken < enoughSeconds && p.verdict.speaks(src) {
+		if src.state == talker && src.spoken < youngSeconds && p.verdict.speaks(src) {
 			return false
 		}
 	}
@@ -96,6 +106,7 @@ func (p *processor) Reset() {
 	p.reset()
 	p.converter.reset()
 	p.chooser.stop()
+	p.chooser.rival.Clear()
 	for _, samples := range p.made {
 		clear(samples)
 	}

@@ -108,6 +108,7 @@ const (
 	lookAhead    = 1.0  // Offline, the scene is learned this far ahead of the frame that it separates,
 	introSeconds = 4.0  // and each talker starts as they were after this much speech.
 
+	youngSeconds = 2 // Of speech, after which a talker is known well.
 	talkerMemory = 3 // Short enough to follow a swaying head.
 	fixedMemory  = 20
 	noiseMemory  = 10
@@ -175,8 +176,9 @@ const (
 	mostMisfit  = 0.007 // It fits a still room this well once it has settled,
 	stillMisfit = 0.03  // and this well while it is young. So it does for some people who move.
 
-	linearSeconds  = 1.5  // It plays on for this long after an overlap.
-	presentSeconds = 15   // It must serve everyone who has spoken in this time.
-	matchSeconds   = 4.0  // The memory of the match between its outputs and the tracks.
-	chooseSeconds  = 0.03 // A crossfade to or from it.
+	linearSeconds    = 1.5  // It plays on for this long after an overlap.
+	presentSeconds   = 15   // It must serve everyone who has spoken in this time.
+	hindsightSeconds = 1    // Offline, the choice is made this far ahead, and so in time for the first sound.
+	matchSeconds     = 4.0  // The memory of the match between its outputs and the tracks.
+	chooseSeconds    = 0.03 // A crossfade to or from it.
 )
