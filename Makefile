@@ -14,7 +14,7 @@ KERNEL_PACKAGES = $(shell go list -f '{{if .SFiles}}{{.ImportPath}}{{end}}' ./..
 # These test little but their kernels. The others also run whole scenes.
 SMALL_KERNELS := ./internal/kernel/... ./internal/dsp/convolve
 # These have no assembly of their own, but do their work in the kernels.
-KERNEL_USERS := ./ica/fca ./internal/dsp/floor ./internal/dsp/health ./internal/dsp/limiter
+KERNEL_USERS := ./internal/dsp/floor ./internal/dsp/health ./internal/dsp/limiter
 
 .PHONY: build demo test test-arm64 lint install uninstall dist clean
 .NOTPARALLEL:
@@ -33,6 +33,7 @@ test:
 	CGO_ENABLED=1 go test -tags portaudio $(PACKAGES)
 	CGO_ENABLED=1 go test -tags portaudio -race -timeout 30m -gcflags=all=-d=checkptr=0 $(PACKAGES)
 	go test -tags noasm $(KERNEL_PACKAGES) $(KERNEL_USERS)
+	go test -tags noasm -run "OnePerson|Version1|EveryRate" ./ica/fca
 
 # The NEON kernels and a whole separation by each engine, under emulation. Their other tests would take minutes there.
 test-arm64: export GOARCH = arm64

@@ -46,7 +46,9 @@ func (s *scripted) engine(engine.Spec) (engine.Learner, error) { return s, nil }
 
 // constant returns an engine that always learns the same filter, or none.
 func constant(shape engine.Shape, filter *engine.Filter) engine.Engine {
-	return (&scripted{shape: shape, script: func(int, audio.Block, []bool) *engine.Filter { return filter }}).engine
+	return func(engine.Spec) (engine.Learner, error) {
+		return &scripted{shape: shape, script: func(int, audio.Block, []bool) *engine.Filter { return filter }}, nil
+	}
 }
 
 // gainFilter passes microphone k of two to track k.

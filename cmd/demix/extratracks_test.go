@@ -19,14 +19,15 @@ type newcomer struct {
 	surveyed, trained []float32
 }
 
-func useNewcomer(t *testing.T) *newcomer {
-	n := new(newcomer)
+// useNewcomer adds that engine, and returns a way to get the one that the last run made.
+func useNewcomer(t *testing.T) (last func() *newcomer) {
+	var n *newcomer
 	engines["newcomer"] = engine.Of(func(spec engine.Spec) (engine.Halves, error) {
-		*n = newcomer{}
+		n = new(newcomer)
 		return engine.Halves{Trainer: n, Processor: n, Tracks: spec.MostTracks}, nil
 	})
 	t.Cleanup(func() { delete(engines, "newcomer") })
-	return n
+	return func() *newcomer { return n }
 }
 
 func (n *newcomer) track() int { return 3 * min(1, n.ticks/200) }
@@ -87,24 +88,24 @@ func TestAnExtraTrackShowsOnlyOnceItHasSound(t *testing.T) {
 }
 
 func TestSeparateSurveysWhatItThenSeparatesUnlessThatIsAPipe(t *testing.T) {
-	n := useNewcomer(t)
+	last := useNewcomer(t)
 	mix := pannedMix(t, 12).Mix
 	saveWAV(t, "first.wav", mix[:1], audio.Int16)
 	saveWAV(t, "late.wav", audio.Block{mix[1][4000:]}, audio.Int16)
 	for _, input := range []string{"mix.wav --channels 2,1", "first.wav late.wav"} {
 		runLine(t, "separate --engine newcomer --force -o out "+input).succeeds(t)
-		if len(n.surveyed) < mix.Frames() || !hasSound(n.trained) || !slices.Equal(n.surveyed[:len(n.trained)], n.trained) ||
+		if len(last().surveyed) < mix.Frames() || !hasSound(last().trained) || !slices.Equal(last().surveyed[:len(last().trained)], last().trained) ||
 			channelsOf(t, "out/*").Frames() != mix.Frames() {
-			t.Errorf("%s: the survey of %d frames is not what was separated", input, len(n.surveyed))
+			t.Errorf("%s: the survey of %d frames is not what was separated", input, len(last().surveyed))
 		}
 	}
 	saveWAV(t, "later.wav", audio.Block{mix[1][5*16000:]}, audio.Int16)
-	if runLine(t, "separate --engine newcomer --force -o out first.wav later.wav").succeeds(t); len(n.surveyed)/16000 > 7 || len(n.surveyed)/16000 < 6 {
-		t.Errorf("the survey has %d frames, want those in which both recorders ran", len(n.surveyed))
+	if runLine(t, "separate --engine newcomer --force -o out first.wav later.wav").succeeds(t); len(last().surveyed)/16000 > 7 || len(last().surveyed)/16000 < 6 {
+		t.Errorf("the survey has %d frames, want those in which both recorders ran", len(last().surveyed))
 	}
 	wav, err := os.ReadFile("mix.wav")
 	must(t, err)
-	if demixWithInput(t, wav, "separate", "-", "--engine", "newcomer", "-o", "piped").succeeds(t); n.surveyed != nil {
+	if demixWithInput(t, wav, "separate", "-", "--engine", "newcomer", "-o", "piped").succeeds(t); last().surveyed != nil {
 		t.Error("a pipe was surveyed")
 	}
 }

@@ -2,6 +2,7 @@ package fca_test
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -52,6 +53,7 @@ func TestTheAudioPathNeverAllocates(t *testing.T) {
 	conditions := engine.Conditions{Usable: []bool{true, true, true, true}, Reserved: make([]bool, 8)}
 	voices, spoke := engine.Voices{Speaking: make([]bool, 8)}, 0
 	tracks, unowned, view, p := audio.NewBlock(8, tick), make([]float32, tick), make(audio.Block, 4), halves.Processor
+	runtime.GC() // A collection that is under way allocates.
 	total := testing.AllocsPerRun(1, func() {
 		p.Reset()
 		for at := 0; at+tick <= mix.Frames(); at += tick {
