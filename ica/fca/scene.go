@@ -119,7 +119,9 @@ func (s *scene) use(usable []bool) {
 			s.lastUsed[m] = s.taught
 		}
 	}
-	copy(s.usable, usable)
+	if copy(s.usable, usable); s.floor.Heard() < youngSeconds { // It may be mostly that of a faulty microphone.
+		s.floor.Reset()
+	}
 	for _, src := range s.sources {
 		if returned { // What was learned says that the microphone hears nothing.
 			src.sum.Clear()
