@@ -12,7 +12,7 @@ type outlook int
 const (
 	hopeless  outlook = iota
 	plausible         // It is worth keeping if it fits.
-	promising         // Several sources stand quite still, or were mixed with no room at all.
+	promising         // Several sources stand quite still, sound at once all the time, or were mixed with no room at all.
 )
 
 // prospects are what an outlook rests on.
@@ -47,7 +47,7 @@ func (l *listener) weighLinear() {
 	}
 	several := told || l.stillSources(each) > 1
 	switch {
-	case realness > enoughReal, several && still.exceeds(stillRatio, all):
+	case !l.spec.Offline && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap, realness > enoughReal, several && still.exceeds(stillRatio, all):
 		p.outlook = promising
 	case still.exceeds(stillEnough, leastStretches):
 		p.outlook = plausible

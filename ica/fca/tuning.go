@@ -164,6 +164,7 @@ const (
 const (
 	overlapShare                 = 0.12   // Of the cells, which two sources must each have.
 	densitySeconds, denseOverlap = 8, 0.3 // Conversation has a tenth, and two who never stop a half.
+	constantOverlap              = 0.45   // From this, a live one starts to learn before stillness can be told.
 	enoughReal, stillReal        = 0.95, 0.85
 	outlookHop                   = 0.25
 
