@@ -3,6 +3,7 @@ package fca
 import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/ica/iva"
+	"github.com/demix-audio/demix/internal/dsp/framer"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/stream/engine"
 )
@@ -28,7 +29,7 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	proc := &processor{
 		separator: newSeparator(newListener(p, trace)), converter: newConverter(p, outputs),
 		chooser: newChooser(spec, linear, latency-linear.Latency), keeper: newKeeper(p), waiting: latency - p.latency(),
-		in: audio.NewBlock(p.mics, p.hop*p.factor), made: audio.NewBlock(outputs, p.hop*p.factor),
+		in: framer.New(p.mics, p.hop*p.factor), made: audio.NewBlock(outputs, p.hop*p.factor),
 		out: make(audio.Block, outputs), view: make(audio.Block, p.mics),
 	}
 	for range proc.chooser.early + 1 {

@@ -11,7 +11,6 @@ import (
 type trial struct {
 	source *source // Nil while there is no candidate.
 	others []*source
-	priors priors // Of the mixture without it.
 
 	gain float64 // Bit-seconds, as a cumulative sum test.
 	idle float64 // Seconds since gain last rose.
@@ -31,7 +30,7 @@ func (l *listener) nominate() {
 	l.list()
 	l.refresh(src)
 	l.lessons.forget(src.slot)
-	*t = trial{source: src, others: t.others, priors: l.judge.recent}
+	*t = trial{source: src, others: t.others}
 	l.judge.recent[src.slot] = speakingShare / 2
 	l.note("candidate", src, float64(src.place.Weight))
 }
@@ -57,10 +56,10 @@ func (l *listener) try() {
 			t.others = append(t.others, src)
 		}
 	}
-	t.priors = j.now
-	t.priors[roomSlot] += j.now[t.source.slot]
-	j.estimate(&t.priors, t.others)
-	gain := float64(j.logLikelihood(&j.now, l.sources)-j.logLikelihood(&t.priors, t.others)) / l.gainScale()
+	without := j.now
+	without[roomSlot] += j.now[t.source.slot]
+	j.estimate(&without, t.others)
+	gain := float64(j.logLikelihood(&j.now, l.sources)-j.logLikelihood(&without, t.others)) / l.gainScale()
 	t.gain, t.idle = max(0, t.gain+(gain-gainDrift)*seconds), t.idle+seconds
 	if gain > gainDrift {
 		t.idle = 0

@@ -2,12 +2,14 @@ package fca
 
 import (
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/floor"
+	"github.com/demix-audio/demix/internal/dsp/framer"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
 // ticksPerSecond is how often package stream calls Prepare and EndTick.
-const ticksPerSecond = 100
+const ticksPerSecond = floor.TicksPerSecond
 
 // A processor is the engine's half on the audio path. It cuts the audio into hops for the separator.
 type processor struct {
@@ -19,8 +21,8 @@ type processor struct {
 	wait    *stft.History // Holds the microphones back for a linear filter that is later than the separator.
 	waiting int           // By this many frames.
 
-	in, made  audio.Block // A hop of microphones, and the last one of outputs.
-	phase     int         // Frames of them that are done.
+	in        *framer.Framer // Of hops of the microphones.
+	made      audio.Block    // The last hop of outputs.
 	out, view audio.Block
 
 	voices []engine.Voices // A ring, which keeps them in time with what the chooser holds back.
@@ -46,18 +48,16 @@ func (p *processor) Process(tracks audio.Block, unowned []float32, mics audio.Bl
 		due = p.view
 	}
 	for done := 0; done < frames; {
-		n := min(frames-done, p.in.Frames()-p.phase)
-		for m, samples := range due {
-			copy(p.in[m][p.phase:], samples[done:done+n])
-		}
+		n, played := min(frames-done, p.in.Room()), p.made.Frames()-p.in.Room()
 		for k, samples := range p.out {
-			copy(samples[done:done+n], p.made[k][p.phase:])
+			copy(samples[done:done+n], p.made[k][played:])
 		}
-		if done, p.phase = done+n, (p.phase+n)%p.in.Frames(); p.phase == 0 {
-			p.converter.decimate(p.history, p.in)
+		if p.in.Add(due, done, n) {
+			p.converter.decimate(p.history, p.in.Block)
 			p.endHop()
 			p.converter.interpolate(p.made, p.outputs)
 		}
+		done += n
 	}
 	p.chooser.process(p.out, mics)
 }

@@ -58,7 +58,7 @@ func (s *scene) list() {
 	}
 }
 
-// placed returns the talkers and the candidate.
+// placed returns the talkers, the things and the candidate.
 func (s *scene) placed() []*source { return s.sources[firstTalker:] }
 
 func (s *scene) talkers() (n int) {
@@ -70,17 +70,18 @@ func (s *scene) talkers() (n int) {
 	return n
 }
 
-// nearest returns the talker who is nearest to a position, apart from one, or nil.
-func (s *scene) nearest(p *position, apart *source) (nearest *source, distance float32) {
+// nearestTrack returns that of the talker who is nearest to a position, among those who have one, or noTrack.
+func (s *scene) nearestTrack(p *position) int {
+	track, least := noTrack, float32(0)
 	for _, src := range s.placed() {
-		if src.state != talker || src == apart || src.track == noTrack {
+		if src.state != talker || src.track == noTrack {
 			continue
 		}
-		if d := src.place.distance(p, s.mics); nearest == nil || d < distance {
-			nearest, distance = src, d
+		if d := src.place.distance(p, s.mics); track == noTrack || d < least {
+			track, least = src.track, d
 		}
 	}
-	return nearest, distance
+	return track
 }
 
 // owner returns the source, apart from one, that can have got to a position, or nil. A walker reaches further,
@@ -122,10 +123,9 @@ func (s *scene) use(usable []bool) {
 	if copy(s.usable, usable); s.floor.Heard() < youngSeconds { // It may be mostly that of a faulty microphone.
 		s.floor.Reset()
 	}
-	for _, src := range s.sources {
-		if returned { // What was learned says that the microphone hears nothing.
-			src.sum.Clear()
-			clear(src.weight)
+	if returned { // What was learned says that the microphone hears nothing.
+		for _, src := range s.sources {
+			src.unlearn()
 		}
 	}
 	s.refreshAll()

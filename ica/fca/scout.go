@@ -3,8 +3,8 @@ package fca
 import (
 	"math"
 
-	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/assign"
+	"github.com/demix-audio/demix/internal/dsp/framer"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -17,9 +17,8 @@ type scout struct {
 
 	listener  *listener // Nil until there is a survey.
 	converter *converter
-	in        audio.Block // A hop.
-	filled    int
-	wanted    bool // The outlook has favoured the linear filter at some time.
+	in        *framer.Framer // Of hops.
+	wanted    bool           // The outlook has favoured the linear filter at some time.
 	solver    assign.Solver
 	found     *snapshot
 	full      bool // There is a talker in every slot, so later ones are left to the second pass.
@@ -40,22 +39,20 @@ func (s *scout) Survey(step *engine.Step) {
 		s.listener.hold()
 	}
 	for done := 0; done < step.Mics.Frames(); {
-		n := min(step.Mics.Frames()-done, s.in.Frames()-s.filled)
-		for m, samples := range step.Mics {
-			copy(s.in[m][s.filled:], samples[done:done+n])
-		}
-		if done, s.filled = done+n, (s.filled+n)%s.in.Frames(); s.filled == 0 {
-			s.converter.decimate(s.listener.history, s.in)
+		n := min(step.Mics.Frames()-done, s.in.Room())
+		if s.in.Add(step.Mics, done, n) {
+			s.converter.decimate(s.listener.history, s.in.Block)
 			s.listener.listen()
 			s.wanted = s.wanted || s.listener.prospects.outlook == promising
 		}
+		done += n
 	}
 	s.note()
 }
 
 func (s *scout) begin() {
 	s.listener, s.converter = newListener(s.plan, s.trace), newConverter(s.plan, 0)
-	s.in, s.found = audio.NewBlock(s.mics, s.hop*s.factor), newSnapshot(s.plan)
+	s.in, s.found = framer.New(s.mics, s.hop*s.factor), newSnapshot(s.plan)
 	if s.keeper.start != nil {
 		s.listener.restore(s.keeper.start)
 	}

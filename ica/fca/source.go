@@ -21,7 +21,7 @@ const (
 	vacant    sourceState = iota
 	ambient               // The noise or the room.
 	candidate             // Sighted, but not yet known to be real.
-	thing                 // Real, but not yet known to be a voice. It has no track, and is forgotten in silence.
+	thing                 // Real, but not yet known to be a voice. It can only borrow a track, and is forgotten in silence.
 	talker                // Keeps its track and its covariance through any silence.
 )
 
@@ -80,10 +80,15 @@ func newSource(slot, mics, bins int) *source {
 
 // start forgets all that was learned.
 func (s *source) start(state sourceState) {
-	s.sum.Clear()
-	clear(s.weight)
+	s.unlearn()
 	s.fixed = false
 	s.state, s.stale, s.spoken, s.voiced, s.loudest, s.clicks, s.track = state, true, 0, 0, 0, level.Mean{}, noTrack
+}
+
+// unlearn forgets only the covariance.
+func (s *source) unlearn() {
+	s.sum.Clear()
+	clear(s.weight)
 }
 
 // learn adds a frame's outer product, times gain. seconds is its weight in each bin, and is used up.

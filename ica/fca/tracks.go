@@ -61,8 +61,8 @@ func (l *listener) assign(src *source) {
 		}
 		track = l.vacancy(src, most, talker)
 	}
-	if nearest, _ := l.nearest(&src.place.position, src); track == noTrack && nearest != nil {
-		track = nearest.track
+	if track == noTrack {
+		track = l.nearestTrack(&src.place.position)
 	}
 	for _, other := range l.placed() {
 		if other != src && other.state != talker && other.track == track {
