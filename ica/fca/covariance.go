@@ -3,7 +3,6 @@ package fca
 import (
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/kernel/plane"
-	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 func (s *scene) refreshAll() {
@@ -23,29 +22,35 @@ func (s *scene) refresh(src *source) {
 	case roomSlot:
 		s.smoothRoom(r, src.sum)
 	case noiseSlot:
-		r.Mix(src.sum.Set, room.Set, 1, guess)
+		r.Mix(src.sum, room, 1, guess)
 	default:
 		for m := range s.mics {
 			steer(s.vector.Numbers(m, m+1), src.place.Delays[m], src.place.Gains[m], s.rate/float64(s.size))
 		}
-		r.SetOuter(s.vector)
-		r.Mix(r.Set, room.Set, directShare*guess, (1-directShare)*guess)
-		r.Mix(r.Set, src.sum.Set, 1, 1)
+		r.Mix(src.sum, room, 1, (1-directShare)*guess)
+		plane.Fill(s.load, directShare*guess)
+		r.Update(s.ones, s.vector, s.load)
 	}
 	s.condition(r, src.weight)
-	s.factored.Copy(r.Set)
-	s.factored.Factor()
-	s.factored.Invert(src.form, src.logVolume, s.vector)
+	src.inverse.Factor(r)
+	src.inverse.LogVolume(src.logVolume, s.load)
 	src.stale = false
 }
 
 // smoothRoom averages reverberation over neighbouring bins. That keeps the diffuse field, which changes
 // slowly with frequency, and loses what is particular to one talker.
 func (s *scene) smoothRoom(dst, sum plane.Hermitian) {
-	for i := range dst.Len() {
-		plane.Smooth(s.trace, sum.At(i))
-		plane.Smooth(s.load, s.trace)
-		plane.Smooth(dst.At(i), s.load)
+	entry := s.vector.Numbers(0, 1)
+	for i := range s.mics {
+		for j := range i + 1 {
+			sum.Get(entry, i, j)
+			for part := range 2 {
+				plane.Smooth(s.sums, entry.At(part))
+				plane.Smooth(s.load, s.sums)
+				plane.Smooth(entry.At(part), s.load)
+			}
+			dst.Put(i, j, entry)
+		}
 	}
 	plane.Fill(s.load, 1e-3)
 	dst.Load(s.load)
@@ -54,25 +59,23 @@ func (s *scene) smoothRoom(dst, sum plane.Hermitian) {
 // condition scales r to a trace of 1, and keeps it well away from singular. A microphone that is not
 // usable is cut loose from the others, so that its silence says nothing.
 func (s *scene) condition(r plane.Hermitian, weight []float32) {
+	entry := s.vector.Numbers(0, 1)
+	entry.Clear()
 	for m, ok := range s.usable {
 		for j := 0; j < s.mics && !ok; j++ {
-			r.Entry(max(m, j), min(m, j)).Clear()
+			r.Put(max(m, j), min(m, j), entry)
 		}
 	}
-	r.Trace(s.trace)
-	plane.AtLeast(s.trace, s.trace, floor.Silence)
-	plane.Fill(s.load, 1)
-	plane.Div(s.trace, s.load, s.trace)
-	r.SetScaled(r.Set, s.trace)
+	r.Normalise(floor.Silence, s.sums, s.load)
 
-	plane.Affine(s.trace, weight, 1/youngLoad, 0.03/youngLoad)
-	plane.Div(s.load, s.load, s.trace)
+	plane.Affine(s.load, weight, 1/youngLoad, 0.03/youngLoad)
+	plane.Div(s.load, s.ones, s.load)
 	plane.Affine(s.load, s.load, 1, diagonalLoad)
+	r.Load(s.load)
+	plane.Fill(entry.At(0), 1)
 	for m, ok := range s.usable {
-		if ok {
-			vec.MulAdd(r.Diagonal(m), s.load, 1)
-		} else {
-			plane.Fill(r.Diagonal(m), 1)
+		if !ok {
+			r.Put(m, m, entry)
 		}
 	}
 }

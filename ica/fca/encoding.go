@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
@@ -48,13 +49,15 @@ func (k *keeper) MarshalBinary() ([]byte, error) {
 			}
 		}
 		put(storedScene{uint16(k.bins), uint16(len(kept))}, s.floor)
-		trace, rounded := plane.New(k.bins), make([]int16, k.bins)
+		trace, entry, rounded := plane.New(k.bins), plane.NewSet(2, k.bins), make([]int16, 2*k.bins)
 		for _, src := range kept {
 			src.sum.Trace(trace)
 			put(storedSource{uint8(src.mic), uint8(max(0, src.track)), float32(src.spoken), src.place.Delays, src.place.Gains}, src.weight, trace)
-			for i := range src.sum.Len() {
-				for bin, v := range src.sum.At(i) {
-					rounded[bin] = int16(math.Round(float64(unit * min(max(v/(trace[bin]+floor.Silence), -1), 1))))
+			for i, j := range lowerTriangle(k.mics) {
+				src.sum.Get(entry, i, j)
+				for at := range rounded {
+					v := entry.At(at / k.bins)[at%k.bins] / (trace[at%k.bins] + floor.Silence)
+					rounded[at] = int16(math.Round(float64(unit * min(max(v, -1), 1))))
 				}
 				put(rounded)
 			}
@@ -91,7 +94,7 @@ func (k *keeper) UnmarshalBinary(data []byte) error {
 
 func (k *keeper) readSource(body *bytes.Reader, src *learned, slot int) error {
 	var stored storedSource
-	trace, rounded := plane.New(k.bins), make([]int16, k.bins*src.sum.Len())
+	trace, rounded := plane.New(k.bins), make([]int16, k.bins*k.mics*(k.mics+1))
 	if err := errors.Join(binary.Read(body, binary.LittleEndian, &stored), readPowers(body, src.weight), readPowers(body, trace),
 		binary.Read(body, binary.LittleEndian, rounded)); err != nil {
 		return err
@@ -105,12 +108,30 @@ func (k *keeper) readSource(body *bytes.Reader, src *learned, slot int) error {
 	src.mic, src.track, src.spoken = int(stored.Mic), int(stored.Track), float64(stored.Spoken)
 	src.place = place{position{stored.Delays, stored.Gains}, placeMemory}
 	src.anchor = src.place
-	for i, v := range rounded {
-		src.sum.At(i / k.bins)[i%k.bins] = float32(v) / unit * trace[i%k.bins]
+	entry := plane.NewSet(2, k.bins)
+	for i, j := range lowerTriangle(k.mics) {
+		for at, v := range rounded[:2*k.bins] {
+			entry.At(at / k.bins)[at%k.bins] = float32(v) / unit * trace[at%k.bins]
+		}
+		src.sum.Put(i, j, entry)
+		rounded = rounded[2*k.bins:]
 	}
 	vec.Scale(trace, trace, float32(k.mics)/unit) // More than rounding can have taken from any eigenvalue.
 	src.sum.Load(trace)
 	return nil
+}
+
+// lowerTriangle yields the row and the column of each stored entry.
+func lowerTriangle(order int) iter.Seq2[int, int] {
+	return func(yield func(i, j int) bool) {
+		for i := range order {
+			for j := range i + 1 {
+				if !yield(i, j) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func readPowers(body *bytes.Reader, dst []float32) error {

@@ -31,7 +31,7 @@ func (f *frame) cut(history *stft.History, ago int, usable []bool) bool {
 		f.transform.Analyse(re, im, history.Last(m, len(f.window)+ago), f.window)
 		im[0] = 0 // The Nyquist term.
 	}
-	f.x.Inner(f.power, f.x)
+	f.x.Power(f.power)
 	sounds := plane.Sum(f.power) > floor.Silence*float32(len(f.power))
 	plane.AtLeast(f.power, f.power, floor.Silence)
 	return sounds

@@ -84,7 +84,7 @@ func (l *lessons) teach(history *stft.History, ago int, only *source) {
 			l.teachRoom(seconds)
 		default:
 			if src.track != noTrack && only == nil {
-				l.stillness.hear(l.mixture, src, float64(seconds))
+				l.stillness.hear(l.mixture, l.frame.x, src, float64(seconds))
 			}
 			l.teachSource(src, seconds)
 		}
@@ -118,7 +118,7 @@ func (l *lessons) teachSource(src *source, seconds float32) {
 	} else if src.fixed {
 		memory = fixedMemory
 	}
-	src.learn(l.outer, l.gain, l.seconds, memory)
+	src.learn(l.frame.x, l.gain, l.seconds, memory)
 }
 
 // teachRoom takes the cells in which sound is dying away, or has died.
@@ -129,7 +129,7 @@ func (l *lessons) teachRoom(seconds float32) {
 	plane.Clamp(l.seconds, l.seconds, 0, seconds)
 	plane.Mix(l.recent, l.recent, l.frame.power, 0.5, 0.5)
 	plane.Div(l.gain, l.seconds, l.frame.power)
-	l.all[roomSlot].learn(l.outer, l.gain, l.seconds, roomMemory)
+	l.all[roomSlot].learn(l.frame.x, l.gain, l.seconds, roomMemory)
 }
 
 // forget clears what the judge said of a slot.

@@ -37,7 +37,8 @@ func (l *locator) locate(dst *sighting, onsets plane.Hermitian) bool {
 	var total float32
 	heard := 0
 	for m := range onsets.Order {
-		dst.Gains[m] = plane.Sum(onsets.Diagonal(m))
+		onsets.Diagonal(l.cross.At(0), m)
+		dst.Gains[m] = plane.Sum(l.cross.At(0))
 		if total += dst.Gains[m]; dst.Gains[m] > 0 {
 			heard++
 		}

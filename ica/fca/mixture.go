@@ -15,7 +15,6 @@ type priors [slots]float32
 // covariance and the power that suits the cell best.
 type mixture struct {
 	*scene
-	outer plane.Hermitian // Of the frame.
 
 	// By slot.
 	power      plane.Set // The cell's, if it is that source's.
@@ -27,7 +26,7 @@ type mixture struct {
 
 func newMixture(s *scene) *mixture {
 	return &mixture{
-		scene: s, outer: plane.NewHermitian(s.mics, s.bins),
+		scene: s,
 		power: plane.NewSet(slots, s.bins), likelihood: plane.NewSet(slots, s.bins), share: plane.NewSet(slots, s.bins),
 		total: plane.New(s.bins), scratch: plane.New(s.bins),
 	}
@@ -36,11 +35,10 @@ func newMixture(s *scene) *mixture {
 // fit finds how well each of some sources explains each cell. Noise cannot be much louder than the floor,
 // nor anything else fainter.
 func (m *mixture) fit(f *frame, sources []*source) {
-	m.outer.SetOuter(f.x)
 	mics, variance, best := float32(max(1, m.heard)), m.scratch, m.total
 	for i, src := range sources {
 		power, fit := m.power.At(src.slot), m.likelihood.At(src.slot)
-		src.form.Inner(power, m.outer.Set)
+		src.inverse.Quadratic(power, f.x)
 		vec.Scale(power, power, 1/mics)
 		plane.AtLeast(power, power, floor.Silence)
 		if src.slot == noiseSlot {

@@ -16,8 +16,7 @@ type onsets struct {
 	floor *floor.Floor
 	decay float32
 
-	band, recent, weight []float32
-	weighted             plane.Set
+	band, recent, weight, ones []float32
 
 	sum    plane.Hermitian // Of the onset cells' outer products, each of trace 1 at most.
 	frames int
@@ -30,8 +29,9 @@ func newOnsets(p *plan) *onsets {
 		frame: newFrame(p.mics, stft.Hann(size, 1)), hop: size / 2, decay: float32(level.Decay(hop, onsetMemory)),
 		floor: floor.New(floor.Config{Bins: bins, Hop: hop, Window: floorSeconds}),
 		band:  plane.New(bins), recent: plane.New(bins), weight: plane.New(bins),
-		weighted: plane.NewSet(2*p.mics, bins), sum: plane.NewHermitian(p.mics, bins),
+		ones: plane.New(bins), sum: plane.NewHermitian(p.mics, bins),
 	}
+	plane.Fill(o.ones, 1)
 	from, to := int(onsetLowHz*float64(size)/p.rate), min(bins*7/8, int(onsetHighHz*float64(size)/p.rate))
 	for bin := from; bin < to; bin++ {
 		o.band[bin] = 1 / float32((to-from)*sightingFrames)
@@ -59,8 +59,7 @@ func (o *onsets) hear(history *stft.History, ago int, usable []bool) bool {
 	plane.Mix(o.recent, o.recent, power, o.decay, 1-o.decay)
 	if plane.Sum(w) > 0 {
 		plane.Div(w, w, power)
-		o.weighted.SetScaled(o.frame.x, w)
-		o.sum.AddOuter(o.weighted, o.frame.x)
+		o.sum.Update(o.ones, o.frame.x, w)
 	}
 	return o.frames == sightingFrames
 }

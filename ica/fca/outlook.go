@@ -76,8 +76,9 @@ func (s *scene) realness() float64 {
 	from, to := s.trebleBins()
 	for i := range s.mics {
 		for j := range i {
+			s.all[roomSlot].covariance.Get(s.vector, i, j)
 			for part := range parts {
-				x := s.all[roomSlot].covariance.Entry(i, j).At(part)[from:to]
+				x := s.vector.At(part)[from:to]
 				parts[part] += vec.Dot(x, x)
 			}
 		}

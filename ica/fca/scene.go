@@ -19,17 +19,18 @@ type scene struct {
 	lastUsed [mostMics]float64 // Those before each microphone was last left out.
 	clock    float64           // Seconds.
 
-	factored    plane.Hermitian
-	vector      plane.Set
-	trace, load []float32
+	// Scratch.
+	vector           plane.Set
+	ones, sums, load []float32
 }
 
 func newScene(p *plan) *scene {
 	s := &scene{
 		plan: p, sources: make([]*source, 0, slots), usable: slices.Repeat([]bool{true}, p.mics), heard: p.mics,
-		floor:    floor.New(floor.Config{Bins: p.bins, Hop: p.judgeSeconds(), Window: floorSeconds, Patient: true}),
-		factored: plane.NewHermitian(p.mics, p.bins), vector: plane.NewSet(2*p.mics, p.bins), trace: plane.New(p.bins), load: plane.New(p.bins),
+		floor:  floor.New(floor.Config{Bins: p.bins, Hop: p.judgeSeconds(), Window: floorSeconds, Patient: true}),
+		vector: plane.NewSet(2*p.mics, p.bins), ones: plane.New(p.bins), sums: plane.New(p.bins), load: plane.New(p.bins),
 	}
+	plane.Fill(s.ones, 1)
 	for slot := range s.all {
 		s.all[slot] = newSource(slot, p.mics, p.bins)
 	}

@@ -39,8 +39,8 @@ type source struct {
 
 	stale      bool            // The planes below do not follow from what was learned.
 	covariance plane.Hermitian // It has a trace of 1.
-	form       plane.Hermitian // Its inverse, as a quadratic form.
-	logVolume  []float32       // The binary logarithm of its determinant.
+	inverse    plane.Cholesky
+	logVolume  []float32 // The binary logarithm of its determinant.
 }
 
 // learned is the part of a source that lasts.
@@ -67,14 +67,14 @@ func (l *learned) copy(from *learned) {
 	}
 	l.state, l.place, l.mic, l.track, l.spoken = from.state, from.place, from.mic, from.track, from.spoken
 	l.anchor = from.anchor
-	l.sum.Copy(from.sum.Set)
+	l.sum.Copy(from.sum)
 	copy(l.weight, from.weight)
 }
 
 func newSource(slot, mics, bins int) *source {
 	return &source{
 		learned: newLearned(mics, bins), slot: slot,
-		covariance: plane.NewHermitian(mics, bins), form: plane.NewHermitian(mics, bins), logVolume: plane.New(bins),
+		covariance: plane.NewHermitian(mics, bins), inverse: plane.NewCholesky(mics, bins), logVolume: plane.New(bins),
 	}
 }
 
@@ -91,13 +91,13 @@ func (s *source) unlearn() {
 	clear(s.weight)
 }
 
-// learn adds a frame's outer product, times gain. seconds is its weight in each bin, and is used up.
-func (s *source) learn(outer plane.Hermitian, gain, seconds []float32, memory float32) {
-	s.sum.AddScaled(outer.Set, gain)
+// learn adds a frame's outer product, times gain. seconds is its weight in each bin. Both are used up.
+func (s *source) learn(x plane.Set, gain, seconds []float32, memory float32) {
 	vec.MulAdd(s.weight, seconds, 1)
 	keep := seconds
 	plane.Affine(keep, seconds, -1/memory, 1)
-	s.sum.SetScaled(s.sum.Set, keep)
+	vec.Mul(gain, gain, keep)
+	s.sum.Update(keep, x, gain)
 	vec.Mul(s.weight, s.weight, keep)
 	s.stale = true
 }

@@ -50,15 +50,17 @@ func newStillness(p *plan) *stillness {
 }
 
 // hear takes a frame that has been fitted and divided.
-func (s *stillness) hear(m *mixture, src *source, seconds float64) {
+func (s *stillness) hear(m *mixture, x plane.Set, src *source, seconds float64) {
 	mic := max(0, slices.Index(m.usable, true))
 	other := (mic + m.mics/2) % m.mics
-	cross, weight := m.outer.Entry(max(mic, other), min(mic, other)), m.scratch
-	cross.Inner(weight, cross)
+	mic, other = max(mic, other), min(mic, other)
+	s.phase.SetConjugateProduct(x.Numbers(mic, mic+1), x.Numbers(other, other+1))
+	weight := m.scratch
+	s.phase.Power(weight)
 	plane.Sqrt(weight, weight)
 	plane.AtLeast(weight, weight, floor.Silence)
 	plane.Div(weight, m.share.At(src.slot), weight)
-	s.phase.SetScaled(cross, weight)
+	s.phase.SetScaled(s.phase, weight)
 
 	r := &s.ripples[src.slot]
 	now := r.ago(0)

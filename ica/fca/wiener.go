@@ -13,11 +13,11 @@ type wiener struct {
 	*scene
 	active []*source
 
-	levels plane.Set       // By slot: the power in each bin.
-	parts  plane.Set       // By slot: its part of all levels.
-	shared plane.Set       // By slot: the power that it was last given.
-	sum    plane.Hermitian // The covariance of the frame, factored.
-	solved plane.Set       // Its inverse times the frame.
+	levels  plane.Set      // By slot: the power in each bin.
+	parts   plane.Set      // By slot: its part of all levels.
+	shared  plane.Set      // By slot: the power that it was last given.
+	inverse plane.Cholesky // Of the covariance of the frame.
+	solved  plane.Set      // That times the frame.
 
 	// The power of the frames, smoothed once and twice.
 	early, late    []float32
@@ -28,7 +28,7 @@ func newWiener(s *scene) *wiener {
 	return &wiener{
 		scene: s, active: make([]*source, 0, slots),
 		levels: plane.NewSet(slots, s.bins), parts: plane.NewSet(slots, s.bins), shared: plane.NewSet(slots, s.bins),
-		early: plane.New(s.bins), late: plane.New(s.bins), sum: plane.NewHermitian(s.mics, s.bins), solved: plane.NewSet(2*s.mics, s.bins), total: plane.New(s.bins), scratch: plane.New(s.bins),
+		early: plane.New(s.bins), late: plane.New(s.bins), inverse: plane.NewCholesky(s.mics, s.bins), solved: plane.NewSet(2*s.mics, s.bins), total: plane.New(s.bins), scratch: plane.New(s.bins),
 	}
 }
 
@@ -50,8 +50,14 @@ func (w *wiener) design(f *frame, j *judge) {
 	}
 	w.smooth(w.late, w.early, lateSeconds)
 	w.smooth(w.early, f.power, lateRise)
+	if w.onlyNoise() {
+		return
+	}
 	w.factorise(strange)
 }
+
+// onlyNoise reports whether the frame has nothing for any track, and so needs no filter.
+func (w *wiener) onlyNoise() bool { return len(w.active) <= noiseSlot+1 }
 
 func (w *wiener) smooth(mean, latest []float32, memory float64) {
 	keep := float32(level.Decay(w.judgeSeconds(), memory))
@@ -73,15 +79,15 @@ func (w *wiener) factorise(strange float32) {
 		}
 		vec.MulAdd(w.total, w.parts.At(src.slot), 1)
 	}
-	for i, src := range w.active {
-		part := w.parts.At(src.slot)
-		if plane.Div(part, part, w.total); i == 0 {
-			w.sum.SetScaled(src.covariance.Set, part)
-		} else {
-			w.sum.AddScaled(src.covariance.Set, part)
-		}
+	for _, src := range w.active {
+		plane.Div(w.parts.At(src.slot), w.parts.At(src.slot), w.total)
 	}
-	w.sum.Factor()
+	sum, gain := w.all[noiseSlot].covariance, w.parts.At(noiseSlot)
+	for _, src := range w.active[noiseSlot+1:] {
+		w.inverse.Matrix().Blend(sum, src.covariance, gain, w.parts.At(src.slot))
+		sum, gain = w.inverse.Matrix(), w.ones
+	}
+	w.inverse.Factor(sum)
 }
 
 // lateShare returns how much of the power of a moment ago is taken for late echoes, and so for noise. That
@@ -102,8 +108,9 @@ func (w *wiener) lateShare() float32 {
 
 // solve starts on a frame.
 func (w *wiener) solve(f *frame) {
-	w.solved.Copy(f.x)
-	w.sum.Solve(w.solved)
+	if !w.onlyNoise() {
+		w.inverse.Solve(w.solved, f.x)
+	}
 }
 
 // extract sets the complex number dst to an active source's share of the frame at a microphone.
@@ -111,8 +118,9 @@ func (w *wiener) extract(dst plane.Set, src *source, mic int) {
 	src.covariance.RowTimes(dst, mic, w.solved)
 	dst.SetScaled(dst, w.parts.At(src.slot))
 	shared := w.shared.At(src.slot)
-	dst.Inner(shared, dst)
-	plane.Div(shared, shared, src.covariance.Diagonal(mic))
+	dst.Power(shared)
+	src.covariance.Diagonal(w.scratch, mic)
+	plane.Div(shared, shared, w.scratch)
 }
 
 // suppress turns down the cells of a source's share in which other sources are stronger, by up to 12 dB.

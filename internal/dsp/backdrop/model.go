@@ -44,7 +44,7 @@ const (
 type source struct {
 	sum        plane.Hermitian // Of its cells' outer products, each with a trace of about its seconds.
 	covariance plane.Hermitian // It has a trace of 1.
-	form       plane.Hermitian // Its inverse, as a quadratic form.
+	inverse    plane.Cholesky
 	logVolume  []float32
 	power      []float32 // Of each cell, if that is this source's.
 	level      []float32 // Its share of that, smoothed over bins.
@@ -63,7 +63,8 @@ type model struct {
 	stale             float32 // Seconds since the backdrop's covariance was derived.
 	prior             float32 // The foreground's share of the band's cells.
 
-	outer, factored         plane.Hermitian
+	x                       plane.Set // The frame.
+	mixed                   plane.Cholesky
 	vector                  plane.Set
 	odds, share, gain, a, b []float32
 }
@@ -71,11 +72,11 @@ type model struct {
 func newModel(mics, bins int, binHz float64, seconds float32) *model {
 	matrix := func() plane.Hermitian { return plane.NewHermitian(mics, bins) }
 	newSource := func() source {
-		return source{matrix(), matrix(), matrix(), plane.New(bins), plane.New(bins), plane.New(bins)}
+		return source{matrix(), matrix(), plane.NewCholesky(mics, bins), plane.New(bins), plane.New(bins), plane.New(bins)}
 	}
 	bin := func(hz float64) int { return min(bins, int(hz/binHz)/plane.Width*plane.Width) }
 	return &model{
-		backdrop: newSource(), foreground: newSource(), diffuse: matrix(), outer: matrix(), factored: matrix(),
+		backdrop: newSource(), foreground: newSource(), diffuse: matrix(), mixed: plane.NewCholesky(mics, bins),
 		mics: mics, from: bin(bandLowHz), to: bin(bandHighHz), diffuseBins: int(diffuseHz / binHz), near: int(nearHz / binHz),
 		seconds: seconds, stale: refreshSeconds, vector: plane.NewSet(2*mics, bins),
 		odds: plane.New(bins), share: plane.New(bins), gain: plane.New(bins), a: plane.New(bins), b: plane.New(bins),
@@ -84,13 +85,13 @@ func newModel(mics, bins int, binHz float64, seconds float32) *model {
 
 // hear shares a frame out, unless it is all the backdrop's, and learns from it.
 func (m *model) hear(x plane.Set, shared, frozen bool) {
-	m.outer.SetOuter(x)
+	m.x = x
 	if m.stale += m.seconds; m.stale >= refreshSeconds {
 		m.refreshBackdrop()
 	}
 	m.measure(&m.backdrop)
 	if shared {
-		m.foreground.covariance.Mix(m.foreground.sum.Set, m.diffuse.Set, 1, diffuseWeight)
+		m.foreground.covariance.Mix(m.foreground.sum, m.diffuse, 1, diffuseWeight)
 		m.invert(&m.foreground)
 		m.measure(&m.foreground)
 		m.divide()
@@ -107,29 +108,31 @@ func (m *model) hear(x plane.Set, shared, frozen bool) {
 // refreshBackdrop also finds the diffuse field, which is real, as what many bins of the backdrop share.
 func (m *model) refreshBackdrop() {
 	m.stale = 0
-	m.backdrop.covariance.Copy(m.backdrop.sum.Set)
+	m.backdrop.covariance.Copy(m.backdrop.sum)
 	m.invert(&m.backdrop)
-	for i := 0; i < m.diffuse.Len(); i += 2 {
-		average(m.diffuse.At(i), m.backdrop.covariance.At(i), m.diffuseBins)
+	entry := m.vector.Numbers(0, 1)
+	for i := range m.mics {
+		for j := range i + 1 {
+			m.backdrop.covariance.Get(entry, i, j)
+			average(m.a, entry.At(0), m.diffuseBins)
+			entry.Clear()
+			copy(entry.At(0), m.a)
+			m.diffuse.Put(i, j, entry)
+		}
 	}
 }
 
 // invert scales a source's covariance, and derives the rest from it.
 func (m *model) invert(s *source) {
-	s.covariance.Trace(m.a)
-	plane.AtLeast(m.a, m.a, floor.Silence)
-	plane.Fill(m.b, 1)
-	plane.Div(m.a, m.b, m.a)
-	s.covariance.SetScaled(s.covariance.Set, m.a)
+	s.covariance.Normalise(floor.Silence, m.a, m.b)
 	plane.Fill(m.b, diagonalLoad)
 	s.covariance.Load(m.b)
-	m.factored.Copy(s.covariance.Set)
-	m.factored.Factor()
-	m.factored.Invert(s.form, s.logVolume, m.vector)
+	s.inverse.Factor(s.covariance)
+	s.inverse.LogVolume(s.logVolume, m.a)
 }
 
 func (m *model) measure(s *source) {
-	s.form.Inner(s.power, m.outer.Set)
+	s.inverse.Quadratic(s.power, m.x)
 	vec.Scale(s.power, s.power, 1/float32(m.mics))
 	plane.AtLeast(s.power, s.power, floor.Silence)
 }
@@ -160,27 +163,27 @@ func (m *model) divide() {
 
 func (m *model) learnForeground() {
 	s := &m.foreground
-	if s.sum.Mix(s.sum.Set, s.sum.Set, 1-m.seconds/foregroundMemory, 0); m.prior > leastShare {
+	plane.Fill(m.b, 1-m.seconds/foregroundMemory)
+	if clear(m.a); m.prior > leastShare {
 		vec.Scale(m.a, m.share, m.seconds/float32(m.mics))
 		plane.Div(m.a, m.a, s.power)
-		s.sum.AddScaled(m.outer.Set, m.a)
 	}
+	s.sum.Update(m.b, m.x, m.a)
 }
 
 // learnBackdrop all but stops while there is a foreground, some of whose cells it would take for its own.
 func (m *model) learnBackdrop() {
 	s, seconds := &m.backdrop, m.seconds*float32(math.Pow(float64(1-m.prior), 4))
 	plane.Affine(m.a, m.share, -seconds, seconds)
-	plane.Affine(m.b, m.a, -1/backdropMemory, 1)
-	s.sum.SetScaled(s.sum.Set, m.b)
 	if m.heard = min(m.heard+m.seconds, youth); m.heard < youth {
-		m.outer.Trace(m.b)
+		m.x.Power(m.b)
 		plane.AtLeast(m.b, m.b, floor.Silence)
 	} else {
 		vec.Scale(m.b, s.power, float32(m.mics))
 	}
-	plane.Div(m.a, m.a, m.b)
-	s.sum.AddScaled(m.outer.Set, m.a)
+	plane.Div(m.b, m.a, m.b)
+	plane.Affine(m.a, m.a, -1/backdropMemory, 1)
+	s.sum.Update(m.a, m.x, m.b)
 }
 
 // design makes the filter for the frame that was just shared out.
@@ -196,15 +199,17 @@ func (m *model) design(usable []bool) {
 	plane.AtLeast(m.a, m.a, floor.Silence)
 	plane.Div(m.gain, m.foreground.level, m.a)
 	plane.Affine(m.a, m.gain, -1, 1)
-	m.factored.SetScaled(m.foreground.covariance.Set, m.gain)
-	m.factored.AddScaled(m.backdrop.covariance.Set, m.a)
-	m.factored.Factor()
+	m.mixed.Matrix().Blend(m.foreground.covariance, m.backdrop.covariance, m.gain, m.a)
+	m.mixed.Factor(m.mixed.Matrix())
 	m.chooseMic(usable)
 }
 
 // chooseMic leaves a microphone only if it fails, or another is clearly nearer the talker.
 func (m *model) chooseMic(usable []bool) {
-	power := func(mic int) float32 { return plane.Sum(m.foreground.covariance.Diagonal(mic)[m.from:m.to]) }
+	power := func(mic int) float32 {
+		m.foreground.covariance.Diagonal(m.a, mic)
+		return plane.Sum(m.a[m.from:m.to])
+	}
 	for mic, ok := range usable {
 		if ok && (!usable[m.mic] || m.prior > 0.5 && power(mic) > closeLead*power(m.mic)) {
 			m.mic = mic
@@ -214,8 +219,7 @@ func (m *model) chooseMic(usable []bool) {
 
 // extract sets the complex number dst to the foreground's share of x, and returns at which microphone.
 func (m *model) extract(dst, x plane.Set) (mic int) {
-	m.vector.Copy(x)
-	m.factored.Solve(m.vector)
+	m.mixed.Solve(m.vector, x)
 	m.foreground.covariance.RowTimes(dst, m.mic, m.vector)
 	dst.SetScaled(dst, m.gain)
 	return m.mic

@@ -47,8 +47,8 @@ type sharingTest struct {
 	window    []float32
 	re, im    []float32
 
-	phases   plane.Set       // [mic]: of unit magnitude, or zero.
-	sums     plane.Hermitian // Under the diagonal.
+	phases   plane.Set // [mic]: of unit magnitude, or zero.
+	sums     plane.Set // A complex number for each pair.
 	product  plane.Set
 	quietest []float32 // [mic]
 	sounds   []bool    // [mic]: in this frame,
@@ -68,7 +68,7 @@ func newSharingTest(rate, mics int) *sharingTest {
 	t := &sharingTest{
 		frame: framer.New(mics, size), transform: stft.New(size), window: stft.Hann(size, 1),
 		re: plane.New(size / 2), im: plane.New(size / 2),
-		phases: plane.NewSet(2*mics, bins), sums: plane.NewHermitian(mics, bins), product: plane.NewSet(2, bins),
+		phases: plane.NewSet(2*mics, bins), sums: plane.NewSet(mics*(mics-1), bins), product: plane.NewSet(2, bins),
 		quietest: make([]float32, mics), sounds: make([]bool, mics), sounded: make([]int, mics),
 	}
 	for m := range mics {
@@ -101,12 +101,13 @@ func (t *sharingTest) compare(usable []bool) {
 			if !usable[m] || !usable[other] || !t.sounds[m] && !t.sounds[other] {
 				continue
 			}
-			p, sum := &t.pairs[m][other], t.sums.Entry(m, other)
+			at := m*(m-1)/2 + other
+			p, sum := &t.pairs[m][other], t.sums.Numbers(at, at+1)
 			t.product.SetConjugateProduct(t.phases.Numbers(m, m+1), t.phases.Numbers(other, other+1))
 			sum.Mix(sum, t.product, keep, 1)
 			p.frames, p.chance = keep*p.frames+1, keep*keep*p.chance+1
 			power := t.product.At(0)
-			sum.Inner(power, sum)
+			sum.Power(power)
 			switch agreement := plane.Sum(power) / float32(len(power)) / p.chance; {
 			case agreement > relatedAbove:
 				p.relation = related
@@ -122,7 +123,7 @@ func (t *sharingTest) analyse(m int, x []float32) {
 	phase, magnitude := t.phases.Numbers(m, m+1), t.product.At(0)
 	copy(phase.At(0), t.re)
 	copy(phase.At(1), t.im)
-	phase.Inner(magnitude, phase)
+	phase.Power(magnitude)
 	plane.Affine(magnitude, magnitude, 1, floor.Silence)
 	plane.Sqrt(magnitude, magnitude)
 

@@ -94,9 +94,22 @@ func (k *Kernel) AdvanceBy(stride Int, pointers ...Ptr) {
 	}
 }
 
+// Counter returns a new Int that starts at zero.
+func (k *Kernel) Counter() Int { return Int{k.word("$0")} }
+
+// CounterFrom returns a new Int that starts at n.
+func (k *Kernel) CounterFrom(n Int) Int {
+	return Int{k.define(integer, "MOVQ {1}, {0}", "MOVD {1}, {0}", n.value)}
+}
+
+// Count adds by to n, in place. by may be negative.
+func (k *Kernel) Count(n Int, by int) {
+	k.emit(fmt.Sprintf("ADDQ $%d, {0}", by), fmt.Sprintf("ADD $%d, {0}", by), n.value)
+}
+
 // Loop runs body n times, or not at all if n is less than 1. It leaves n alone.
 func (k *Kernel) Loop(n Int, body func()) {
-	k.Blocks(Int{k.define(integer, "MOVQ {1}, {0}", "MOVD {1}, {0}", n.value)}, 1, body)
+	k.Blocks(k.CounterFrom(n), 1, body)
 }
 
 // Blocks runs body and takes size from n, for as long as n is at least size. A later call with a

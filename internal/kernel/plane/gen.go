@@ -35,17 +35,12 @@ func main() {
 		return func(x vec) vec { return k.Min(k.Max(x, least), most) }
 	})
 	mix(f.Kernel("mixVector"))
+	fill(f.Kernel("fillVector"))
+	smooth(f.Kernel("smoothVector"))
 	sum(f.Kernel("sumVector"))
-	inner(f.Kernel("innerVector"))
-	for _, mode := range []string{"Set", "Add"} {
-		realProducts(f.Kernel("real"+mode+"Vector"), mode)
-	}
-	for _, mode := range []string{"Add", "Sub"} {
-		complexProducts(f.Kernel("complex"+mode+"Vector"), mode, false)
-	}
-	for _, mode := range []string{"Set", "Add", "Sub"} {
-		complexProducts(f.Kernel("conjugate"+mode+"Vector"), mode, true)
-	}
+	power(f.Kernel("powerVector"))
+	conjugateProduct(f.Kernel("conjugateProductVector"))
+	matrixKernels(&f)
 	f.Write("plane")
 }
 
@@ -123,6 +118,19 @@ func mix(k kernel) {
 	})
 }
 
+func fill(k kernel) {
+	dst, v := k.Slice("dst"), k.Float("v")
+	sweep(k, k.Len(dst), []asmgen.Ptr{dst}, func(at int) { k.Store(dst, at, v) })
+}
+
+// smooth sets dst[i] to the mean of x[i], x[i+1] and x[i+2].
+func smooth(k kernel) {
+	dst, x, third := k.Slice("dst"), k.Slice("x"), k.Const(1.0/3)
+	sweep(k, k.Len(dst), []asmgen.Ptr{dst, x}, func(at int) {
+		k.Store(dst, at, k.Mul(third, k.Add(k.Add(k.Load(x, at), k.Load(x, at+1)), k.Load(x, at+2))))
+	})
+}
+
 func sum(k kernel) {
 	x, sums := k.Slice("x"), [...]vec{k.Const(0), k.Const(0)}
 	sweep(k, k.Len(x), []asmgen.Ptr{x}, func(at int) {
@@ -132,80 +140,38 @@ func sum(k kernel) {
 	k.Return(k.Reduce(k.Add(sums[0], sums[1]), k.Add))
 }
 
-// inner keeps each sum in a register while it goes down the planes, four vectors at a time if it can.
-func inner(k kernel) {
-	dst, a, b, planes, stride := k.Slice("dst"), k.Slice("a"), k.Slice("b"), k.Int("planes"), k.Int("stride")
+// power keeps each sum in a register while it goes down the planes, four vectors at a time if it can.
+func power(k kernel) {
+	dst, x, planes, stride := k.Slice("dst"), k.Slice("x"), k.Int("planes"), k.Int("stride")
 	n := k.Len(dst)
 	for _, size := range []int{2 * width, width} {
 		k.Blocks(n, size, func() {
-			x, y := k.Fork(a), k.Fork(b)
+			down := k.Fork(x)
 			var sums []vec
 			for range size / lanes {
 				sums = append(sums, k.Const(0))
 			}
 			k.Loop(planes, func() {
 				for i, sum := range sums {
-					k.FMA(sum, k.Load(x, i*lanes), k.Load(y, i*lanes))
+					v := k.Load(down, i*lanes)
+					k.FMA(sum, v, v)
 				}
-				k.AdvanceBy(stride, x, y)
+				k.AdvanceBy(stride, down)
 			})
 			for i, sum := range sums {
 				k.Store(dst, i*lanes, sum)
 			}
-			k.Advance(size, dst, a, b)
+			k.Advance(size, dst, x)
 		})
 	}
 }
 
-// runs declares the operands of a products kernel, and calls body for each vector of each term. The
-// length of dst is the bins, and a skip takes a pointer from the end of one term to the start of the next.
-func runs(k kernel, complexes bool, body func(at int, p []asmgen.Ptr)) {
-	p := []asmgen.Ptr{k.Slice("dst"), k.Slice("a"), k.Slice("b")}
-	terms, skips := k.Int("terms"), []asmgen.Int{k.Int("dstSkip"), k.Int("aSkip"), k.Int("bSkip")}
-	if complexes {
-		stride := k.Int("stride")
-		p = append(p, k.Offset(p[0], stride), k.Offset(p[1], stride), k.Offset(p[2], stride))
-	}
-	k.Loop(terms, func() {
-		sweep(k, k.Len(p[0]), p, func(at int) { body(at, p) })
-		for i, pointer := range p {
-			k.AdvanceBy(skips[i%3], pointer)
-		}
-	})
-}
-
-func realProducts(k kernel, mode string) {
-	runs(k, false, func(at int, p []asmgen.Ptr) {
-		a, b := k.Load(p[1], at), k.Load(p[2], at)
-		if mode == "Set" {
-			k.Store(p[0], at, k.Mul(a, b))
-		} else {
-			k.Store(p[0], at, fma(k, k.Load(p[0], at), a, b))
-		}
-	})
-}
-
-func complexProducts(k kernel, mode string, conjugate bool) {
-	runs(k, true, func(at int, p []asmgen.Ptr) {
-		aRe, bRe, aIm, bIm := k.Load(p[1], at), k.Load(p[2], at), k.Load(p[4], at), k.Load(p[5], at)
-		plus, minus := k.FMA, k.FNMA
-		if mode == "Sub" {
-			plus, minus = minus, plus
-		}
-		var re, im vec
-		if mode == "Set" {
-			re, im = k.Mul(aRe, bRe), k.Mul(aIm, bRe)
-		} else {
-			re, im = k.Load(p[0], at), k.Load(p[3], at)
-			plus(re, aRe, bRe)
-			plus(im, aIm, bRe)
-		}
-		if conjugate {
-			plus, minus = minus, plus
-		}
-		minus(re, aIm, bIm)
-		plus(im, aRe, bIm)
+func conjugateProduct(k kernel) {
+	p := []asmgen.Ptr{k.Slice("re"), k.Slice("im"), k.Slice("aRe"), k.Slice("aIm"), k.Slice("bRe"), k.Slice("bIm")}
+	sweep(k, k.Len(p[0]), p, func(at int) {
+		re, im := k.Const(0), k.Const(0)
+		addProduct(k.FMA, k.FNMA, re, im, k.Load(p[2], at), k.Load(p[3], at), k.Load(p[4], at), k.Load(p[5], at), true)
 		k.Store(p[0], at, re)
-		k.Store(p[3], at, im)
+		k.Store(p[1], at, im)
 	})
 }

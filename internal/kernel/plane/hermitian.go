@@ -2,126 +2,141 @@ package plane
 
 import "github.com/demix-audio/demix/internal/kernel/vec"
 
-// leastPivot keeps a factorisation finite where rounding has made a matrix of unit trace singular.
-const leastPivot = 1e-7
-
-// A Hermitian is a matrix in every bin. It holds the lower triangle, row by row, as complex numbers.
-// A vector is a Set of Order complex numbers.
+// A Hermitian is a matrix in every bin. A vector is a Set of Order complex numbers.
+//
+// It lies in tiles of Width bins, so that a kernel reads it in one run and works within the nearest cache.
+// A tile holds the lower triangle, row by row, in lines of Width values: a real and an imaginary one for
+// each entry under the diagonal, and then the diagonal's. So row i starts at line i².
 type Hermitian struct {
-	Set
-	Order int
+	data        []float32
+	Order, bins int
 }
 
+// A line is one real number for each bin of a tile.
+type line = [Width]float32
+
 // NewHermitian returns a matrix of zeros.
-func NewHermitian(order, bins int) Hermitian { return Hermitian{NewSet(order*(order+1), bins), order} }
+func NewHermitian(order, bins int) Hermitian {
+	return Hermitian{New(order * order * bins), order, bins}
+}
 
-// row returns the entries of row i up to the diagonal.
-func (h Hermitian) row(i int) Set { return h.Slice(i*(i+1), (i+1)*(i+2)) }
+// at returns the line of entry i, j in the tile that starts at a bin. part is 1 for the imaginary one.
+func (h Hermitian) at(bin, i, j, part int) *line {
+	return (*line)(h.data[bin*h.Order*h.Order+(i*i+2*j+part)*Width:])
+}
 
-// Entry returns the complex number in row i and column j, which is at most i.
-func (h Hermitian) Entry(i, j int) Set { return h.Slice(i*(i+1)+2*j, i*(i+1)+2*j+2) }
+// vectorized checks a kernel's operands, and reports whether to use assembly.
+func (h Hermitian) vectorized(other Hermitian, planes ...[]float32) bool {
+	fit := other.Order == h.Order && other.bins == h.bins && h.bins%Width == 0
+	for _, x := range planes {
+		fit = fit && len(x) >= h.bins
+	}
+	if !fit {
+		panic("plane: lengths do not fit")
+	}
+	return vec.Vectorized()
+}
 
-// Diagonal returns the real number in row and column i.
-func (h Hermitian) Diagonal(i int) []float32 { return h.At(i*(i+1) + 2*i) }
+// end returns the last plane of a vector, for vectorized to check.
+func (h Hermitian) end(x Set) []float32 { return x.At(2*h.Order - 1) }
+
+// Clear sets every entry to zero.
+func (h Hermitian) Clear() { clear(h.data) }
+
+// Copy sets h to x, which has the same shape.
+func (h Hermitian) Copy(x Hermitian) { copy(h.data, x.data) }
+
+// Get sets the complex number dst to the entry in row i and column j, which is at most i.
+func (h Hermitian) Get(dst Set, i, j int) {
+	re, im := dst.Complex(0)
+	for bin := 0; bin < h.bins; bin += Width {
+		if *(*line)(re[bin:]), *(*line)(im[bin:]) = *h.at(bin, i, j, 0), (line{}); j < i {
+			*(*line)(im[bin:]) = *h.at(bin, i, j, 1)
+		}
+	}
+}
+
+// Put is the reverse of Get. On the diagonal, it takes only the real part.
+func (h Hermitian) Put(i, j int, x Set) {
+	re, im := x.Complex(0)
+	for bin := 0; bin < h.bins; bin += Width {
+		if *h.at(bin, i, j, 0) = line(re[bin:]); j < i {
+			*h.at(bin, i, j, 1) = line(im[bin:])
+		}
+	}
+}
+
+// Diagonal sets dst to the real number in row and column i.
+func (h Hermitian) Diagonal(dst []float32, i int) {
+	for bin := 0; bin < h.bins; bin += Width {
+		*(*line)(dst[bin:]) = *h.at(bin, i, i, 0)
+	}
+}
 
 // Trace sets dst to the sum of the diagonal.
 func (h Hermitian) Trace(dst []float32) {
-	copy(dst, h.Diagonal(0))
-	for i := 1; i < h.Order; i++ {
-		vec.MulAdd(dst, h.Diagonal(i), 1)
+	if h.vectorized(h, dst) {
+		traceVector(dst[:h.bins], h.data, h.Order)
+	} else {
+		h.tracePlain(dst)
 	}
 }
 
 // Load adds x to the diagonal.
 func (h Hermitian) Load(x []float32) {
-	for i := range h.Order {
-		vec.MulAdd(h.Diagonal(i), x, 1)
+	if h.vectorized(h, x) {
+		loadVector(x[:h.bins], h.data, h.Order)
+	} else {
+		h.loadPlain(x)
 	}
 }
 
-// SetOuter sets h to x·xᴴ.
-func (h Hermitian) SetOuter(x Set) { h.outer(conjugateSet, x, x) }
+// Mix sets h to gainA*a + gainB*b.
+func (h Hermitian) Mix(a, b Hermitian, gainA, gainB float32) {
+	Mix(h.data, a.data, b.data, gainA, gainB)
+}
 
-// AddOuter adds a·bᴴ, where a is b times a real number.
-func (h Hermitian) AddOuter(a, b Set) { h.outer(conjugateAdd, a, b) }
+// SetScaled sets h to x times a gain for each bin.
+func (h Hermitian) SetScaled(x Hermitian, gain []float32) {
+	if h.vectorized(x, gain) {
+		scaleVector(gain[:h.bins], h.data, x.data, h.Order*h.Order)
+	} else {
+		h.scalePlain(x, gain)
+	}
+}
 
-func (h Hermitian) outer(kind product, a, b Set) {
-	for i := range h.Order {
-		h.products(kind, i+1, h.row(i).each(2), a.Numbers(i, i+1).same(), b.each(2))
+// Normalise scales h to a trace of 1, unless that is under least. It uses up two planes.
+func (h Hermitian) Normalise(least float32, trace, scratch []float32) {
+	h.Trace(trace)
+	AtLeast(trace, trace, least)
+	Fill(scratch, 1)
+	Div(trace, scratch, trace)
+	h.SetScaled(h, trace)
+}
+
+// Blend is like Mix, but has gains for each bin.
+func (h Hermitian) Blend(a, b Hermitian, gainA, gainB []float32) {
+	if h.vectorized(a, gainA); h.vectorized(b, gainB) {
+		blendVector(gainA[:h.bins], gainB, h.data, a.data, b.data, h.Order*h.Order)
+	} else {
+		h.blendPlain(a, b, gainA, gainB)
+	}
+}
+
+// Update sets h to keep·h + gain·x·xᴴ.
+func (h Hermitian) Update(keep []float32, x Set, gain []float32) {
+	if h.vectorized(h, keep, gain, h.end(x)) {
+		updateVector(keep[:h.bins], gain, h.data, x.data, x.stride, h.Order)
+	} else {
+		h.updatePlain(keep, x, gain)
 	}
 }
 
 // RowTimes sets the complex number dst to entry i of h·x.
 func (h Hermitian) RowTimes(dst Set, i int, x Set) {
-	dst.Clear()
-	h.products(complexAdd, i+1, dst.same(), h.row(i).each(2), x.each(2))
-	for j := i + 1; j < h.Order; j++ {
-		h.products(conjugateAdd, 1, dst.same(), x.Numbers(j, j+1).same(), h.Entry(j, i).same())
-	}
-}
-
-// Factor replaces a positive definite h, whose trace is about 1, by the triangle L of h = L·Lᴴ
-// (Cholesky). The diagonal holds the reciprocals of L's.
-func (h Hermitian) Factor() {
-	for i := range h.Order {
-		for j := range i + 1 {
-			entry := h.Entry(i, j)
-			h.products(conjugateSub, j, entry.same(), h.row(i).each(2), h.row(j).each(2))
-			if j < i {
-				entry.SetScaled(entry, h.Diagonal(j))
-			}
-		}
-		pivot, imaginary := h.Entry(i, i).Complex(0)
-		AtLeast(pivot, pivot, leastPivot)
-		Sqrt(pivot, pivot)
-		Fill(imaginary, 1)
-		Div(pivot, imaginary, pivot)
-		clear(imaginary)
-	}
-}
-
-// Solve replaces the vector x by the inverse of the factored matrix times x.
-func (h Hermitian) Solve(x Set) {
-	for i := range h.Order {
-		entry := x.Numbers(i, i+1)
-		h.products(complexSub, i, entry.same(), h.row(i).each(2), x.each(2))
-		entry.SetScaled(entry, h.Diagonal(i))
-	}
-	for i := h.Order - 1; i >= 0; i-- {
-		entry := x.Numbers(i, i+1)
-		entry.SetScaled(entry, h.Diagonal(i))
-		h.products(conjugateSub, i, x.each(2), entry.same(), h.row(i).each(2))
-	}
-}
-
-// Invert takes a factored h, and uses it up. It sets logVolume to the binary logarithm of the matrix's
-// determinant, and form so that form.Inner of x·xᴴ is xᴴ times the inverse times x. scratch is a vector.
-func (h Hermitian) Invert(form Hermitian, logVolume []float32, scratch Set) {
-	clear(logVolume)
-	form.Clear()
-	for i := range h.Order {
-		Log2(scratch.At(0), h.Diagonal(i))
-		vec.MulAdd(logVolume, scratch.At(0), -2)
-
-		// Row i of L⁻¹ takes the place of L's. Its outer product is one term of the inverse.
-		left := scratch.Numbers(0, i)
-		left.Clear()
-		for k := range i {
-			h.products(complexSub, k+1, left.each(2), h.row(k).each(2), h.Entry(i, k).same())
-		}
-		h.row(i).Numbers(0, i).SetScaled(left, h.Diagonal(i))
-		for j := range i + 1 {
-			h.products(conjugateAdd, j+1, form.row(j).each(2), h.row(i).each(2), h.Entry(i, j).same())
-		}
-	}
-	form.MakeForm()
-}
-
-// MakeForm doubles each entry under the diagonal, to stand for its mirror image too. Inner with another
-// matrix then gives the trace of their product.
-func (h Hermitian) MakeForm() {
-	for i := range h.Order {
-		below := h.row(i).Numbers(0, i)
-		below.Mix(below, below, 1, 1)
+	if h.vectorized(h, dst.At(1), h.end(x)) && dst.stride == x.stride {
+		rowTimesVector(dst.data[:h.bins], h.data[i*i*Width:], x.data, x.stride, i, h.Order-1-i, 2*i*Width, h.Order*h.Order*Width)
+	} else {
+		h.rowTimesPlain(dst, i, x)
 	}
 }

@@ -430,6 +430,68 @@ loop6:
 done6:
 	RET
 
+// func fillVector(dst []float32, v float32)
+TEXT ·fillVector(SB), NOSPLIT, $0-28
+	MOVD dst_base+0(FP), R0
+	MOVWU v+24(FP), R16
+	VDUP R16, V0.S4
+	VDUP R16, V1.S4
+	MOVD dst_len+8(FP), R1
+	CMP $16, R1
+	BLT done3
+loop3:
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F0, F1), 32(R0)
+	ADD $64, R0
+	SUB $16, R1
+	CMP $16, R1
+	BGE loop3
+done3:
+	RET
+
+// func smoothVector(dst []float32, x []float32)
+TEXT ·smoothVector(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD $0x3eaaaaab, R16
+	VDUP R16, V0.S4
+	VDUP R16, V1.S4
+	MOVD dst_len+8(FP), R2
+	CMP $16, R2
+	BLT done4
+loop4:
+	FLDPQ 0(R1), (F2, F3)
+	ADD $4, R1, R16
+	FLDPQ (R16), (F4, F5)
+	WORD $0x4e24d444 // VFADD V4.S4, V2.S4, V4.S4
+	WORD $0x4e25d465 // VFADD V5.S4, V3.S4, V5.S4
+	ADD $8, R1, R16
+	FLDPQ (R16), (F2, F3)
+	WORD $0x4e22d482 // VFADD V2.S4, V4.S4, V2.S4
+	WORD $0x4e23d4a3 // VFADD V3.S4, V5.S4, V3.S4
+	WORD $0x6e22dc02 // VFMUL V2.S4, V0.S4, V2.S4
+	WORD $0x6e23dc23 // VFMUL V3.S4, V1.S4, V3.S4
+	FSTPQ (F2, F3), 0(R0)
+	FLDPQ 32(R1), (F2, F3)
+	ADD $36, R1, R16
+	FLDPQ (R16), (F4, F5)
+	WORD $0x4e24d444 // VFADD V4.S4, V2.S4, V4.S4
+	WORD $0x4e25d465 // VFADD V5.S4, V3.S4, V5.S4
+	ADD $40, R1, R16
+	FLDPQ (R16), (F2, F3)
+	WORD $0x4e22d482 // VFADD V2.S4, V4.S4, V2.S4
+	WORD $0x4e23d4a3 // VFADD V3.S4, V5.S4, V3.S4
+	WORD $0x6e22dc02 // VFMUL V2.S4, V0.S4, V2.S4
+	WORD $0x6e23dc23 // VFMUL V3.S4, V1.S4, V3.S4
+	FSTPQ (F2, F3), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	SUB $16, R2
+	CMP $16, R2
+	BGE loop4
+done4:
+	RET
+
 // func sumVector(x []float32) float32
 TEXT ·sumVector(SB), NOSPLIT, $0-28
 	MOVD x_base+0(FP), R0
@@ -472,19 +534,17 @@ done4:
 	FMOVS F0, ret+24(FP)
 	RET
 
-// func innerVector(dst []float32, a []float32, b []float32, planes int, stride int)
-TEXT ·innerVector(SB), NOSPLIT, $0-88
+// func powerVector(dst []float32, x []float32, planes int, stride int)
+TEXT ·powerVector(SB), NOSPLIT, $0-64
 	MOVD dst_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD b_base+48(FP), R2
-	MOVD planes+72(FP), R3
-	MOVD stride+80(FP), R4
-	MOVD dst_len+8(FP), R5
-	CMP $32, R5
-	BLT done6
-loop6:
-	MOVD R1, R6
-	MOVD R2, R7
+	MOVD x_base+24(FP), R1
+	MOVD planes+48(FP), R2
+	MOVD stride+56(FP), R3
+	MOVD dst_len+8(FP), R4
+	CMP $32, R4
+	BLT done5
+loop5:
+	MOVD R1, R5
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -493,529 +553,953 @@ loop6:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD R3, R8
-	CMP $1, R8
-	BLT done14
-loop14:
-	FLDPQ 0(R6), (F8, F9)
-	FLDPQ 0(R7), (F10, F11)
-	VFMLA V10.S4, V8.S4, V0.S4
-	VFMLA V11.S4, V9.S4, V1.S4
-	FLDPQ 32(R6), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	VFMLA V10.S4, V8.S4, V2.S4
-	VFMLA V11.S4, V9.S4, V3.S4
-	FLDPQ 64(R6), (F8, F9)
-	FLDPQ 64(R7), (F10, F11)
-	VFMLA V10.S4, V8.S4, V4.S4
-	VFMLA V11.S4, V9.S4, V5.S4
-	FLDPQ 96(R6), (F8, F9)
-	FLDPQ 96(R7), (F10, F11)
-	VFMLA V10.S4, V8.S4, V6.S4
-	VFMLA V11.S4, V9.S4, V7.S4
-	ADD R4<<2, R6, R6
-	ADD R4<<2, R7, R7
-	SUB $1, R8
-	CMP $1, R8
-	BGE loop14
-done14:
+	MOVD R2, R6
+	CMP $1, R6
+	BLT done12
+loop12:
+	FLDPQ 0(R5), (F8, F9)
+	VFMLA V8.S4, V8.S4, V0.S4
+	VFMLA V9.S4, V9.S4, V1.S4
+	FLDPQ 32(R5), (F8, F9)
+	VFMLA V8.S4, V8.S4, V2.S4
+	VFMLA V9.S4, V9.S4, V3.S4
+	FLDPQ 64(R5), (F8, F9)
+	VFMLA V8.S4, V8.S4, V4.S4
+	VFMLA V9.S4, V9.S4, V5.S4
+	FLDPQ 96(R5), (F8, F9)
+	VFMLA V8.S4, V8.S4, V6.S4
+	VFMLA V9.S4, V9.S4, V7.S4
+	ADD R3<<2, R5, R5
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop12
+done12:
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	FSTPQ (F4, F5), 64(R0)
 	FSTPQ (F6, F7), 96(R0)
 	ADD $128, R0
 	ADD $128, R1
-	ADD $128, R2
-	SUB $32, R5
-	CMP $32, R5
-	BGE loop6
-done6:
-	CMP $16, R5
-	BLT done38
-loop38:
-	MOVD R1, R6
-	MOVD R2, R7
+	SUB $32, R4
+	CMP $32, R4
+	BGE loop5
+done5:
+	CMP $16, R4
+	BLT done30
+loop30:
+	MOVD R1, R5
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD R3, R8
-	CMP $1, R8
-	BLT done44
-loop44:
-	FLDPQ 0(R6), (F4, F5)
-	FLDPQ 0(R7), (F6, F7)
-	VFMLA V6.S4, V4.S4, V0.S4
-	VFMLA V7.S4, V5.S4, V1.S4
-	FLDPQ 32(R6), (F4, F5)
-	FLDPQ 32(R7), (F6, F7)
-	VFMLA V6.S4, V4.S4, V2.S4
-	VFMLA V7.S4, V5.S4, V3.S4
-	ADD R4<<2, R6, R6
-	ADD R4<<2, R7, R7
-	SUB $1, R8
-	CMP $1, R8
-	BGE loop44
-done44:
+	MOVD R2, R6
+	CMP $1, R6
+	BLT done35
+loop35:
+	FLDPQ 0(R5), (F4, F5)
+	VFMLA V4.S4, V4.S4, V0.S4
+	VFMLA V5.S4, V5.S4, V1.S4
+	FLDPQ 32(R5), (F4, F5)
+	VFMLA V4.S4, V4.S4, V2.S4
+	VFMLA V5.S4, V5.S4, V3.S4
+	ADD R3<<2, R5, R5
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop35
+done35:
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	ADD $64, R0
 	ADD $64, R1
-	ADD $64, R2
-	SUB $16, R5
-	CMP $16, R5
-	BGE loop38
-done38:
+	SUB $16, R4
+	CMP $16, R4
+	BGE loop30
+done30:
 	RET
 
-// func realSetVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int)
-TEXT ·realSetVector(SB), NOSPLIT, $0-104
+// func conjugateProductVector(re []float32, im []float32, aRe []float32, aIm []float32, bRe []float32, bIm []float32)
+TEXT ·conjugateProductVector(SB), NOSPLIT, $0-144
+	MOVD re_base+0(FP), R0
+	MOVD im_base+24(FP), R1
+	MOVD aRe_base+48(FP), R2
+	MOVD aIm_base+72(FP), R3
+	MOVD bRe_base+96(FP), R4
+	MOVD bIm_base+120(FP), R5
+	MOVD re_len+8(FP), R6
+	CMP $16, R6
+	BLT done7
+loop7:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 0(R3), (F6, F7)
+	FLDPQ 0(R4), (F8, F9)
+	FLDPQ 0(R5), (F10, F11)
+	VFMLA V8.S4, V4.S4, V0.S4
+	VFMLA V9.S4, V5.S4, V1.S4
+	VFMLA V8.S4, V6.S4, V2.S4
+	VFMLA V9.S4, V7.S4, V3.S4
+	VFMLA V10.S4, V6.S4, V0.S4
+	VFMLA V11.S4, V7.S4, V1.S4
+	VFMLS V10.S4, V4.S4, V2.S4
+	VFMLS V11.S4, V5.S4, V3.S4
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 0(R1)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	FLDPQ 32(R2), (F4, F5)
+	FLDPQ 32(R3), (F6, F7)
+	FLDPQ 32(R4), (F8, F9)
+	FLDPQ 32(R5), (F10, F11)
+	VFMLA V8.S4, V4.S4, V0.S4
+	VFMLA V9.S4, V5.S4, V1.S4
+	VFMLA V8.S4, V6.S4, V2.S4
+	VFMLA V9.S4, V7.S4, V3.S4
+	VFMLA V10.S4, V6.S4, V0.S4
+	VFMLA V11.S4, V7.S4, V1.S4
+	VFMLS V10.S4, V4.S4, V2.S4
+	VFMLS V11.S4, V5.S4, V3.S4
+	FSTPQ (F0, F1), 32(R0)
+	FSTPQ (F2, F3), 32(R1)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop7
+done7:
+	RET
+
+// func traceVector(dst []float32, h []float32, order int)
+TEXT ·traceVector(SB), NOSPLIT, $0-56
 	MOVD dst_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD b_base+48(FP), R2
-	MOVD terms+72(FP), R3
-	MOVD dstSkip+80(FP), R4
-	MOVD aSkip+88(FP), R5
-	MOVD bSkip+96(FP), R6
-	CMP $1, R3
-	BLT done8
-loop8:
-	MOVD dst_len+8(FP), R7
-	CMP $16, R7
-	BLT done10
-loop10:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 0(R2), (F2, F3)
-	WORD $0x6e22dc02 // VFMUL V2.S4, V0.S4, V2.S4
-	WORD $0x6e23dc23 // VFMUL V3.S4, V1.S4, V3.S4
-	FSTPQ (F2, F3), 0(R0)
-	FLDPQ 32(R1), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	WORD $0x6e22dc02 // VFMUL V2.S4, V0.S4, V2.S4
-	WORD $0x6e23dc23 // VFMUL V3.S4, V1.S4, V3.S4
+	MOVD h_base+24(FP), R1
+	MOVD order+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $16, R3
+	BLT done4
+loop4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R4
+	MOVD R2, R5
+	CMP $1, R5
+	BLT done9
+loop9:
+	ADD R4<<2, R1, R1
+	FLDPQ 0(R1), (F4, F5)
+	FLDPQ 32(R1), (F6, F7)
+	WORD $0x4e24d400 // VFADD V4.S4, V0.S4, V0.S4
+	WORD $0x4e25d421 // VFADD V5.S4, V1.S4, V1.S4
+	WORD $0x4e26d442 // VFADD V6.S4, V2.S4, V2.S4
+	WORD $0x4e27d463 // VFADD V7.S4, V3.S4, V3.S4
+	ADD $64, R1
+	ADD $32, R4
+	SUB $1, R5
+	CMP $1, R5
+	BGE loop9
+done9:
+	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	SUB $16, R7
-	CMP $16, R7
-	BGE loop10
-done10:
-	ADD R4<<2, R0, R0
-	ADD R5<<2, R1, R1
-	ADD R6<<2, R2, R2
-	SUB $1, R3
-	CMP $1, R3
-	BGE loop8
-done8:
+	SUB $16, R3
+	CMP $16, R3
+	BGE loop4
+done4:
 	RET
 
-// func realAddVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int)
-TEXT ·realAddVector(SB), NOSPLIT, $0-104
+// func loadVector(x []float32, h []float32, order int)
+TEXT ·loadVector(SB), NOSPLIT, $0-56
+	MOVD x_base+0(FP), R0
+	MOVD h_base+24(FP), R1
+	MOVD order+48(FP), R2
+	MOVD x_len+8(FP), R3
+	CMP $16, R3
+	BLT done4
+loop4:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	MOVD $0, R4
+	MOVD R2, R5
+	CMP $1, R5
+	BLT done9
+loop9:
+	ADD R4<<2, R1, R1
+	FLDPQ 0(R1), (F4, F5)
+	WORD $0x4e24d404 // VFADD V4.S4, V0.S4, V4.S4
+	WORD $0x4e25d425 // VFADD V5.S4, V1.S4, V5.S4
+	FLDPQ 32(R1), (F6, F7)
+	WORD $0x4e26d446 // VFADD V6.S4, V2.S4, V6.S4
+	WORD $0x4e27d467 // VFADD V7.S4, V3.S4, V7.S4
+	FSTPQ (F4, F5), 0(R1)
+	FSTPQ (F6, F7), 32(R1)
+	ADD $64, R1
+	ADD $32, R4
+	SUB $1, R5
+	CMP $1, R5
+	BGE loop9
+done9:
+	ADD $64, R0
+	SUB $16, R3
+	CMP $16, R3
+	BGE loop4
+done4:
+	RET
+
+// func scaleVector(gain []float32, dst []float32, x []float32, lines int)
+TEXT ·scaleVector(SB), NOSPLIT, $0-80
+	MOVD gain_base+0(FP), R0
+	MOVD dst_base+24(FP), R1
+	MOVD x_base+48(FP), R2
+	MOVD lines+72(FP), R3
+	MOVD gain_len+8(FP), R4
+	CMP $16, R4
+	BLT done5
+loop5:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	MOVD R3, R5
+	CMP $1, R5
+	BLT done9
+loop9:
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	WORD $0x6e24dc04 // VFMUL V4.S4, V0.S4, V4.S4
+	WORD $0x6e25dc25 // VFMUL V5.S4, V1.S4, V5.S4
+	WORD $0x6e26dc46 // VFMUL V6.S4, V2.S4, V6.S4
+	WORD $0x6e27dc67 // VFMUL V7.S4, V3.S4, V7.S4
+	FSTPQ (F4, F5), 0(R1)
+	FSTPQ (F6, F7), 32(R1)
+	ADD $64, R1
+	ADD $64, R2
+	SUB $1, R5
+	CMP $1, R5
+	BGE loop9
+done9:
+	ADD $64, R0
+	SUB $16, R4
+	CMP $16, R4
+	BGE loop5
+done5:
+	RET
+
+// func blendVector(gainA []float32, gainB []float32, dst []float32, a []float32, b []float32, lines int)
+TEXT ·blendVector(SB), NOSPLIT, $0-128
+	MOVD gainA_base+0(FP), R0
+	MOVD gainB_base+24(FP), R1
+	MOVD dst_base+48(FP), R2
+	MOVD a_base+72(FP), R3
+	MOVD b_base+96(FP), R4
+	MOVD lines+120(FP), R5
+	MOVD gainA_len+8(FP), R6
+	CMP $16, R6
+	BLT done7
+loop7:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 0(R1), (F4, F5)
+	FLDPQ 32(R1), (F6, F7)
+	MOVD R5, R7
+	CMP $1, R7
+	BLT done13
+loop13:
+	FLDPQ 0(R3), (F8, F9)
+	WORD $0x6e28dc08 // VFMUL V8.S4, V0.S4, V8.S4
+	WORD $0x6e29dc29 // VFMUL V9.S4, V1.S4, V9.S4
+	FLDPQ 0(R4), (F10, F11)
+	VFMLA V10.S4, V4.S4, V8.S4
+	VFMLA V11.S4, V5.S4, V9.S4
+	FLDPQ 32(R3), (F10, F11)
+	WORD $0x6e2adc4a // VFMUL V10.S4, V2.S4, V10.S4
+	WORD $0x6e2bdc6b // VFMUL V11.S4, V3.S4, V11.S4
+	FLDPQ 32(R4), (F12, F13)
+	VFMLA V12.S4, V6.S4, V10.S4
+	VFMLA V13.S4, V7.S4, V11.S4
+	FSTPQ (F8, F9), 0(R2)
+	FSTPQ (F10, F11), 32(R2)
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUB $1, R7
+	CMP $1, R7
+	BGE loop13
+done13:
+	ADD $64, R0
+	ADD $64, R1
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop7
+done7:
+	RET
+
+// func updateVector(keep []float32, gain []float32, h []float32, x []float32, stride int, order int)
+TEXT ·updateVector(SB), NOSPLIT, $0-112
+	MOVD keep_base+0(FP), R0
+	MOVD gain_base+24(FP), R1
+	MOVD h_base+48(FP), R2
+	MOVD x_base+72(FP), R3
+	MOVD stride+96(FP), R4
+	MOVD order+104(FP), R5
+	MOVD keep_len+8(FP), R6
+	CMP $16, R6
+	BLT done7
+loop7:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	MOVD R3, R7
+	MOVD $0, R8
+	MOVD R5, R9
+	CMP $1, R9
+	BLT done13
+loop13:
+	FLDPQ 0(R7), (F4, F5)
+	FLDPQ 32(R7), (F6, F7)
+	ADD R4<<2, R7, R7
+	FLDPQ 0(R7), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
+	ADD R4<<2, R7, R7
+	FLDPQ 0(R1), (F12, F13)
+	FLDPQ 32(R1), (F14, F15)
+	WORD $0x6e2cdc84 // VFMUL V12.S4, V4.S4, V4.S4
+	WORD $0x6e2ddca5 // VFMUL V13.S4, V5.S4, V5.S4
+	WORD $0x6e2edcc6 // VFMUL V14.S4, V6.S4, V6.S4
+	WORD $0x6e2fdce7 // VFMUL V15.S4, V7.S4, V7.S4
+	WORD $0x6e2cdd0c // VFMUL V12.S4, V8.S4, V12.S4
+	WORD $0x6e2ddd2d // VFMUL V13.S4, V9.S4, V13.S4
+	WORD $0x6e2edd4e // VFMUL V14.S4, V10.S4, V14.S4
+	WORD $0x6e2fdd6f // VFMUL V15.S4, V11.S4, V15.S4
+	MOVD R3, R10
+	MOVD R8, R11
+	CMP $1, R11
+	BLT done28
+loop28:
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 32(R10), (F10, F11)
+	ADD R4<<2, R10, R10
+	FLDPQ 0(R10), (F16, F17)
+	FLDPQ 32(R10), (F18, F19)
+	ADD R4<<2, R10, R10
+	FLDPQ 0(R2), (F20, F21)
+	WORD $0x6e34dc14 // VFMUL V20.S4, V0.S4, V20.S4
+	WORD $0x6e35dc35 // VFMUL V21.S4, V1.S4, V21.S4
+	FLDPQ 64(R2), (F22, F23)
+	WORD $0x6e36dc16 // VFMUL V22.S4, V0.S4, V22.S4
+	WORD $0x6e37dc37 // VFMUL V23.S4, V1.S4, V23.S4
+	VFMLA V8.S4, V4.S4, V20.S4
+	VFMLA V9.S4, V5.S4, V21.S4
+	VFMLA V8.S4, V12.S4, V22.S4
+	VFMLA V9.S4, V13.S4, V23.S4
+	VFMLA V16.S4, V12.S4, V20.S4
+	VFMLA V17.S4, V13.S4, V21.S4
+	VFMLS V16.S4, V4.S4, V22.S4
+	VFMLS V17.S4, V5.S4, V23.S4
+	FSTPQ (F20, F21), 0(R2)
+	FSTPQ (F22, F23), 64(R2)
+	FLDPQ 32(R2), (F8, F9)
+	WORD $0x6e28dc48 // VFMUL V8.S4, V2.S4, V8.S4
+	WORD $0x6e29dc69 // VFMUL V9.S4, V3.S4, V9.S4
+	FLDPQ 96(R2), (F16, F17)
+	WORD $0x6e30dc50 // VFMUL V16.S4, V2.S4, V16.S4
+	WORD $0x6e31dc71 // VFMUL V17.S4, V3.S4, V17.S4
+	VFMLA V10.S4, V6.S4, V8.S4
+	VFMLA V11.S4, V7.S4, V9.S4
+	VFMLA V10.S4, V14.S4, V16.S4
+	VFMLA V11.S4, V15.S4, V17.S4
+	VFMLA V18.S4, V14.S4, V8.S4
+	VFMLA V19.S4, V15.S4, V9.S4
+	VFMLS V18.S4, V6.S4, V16.S4
+	VFMLS V19.S4, V7.S4, V17.S4
+	FSTPQ (F8, F9), 32(R2)
+	FSTPQ (F16, F17), 96(R2)
+	ADD $128, R2
+	SUB $1, R11
+	CMP $1, R11
+	BGE loop28
+done28:
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 32(R10), (F10, F11)
+	ADD R4<<2, R10, R10
+	FLDPQ 0(R10), (F16, F17)
+	FLDPQ 32(R10), (F18, F19)
+	ADD R4<<2, R10, R10
+	FLDPQ 0(R2), (F20, F21)
+	FLDPQ 32(R2), (F22, F23)
+	WORD $0x6e34dc14 // VFMUL V20.S4, V0.S4, V20.S4
+	WORD $0x6e35dc35 // VFMUL V21.S4, V1.S4, V21.S4
+	WORD $0x6e36dc56 // VFMUL V22.S4, V2.S4, V22.S4
+	WORD $0x6e37dc77 // VFMUL V23.S4, V3.S4, V23.S4
+	VFMLA V8.S4, V4.S4, V20.S4
+	VFMLA V9.S4, V5.S4, V21.S4
+	VFMLA V16.S4, V12.S4, V20.S4
+	VFMLA V17.S4, V13.S4, V21.S4
+	VFMLA V10.S4, V6.S4, V22.S4
+	VFMLA V11.S4, V7.S4, V23.S4
+	VFMLA V18.S4, V14.S4, V22.S4
+	VFMLA V19.S4, V15.S4, V23.S4
+	FSTPQ (F20, F21), 0(R2)
+	FSTPQ (F22, F23), 32(R2)
+	ADD $64, R2
+	ADD $1, R8
+	SUB $1, R9
+	CMP $1, R9
+	BGE loop13
+done13:
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R3
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop7
+done7:
+	RET
+
+// func rowTimesVector(dst []float32, h []float32, x []float32, stride int, before int, after int, left int, tile int)
+TEXT ·rowTimesVector(SB), NOSPLIT, $0-112
 	MOVD dst_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD b_base+48(FP), R2
-	MOVD terms+72(FP), R3
-	MOVD dstSkip+80(FP), R4
-	MOVD aSkip+88(FP), R5
-	MOVD bSkip+96(FP), R6
-	CMP $1, R3
-	BLT done8
-loop8:
-	MOVD dst_len+8(FP), R7
-	CMP $16, R7
+	MOVD h_base+24(FP), R1
+	MOVD x_base+48(FP), R2
+	MOVD stride+72(FP), R3
+	MOVD before+80(FP), R4
+	MOVD after+88(FP), R5
+	MOVD left+96(FP), R6
+	MOVD tile+104(FP), R7
+	MOVD dst_len+8(FP), R8
+	CMP $16, R8
+	BLT done9
+loop9:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD R1, R9
+	MOVD R2, R10
+	MOVD R4, R11
+	CMP $1, R11
+	BLT done17
+loop17:
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 32(R10), (F10, F11)
+	ADD R3<<2, R10, R10
+	FLDPQ 0(R10), (F12, F13)
+	FLDPQ 32(R10), (F14, F15)
+	ADD R3<<2, R10, R10
+	FLDPQ 0(R9), (F16, F17)
+	FLDPQ 64(R9), (F18, F19)
+	VFMLA V16.S4, V8.S4, V0.S4
+	VFMLA V17.S4, V9.S4, V1.S4
+	VFMLA V16.S4, V12.S4, V4.S4
+	VFMLA V17.S4, V13.S4, V5.S4
+	VFMLS V18.S4, V12.S4, V0.S4
+	VFMLS V19.S4, V13.S4, V1.S4
+	VFMLA V18.S4, V8.S4, V4.S4
+	VFMLA V19.S4, V9.S4, V5.S4
+	FLDPQ 32(R9), (F8, F9)
+	FLDPQ 96(R9), (F12, F13)
+	VFMLA V8.S4, V10.S4, V2.S4
+	VFMLA V9.S4, V11.S4, V3.S4
+	VFMLA V8.S4, V14.S4, V6.S4
+	VFMLA V9.S4, V15.S4, V7.S4
+	VFMLS V12.S4, V14.S4, V2.S4
+	VFMLS V13.S4, V15.S4, V3.S4
+	VFMLA V12.S4, V10.S4, V6.S4
+	VFMLA V13.S4, V11.S4, V7.S4
+	ADD $128, R9
+	SUB $1, R11
+	CMP $1, R11
+	BGE loop17
+done17:
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 32(R10), (F10, F11)
+	ADD R3<<2, R10, R10
+	FLDPQ 0(R10), (F12, F13)
+	FLDPQ 32(R10), (F14, F15)
+	ADD R3<<2, R10, R10
+	FLDPQ 0(R9), (F16, F17)
+	FLDPQ 32(R9), (F18, F19)
+	VFMLA V8.S4, V16.S4, V0.S4
+	VFMLA V9.S4, V17.S4, V1.S4
+	VFMLA V12.S4, V16.S4, V4.S4
+	VFMLA V13.S4, V17.S4, V5.S4
+	VFMLA V10.S4, V18.S4, V2.S4
+	VFMLA V11.S4, V19.S4, V3.S4
+	VFMLA V14.S4, V18.S4, V6.S4
+	VFMLA V15.S4, V19.S4, V7.S4
+	MOVD R6, R11
+	MOVD R5, R12
+	CMP $1, R12
+	BLT done52
+loop52:
+	ADD R11<<2, R9, R9
+	ADD $64, R9
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 32(R10), (F10, F11)
+	ADD R3<<2, R10, R10
+	FLDPQ 0(R10), (F12, F13)
+	FLDPQ 32(R10), (F14, F15)
+	ADD R3<<2, R10, R10
+	FLDPQ 0(R9), (F16, F17)
+	FLDPQ 64(R9), (F18, F19)
+	VFMLA V16.S4, V8.S4, V0.S4
+	VFMLA V17.S4, V9.S4, V1.S4
+	VFMLA V16.S4, V12.S4, V4.S4
+	VFMLA V17.S4, V13.S4, V5.S4
+	VFMLA V18.S4, V12.S4, V0.S4
+	VFMLA V19.S4, V13.S4, V1.S4
+	VFMLS V18.S4, V8.S4, V4.S4
+	VFMLS V19.S4, V9.S4, V5.S4
+	FLDPQ 32(R9), (F8, F9)
+	FLDPQ 96(R9), (F12, F13)
+	VFMLA V8.S4, V10.S4, V2.S4
+	VFMLA V9.S4, V11.S4, V3.S4
+	VFMLA V8.S4, V14.S4, V6.S4
+	VFMLA V9.S4, V15.S4, V7.S4
+	VFMLA V12.S4, V14.S4, V2.S4
+	VFMLA V13.S4, V15.S4, V3.S4
+	VFMLS V12.S4, V10.S4, V6.S4
+	VFMLS V13.S4, V11.S4, V7.S4
+	ADD $32, R11
+	SUB $1, R12
+	CMP $1, R12
+	BGE loop52
+done52:
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	ADD R3<<2, R0, R9
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 32(R9)
+	ADD $64, R0
+	ADD $64, R2
+	ADD R7<<2, R1, R1
+	SUB $16, R8
+	CMP $16, R8
+	BGE loop9
+done9:
+	RET
+
+// func factorVector(l []float32, h []float32, tiles int, order int, least float32)
+TEXT ·factorVector(SB), NOSPLIT, $0-68
+	MOVD l_base+0(FP), R0
+	MOVD h_base+24(FP), R1
+	MOVD tiles+48(FP), R2
+	MOVD order+56(FP), R3
+	MOVWU least+64(FP), R16
+	VDUP R16, V0.S4
+	VDUP R16, V1.S4
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	VDUP R16, V3.S4
+	CMP $1, R2
+	BLT done6
+loop6:
+	MOVD R0, R4
+	MOVD $0, R5
+	MOVD R3, R6
+	CMP $1, R6
 	BLT done10
 loop10:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 0(R2), (F2, F3)
-	FLDPQ 0(R0), (F4, F5)
-	VFMLA V2.S4, V0.S4, V4.S4
-	VFMLA V3.S4, V1.S4, V5.S4
+	MOVD R0, R7
+	MOVD R4, R8
+	MOVD $0, R9
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD R5, R10
+	CMP $1, R10
+	BLT done17
+loop17:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	FLDPQ 64(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	MOVD R7, R11
+	MOVD R9, R12
+	CMP $1, R12
+	BLT done24
+loop24:
+	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 64(R11), (F18, F19)
+	FLDPQ 0(R8), (F20, F21)
+	FLDPQ 64(R8), (F22, F23)
+	VFMLS V20.S4, V16.S4, V8.S4
+	VFMLS V21.S4, V17.S4, V9.S4
+	VFMLS V20.S4, V18.S4, V12.S4
+	VFMLS V21.S4, V19.S4, V13.S4
+	VFMLS V22.S4, V18.S4, V8.S4
+	VFMLS V23.S4, V19.S4, V9.S4
+	VFMLA V22.S4, V16.S4, V12.S4
+	VFMLA V23.S4, V17.S4, V13.S4
+	FLDPQ 32(R11), (F16, F17)
+	FLDPQ 96(R11), (F18, F19)
+	FLDPQ 32(R8), (F20, F21)
+	FLDPQ 96(R8), (F22, F23)
+	VFMLS V20.S4, V16.S4, V10.S4
+	VFMLS V21.S4, V17.S4, V11.S4
+	VFMLS V20.S4, V18.S4, V14.S4
+	VFMLS V21.S4, V19.S4, V15.S4
+	VFMLS V22.S4, V18.S4, V10.S4
+	VFMLS V23.S4, V19.S4, V11.S4
+	VFMLA V22.S4, V16.S4, V14.S4
+	VFMLA V23.S4, V17.S4, V15.S4
+	ADD $128, R11
+	ADD $128, R8
+	SUB $1, R12
+	CMP $1, R12
+	BGE loop24
+done24:
+	FLDPQ 0(R8), (F16, F17)
+	FLDPQ 32(R8), (F18, F19)
+	WORD $0x6e30dd08 // VFMUL V16.S4, V8.S4, V8.S4
+	WORD $0x6e31dd29 // VFMUL V17.S4, V9.S4, V9.S4
+	WORD $0x6e32dd4a // VFMUL V18.S4, V10.S4, V10.S4
+	WORD $0x6e33dd6b // VFMUL V19.S4, V11.S4, V11.S4
+	WORD $0x6e30dd90 // VFMUL V16.S4, V12.S4, V16.S4
+	WORD $0x6e31ddb1 // VFMUL V17.S4, V13.S4, V17.S4
+	WORD $0x6e32ddd2 // VFMUL V18.S4, V14.S4, V18.S4
+	WORD $0x6e33ddf3 // VFMUL V19.S4, V15.S4, V19.S4
+	FSTPQ (F8, F9), 0(R0)
+	FSTPQ (F10, F11), 32(R0)
+	FSTPQ (F16, F17), 64(R0)
+	FSTPQ (F18, F19), 96(R0)
+	VFMLA V8.S4, V8.S4, V4.S4
+	VFMLA V9.S4, V9.S4, V5.S4
+	VFMLA V16.S4, V16.S4, V4.S4
+	VFMLA V17.S4, V17.S4, V5.S4
+	VFMLA V10.S4, V10.S4, V6.S4
+	VFMLA V11.S4, V11.S4, V7.S4
+	VFMLA V18.S4, V18.S4, V6.S4
+	VFMLA V19.S4, V19.S4, V7.S4
+	ADD $64, R8
+	ADD $128, R0
+	ADD $128, R1
+	ADD $1, R9
+	SUB $1, R10
+	CMP $1, R10
+	BGE loop17
+done17:
+	FLDPQ 0(R1), (F8, F9)
+	WORD $0x4ea4d504 // VFSUB V4.S4, V8.S4, V4.S4
+	WORD $0x4ea5d525 // VFSUB V5.S4, V9.S4, V5.S4
+	WORD $0x4e20f484 // VFMAX V0.S4, V4.S4, V4.S4
+	WORD $0x4e21f4a5 // VFMAX V1.S4, V5.S4, V5.S4
+	WORD $0x6ea1f884 // VFSQRT V4.S4, V4.S4
+	WORD $0x6ea1f8a5 // VFSQRT V5.S4, V5.S4
+	WORD $0x6e24fc44 // VFDIV V4.S4, V2.S4, V4.S4
+	WORD $0x6e25fc65 // VFDIV V5.S4, V3.S4, V5.S4
+	FLDPQ 32(R1), (F8, F9)
+	WORD $0x4ea6d506 // VFSUB V6.S4, V8.S4, V6.S4
+	WORD $0x4ea7d527 // VFSUB V7.S4, V9.S4, V7.S4
+	WORD $0x4e20f4c6 // VFMAX V0.S4, V6.S4, V6.S4
+	WORD $0x4e21f4e7 // VFMAX V1.S4, V7.S4, V7.S4
+	WORD $0x6ea1f8c6 // VFSQRT V6.S4, V6.S4
+	WORD $0x6ea1f8e7 // VFSQRT V7.S4, V7.S4
+	WORD $0x6e26fc46 // VFDIV V6.S4, V2.S4, V6.S4
+	WORD $0x6e27fc67 // VFDIV V7.S4, V3.S4, V7.S4
 	FSTPQ (F4, F5), 0(R0)
-	FLDPQ 32(R1), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FLDPQ 32(R0), (F4, F5)
-	VFMLA V2.S4, V0.S4, V4.S4
-	VFMLA V3.S4, V1.S4, V5.S4
-	FSTPQ (F4, F5), 32(R0)
+	FSTPQ (F6, F7), 32(R0)
 	ADD $64, R0
 	ADD $64, R1
-	ADD $64, R2
-	SUB $16, R7
-	CMP $16, R7
+	ADD $1, R5
+	SUB $1, R6
+	CMP $1, R6
 	BGE loop10
 done10:
-	ADD R4<<2, R0, R0
-	ADD R5<<2, R1, R1
-	ADD R6<<2, R2, R2
-	SUB $1, R3
-	CMP $1, R3
-	BGE loop8
-done8:
+	SUB $1, R2
+	CMP $1, R2
+	BGE loop6
+done6:
 	RET
 
-// func complexAddVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int)
-TEXT ·complexAddVector(SB), NOSPLIT, $0-112
+// func quadraticVector(dst []float32, l []float32, y []float32, x []float32, stride int, order int)
+TEXT ·quadraticVector(SB), NOSPLIT, $0-112
 	MOVD dst_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD b_base+48(FP), R2
-	MOVD terms+72(FP), R3
-	MOVD dstSkip+80(FP), R4
-	MOVD aSkip+88(FP), R5
-	MOVD bSkip+96(FP), R6
-	MOVD stride+104(FP), R7
-	ADD R7<<2, R0, R8
-	ADD R7<<2, R1, R9
-	ADD R7<<2, R2, R7
-	CMP $1, R3
-	BLT done12
-loop12:
-	MOVD dst_len+8(FP), R10
-	CMP $16, R10
+	MOVD l_base+24(FP), R1
+	MOVD y_base+48(FP), R2
+	MOVD x_base+72(FP), R3
+	MOVD stride+96(FP), R4
+	MOVD order+104(FP), R5
+	MOVD dst_len+8(FP), R6
+	CMP $16, R6
+	BLT done7
+loop7:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R3, R7
+	MOVD R2, R8
+	MOVD $0, R9
+	MOVD R5, R10
+	CMP $1, R10
 	BLT done14
 loop14:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 0(R2), (F2, F3)
-	FLDPQ 0(R9), (F4, F5)
-	FLDPQ 0(R7), (F6, F7)
-	FLDPQ 0(R0), (F8, F9)
-	FLDPQ 0(R8), (F10, F11)
-	VFMLA V2.S4, V0.S4, V8.S4
-	VFMLA V3.S4, V1.S4, V9.S4
-	VFMLA V2.S4, V4.S4, V10.S4
-	VFMLA V3.S4, V5.S4, V11.S4
-	VFMLS V6.S4, V4.S4, V8.S4
-	VFMLS V7.S4, V5.S4, V9.S4
-	VFMLA V6.S4, V0.S4, V10.S4
-	VFMLA V7.S4, V1.S4, V11.S4
-	FSTPQ (F8, F9), 0(R0)
-	FSTPQ (F10, F11), 0(R8)
-	FLDPQ 32(R1), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FLDPQ 32(R9), (F4, F5)
+	FLDPQ 0(R7), (F4, F5)
 	FLDPQ 32(R7), (F6, F7)
-	FLDPQ 32(R0), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	VFMLA V2.S4, V0.S4, V8.S4
-	VFMLA V3.S4, V1.S4, V9.S4
-	VFMLA V2.S4, V4.S4, V10.S4
-	VFMLA V3.S4, V5.S4, V11.S4
-	VFMLS V6.S4, V4.S4, V8.S4
-	VFMLS V7.S4, V5.S4, V9.S4
-	VFMLA V6.S4, V0.S4, V10.S4
-	VFMLA V7.S4, V1.S4, V11.S4
-	FSTPQ (F8, F9), 32(R0)
-	FSTPQ (F10, F11), 32(R8)
-	ADD $64, R0
+	ADD R4<<2, R7, R7
+	FLDPQ 0(R7), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
+	ADD R4<<2, R7, R7
+	MOVD R2, R11
+	MOVD R9, R12
+	CMP $1, R12
+	BLT done23
+loop23:
+	FLDPQ 0(R1), (F12, F13)
+	FLDPQ 64(R1), (F14, F15)
+	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 64(R11), (F18, F19)
+	VFMLS V16.S4, V12.S4, V4.S4
+	VFMLS V17.S4, V13.S4, V5.S4
+	VFMLS V16.S4, V14.S4, V8.S4
+	VFMLS V17.S4, V15.S4, V9.S4
+	VFMLA V18.S4, V14.S4, V4.S4
+	VFMLA V19.S4, V15.S4, V5.S4
+	VFMLS V18.S4, V12.S4, V8.S4
+	VFMLS V19.S4, V13.S4, V9.S4
+	FLDPQ 32(R1), (F12, F13)
+	FLDPQ 96(R1), (F14, F15)
+	FLDPQ 32(R11), (F16, F17)
+	FLDPQ 96(R11), (F18, F19)
+	VFMLS V16.S4, V12.S4, V6.S4
+	VFMLS V17.S4, V13.S4, V7.S4
+	VFMLS V16.S4, V14.S4, V10.S4
+	VFMLS V17.S4, V15.S4, V11.S4
+	VFMLA V18.S4, V14.S4, V6.S4
+	VFMLA V19.S4, V15.S4, V7.S4
+	VFMLS V18.S4, V12.S4, V10.S4
+	VFMLS V19.S4, V13.S4, V11.S4
+	ADD $128, R1
+	ADD $128, R11
+	SUB $1, R12
+	CMP $1, R12
+	BGE loop23
+done23:
+	FLDPQ 0(R1), (F12, F13)
+	FLDPQ 32(R1), (F14, F15)
+	WORD $0x6e2cdc84 // VFMUL V12.S4, V4.S4, V4.S4
+	WORD $0x6e2ddca5 // VFMUL V13.S4, V5.S4, V5.S4
+	WORD $0x6e2edcc6 // VFMUL V14.S4, V6.S4, V6.S4
+	WORD $0x6e2fdce7 // VFMUL V15.S4, V7.S4, V7.S4
+	WORD $0x6e2cdd0c // VFMUL V12.S4, V8.S4, V12.S4
+	WORD $0x6e2ddd2d // VFMUL V13.S4, V9.S4, V13.S4
+	WORD $0x6e2edd4e // VFMUL V14.S4, V10.S4, V14.S4
+	WORD $0x6e2fdd6f // VFMUL V15.S4, V11.S4, V15.S4
+	FSTPQ (F4, F5), 0(R8)
+	FSTPQ (F6, F7), 32(R8)
+	FSTPQ (F12, F13), 64(R8)
+	FSTPQ (F14, F15), 96(R8)
+	VFMLA V4.S4, V4.S4, V0.S4
+	VFMLA V5.S4, V5.S4, V1.S4
+	VFMLA V12.S4, V12.S4, V0.S4
+	VFMLA V13.S4, V13.S4, V1.S4
+	VFMLA V6.S4, V6.S4, V2.S4
+	VFMLA V7.S4, V7.S4, V3.S4
+	VFMLA V14.S4, V14.S4, V2.S4
+	VFMLA V15.S4, V15.S4, V3.S4
 	ADD $64, R1
-	ADD $64, R2
-	ADD $64, R8
-	ADD $64, R9
-	ADD $64, R7
-	SUB $16, R10
-	CMP $16, R10
+	ADD $128, R8
+	ADD $1, R9
+	SUB $1, R10
+	CMP $1, R10
 	BGE loop14
 done14:
-	ADD R4<<2, R0, R0
-	ADD R5<<2, R1, R1
-	ADD R6<<2, R2, R2
-	ADD R4<<2, R8, R8
-	ADD R5<<2, R9, R9
-	ADD R6<<2, R7, R7
-	SUB $1, R3
-	CMP $1, R3
-	BGE loop12
-done12:
-	RET
-
-// func complexSubVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int)
-TEXT ·complexSubVector(SB), NOSPLIT, $0-112
-	MOVD dst_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD b_base+48(FP), R2
-	MOVD terms+72(FP), R3
-	MOVD dstSkip+80(FP), R4
-	MOVD aSkip+88(FP), R5
-	MOVD bSkip+96(FP), R6
-	MOVD stride+104(FP), R7
-	ADD R7<<2, R0, R8
-	ADD R7<<2, R1, R9
-	ADD R7<<2, R2, R7
-	CMP $1, R3
-	BLT done12
-loop12:
-	MOVD dst_len+8(FP), R10
-	CMP $16, R10
-	BLT done14
-loop14:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 0(R2), (F2, F3)
-	FLDPQ 0(R9), (F4, F5)
-	FLDPQ 0(R7), (F6, F7)
-	FLDPQ 0(R0), (F8, F9)
-	FLDPQ 0(R8), (F10, F11)
-	VFMLS V2.S4, V0.S4, V8.S4
-	VFMLS V3.S4, V1.S4, V9.S4
-	VFMLS V2.S4, V4.S4, V10.S4
-	VFMLS V3.S4, V5.S4, V11.S4
-	VFMLA V6.S4, V4.S4, V8.S4
-	VFMLA V7.S4, V5.S4, V9.S4
-	VFMLS V6.S4, V0.S4, V10.S4
-	VFMLS V7.S4, V1.S4, V11.S4
-	FSTPQ (F8, F9), 0(R0)
-	FSTPQ (F10, F11), 0(R8)
-	FLDPQ 32(R1), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FLDPQ 32(R9), (F4, F5)
-	FLDPQ 32(R7), (F6, F7)
-	FLDPQ 32(R0), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	VFMLS V2.S4, V0.S4, V8.S4
-	VFMLS V3.S4, V1.S4, V9.S4
-	VFMLS V2.S4, V4.S4, V10.S4
-	VFMLS V3.S4, V5.S4, V11.S4
-	VFMLA V6.S4, V4.S4, V8.S4
-	VFMLA V7.S4, V5.S4, V9.S4
-	VFMLS V6.S4, V0.S4, V10.S4
-	VFMLS V7.S4, V1.S4, V11.S4
-	FSTPQ (F8, F9), 32(R0)
-	FSTPQ (F10, F11), 32(R8)
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
 	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	ADD $64, R8
-	ADD $64, R9
-	ADD $64, R7
-	SUB $16, R10
-	CMP $16, R10
-	BGE loop14
-done14:
-	ADD R4<<2, R0, R0
-	ADD R5<<2, R1, R1
-	ADD R6<<2, R2, R2
-	ADD R4<<2, R8, R8
-	ADD R5<<2, R9, R9
-	ADD R6<<2, R7, R7
-	SUB $1, R3
-	CMP $1, R3
-	BGE loop12
-done12:
+	ADD $64, R3
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop7
+done7:
 	RET
 
-// func conjugateSetVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int)
-TEXT ·conjugateSetVector(SB), NOSPLIT, $0-112
+// func solveVector(dst []float32, l []float32, y []float32, x []float32, stride int, order int)
+TEXT ·solveVector(SB), NOSPLIT, $0-112
 	MOVD dst_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD b_base+48(FP), R2
-	MOVD terms+72(FP), R3
-	MOVD dstSkip+80(FP), R4
-	MOVD aSkip+88(FP), R5
-	MOVD bSkip+96(FP), R6
-	MOVD stride+104(FP), R7
-	ADD R7<<2, R0, R8
-	ADD R7<<2, R1, R9
-	ADD R7<<2, R2, R7
-	CMP $1, R3
+	MOVD l_base+24(FP), R1
+	MOVD y_base+48(FP), R2
+	MOVD x_base+72(FP), R3
+	MOVD stride+96(FP), R4
+	MOVD order+104(FP), R5
+	MOVD dst_len+8(FP), R6
+	CMP $16, R6
+	BLT done7
+loop7:
+	MOVD R3, R7
+	MOVD R2, R8
+	MOVD $0, R9
+	MOVD R5, R10
+	CMP $1, R10
 	BLT done12
 loop12:
-	MOVD dst_len+8(FP), R10
-	CMP $16, R10
-	BLT done14
-loop14:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 0(R2), (F2, F3)
-	FLDPQ 0(R9), (F4, F5)
-	FLDPQ 0(R7), (F6, F7)
-	WORD $0x6e22dc08 // VFMUL V2.S4, V0.S4, V8.S4
-	WORD $0x6e23dc29 // VFMUL V3.S4, V1.S4, V9.S4
-	WORD $0x6e22dc82 // VFMUL V2.S4, V4.S4, V2.S4
-	WORD $0x6e23dca3 // VFMUL V3.S4, V5.S4, V3.S4
-	VFMLA V6.S4, V4.S4, V8.S4
-	VFMLA V7.S4, V5.S4, V9.S4
-	VFMLS V6.S4, V0.S4, V2.S4
-	VFMLS V7.S4, V1.S4, V3.S4
-	FSTPQ (F8, F9), 0(R0)
-	FSTPQ (F2, F3), 0(R8)
-	FLDPQ 32(R1), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FLDPQ 32(R9), (F4, F5)
+	FLDPQ 0(R7), (F0, F1)
+	FLDPQ 32(R7), (F2, F3)
+	ADD R4<<2, R7, R7
+	FLDPQ 0(R7), (F4, F5)
 	FLDPQ 32(R7), (F6, F7)
-	WORD $0x6e22dc08 // VFMUL V2.S4, V0.S4, V8.S4
-	WORD $0x6e23dc29 // VFMUL V3.S4, V1.S4, V9.S4
-	WORD $0x6e22dc82 // VFMUL V2.S4, V4.S4, V2.S4
-	WORD $0x6e23dca3 // VFMUL V3.S4, V5.S4, V3.S4
-	VFMLA V6.S4, V4.S4, V8.S4
-	VFMLA V7.S4, V5.S4, V9.S4
-	VFMLS V6.S4, V0.S4, V2.S4
-	VFMLS V7.S4, V1.S4, V3.S4
-	FSTPQ (F8, F9), 32(R0)
+	ADD R4<<2, R7, R7
+	MOVD R2, R11
+	MOVD R9, R12
+	CMP $1, R12
+	BLT done21
+loop21:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 64(R1), (F10, F11)
+	FLDPQ 0(R11), (F12, F13)
+	FLDPQ 64(R11), (F14, F15)
+	VFMLS V12.S4, V8.S4, V0.S4
+	VFMLS V13.S4, V9.S4, V1.S4
+	VFMLS V12.S4, V10.S4, V4.S4
+	VFMLS V13.S4, V11.S4, V5.S4
+	VFMLA V14.S4, V10.S4, V0.S4
+	VFMLA V15.S4, V11.S4, V1.S4
+	VFMLS V14.S4, V8.S4, V4.S4
+	VFMLS V15.S4, V9.S4, V5.S4
+	FLDPQ 32(R1), (F8, F9)
+	FLDPQ 96(R1), (F10, F11)
+	FLDPQ 32(R11), (F12, F13)
+	FLDPQ 96(R11), (F14, F15)
+	VFMLS V12.S4, V8.S4, V2.S4
+	VFMLS V13.S4, V9.S4, V3.S4
+	VFMLS V12.S4, V10.S4, V6.S4
+	VFMLS V13.S4, V11.S4, V7.S4
+	VFMLA V14.S4, V10.S4, V2.S4
+	VFMLA V15.S4, V11.S4, V3.S4
+	VFMLS V14.S4, V8.S4, V6.S4
+	VFMLS V15.S4, V9.S4, V7.S4
+	ADD $128, R1
+	ADD $128, R11
+	SUB $1, R12
+	CMP $1, R12
+	BGE loop21
+done21:
+	FLDPQ 0(R1), (F8, F9)
+	FLDPQ 32(R1), (F10, F11)
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	WORD $0x6e29dc21 // VFMUL V9.S4, V1.S4, V1.S4
+	WORD $0x6e2adc42 // VFMUL V10.S4, V2.S4, V2.S4
+	WORD $0x6e2bdc63 // VFMUL V11.S4, V3.S4, V3.S4
+	WORD $0x6e28dc88 // VFMUL V8.S4, V4.S4, V8.S4
+	WORD $0x6e29dca9 // VFMUL V9.S4, V5.S4, V9.S4
+	WORD $0x6e2adcca // VFMUL V10.S4, V6.S4, V10.S4
+	WORD $0x6e2bdceb // VFMUL V11.S4, V7.S4, V11.S4
+	FSTPQ (F0, F1), 0(R8)
 	FSTPQ (F2, F3), 32(R8)
-	ADD $64, R0
+	FSTPQ (F8, F9), 64(R8)
+	FSTPQ (F10, F11), 96(R8)
 	ADD $64, R1
-	ADD $64, R2
-	ADD $64, R8
-	ADD $64, R9
-	ADD $64, R7
-	SUB $16, R10
-	CMP $16, R10
-	BGE loop14
-done14:
-	ADD R4<<2, R0, R0
-	ADD R5<<2, R1, R1
-	ADD R6<<2, R2, R2
-	ADD R4<<2, R8, R8
-	ADD R5<<2, R9, R9
-	ADD R6<<2, R7, R7
-	SUB $1, R3
-	CMP $1, R3
+	ADD $128, R8
+	ADD $1, R9
+	SUB $1, R10
+	CMP $1, R10
 	BGE loop12
 done12:
-	RET
-
-// func conjugateAddVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int)
-TEXT ·conjugateAddVector(SB), NOSPLIT, $0-112
-	MOVD dst_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD b_base+48(FP), R2
-	MOVD terms+72(FP), R3
-	MOVD dstSkip+80(FP), R4
-	MOVD aSkip+88(FP), R5
-	MOVD bSkip+96(FP), R6
-	MOVD stride+104(FP), R7
-	ADD R7<<2, R0, R8
-	ADD R7<<2, R1, R9
-	ADD R7<<2, R2, R7
-	CMP $1, R3
-	BLT done12
-loop12:
-	MOVD dst_len+8(FP), R10
-	CMP $16, R10
-	BLT done14
-loop14:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 0(R2), (F2, F3)
-	FLDPQ 0(R9), (F4, F5)
-	FLDPQ 0(R7), (F6, F7)
-	FLDPQ 0(R0), (F8, F9)
-	FLDPQ 0(R8), (F10, F11)
-	VFMLA V2.S4, V0.S4, V8.S4
-	VFMLA V3.S4, V1.S4, V9.S4
-	VFMLA V2.S4, V4.S4, V10.S4
-	VFMLA V3.S4, V5.S4, V11.S4
-	VFMLA V6.S4, V4.S4, V8.S4
-	VFMLA V7.S4, V5.S4, V9.S4
-	VFMLS V6.S4, V0.S4, V10.S4
-	VFMLS V7.S4, V1.S4, V11.S4
-	FSTPQ (F8, F9), 0(R0)
-	FSTPQ (F10, F11), 0(R8)
-	FLDPQ 32(R1), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FLDPQ 32(R9), (F4, F5)
-	FLDPQ 32(R7), (F6, F7)
-	FLDPQ 32(R0), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	VFMLA V2.S4, V0.S4, V8.S4
-	VFMLA V3.S4, V1.S4, V9.S4
-	VFMLA V2.S4, V4.S4, V10.S4
-	VFMLA V3.S4, V5.S4, V11.S4
-	VFMLA V6.S4, V4.S4, V8.S4
-	VFMLA V7.S4, V5.S4, V9.S4
-	VFMLS V6.S4, V0.S4, V10.S4
-	VFMLS V7.S4, V1.S4, V11.S4
-	FSTPQ (F8, F9), 32(R0)
-	FSTPQ (F10, F11), 32(R8)
+	MOVD R1, R7
+	MOVD R5, R9
+	CMP $1, R9
+	BLT done57
+loop57:
+	ADD $-64, R7
+	ADD $-128, R8
+	FLDPQ 0(R8), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	FLDPQ 64(R8), (F4, F5)
+	FLDPQ 96(R8), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	WORD $0x6e29dc21 // VFMUL V9.S4, V1.S4, V1.S4
+	WORD $0x6e2adc42 // VFMUL V10.S4, V2.S4, V2.S4
+	WORD $0x6e2bdc63 // VFMUL V11.S4, V3.S4, V3.S4
+	WORD $0x6e28dc88 // VFMUL V8.S4, V4.S4, V8.S4
+	WORD $0x6e29dca9 // VFMUL V9.S4, V5.S4, V9.S4
+	WORD $0x6e2adcca // VFMUL V10.S4, V6.S4, V10.S4
+	WORD $0x6e2bdceb // VFMUL V11.S4, V7.S4, V11.S4
+	FSTPQ (F0, F1), 0(R8)
+	FSTPQ (F2, F3), 32(R8)
+	FSTPQ (F8, F9), 64(R8)
+	FSTPQ (F10, F11), 96(R8)
+	MOVD R8, R10
+	MOVD R9, R11
+	ADD $-1, R11
+	CMP $1, R11
+	BLT done77
+loop77:
+	ADD $-128, R7
+	ADD $-128, R10
+	FLDPQ 0(R10), (F4, F5)
+	FLDPQ 32(R10), (F6, F7)
+	FLDPQ 64(R10), (F12, F13)
+	FLDPQ 96(R10), (F14, F15)
+	FLDPQ 0(R7), (F16, F17)
+	FLDPQ 64(R7), (F18, F19)
+	VFMLS V16.S4, V0.S4, V4.S4
+	VFMLS V17.S4, V1.S4, V5.S4
+	VFMLS V16.S4, V8.S4, V12.S4
+	VFMLS V17.S4, V9.S4, V13.S4
+	VFMLS V18.S4, V8.S4, V4.S4
+	VFMLS V19.S4, V9.S4, V5.S4
+	VFMLA V18.S4, V0.S4, V12.S4
+	VFMLA V19.S4, V1.S4, V13.S4
+	FLDPQ 32(R7), (F16, F17)
+	FLDPQ 96(R7), (F18, F19)
+	VFMLS V16.S4, V2.S4, V6.S4
+	VFMLS V17.S4, V3.S4, V7.S4
+	VFMLS V16.S4, V10.S4, V14.S4
+	VFMLS V17.S4, V11.S4, V15.S4
+	VFMLS V18.S4, V10.S4, V6.S4
+	VFMLS V19.S4, V11.S4, V7.S4
+	VFMLA V18.S4, V2.S4, V14.S4
+	VFMLA V19.S4, V3.S4, V15.S4
+	FSTPQ (F4, F5), 0(R10)
+	FSTPQ (F6, F7), 32(R10)
+	FSTPQ (F12, F13), 64(R10)
+	FSTPQ (F14, F15), 96(R10)
+	SUB $1, R11
+	CMP $1, R11
+	BGE loop77
+done77:
+	SUB $1, R9
+	CMP $1, R9
+	BGE loop57
+done57:
+	MOVD R0, R7
+	MOVD R5, R9
+	CMP $1, R9
+	BLT done104
+loop104:
+	FLDPQ 0(R8), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	ADD R4<<2, R7, R7
+	FLDPQ 64(R8), (F0, F1)
+	FLDPQ 96(R8), (F2, F3)
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	ADD R4<<2, R7, R7
+	ADD $128, R8
+	SUB $1, R9
+	CMP $1, R9
+	BGE loop104
+done104:
 	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	ADD $64, R8
-	ADD $64, R9
-	ADD $64, R7
-	SUB $16, R10
-	CMP $16, R10
-	BGE loop14
-done14:
-	ADD R4<<2, R0, R0
-	ADD R5<<2, R1, R1
-	ADD R6<<2, R2, R2
-	ADD R4<<2, R8, R8
-	ADD R5<<2, R9, R9
-	ADD R6<<2, R7, R7
-	SUB $1, R3
-	CMP $1, R3
-	BGE loop12
-done12:
-	RET
-
-// func conjugateSubVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int)
-TEXT ·conjugateSubVector(SB), NOSPLIT, $0-112
-	MOVD dst_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD b_base+48(FP), R2
-	MOVD terms+72(FP), R3
-	MOVD dstSkip+80(FP), R4
-	MOVD aSkip+88(FP), R5
-	MOVD bSkip+96(FP), R6
-	MOVD stride+104(FP), R7
-	ADD R7<<2, R0, R8
-	ADD R7<<2, R1, R9
-	ADD R7<<2, R2, R7
-	CMP $1, R3
-	BLT done12
-loop12:
-	MOVD dst_len+8(FP), R10
-	CMP $16, R10
-	BLT done14
-loop14:
-	FLDPQ 0(R1), (F0, F1)
-	FLDPQ 0(R2), (F2, F3)
-	FLDPQ 0(R9), (F4, F5)
-	FLDPQ 0(R7), (F6, F7)
-	FLDPQ 0(R0), (F8, F9)
-	FLDPQ 0(R8), (F10, F11)
-	VFMLS V2.S4, V0.S4, V8.S4
-	VFMLS V3.S4, V1.S4, V9.S4
-	VFMLS V2.S4, V4.S4, V10.S4
-	VFMLS V3.S4, V5.S4, V11.S4
-	VFMLS V6.S4, V4.S4, V8.S4
-	VFMLS V7.S4, V5.S4, V9.S4
-	VFMLA V6.S4, V0.S4, V10.S4
-	VFMLA V7.S4, V1.S4, V11.S4
-	FSTPQ (F8, F9), 0(R0)
-	FSTPQ (F10, F11), 0(R8)
-	FLDPQ 32(R1), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FLDPQ 32(R9), (F4, F5)
-	FLDPQ 32(R7), (F6, F7)
-	FLDPQ 32(R0), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	VFMLS V2.S4, V0.S4, V8.S4
-	VFMLS V3.S4, V1.S4, V9.S4
-	VFMLS V2.S4, V4.S4, V10.S4
-	VFMLS V3.S4, V5.S4, V11.S4
-	VFMLS V6.S4, V4.S4, V8.S4
-	VFMLS V7.S4, V5.S4, V9.S4
-	VFMLA V6.S4, V0.S4, V10.S4
-	VFMLA V7.S4, V1.S4, V11.S4
-	FSTPQ (F8, F9), 32(R0)
-	FSTPQ (F10, F11), 32(R8)
-	ADD $64, R0
-	ADD $64, R1
-	ADD $64, R2
-	ADD $64, R8
-	ADD $64, R9
-	ADD $64, R7
-	SUB $16, R10
-	CMP $16, R10
-	BGE loop14
-done14:
-	ADD R4<<2, R0, R0
-	ADD R5<<2, R1, R1
-	ADD R6<<2, R2, R2
-	ADD R4<<2, R8, R8
-	ADD R5<<2, R9, R9
-	ADD R6<<2, R7, R7
-	SUB $1, R3
-	CMP $1, R3
-	BGE loop12
-done12:
+	ADD $64, R3
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop7
+done7:
 	RET

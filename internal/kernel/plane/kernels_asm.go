@@ -32,28 +32,43 @@ func clampVector(dst []float32, x []float32, least float32, most float32)
 func mixVector(dst []float32, a []float32, b []float32, gainA float32, gainB float32)
 
 //go:noescape
+func fillVector(dst []float32, v float32)
+
+//go:noescape
+func smoothVector(dst []float32, x []float32)
+
+//go:noescape
 func sumVector(x []float32) float32
 
 //go:noescape
-func innerVector(dst []float32, a []float32, b []float32, planes int, stride int)
+func powerVector(dst []float32, x []float32, planes int, stride int)
 
 //go:noescape
-func realSetVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int)
+func conjugateProductVector(re []float32, im []float32, aRe []float32, aIm []float32, bRe []float32, bIm []float32)
 
 //go:noescape
-func realAddVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int)
+func traceVector(dst []float32, h []float32, order int)
 
 //go:noescape
-func complexAddVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int)
+func loadVector(x []float32, h []float32, order int)
 
 //go:noescape
-func complexSubVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int)
+func scaleVector(gain []float32, dst []float32, x []float32, lines int)
 
 //go:noescape
-func conjugateSetVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int)
+func blendVector(gainA []float32, gainB []float32, dst []float32, a []float32, b []float32, lines int)
 
 //go:noescape
-func conjugateAddVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int)
+func updateVector(keep []float32, gain []float32, h []float32, x []float32, stride int, order int)
 
 //go:noescape
-func conjugateSubVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int)
+func rowTimesVector(dst []float32, h []float32, x []float32, stride int, before int, after int, left int, tile int)
+
+//go:noescape
+func factorVector(l []float32, h []float32, tiles int, order int, least float32)
+
+//go:noescape
+func quadraticVector(dst []float32, l []float32, y []float32, x []float32, stride int, order int)
+
+//go:noescape
+func solveVector(dst []float32, l []float32, y []float32, x []float32, stride int, order int)

@@ -40,38 +40,58 @@ func mixVector(dst []float32, a []float32, b []float32, gainA float32, gainB flo
 	panic("built without assembly")
 }
 
+func fillVector(dst []float32, v float32) {
+	panic("built without assembly")
+}
+
+func smoothVector(dst []float32, x []float32) {
+	panic("built without assembly")
+}
+
 func sumVector(x []float32) float32 {
 	panic("built without assembly")
 }
 
-func innerVector(dst []float32, a []float32, b []float32, planes int, stride int) {
+func powerVector(dst []float32, x []float32, planes int, stride int) {
 	panic("built without assembly")
 }
 
-func realSetVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int) {
+func conjugateProductVector(re []float32, im []float32, aRe []float32, aIm []float32, bRe []float32, bIm []float32) {
 	panic("built without assembly")
 }
 
-func realAddVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int) {
+func traceVector(dst []float32, h []float32, order int) {
 	panic("built without assembly")
 }
 
-func complexAddVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int) {
+func loadVector(x []float32, h []float32, order int) {
 	panic("built without assembly")
 }
 
-func complexSubVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int) {
+func scaleVector(gain []float32, dst []float32, x []float32, lines int) {
 	panic("built without assembly")
 }
 
-func conjugateSetVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int) {
+func blendVector(gainA []float32, gainB []float32, dst []float32, a []float32, b []float32, lines int) {
 	panic("built without assembly")
 }
 
-func conjugateAddVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int) {
+func updateVector(keep []float32, gain []float32, h []float32, x []float32, stride int, order int) {
 	panic("built without assembly")
 }
 
-func conjugateSubVector(dst []float32, a []float32, b []float32, terms int, dstSkip int, aSkip int, bSkip int, stride int) {
+func rowTimesVector(dst []float32, h []float32, x []float32, stride int, before int, after int, left int, tile int) {
+	panic("built without assembly")
+}
+
+func factorVector(l []float32, h []float32, tiles int, order int, least float32) {
+	panic("built without assembly")
+}
+
+func quadraticVector(dst []float32, l []float32, y []float32, x []float32, stride int, order int) {
+	panic("built without assembly")
+}
+
+func solveVector(dst []float32, l []float32, y []float32, x []float32, stride int, order int) {
 	panic("built without assembly")
 }

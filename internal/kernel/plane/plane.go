@@ -11,7 +11,7 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-//go:generate go run gen.go
+//go:generate go run gen.go gen_matrix.go
 
 // Width is the number of bins that a kernel takes at a time.
 const Width = 16
@@ -139,8 +139,13 @@ func Sum(x []float32) (sum float32) {
 
 // Fill sets every dst[i] to v.
 func Fill(dst []float32, v float32) {
-	clear(dst)
-	Affine(dst, dst, 0, v)
+	if vectorized(dst, dst, dst) {
+		fillVector(dst, v)
+		return
+	}
+	for i := range dst {
+		dst[i] = v
+	}
 }
 
 // Smooth sets dst[i] to the mean of x[i] and its two neighbours. At either end x[i] stands in for the
@@ -148,9 +153,13 @@ func Fill(dst []float32, v float32) {
 func Smooth(dst, x []float32) {
 	const third = float32(1) / 3
 	n := len(dst)
-	inner := dst[1 : n-1]
-	vec.Scale(inner, x, third)
-	vec.MulAdd(inner, x[1:], third)
-	vec.MulAdd(inner, x[2:n], third)
+	if vectorized(dst, x, x) && n > Width {
+		smoothVector(dst[1:n-Width+1], x)
+		smoothVector(dst[n-Width-1:n-1], x[n-Width-2:])
+	} else {
+		for i := 1; i < n-1; i++ {
+			dst[i] = (x[i-1] + x[i] + x[i+1]) * third
+		}
+	}
 	dst[0], dst[n-1] = (2*x[0]+x[1])*third, (2*x[n-1]+x[n-2])*third
 }

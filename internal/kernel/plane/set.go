@@ -1,6 +1,10 @@
 package plane
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
 
 // lineFloats is the length of a cache line. One lies between planes, lest they all share a cache set.
 const lineFloats = 16
@@ -50,35 +54,33 @@ func (s Set) Mix(a, b Set, gainA, gainB float32) { Mix(s.data, a.data, b.data, g
 
 // SetScaled sets each plane of s to that of x times gain. x may be s.
 func (s Set) SetScaled(x Set, gain []float32) {
-	s.products(realSet, s.Len(), s.each(1), x.each(1), operand{data: gain})
-}
-
-// AddScaled adds each plane of x, times gain, to that of s.
-func (s Set) AddScaled(x Set, gain []float32) {
-	s.products(realAdd, s.Len(), s.each(1), x.each(1), operand{data: gain})
-}
-
-// Inner sets dst to the sum over planes of s*x. With x = s, that is the power of complex numbers.
-func (s Set) Inner(dst []float32, x Set) { s.InnerFrom(dst[:s.bins], 0, x, 0) }
-
-// InnerFrom is like Inner, for as many bins as dst has, which start at from in s and at xFrom in x.
-func (s Set) InnerFrom(dst []float32, from int, x Set, xFrom int) {
-	if max(from, xFrom)+len(dst) > s.bins || x.stride != s.stride || len(x.data) < len(s.data) {
-		panic("plane: lengths do not fit")
+	for i := range s.Len() {
+		vec.Mul(s.At(i), x.At(i), gain)
 	}
-	a, b := s.data[from:], x.data[xFrom:]
-	if vectorized(dst, a, b) {
-		innerVector(dst, a, b, s.Len(), s.stride)
+}
+
+// Power sets dst to the sum of the squares of the planes.
+func (s Set) Power(dst []float32) {
+	if dst = dst[:s.bins]; vectorized(dst, s.data, s.data) {
+		powerVector(dst, s.data, s.Len(), s.stride)
 		return
 	}
-	for bin := range dst {
-		var sum float32
-		for at := bin; at < len(s.data); at += s.stride {
-			sum += a[at] * b[at]
+	clear(dst)
+	for i := range s.Len() {
+		for bin, v := range s.At(i) {
+			dst[bin] += v * v
 		}
-		dst[bin] = sum
 	}
 }
 
 // SetConjugateProduct sets the complex number s to a times the conjugate of b. It may be either.
-func (s Set) SetConjugateProduct(a, b Set) { s.products(conjugateSet, 1, s.same(), a.same(), b.same()) }
+func (s Set) SetConjugateProduct(a, b Set) {
+	re, im, aRe, aIm, bRe, bIm := s.At(0), s.At(1), a.At(0), a.At(1), b.At(0), b.At(1)
+	if vectorized(re, aRe, bRe) {
+		conjugateProductVector(re, im, aRe, aIm, bRe, bIm)
+		return
+	}
+	for i := range re {
+		re[i], im[i] = aRe[i]*bRe[i]+aIm[i]*bIm[i], aIm[i]*bRe[i]-aRe[i]*bIm[i]
+	}
+}

@@ -1,0 +1,61 @@
+package plane
+
+import "github.com/demix-audio/demix/internal/kernel/vec"
+
+// leastPivot keeps a factorisation finite where rounding has made a matrix of unit trace singular.
+const leastPivot = 1e-7
+
+// A Cholesky stands for the inverse of a matrix h in every bin. It holds the triangle L of h = L·Lᴴ, with
+// reciprocals on the diagonal. One goroutine at a time may use it.
+type Cholesky struct {
+	triangle Hermitian
+	whitened []float32 // L⁻¹·x in one tile: two lines for each number.
+}
+
+// NewCholesky returns room for a factorisation.
+func NewCholesky(order, bins int) Cholesky {
+	return Cholesky{NewHermitian(order, bins), New(2 * order * Width)}
+}
+
+// Copy sets c to x, which has the same shape.
+func (c Cholesky) Copy(x Cholesky) { c.triangle.Copy(x.triangle) }
+
+// Matrix returns c's own storage, in which a matrix can be built for Factor.
+func (c Cholesky) Matrix() Hermitian { return c.triangle }
+
+// Factor takes a positive definite matrix whose trace is about 1.
+func (c Cholesky) Factor(h Hermitian) {
+	if h.vectorized(c.triangle) {
+		factorVector(c.triangle.data, h.data, h.bins/Width, h.Order, leastPivot)
+	} else {
+		c.factorPlain(h)
+	}
+}
+
+// Quadratic sets dst to xᴴ·h⁻¹·x.
+func (c Cholesky) Quadratic(dst []float32, x Set) {
+	if l := c.triangle; l.vectorized(l, dst, l.end(x)) {
+		quadraticVector(dst[:l.bins], l.data, c.whitened, x.data, x.stride, l.Order)
+	} else {
+		c.quadraticPlain(dst, x)
+	}
+}
+
+// Solve sets the vector dst to h⁻¹·x.
+func (c Cholesky) Solve(dst, x Set) {
+	if l := c.triangle; l.vectorized(l, l.end(dst), l.end(x)) && dst.stride == x.stride {
+		solveVector(dst.data[:l.bins], l.data, c.whitened, x.data, x.stride, l.Order)
+	} else {
+		c.solvePlain(dst, x)
+	}
+}
+
+// LogVolume sets dst to the binary logarithm of the determinant of h. It uses up scratch.
+func (c Cholesky) LogVolume(dst, scratch []float32) {
+	clear(dst)
+	for i := range c.triangle.Order {
+		c.triangle.Diagonal(scratch, i)
+		Log2(scratch, scratch)
+		vec.MulAdd(dst, scratch, -2)
+	}
+}
