@@ -17,6 +17,10 @@ const (
 
 	// pollsPerStep is how often a live learner looks for work. Waking it would take a lock.
 	pollsPerStep = 10
+
+	// wakeCost is about what it costs to wake another thread and wait for it. Unless the stream is live, a
+	// learner whose last step took less than that takes its next on the caller's.
+	wakeCost = 250 * time.Microsecond
 )
 
 // A handover carries audio from the audio path to the learner's goroutine, and models and verdicts back.
@@ -42,7 +46,13 @@ type handover struct {
 	stopped        chan struct{}
 	stop           func()
 
+	// These belong to whoever takes the learner's step.
 	learner *learner
+	own     *parcel
+	step    audio.Block
+	brief   bool // Its last step took less than wakeCost.
+
+	awake bool // Its goroutine has been woken for a step, and not yet waited for.
 }
 
 // An order goes with each step of audio.
@@ -71,6 +81,8 @@ func startHandover(l *learner, spec engine.Spec, live bool) *handover {
 		finished: make(chan struct{}, 1),
 		stopped:  make(chan struct{}),
 		learner:  l,
+		own:      &parcel{model: l.trainer.NewModel()},
+		step:     audio.NewBlock(spec.Mics, spec.Step),
 	}
 	h.stop = sync.OnceFunc(func() { close(h.stopped) })
 	h.in, h.out = ringbuffer.New(spec.Mics, steps*spec.Step)
@@ -78,7 +90,7 @@ func startHandover(l *learner, spec engine.Spec, live bool) *handover {
 		h.orders[i].marks = make([]health.Marks, spec.Mics)
 	}
 	h.mailbox.Store(&parcel{model: l.trainer.NewModel()})
-	go h.run(spec, &parcel{model: l.trainer.NewModel()}, audio.NewBlock(spec.Mics, spec.Step))
+	go h.run(spec)
 	return h
 }
 
@@ -93,9 +105,10 @@ func (h *handover) hear(mics audio.Block) {
 // verdict on that step and the processor's note on this one.
 func (h *handover) collect(p engine.Processor) (verdict micVerdict, note int) {
 	sent := h.sent.Load()
-	if !h.live && sent > 0 {
+	if h.awake {
 		select {
 		case <-h.finished:
+			h.awake = false
 		case <-h.stopped:
 		}
 	}
@@ -121,10 +134,7 @@ func (h *handover) send(o order) (sent bool) {
 		o.number, o.marks = h.steps, slot.marks
 		*slot = o
 		if h.sent.Add(1); !h.live {
-			select {
-			case h.wake <- struct{}{}:
-			case <-h.stopped:
-			}
+			h.teach()
 		}
 	} else {
 		h.dropped.Add(1)
@@ -134,8 +144,21 @@ func (h *handover) send(o order) (sent bool) {
 	return sent
 }
 
+// teach starts the learner of a stream that is not live on the step that was just sent.
+func (h *handover) teach() {
+	select {
+	case <-h.stopped:
+	default:
+		if h.awake = !h.brief; h.awake {
+			h.wake <- struct{}{}
+		} else {
+			h.learnStep()
+		}
+	}
+}
+
 // run is the learner's goroutine.
-func (h *handover) run(spec engine.Spec, own *parcel, step audio.Block) {
+func (h *handover) run(spec engine.Spec) {
 	var poll <-chan time.Time
 	if h.live {
 		ticker := time.NewTicker(time.Duration(spec.Step) * time.Second / time.Duration(spec.Rate*pollsPerStep))
@@ -148,25 +171,26 @@ func (h *handover) run(spec engine.Spec, own *parcel, step audio.Block) {
 			return
 		case <-poll:
 			for h.done.Load() < h.sent.Load() {
-				own = h.learnStep(own, step)
+				h.learnStep()
 			}
 		case <-h.wake:
-			own = h.learnStep(own, step)
+			h.learnStep()
 			h.finished <- struct{}{}
 		}
 	}
 }
 
-func (h *handover) learnStep(own *parcel, step audio.Block) *parcel {
-	h.out.Read(step)
+func (h *handover) learnStep() {
+	h.out.Read(h.step)
 	start, o := time.Now(), &h.orders[h.done.Load()%int64(len(h.orders))]
-	verdict, outcome := h.learner.learn(own.model, step, o)
+	verdict, outcome := h.learner.learn(h.own.model, h.step, o)
 	forgot := o.forget
 	if h.verdict.Store(verdict.pack()); outcome == engine.Learned || outcome == engine.Settled {
-		own.fresh.Store(true)
-		own = h.mailbox.Swap(own)
+		h.own.fresh.Store(true)
+		h.own = h.mailbox.Swap(h.own)
 	}
 	h.done.Add(1)
-	h.learner.tally.add(h.learner.checker.monitor, outcome, forgot, time.Since(start))
-	return own
+	took := time.Since(start)
+	h.brief = took < wakeCost
+	h.learner.tally.add(h.learner.checker.monitor, outcome, forgot, took)
 }

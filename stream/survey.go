@@ -70,8 +70,9 @@ func (s *Separator) survey(r *stepReader, opening int) {
 	}
 	var number int64
 	hear := func(input audio.Block) {
-		defer vec.FlushDenormals().Restore()
+		mode := vec.FlushDenormals()
 		_, step := check.check(in.process(input), in.marks)
+		mode.Restore()
 		step.Number = number
 		s.surveyor().Survey(step)
 		clear(in.marks)
@@ -83,6 +84,7 @@ func (s *Separator) survey(r *stepReader, opening int) {
 	for block := audio.NewBlock(s.config.channels(), s.spec.Step); !r.ended; {
 		hear(r.fill(block))
 	}
+	s.surveyor().EndSurvey()
 }
 
 // A stepReader reads whole blocks, and completes the last with silence.

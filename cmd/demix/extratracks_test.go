@@ -34,6 +34,8 @@ func (n *newcomer) track() int { return 3 * min(1, n.ticks/200) }
 
 func (n *newcomer) Survey(step *engine.Step) { n.surveyed = append(n.surveyed, step.Mics[1]...) }
 
+func (*newcomer) EndSurvey() {}
+
 func (n *newcomer) Train(_ engine.Model, step *engine.Step) engine.Outcome {
 	if len(n.trained) < 16000 { // The run may end without waiting for a later step.
 		n.trained = append(n.trained, step.Mics[1]...)

@@ -24,11 +24,11 @@ type chooser struct {
 	outputs, rival *stft.History // Its outputs, and the Wiener filter's.
 	view           audio.Block
 
-	playing bool
-	solo    int            // Ticks since sources overlapped.
-	routes  [][]fade.Fader // [track][output]
-	wiener  []fade.Fader   // [track], then unowned sound.
-	scratch []float32
+	trusted, playing bool
+	solo             int            // Ticks since sources overlapped.
+	routes           [][]fade.Fader // [track][output]
+	wiener           []fade.Fader   // [track], then unowned sound.
+	scratch          []float32
 }
 
 func newChooser(spec engine.Spec, linear engine.Halves, lag int) *chooser {
@@ -101,16 +101,14 @@ func (c *chooser) endTick(s *separator) (blind bool) {
 		return false
 	}
 	c.measure()
-	lacking := c.hasMore(s.listener)
+	lacking := c.hasMore(s.scene)
 	always := lacking || s.prospects.roomless && c.status.misfit == 0 // No overlap can be seen, or none is needed.
-	if c.solo++; always || s.judge.overlapping() || s.verdict.overlapping() {
+	if c.solo = min(c.solo+1, c.early+linearSeconds*ticksPerSecond); always || s.prospects.overlapFor > 0 || s.verdict.overlapping() {
 		c.solo = 0
 	}
-	trusted := c.trusts(s.listener, always || s.dense())
-	if trusted {
-		c.lendMics(s.scene)
-	}
-	if playing := trusted && c.solo < c.early+linearSeconds*ticksPerSecond; playing != c.playing {
+	c.trusted = c.trusts(s.scene, always || s.dense())
+	c.lendMics(s.scene)
+	if playing := c.trusted && c.solo < c.early+linearSeconds*ticksPerSecond; playing != c.playing {
 		s.noteChoice(playing, c.status.misfit)
 		c.playing = playing
 	}
@@ -139,10 +137,10 @@ func (c *chooser) measure() {
 }
 
 // hasMore reports whether the linear filter has a source that sounds, and that is no talker's.
-func (c *chooser) hasMore(l *listener) bool {
+func (c *chooser) hasMore(s *scene) bool {
 	for k, track := range c.order {
-		if c.status.mics[k] >= 0 && c.loud(k) && l.free(track, talker) {
-			return c.voices() > l.talkers()
+		if c.status.mics[k] >= 0 && c.loud(k) && s.free(track, talker) {
+			return c.voices() > s.talkers()
 		}
 	}
 	return false
@@ -150,24 +148,24 @@ func (c *chooser) hasMore(l *listener) bool {
 
 // trusts reports whether the linear filter would do better in overlap. Unless that is dense, it is heard
 // only for moments, so it must fit well and sound like the microphones that talkers have had.
-func (c *chooser) trusts(l *listener, dense bool) bool {
+func (c *chooser) trusts(s *scene, dense bool) bool {
 	switch misfit := c.status.misfit; {
-	case !c.sure, misfit == 0 && !l.prospects.roomless: // It has taken faint bleed for none.
+	case !c.sure, misfit == 0 && !s.prospects.roomless: // It has taken faint bleed for none.
 		return false
-	case misfit >= stillMisfit, misfit >= mostMisfit && (!dense || !l.lessons.stillness.exceeds(stillEnough, leastStretches)):
+	case misfit >= stillMisfit, misfit >= mostMisfit && (!dense || !s.prospects.stillness.exceeds(stillEnough, leastStretches)):
 		return false
 	}
 	var present uint // Tracks.
 	for k, track := range c.order {
 		mic := c.status.mics[k]
-		if mic >= 0 && l.reserved[track] {
+		if mic >= 0 && s.reserved[track] {
 			return false
 		}
-		for _, src := range l.placed() {
-			if src.state != talker || l.clock-src.lastSpoke >= presentSeconds {
+		for _, src := range s.placed() {
+			if src.state != talker || s.clock-src.lastSpoke >= presentSeconds {
 				continue
 			}
-			if present |= 1 << src.track; mic >= 0 && !dense && src.track == track && src.spoken > youngSeconds && l.sounding(src) != mic {
+			if present |= 1 << src.track; mic >= 0 && !dense && src.track == track && src.spoken > youngSeconds && s.sounding(src) != mic {
 				return false
 			}
 		}
@@ -175,8 +173,11 @@ func (c *chooser) trusts(l *listener, dense bool) bool {
 	return c.voices() >= max(2, bits.OnesCount(present))
 }
 
-// lendMics has each talker sound like the microphone that the linear filter gives them.
+// lendMics has each talker sound like the microphone that the linear filter gives them, if it is trusted.
 func (c *chooser) lendMics(s *scene) {
+	if !c.trusted {
+		return
+	}
 	for k, track := range c.order {
 		for _, src := range s.placed() {
 			if mic := c.status.mics[k]; src.state == talker && src.track == track && mic >= 0 {
@@ -206,7 +207,7 @@ func (c *chooser) endStep(model *linearModel) {
 
 // stop goes back to the Wiener filter at once.
 func (c *chooser) stop() {
-	c.playing, c.status.misfit = false, 1
+	c.trusted, c.playing, c.status.misfit = false, false, 1
 	for track := range c.wiener {
 		c.wiener[track].Jump(true)
 	}

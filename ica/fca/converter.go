@@ -14,6 +14,7 @@ type converter struct {
 	input  *stft.History // [mic]: at the input's rate.
 	taps   [][]float32   // [phase]: of a low-pass filter.
 	phases *stft.History // [mic][phase]: every factor-th frame of the input.
+	hopped audio.Block   // [mic]: the last hop, decimated.
 	low    *stft.History // [output]: decimated.
 
 	crossfade []float32   // What analysis and synthesis come to together, at the input's rate.
@@ -40,24 +41,24 @@ func newConverter(p *plan, outputs int) *converter {
 	for i := range p.delay * p.factor {
 		c.crossfade = append(c.crossfade, p.analysis[p.size-p.delay+i/p.factor]*p.synthesis[i/p.factor]*float32(p.size))
 	}
-	c.input = stft.NewHistory(p.mics, p.latency())
+	c.input, c.hopped = stft.NewHistory(p.mics, p.latency()), audio.NewBlock(p.mics, p.hop)
 	c.phases, c.low = stft.NewHistory(p.mics*p.factor, p.hop+taps), stft.NewHistory(outputs, p.hop+taps)
 	c.trebles, c.ringing = audio.NewBlock(outputs, (p.delay+p.reach)*p.factor), make([]int, outputs)
 	c.scratch = make([]float32, len(c.crossfade))
 	return c
 }
 
-// decimate adds a hop of microphones to a history.
-func (c *converter) decimate(dst *stft.History, mics audio.Block) {
+// decimate takes a hop of microphones. What it returns lasts until the next call.
+func (c *converter) decimate(mics audio.Block) audio.Block {
 	if c.factor == 1 {
-		dst.Add(mics, 0, c.hop)
-		return
+		return mics
 	}
-	c.input.Add(mics, 0, mics.Frames())
+	if len(c.trebles) > 0 {
+		c.input.Add(mics, 0, mics.Frames())
+	}
 	c.phases.Grow(c.hop)
-	dst.Grow(c.hop)
 	for m, samples := range mics {
-		low := dst.Last(m, c.hop)
+		low := c.hopped[m]
 		clear(low)
 		for phase, taps := range c.taps {
 			x := c.phases.Last(m*c.factor+phase, c.hop+len(taps)-1)
@@ -69,6 +70,7 @@ func (c *converter) decimate(dst *stft.History, mics audio.Block) {
 			vec.FIR(low, x, taps)
 		}
 	}
+	return c.hopped
 }
 
 // interpolate sets dst to a hop of each output.

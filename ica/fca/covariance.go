@@ -35,6 +35,7 @@ func (s *scene) refresh(src *source) {
 	src.inverse.Factor(r)
 	src.inverse.LogVolume(src.logVolume, s.load)
 	src.stale = false
+	src.refreshes++
 }
 
 // smoothRoom averages reverberation over neighbouring bins. That keeps the diffuse field, which changes

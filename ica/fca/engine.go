@@ -11,7 +11,8 @@ import (
 // Engine makes the conversation engine. Spec.Window is that of its linear filter.
 func Engine(spec engine.Spec) (engine.Learner, error) { return Traced(nil)(spec) }
 
-// Traced is like Engine, but reports each decision to a function, which is called on the audio path.
+// Traced is like Engine, but reports each decision to a function, which is called on the audio path
+// or in the survey. It uses one core.
 func Traced(trace func(Event)) engine.Engine {
 	return engine.Of(func(spec engine.Spec) (engine.Halves, error) { return build(spec, trace) })
 }
@@ -27,10 +28,16 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	}
 	latency, outputs := max(p.latency(), linear.Latency), spec.MostTracks+1
 	proc := &processor{
-		separator: newSeparator(newListener(p, trace)), converter: newConverter(p, outputs),
-		chooser: newChooser(spec, linear, latency-linear.Latency), keeper: newKeeper(p), waiting: latency - p.latency(),
+		converter: newConverter(p, outputs), chooser: newChooser(spec, linear, latency-linear.Latency), keeper: newKeeper(p), waiting: latency - p.latency(),
 		in: framer.New(p.mics, p.hop*p.factor), made: audio.NewBlock(outputs, p.hop*p.factor),
 		out: make(audio.Block, outputs), view: make(audio.Block, p.mics),
+	}
+	if spec.Offline {
+		g := newOfflineGuide(p, proc.keeper, trace)
+		proc.guide, proc.separator, g.advise = g, newSeparator(g.verdict), proc.chooser.lendMics
+	} else {
+		g := newLiveGuide(p, proc.keeper, trace)
+		proc.guide, proc.separator = g, newSeparator(g.judge)
 	}
 	for range proc.chooser.early + 1 {
 		proc.voices = append(proc.voices, engine.Voices{Speaking: make([]bool, spec.MostTracks), Known: true})

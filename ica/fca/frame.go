@@ -8,16 +8,16 @@ import (
 
 // A frame is the short-time spectrum of every microphone.
 type frame struct {
-	transform *stft.Transform
+	transform *stft.Transform // Only cut uses it.
 	window    []float32
 
 	x     plane.Set // A complex number for each microphone.
 	power []float32 // Of all of them together.
 }
 
-func newFrame(mics int, window []float32) *frame {
+func newFrame(mics int, transform *stft.Transform, window []float32) *frame {
 	bins := len(window) / 2
-	return &frame{transform: stft.New(len(window)), window: window, x: plane.NewSet(2*mics, bins), power: plane.New(bins)}
+	return &frame{transform: transform, window: window, x: plane.NewSet(2*mics, bins), power: plane.New(bins)}
 }
 
 // cut takes the frame that ended some samples ago, and reports whether it holds more than digital silence.

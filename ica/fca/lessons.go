@@ -1,7 +1,6 @@
 package fca
 
 import (
-	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -10,37 +9,36 @@ import (
 // (Boeddeker and others, 2018). It runs a little behind the judge, who is the guide.
 type lessons struct {
 	*mixture
-	frame   *frame
-	every   int      // Judgements between lessons: half a frame.
+	recall  func(ago int) *frame
+	every   int64    // Judgements between lessons: half a frame.
 	lag     int      // Judgements by which a lesson is late.
 	past    []priors // A ring of the judge's.
-	judged  int
+	judged  int64
 	present []*source
 
 	recent, gain, seconds []float32
 	stillness             *stillness
 }
 
-func newLessons(s *scene) *lessons {
+func newLessons(s *scene, recall func(ago int) *frame) *lessons {
 	return &lessons{
-		mixture: newMixture(s), frame: newFrame(s.mics, s.even), every: s.judgements(float64(s.size) / 2 / s.rate), lag: s.judgements(learnLag),
+		mixture: newMixture(s), recall: recall, every: int64(s.judgements(float64(s.size) / 2 / s.rate)), lag: s.judgements(learnLag),
 		past: make([]priors, s.judgements(pastSeconds)), present: make([]*source, 0, slots),
 		stillness: newStillness(s.plan), recent: plane.New(s.bins), gain: plane.New(s.bins), seconds: plane.New(s.bins),
 	}
 }
 
-// span returns how many samples of history it needs.
-func (l *lessons) span() int { return l.size + len(l.past)*l.judgeHops*l.hop }
-
 // priorsAt returns those of some judgements ago.
-func (l *lessons) priorsAt(ago int) *priors { return &l.past[(l.judged+len(l.past)-ago)%len(l.past)] }
+func (l *lessons) priorsAt(ago int) *priors {
+	return &l.past[(l.judged+int64(len(l.past)-ago))%int64(len(l.past))]
+}
 
 // follow takes the judge's latest priors, and gives a lesson if one is due.
-func (l *lessons) follow(history *stft.History, latest *priors, hold bool) {
+func (l *lessons) follow(latest *priors, hold bool) {
 	l.judged++
 	*l.priorsAt(0) = *latest
 	if l.judged%l.every == 0 && !hold {
-		l.teach(history, l.lag, nil)
+		l.teach(l.lag, nil)
 	}
 	l.refreshOne()
 }
@@ -52,27 +50,31 @@ func (l *lessons) refreshOne() {
 		if src.state == ambient && l.taught > 2 {
 			period *= ambientSlower
 		}
-		if src.stale && (l.judged+src.slot)%period == 0 {
+		if src.stale && (l.judged+int64(src.slot))%int64(period) == 0 {
 			l.refresh(src)
 		}
 	}
 }
 
 // catchUp teaches a newcomer from the frames that the others have already had.
-func (l *lessons) catchUp(history *stft.History, newcomer *source) {
-	for ago := l.lag + l.judged%l.every; ago < len(l.past); ago += l.every {
-		l.teach(history, ago, newcomer)
+func (l *lessons) catchUp(newcomer *source) {
+	for ago := l.lag + int(l.judged%l.every); ago < len(l.past); ago += int(l.every) {
+		l.teach(ago, newcomer)
 	}
 	l.refresh(newcomer)
 }
 
 // teach learns from the frame that ended some judgements ago: everyone, or only one source.
-func (l *lessons) teach(history *stft.History, ago int, only *source) {
+func (l *lessons) teach(ago int, only *source) {
 	guide := l.guide(ago)
-	if only != nil && guide[only.slot] == 0 || !l.frame.cut(history, ago*l.judgeHops*l.hop, l.usable) {
+	if only != nil && guide[only.slot] == 0 {
 		return
 	}
-	l.fit(l.frame, l.present)
+	f := l.recall(ago)
+	if f == nil {
+		return
+	}
+	l.fit(f, l.present)
 	l.estimate(&guide, l.present)
 	l.divide(&guide, l.present)
 	seconds := float32(float64(l.every) * l.judgeSeconds())
@@ -81,12 +83,12 @@ func (l *lessons) teach(history *stft.History, ago int, only *source) {
 		switch {
 		case only != nil && src != only, src.state == candidate:
 		case src.slot == roomSlot:
-			l.teachRoom(seconds)
+			l.teachRoom(f, seconds)
 		default:
 			if src.track != noTrack && only == nil {
-				l.stillness.hear(l.mixture, l.frame.x, src, float64(seconds))
+				l.stillness.hear(l.mixture, f.x, src, float64(seconds))
 			}
-			l.teachSource(src, seconds)
+			l.teachSource(src, f, seconds)
 		}
 	}
 }
@@ -94,8 +96,9 @@ func (l *lessons) teach(history *stft.History, ago int, only *source) {
 // guide lists who was present around a frame, and returns their greatest priors.
 func (l *lessons) guide(ago int) (most priors) {
 	for i := max(0, ago-l.lag); i < min(len(l.past), ago+l.judgements(presenceSpan)); i++ {
+		then := l.priorsAt(i)
 		for _, src := range l.sources {
-			most[src.slot] = max(most[src.slot], l.priorsAt(i)[src.slot])
+			most[src.slot] = max(most[src.slot], then[src.slot])
 		}
 	}
 	l.present = l.present[:0]
@@ -109,7 +112,7 @@ func (l *lessons) guide(ago int) (most priors) {
 	return most
 }
 
-func (l *lessons) teachSource(src *source, seconds float32) {
+func (l *lessons) teachSource(src *source, f *frame, seconds float32) {
 	vec.Scale(l.seconds, l.share.At(src.slot), seconds)
 	plane.Div(l.gain, l.seconds, l.power.At(src.slot))
 	memory := float32(talkerMemory)
@@ -118,18 +121,18 @@ func (l *lessons) teachSource(src *source, seconds float32) {
 	} else if src.fixed {
 		memory = fixedMemory
 	}
-	src.learn(l.frame.x, l.gain, l.seconds, memory)
+	src.learn(f.x, l.gain, l.seconds, memory)
 }
 
 // teachRoom takes the cells in which sound is dying away, or has died.
-func (l *lessons) teachRoom(seconds float32) {
+func (l *lessons) teachRoom(f *frame, seconds float32) {
 	plane.Mix(l.seconds, l.recent, l.floor.Power, roomDecay, l.noiseCap)
-	plane.Div(l.seconds, l.frame.power, l.seconds)
+	plane.Div(l.seconds, f.power, l.seconds)
 	plane.Affine(l.seconds, l.seconds, -seconds, seconds)
 	plane.Clamp(l.seconds, l.seconds, 0, seconds)
-	plane.Mix(l.recent, l.recent, l.frame.power, 0.5, 0.5)
-	plane.Div(l.gain, l.seconds, l.frame.power)
-	l.all[roomSlot].learn(l.frame.x, l.gain, l.seconds, roomMemory)
+	plane.Mix(l.recent, l.recent, f.power, 0.5, 0.5)
+	plane.Div(l.gain, l.seconds, f.power)
+	l.all[roomSlot].learn(f.x, l.gain, l.seconds, roomMemory)
 }
 
 // forget clears what the judge said of a slot.

@@ -1,70 +1,47 @@
 package fca
 
-import (
-	"github.com/demix-audio/demix/internal/dsp/level"
-	"github.com/demix-audio/demix/internal/dsp/stft"
-)
+import "github.com/demix-audio/demix/internal/dsp/level"
 
-// A listener builds a scene from the audio: where sound comes from, who is speaking, who is new, and
+// A listener builds a scene from hearings: where sound comes from, who is speaking, who is new, and
 // what each of them sounds like.
 type listener struct {
 	*scene
-	history  *stft.History
-	frame    *frame
-	unbroken int // Samples of it since digital silence.
+	frame    *frame // The latest.
+	unbroken int    // Samples of it since digital silence.
 
-	onsets  *onsets
-	unheard int // Samples since their last frame.
-	locator *locator
-	strays  strayPlaces
+	strays    strayPlaces
+	strayFade float32 // For each sighting.
 
-	judge     *judge
-	trial     trial
-	voicing   *voicing
-	lessons   *lessons
-	prospects prospects
-
-	reserved []bool // [track]
-	held     int    // Judgements for which there is damaged audio in reach, or learning is frozen.
-	trace    func(Event)
+	judge   *judge
+	trial   trial
+	voicing *voicing
+	lessons *lessons
 }
 
-func newListener(p *plan, trace func(Event)) *listener {
-	s := newScene(p)
-	l := &listener{
-		scene: s, frame: newFrame(p.mics, p.analysis), onsets: newOnsets(p), judge: newJudge(s), voicing: newVoicing(p),
-		lessons: newLessons(s), trial: trial{others: make([]*source, 0, slots)}, reserved: make([]bool, p.spec.MostTracks), trace: trace,
+// newListener takes a function that returns the frame of some judgements ago, or nil if that was silent.
+func newListener(s *scene, recall func(ago int) *frame) *listener {
+	return &listener{
+		scene: s, judge: newJudge(s), voicing: newVoicing(s.plan), lessons: newLessons(s, recall), trial: trial{others: make([]*source, 0, slots)},
+		strayFade: float32(level.Decay(float64(sightingFrames*s.powerOfTwo(onsetFrame)/2)/s.rate, placeSeconds)),
 	}
-	l.locator = newLocator(p.mics, l.onsets.hop, p.rate)
-	l.history = stft.NewHistory(p.mics, max(l.lessons.span(), p.size+p.ahead))
-	return l
 }
 
-// hold keeps it from learning from the present.
-func (l *listener) hold() { l.held = l.judgements(learnLag + float64(l.size)/l.rate) }
-
-// listen takes in the audio that has been added to history since the last judgement, and reports whether
-// its frame has any sound.
-func (l *listener) listen() bool {
+// listen makes one judgement.
+func (l *listener) listen(h *hearing) {
 	l.clock += l.judgeSeconds()
-	holding := l.held > 0
-	l.held = max(0, l.held-1)
-	for l.unheard += l.judgeHops * l.hop; l.unheard >= l.onsets.hop; {
-		l.unheard -= l.onsets.hop
-		if !holding && l.onsets.hear(l.history, l.unheard, l.usable) {
-			l.look()
-		}
+	for i := range h.sightings {
+		l.look(h.sightings[i])
 	}
-	if !l.frame.cut(l.history, 0, l.usable) {
+	if l.frame = h.frame; !h.sounds {
 		l.judge.hearSilence()
-		l.unbroken = 0
-		l.lessons.follow(l.history, &l.judge.recent, true)
-		return false
+		l.unbroken, l.prospects.overlapFor = 0, 0
+		l.lessons.follow(&l.judge.recent, true)
+		return
 	}
-	if l.unbroken = min(l.size, l.unbroken+l.judgeHops*l.hop); !holding && l.unbroken >= l.size*3/4 {
+	if l.unbroken = min(l.size, l.unbroken+l.judgeHops*l.hop); !h.held && l.unbroken >= l.size*3/4 {
 		l.floor.Hear(l.frame.power)
 	}
-	if l.judge.hear(l.frame); !holding {
+	if l.judge.hear(l.frame); !h.held {
 		l.try()
 		l.hearVoices()
 	}
@@ -73,16 +50,14 @@ func (l *listener) listen() bool {
 			src.spoken, src.lastSpoke = src.spoken+l.judgeSeconds(), l.clock
 		}
 	}
-	l.lessons.follow(l.history, &l.judge.recent, holding)
+	l.lessons.follow(&l.judge.recent, h.held)
 	l.weighLinear()
-	return true
 }
 
-// look gives the latest onsets to the source or place that they came from.
-func (l *listener) look() {
-	l.strays.fade(float32(level.Decay(float64(sightingFrames*l.onsets.hop)/l.rate, placeSeconds)))
-	var seen sighting
-	if !l.locator.locate(&seen, l.onsets.sum) {
+// look gives a sighting to the source or place that it came from.
+func (l *listener) look(seen sighting) {
+	l.strays.fade(l.strayFade)
+	if seen.weight <= 0 {
 		return
 	}
 	owner := l.owner(&seen.position, nil)
@@ -117,11 +92,8 @@ func (s *scene) follow(src *source, seen *sighting) {
 
 func (l *listener) reset() {
 	l.scene.reset()
-	l.history.Clear()
-	l.onsets.reset()
 	l.judge.hearSilence()
 	clear(l.lessons.past)
 	clear(l.lessons.recent)
 	l.strays, l.trial.source, l.prospects, l.clock = strayPlaces{}, nil, prospects{}, 0
-	l.lessons.stillness.persistence = persistence{}
 }

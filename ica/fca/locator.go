@@ -31,9 +31,8 @@ func newLocator(mics, bins int, rate float64) *locator {
 	}
 }
 
-// locate reports whether the onsets are many enough, and come from one position.
-func (l *locator) locate(dst *sighting, onsets plane.Hermitian) bool {
-	*dst = sighting{}
+// locate returns a sighting with weight if the onsets are many enough, and come from one position.
+func (l *locator) locate(onsets plane.Hermitian) (dst sighting) {
 	var total float32
 	heard := 0
 	for m := range onsets.Order {
@@ -44,7 +43,7 @@ func (l *locator) locate(dst *sighting, onsets plane.Hermitian) bool {
 		}
 	}
 	if total < leastOnsets || heard < 2 {
-		return false
+		return dst
 	}
 	var unevenness, explained float32
 	for m := range onsets.Order {
@@ -55,19 +54,19 @@ func (l *locator) locate(dst *sighting, onsets plane.Hermitian) bool {
 	l.steering.Clear()
 	plane.Fill(l.steering.At(2*first), dst.Gains[first])
 	for i := 1; i < onsets.Order; i++ {
-		explained += l.join(dst, onsets, (first+i)%onsets.Order)
+		explained += l.join(&dst, onsets, (first+i)%onsets.Order)
 	}
 	if heard > 2 { // The first had no others to go by, so it leaves and joins again.
 		own := l.steering.Numbers(first, first+1)
 		own.Clear()
 		onsets.RowTimes(l.cross, first, l.steering)
 		explained -= 2 * dst.Gains[first] * plane.Sum(l.cross.At(0))
-		explained += l.join(dst, onsets, first)
+		explained += l.join(&dst, onsets, first)
 	}
 	chance := 1 / float32(heard)
 	focus := (explained/total + gainFocus*(unevenness-chance)) / (1 - chance)
 	dst.weight = total * (focus - leastFocus) / (1 - leastFocus)
-	return dst.weight > 0
+	return dst
 }
 
 // join adds a microphone to the beam, and returns how much more of the onsets that explains.

@@ -34,7 +34,7 @@ func newMatcher(tracks, outputs int) *matcher {
 // compare takes in a tick, once amplitude has been filled.
 func (m *matcher) compare() {
 	const rate = 1 / (matchSeconds * ticksPerSecond)
-	m.ticks++
+	m.ticks = min(m.ticks+1, ticksPerSecond)
 	for i := range m.amplitude {
 		m.amplitude[i] -= m.mean[i]
 		m.mean[i] += rate * m.amplitude[i]

@@ -90,7 +90,7 @@ func (l *listener) admit() {
 		l.retire()
 	}
 	src.state, src.lastSpoke = thing, l.clock
-	l.lessons.catchUp(l.history, src)
+	l.lessons.catchUp(src)
 	l.note("thing", src, 0)
 }
 

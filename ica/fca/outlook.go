@@ -21,25 +21,28 @@ type prospects struct {
 	density  level.Mean // The share of recent time in which more than one source has sounded.
 	denseFor float64    // Seconds of sound for which overlap still counts as dense.
 	roomless bool
+
+	overlapFor int         // Judgements for which an overlap is still news to a separator, which sees only some scenes.
+	stillness  persistence // Of all talkers.
 }
 
 // dense reports whether sources have lately sounded at once more than people do who take turns.
-func (l *listener) dense() bool { return l.prospects.denseFor > 0 }
+func (s *scene) dense() bool { return s.prospects.denseFor > 0 }
 
 // weighLinear follows each judgement.
 func (l *listener) weighLinear() {
 	p, now := &l.prospects, 0.0
-	if l.judge.overlapping() {
-		now = 1
+	if p.overlapFor = max(0, p.overlapFor-1); l.judge.overlapping() {
+		now, p.overlapFor = 1, l.batch
 	}
 	p.density.Add(now, l.judgeSeconds(), densitySeconds)
-	if l.lessons.judged%l.judgements(outlookHop) != 0 {
+	if l.lessons.judged%int64(l.judgements(outlookHop)) != 0 {
 		return
 	}
 	if p.denseFor -= outlookHop; p.density.Weight > 1 && p.density.Value > denseOverlap {
 		p.denseFor = presentSeconds
 	}
-	still, realness := l.lessons.stillness, l.realness()
+	still, realness := &p.stillness, l.realness()
 	p.roomless = realness > stillReal
 	told, all, each := !l.spec.CountTalkers && l.spec.Tracks > 1, float64(stillMemory), float64(stillMemory/2)
 	if l.dense() || told { // Where people take turns there is no hurry.

@@ -24,7 +24,8 @@ type plan struct {
 	size, bins int
 	hop, delay int // Between filtered frames, and from input to output.
 	judgeHops  int // Hops between estimates of who sounds.
-	ahead      int // How far learning runs ahead of filtering.
+	batch      int // Hops that a relay takes at once. Zero unless the job is offline,
+	ahead      int // as are the samples by which its input is ahead of the filtered frame.
 
 	analysis, synthesis []float32
 	even                []float32 // The window of frames that are learned from. It has the energy of analysis.
@@ -44,7 +45,8 @@ func newPlan(spec engine.Spec) *plan {
 	if spec.Offline {
 		p.strictness, p.size = offlineStrictness, p.powerOfTwo(offlineFrame)
 		p.hop = p.size / 4
-		p.ahead = p.samples(lookAhead) / p.hop * p.hop
+		p.batch = p.samples(batchSeconds) / p.hop
+		p.ahead = (p.samples(lookAhead)/p.hop + 2*p.batch + p.batch/2) * p.hop // The ear and the listener each take a batch.
 		p.delay = p.size
 		p.analysis, p.synthesis = stft.Even(p.size, p.hop)
 	} else {

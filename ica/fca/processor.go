@@ -14,6 +14,7 @@ const ticksPerSecond = floor.TicksPerSecond
 // A processor is the engine's half on the audio path. It cuts the audio into hops for the separator.
 type processor struct {
 	*separator
+	guide     guide
 	converter *converter
 	chooser   *chooser
 	keeper    *keeper
@@ -30,10 +31,11 @@ type processor struct {
 }
 
 func (p *processor) Prepare(c *engine.Conditions) {
-	p.keeper.prepare(p.listener)
-	if p.adapt(c.Usable, c.Reserved); c.Hold {
-		p.hold()
+	if p.keeper.start != nil {
+		p.guide.restore(p.keeper.start)
+		p.keeper.start = nil
 	}
+	p.guide.prepare(c)
 }
 
 // Process puts out each hop while it takes in the next.
@@ -53,8 +55,7 @@ func (p *processor) Process(tracks audio.Block, unowned []float32, mics audio.Bl
 			copy(samples[done:done+n], p.made[k][played:])
 		}
 		if p.in.Add(due, done, n) {
-			p.converter.decimate(p.history, p.in.Block)
-			p.endHop()
+			p.separate(p.guide.hear(p.converter.decimate(p.in.Block)))
 			p.converter.interpolate(p.made, p.outputs)
 		}
 		done += n
@@ -103,6 +104,7 @@ func (p *processor) EndStep(model engine.Model) (spare engine.Model, note int) {
 }
 
 func (p *processor) Reset() {
+	p.guide.reset()
 	p.reset()
 	p.converter.reset()
 	p.chooser.stop()

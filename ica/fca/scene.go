@@ -19,14 +19,19 @@ type scene struct {
 	lastUsed [mostMics]float64 // Those before each microphone was last left out.
 	clock    float64           // Seconds.
 
+	reserved  []bool // [track]
+	prospects prospects
+	trace     func(Event)
+
 	// Scratch.
 	vector           plane.Set
 	ones, sums, load []float32
 }
 
-func newScene(p *plan) *scene {
+func newScene(p *plan, trace func(Event)) *scene {
 	s := &scene{
 		plan: p, sources: make([]*source, 0, slots), usable: slices.Repeat([]bool{true}, p.mics), heard: p.mics,
+		reserved: make([]bool, p.spec.MostTracks), trace: trace,
 		floor:  floor.New(floor.Config{Bins: p.bins, Hop: p.judgeSeconds(), Window: floorSeconds, Patient: true}),
 		vector: plane.NewSet(2*p.mics, p.bins), ones: plane.New(p.bins), sums: plane.New(p.bins), load: plane.New(p.bins),
 	}
@@ -57,6 +62,18 @@ func (s *scene) list() {
 			s.sources = append(s.sources, src)
 		}
 	}
+}
+
+// mirror copies all that a separator needs of another scene.
+func (s *scene) mirror(from *scene) {
+	for slot, src := range s.all {
+		src.mirror(from.all[slot])
+	}
+	s.list()
+	copy(s.floor.Power, from.floor.Power)
+	copy(s.usable, from.usable)
+	copy(s.reserved, from.reserved)
+	s.heard, s.clock, s.prospects = from.heard, from.clock, from.prospects
 }
 
 // placed returns the talkers, the things and the candidate.

@@ -15,10 +15,11 @@ type scout struct {
 	keeper *keeper
 	trace  func(Event)
 
-	listener  *listener // Nil until there is a survey.
+	relay     *relay // Nil but during the survey.
 	converter *converter
 	in        *framer.Framer // Of hops.
-	wanted    bool           // The outlook has favoured the linear filter at some time.
+	promised  bool           // The outlook has favoured the linear filter at some time.
+	seconds   float64        // Surveyed.
 	solver    assign.Solver
 	found     *snapshot
 	full      bool // There is a talker in every slot, so later ones are left to the second pass.
@@ -26,48 +27,58 @@ type scout struct {
 
 // wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
 // clip that is too short to tell.
-func (s *scout) wantsLinear() bool {
-	return s.listener == nil || s.wanted || s.listener.clock < presentSeconds
-}
+func (s *scout) wantsLinear() bool { return s.promised || s.seconds < presentSeconds }
 
 // Survey hears the next step.
 func (s *scout) Survey(step *engine.Step) {
-	if s.listener == nil {
+	if s.relay == nil {
 		s.begin()
-	}
-	if s.listener.use(step.Usable); step.Damaged {
-		s.listener.hold()
 	}
 	for done := 0; done < step.Mics.Frames(); {
 		n := min(step.Mics.Frames()-done, s.in.Room())
-		if s.in.Add(step.Mics, done, n) {
-			s.converter.decimate(s.listener.history, s.in.Block)
-			s.listener.listen()
-			s.wanted = s.wanted || s.listener.prospects.outlook == promising
+		s.relay.prepare(&engine.Conditions{Usable: step.Usable, Hold: step.Damaged && done == 0})
+		if s.in.Add(step.Mics, done, n) && s.relay.add(s.converter.decimate(s.in.Block)) {
+			s.relay.wait()
+			s.relay.start()
 		}
 		done += n
 	}
-	s.note()
+}
+
+// EndSurvey also gives back the survey's memory.
+func (s *scout) EndSurvey() {
+	if s.relay != nil {
+		s.relay.finish()
+		s.note(s.relay.listener)
+	}
+	s.relay, s.converter, s.in, s.found = nil, nil, nil, nil
 }
 
 func (s *scout) begin() {
-	s.listener, s.converter = newListener(s.plan, s.trace), newConverter(s.plan, 0)
+	s.relay, s.converter = newRelay(s.plan, s.trace, s.follow), newConverter(s.plan, 0)
 	s.in, s.found = framer.New(s.mics, s.hop*s.factor), newSnapshot(s.plan)
 	if s.keeper.start != nil {
-		s.listener.restore(s.keeper.start)
+		s.relay.listener.restore(s.keeper.start)
 	}
 	s.keeper.start = s.found
 }
 
+// follow comes after each judgement.
+func (s *scout) follow(l *listener) {
+	s.promised, s.seconds = s.promised || l.prospects.outlook == promising, l.clock
+	if l.lessons.judged%int64(s.judgements(refreshHop)) == 0 {
+		s.note(l)
+	}
+}
+
 // note copies whoever is still young, and has learned something.
-func (s *scout) note() {
-	l := s.listener
+func (s *scout) note(l *listener) {
 	for _, src := range l.sources {
 		kept := &s.found.sources[src.slot]
 		switch {
 		case src.state == ambient && l.clock < introSeconds*2:
 			s.found.take(l.scene, src.slot)
-			s.found.prospects, s.found.persistence = l.prospects, l.lessons.stillness.persistence
+			s.found.prospects = l.prospects
 		case src.state != talker || s.full:
 		case kept.state != talker || kept.spoken < introSeconds && src.spoken > kept.spoken:
 			first := kept.place
@@ -77,17 +88,17 @@ func (s *scout) note() {
 		}
 	}
 	if !s.full {
-		s.matchMics()
+		s.matchMics(l.scene)
 	}
 	s.full = s.full || l.talkers() == mostTalkers
 }
 
 // matchMics serves people who have a microphone each. With hindsight it gives each the track of theirs, by
 // the pairing whose gains have the greatest product, which the microphones' own gains do not change.
-func (s *scout) matchMics() {
+func (s *scout) matchMics(heard *scene) {
 	var talkers []*source
 	miked := 0
-	for _, src := range s.listener.placed() {
+	for _, src := range heard.placed() {
 		if src.state != talker {
 			continue
 		}

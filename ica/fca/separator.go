@@ -9,21 +9,18 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-// A separator turns decimated microphones into outputs, a hop at a time: the tracks, then unowned sound.
+// A separator turns frames into outputs, a hop at a time: the tracks, then unowned sound.
 type separator struct {
-	*listener
-	wiener *wiener
+	*scene
+	verdict *judge // It has heard the frame that is being filtered, or one just before.
+	wiener  *wiener
 
-	// The frame that is being filtered, and its judge. Live, they are the listener's.
-	filtered *frame
-	verdict  *judge
-
-	outputs []output
-	hops    int
-	sounds  bool      // The last judged frame was more than digital silence.
-	one     plane.Set // A complex number.
-	tone    []float32 // The gain that leaves room tone.
-	nearest int       // The track for unowned sound.
+	filtered  *frame
+	transform *stft.Transform
+	outputs   []output
+	one       plane.Set // A complex number.
+	tone      []float32 // The gain that leaves room tone.
+	nearest   int       // The track for unowned sound.
 }
 
 // An output is one channel's overlap-add.
@@ -36,46 +33,28 @@ type output struct {
 	treble [mostMics]float32 // How much of each microphone it has at the top of the band.
 }
 
-func newSeparator(l *listener) *separator {
+func newSeparator(verdict *judge) *separator {
+	p := verdict.plan
 	s := &separator{
-		listener: l, wiener: newWiener(l.scene), filtered: l.frame, verdict: l.judge, outputs: make([]output, len(l.reserved)+1),
-		one: plane.NewSet(2, l.bins), tone: plane.New(l.bins),
-	}
-	if l.ahead > 0 {
-		s.filtered, s.verdict = newFrame(l.mics, l.analysis), newJudge(l.scene)
+		scene: verdict.scene, verdict: verdict, wiener: newWiener(verdict.scene), transform: stft.New(p.size),
+		outputs: make([]output, p.spec.MostTracks+1), one: plane.NewSet(2, p.bins), tone: plane.New(p.bins),
 	}
 	for i := range s.outputs {
-		s.outputs[i] = output{spectrum: plane.NewSet(2, l.bins), sums: make([]float32, len(l.synthesis))}
+		s.outputs[i] = output{spectrum: plane.NewSet(2, p.bins), sums: make([]float32, len(p.synthesis))}
 	}
 	return s
 }
 
-// endHop follows each hop that is added to history, and completes a hop of each output.
-func (s *separator) endHop() {
-	if s.hops++; s.hops%s.judgeHops == 0 {
-		if s.sounds = s.listen(); s.ahead > 0 {
-			s.rejudge()
+// separate takes what a guide returns, and completes a hop of each output.
+func (s *separator) separate(f *frame, judged bool) {
+	if s.filtered = f; f != nil {
+		if judged {
+			s.wiener.design(f, s.verdict)
 		}
-		if s.sounds {
-			s.wiener.design(s.filtered, s.verdict)
-		}
-	} else if s.sounds {
-		s.filtered.cut(s.history, s.ahead, s.usable)
-	}
-	if s.sounds {
 		s.share()
 	}
 	for i := range s.outputs {
 		s.synthesise(&s.outputs[i])
-	}
-}
-
-// rejudge takes the frame that the listener heard a while ago, and has learned more since.
-func (s *separator) rejudge() {
-	if s.sounds = s.filtered.cut(s.history, s.ahead, s.usable); s.sounds {
-		s.verdict.hear(s.filtered)
-	} else {
-		s.verdict.hearSilence()
 	}
 }
 
@@ -159,17 +138,14 @@ func (s *separator) synthesise(o *output) {
 	if o.filled {
 		re, im := o.spectrum.Complex(0)
 		im[0] = 0
-		s.filtered.transform.Synthesise(o.sums, re, im, s.synthesis)
+		s.transform.Synthesise(o.sums, re, im, s.synthesis)
 		o.filled, o.ringing = false, len(o.sums)
 	}
 }
 
 func (s *separator) reset() {
-	s.listener.reset()
-	s.verdict.hearSilence()
 	s.wiener.reset()
 	for i := range s.outputs {
 		clear(s.outputs[i].sums)
 	}
-	s.sounds = false
 }

@@ -13,9 +13,7 @@ type snapshot struct {
 	sources [slots]learned
 	fresh   atomic.Bool
 
-	// Only a scout leaves these.
-	prospects   prospects
-	persistence persistence
+	prospects prospects // Only a scout leaves these.
 }
 
 func newSnapshot(p *plan) *snapshot {
@@ -43,7 +41,7 @@ func (l *listener) restore(from *snapshot) {
 			src.copy(&from.sources[slot])
 		}
 	}
-	l.prospects, l.lessons.stillness.persistence = from.prospects, from.persistence
+	l.prospects = from.prospects
 	l.all[noiseSlot].track, l.all[roomSlot].track = noTrack, noTrack
 	l.list()
 	for _, src := range l.placed() {
@@ -59,14 +57,13 @@ func (l *listener) restore(from *snapshot) {
 	l.refreshAll()
 }
 
-// A keeper carries snapshots to the audio path before it starts, and from it ever after. Three go round,
+// A keeper carries snapshots to the listener before it starts, and from it ever after. Three go round,
 // so that neither side waits.
 type keeper struct {
 	*plan
 	start *snapshot // For the listener to restore, or nil.
 
-	filling *snapshot // The audio path's.
-	ticks   int
+	filling *snapshot // The listener's.
 	mailbox atomic.Pointer[snapshot]
 
 	reading sync.Mutex
@@ -79,21 +76,17 @@ func newKeeper(p *plan) *keeper {
 	return k
 }
 
-// prepare starts a tick on the audio path. It publishes a snapshot once a second, and copies at most one
-// source in a tick.
-func (k *keeper) prepare(l *listener) {
-	if k.start != nil {
-		l.restore(k.start)
-		k.start = nil
-	}
-	switch slot := k.ticks%ticksPerSecond - (ticksPerSecond - slots - 1); {
+// follow comes after each judgement. It publishes a snapshot once a second, and copies at most one source
+// at a time.
+func (k *keeper) follow(l *listener) {
+	period := k.judgements(1)
+	switch slot := int(l.lessons.judged%int64(period)) - (period - slots - 1); {
 	case slot == slots:
 		k.filling.fresh.Store(true)
 		k.filling = k.mailbox.Swap(k.filling)
 	case slot >= 0:
 		k.filling.take(l.scene, slot)
 	}
-	k.ticks++
 }
 
 // read shows a function the latest snapshot.

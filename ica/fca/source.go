@@ -37,7 +37,8 @@ type source struct {
 	loudest level.Peak // Of its power in the band of harmonics.
 	clicks  level.Mean // The share of its loud frames that were clicks.
 
-	stale      bool            // The planes below do not follow from what was learned.
+	refreshes  uint            // How often the planes below have changed.
+	stale      bool            // They do not follow from what was learned.
 	covariance plane.Hermitian // It has a trace of 1.
 	inverse    plane.Cholesky
 	logVolume  []float32 // The binary logarithm of its determinant.
@@ -75,6 +76,18 @@ func newSource(slot, mics, bins int) *source {
 	return &source{
 		learned: newLearned(mics, bins), slot: slot,
 		covariance: plane.NewHermitian(mics, bins), inverse: plane.NewCholesky(mics, bins), logVolume: plane.New(bins),
+	}
+}
+
+// mirror makes s the same as another source, but for what only a listener uses.
+func (s *source) mirror(from *source) {
+	own := *s
+	*s = *from
+	s.sum, s.weight, s.covariance, s.inverse, s.logVolume = own.sum, own.weight, own.covariance, own.inverse, own.logVolume
+	if own.refreshes != from.refreshes {
+		s.covariance.Copy(from.covariance)
+		s.inverse.Copy(from.inverse)
+		copy(s.logVolume, from.logVolume)
 	}
 }
 

@@ -16,10 +16,9 @@ const rippleBins = 3
 // microphones, which changes when its source moves by a part of a wavelength. So a stretch of a person's
 // speech is more like the last one than like older ones, and a loudspeaker's is as like both.
 type stillness struct {
-	from, bins  int
-	ripples     [slots]ripple
-	phase       plane.Set // A complex number.
-	persistence           // Of all talkers.
+	from, bins int
+	ripples    [slots]ripple
+	phase      plane.Set // A complex number.
 }
 
 // A persistence compares how like a ripple is to the last one, and to an older one.
@@ -73,7 +72,7 @@ func (s *stillness) hear(m *mixture, x plane.Set, src *source, seconds float64) 
 	}
 	if r.done >= stillStretches-1 {
 		near, far := likeness(now, r.ago(1)), likeness(now, r.ago(stillStretches-1))
-		s.add(near, far)
+		m.prospects.stillness.add(near, far)
 		r.add(near, far)
 		_, miked := src.anchor.own(m.mics) // Their direct sound hides their sway.
 		src.fixed = !miked && (r.exceeds(stillRatio, fixedStretches) || src.fixed && r.exceeds(stillEnough, fixedStretches))

@@ -10,16 +10,16 @@ type Event struct {
 	Gains   [mostMics]float32
 }
 
-func (l *listener) note(kind string, src *source, value float64) {
-	if l.trace != nil {
-		l.trace(Event{l.clock, kind, src.slot - firstTalker, value, src.place.Delays, src.place.Gains})
+func (s *scene) note(kind string, src *source, value float64) {
+	if s.trace != nil {
+		s.trace(Event{s.clock, kind, src.slot - firstTalker, value, src.place.Delays, src.place.Gains})
 	}
 }
 
-func (l *listener) noteChoice(linear bool, misfit float64) {
+func (s *scene) noteChoice(linear bool, misfit float64) {
 	kind := "wiener"
 	if linear {
 		kind = "linear"
 	}
-	l.note(kind, l.all[roomSlot], misfit)
+	s.note(kind, s.all[roomSlot], misfit)
 }

@@ -27,13 +27,13 @@ func (s *scene) sounding(src *source) int {
 
 // free reports whether a track has neither a source of at least some state, nor a microphone that passes
 // the engine by.
-func (l *listener) free(track int, least sourceState) bool {
-	for _, src := range l.placed() {
+func (s *scene) free(track int, least sourceState) bool {
+	for _, src := range s.placed() {
 		if src.state >= least && src.track == track {
 			return false
 		}
 	}
-	return track < len(l.reserved) && !l.reserved[track]
+	return track < len(s.reserved) && !s.reserved[track]
 }
 
 // vacancy returns, among the first tracks, that of a source's own microphone or else the first that is free.

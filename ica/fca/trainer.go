@@ -32,7 +32,7 @@ type trainer struct {
 	linear *engine.LinearTrainer
 
 	backlog      []engine.Step // A ring.
-	heard, given int           // Steps.
+	heard, given int64         // Steps.
 	stepSeconds  float64
 	idle         float64 // Seconds since it fell asleep, or since its filter last fitted.
 	rest         float64 // How many of those must pass before it wakes.
@@ -71,8 +71,10 @@ func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 	return engine.Unchanged
 }
 
+func (t *trainer) slot(step int64) *engine.Step { return &t.backlog[step%int64(len(t.backlog))] }
+
 func (t *trainer) remember(step *engine.Step) {
-	slot := &t.backlog[t.heard%len(t.backlog)]
+	slot := t.slot(t.heard)
 	if t.heard++; slot.Mics == nil {
 		slot.Mics = audio.NewBlock(len(step.Mics), step.Mics.Frames())
 	}
@@ -109,13 +111,13 @@ func (t *trainer) sleep(rest float64) {
 
 func (t *trainer) wake() {
 	t.proven, t.idle = false, 0
-	t.given, t.status = max(0, t.heard-len(t.backlog)), linearStatus{awake: true, misfit: 1}
+	t.given, t.status = max(0, t.heard-int64(len(t.backlog))), linearStatus{awake: true, misfit: 1}
 }
 
 // learn gives the learner a few of the steps that it has not had, and reports whether it filled dst.
 func (t *trainer) learn(dst engine.Model) (filled bool) {
 	for last := min(t.heard, t.given+catchUpSteps); t.given < last; t.given++ {
-		switch t.linear.Train(dst, &t.backlog[t.given%len(t.backlog)]) {
+		switch t.linear.Train(dst, t.slot(t.given)) {
 		case engine.Learned, engine.Settled:
 			filled, t.status.misfit = true, t.linear.Latest.Misfit
 			copy(t.status.mics[:], slices.Concat(t.linear.Latest.Mics, slices.Repeat([]int{-1}, mostTalkers)))

@@ -107,6 +107,7 @@ const (
 	presenceSpan = 0.15 // and this long before.
 	lookAhead    = 1.0  // Offline, the scene is learned this far ahead of the frame that it separates,
 	introSeconds = 4.0  // and each talker starts as they were after this much speech.
+	batchSeconds = 0.4  // The scene is handed on this often. Shorter batches would mostly wake threads.
 
 	youngSeconds = 2 // Of speech, after which a talker is known well.
 	talkerMemory = 3 // Short enough to follow a swaying head.

@@ -55,8 +55,8 @@ type Shape struct {
 	Foresight int
 }
 
-// A Learner turns audio into filters. One goroutine calls it, off the audio path. The same calls
-// always give the same filters.
+// A Learner turns audio into filters. One goroutine at a time calls it, and never that of a live
+// audio path. The same calls always give the same filters.
 type Learner interface {
 	// Shape is the same on every call.
 	Shape() Shape

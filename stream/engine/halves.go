@@ -27,7 +27,7 @@ type Halves struct {
 // touches only the one that it was last given.
 type Model any
 
-// A Trainer is the half that runs beside the audio path, on one goroutine.
+// A Trainer is the half that runs beside the audio path, on one goroutine at a time.
 type Trainer interface {
 	// NewModel is called before anything else.
 	NewModel() Model
@@ -42,6 +42,8 @@ type Trainer interface {
 // A Surveyor is a Trainer that can hear all of a finished recording first, before any call to Train.
 type Surveyor interface {
 	Survey(step *Step)
+	// EndSurvey follows the last step.
+	EndSurvey()
 }
 
 // A Keeper is a Trainer whose engine can store what it has learned of a room.
@@ -79,7 +81,7 @@ const (
 	Refused // What it learned was not safe to use.
 )
 
-// A Processor is the half on the audio path. It never allocates, locks or waits.
+// A Processor is the half on the audio path. It never allocates, and never locks or waits unless Spec.Offline is set.
 type Processor interface {
 	// Prepare starts each tick, which is a hundredth of a second, rounded down to whole frames.
 	Prepare(*Conditions)
