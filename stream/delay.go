@@ -24,13 +24,14 @@ func (d *delayLine) process(b audio.Block) {
 	for done := 0; done < b.Frames() && d.frames > 0; {
 		n := min(b.Frames()-done, d.frames-d.at)
 		for c, samples := range b {
-			// Memory that is never written is never taken, so the silence that flushes a recording
-			// shorter than the line costs none.
-			if x := samples[done : done+n]; d.lapped || vec.Peak(x) > 0 {
-				held := d.ring[c][d.at : d.at+n]
+			switch x, held := samples[done:done+n], d.ring[c][d.at:d.at+n]; {
+			case d.lapped:
 				copy(d.scratch, held)
 				copy(held, x)
 				copy(x, d.scratch)
+			case vec.Peak(x) > 0: // Untouched memory is never taken, so the silence that flushes a short recording costs none.
+				copy(held, x)
+				clear(x)
 			}
 		}
 		if done, d.at = done+n, d.at+n; d.at == d.frames {
