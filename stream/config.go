@@ -55,6 +55,11 @@ type Config struct {
 	// ExtraTracks gives such an engine MaxSources tracks when Sources is zero, so that nobody shares.
 	ExtraTracks bool
 
+	// ForegroundOnly says that no track is used but the ForegroundSelection. Like a reference that has
+	// sounded, it marks a voice assistant, for which an engine may leave out work that serves only still
+	// loudspeakers. Offline, or with a Window, it has no effect.
+	ForegroundOnly bool
+
 	// Delay bounds the whole algorithmic delay, which Latency reports.
 	Delay time.Duration
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/conduit"
 	"github.com/demix-audio/demix/internal/dsp/backdrop"
 	"github.com/demix-audio/demix/internal/dsp/fade"
 	"github.com/demix-audio/demix/internal/dsp/level"
@@ -36,6 +37,8 @@ type foreground struct {
 	mics     int              // How many of them it takes.
 	mode     backdrop.Mode
 	filtered []float32
+
+	kept *conduit.Mailbox[background] // For SaveRoom.
 }
 
 // newForeground takes the frames by which the tracks run behind the engine's input.
@@ -50,6 +53,7 @@ func newForeground(spec engine.Spec, tracks, latency int) *foreground {
 	if !spec.Offline && tracks > 1 && float64(latency) >= backdrop.LeastDelay*float64(spec.Rate) {
 		f.filter = backdrop.New(spec.Rate, f.mics, latency)
 	}
+	f.kept = conduit.NewMailbox(f.newBackground)
 	return f
 }
 
@@ -68,10 +72,6 @@ func (f *foreground) mix(dst []float32, tracks audio.Block, unowned []float32) {
 
 // follow ends a tick. bypassed is as for voices.endTick.
 func (f *foreground) follow(ts *turns, bypassed []bool) {
-	if len(f.shares) == 1 { // Everyone shares that track.
-		return
-	}
-	constant, suspect := 0, false
 	for k := range f.shares {
 		share, sounds := &f.shares[k], 0.0
 		if ts.tracks[k].speaking.Load() {
@@ -80,14 +80,27 @@ func (f *foreground) follow(ts *turns, bypassed []bool) {
 		if sounds > 0 || ts.ticks > openingTicks {
 			share.Add(sounds, 1.0/ticksPerSecond, backgroundSeconds)
 		}
-		suspect = suspect || share.Value >= foregroundShare
 		f.background[k] = share.Value >= foregroundShare && f.background[k] || share.Value > backgroundShare && share.Value*share.Weight > patienceSeconds
-		if f.background[k] {
+	}
+	if f.choose(slices.Contains(bypassed, true)); ts.ticks%ticksPerSecond == 0 {
+		f.remember(f.kept.Draft())
+		f.kept.Post()
+	}
+}
+
+// choose sets the mode and the faders.
+func (f *foreground) choose(bypassing bool) {
+	if len(f.shares) == 1 { // Everyone shares that track.
+		return
+	}
+	constant, suspect := 0, false
+	for k, share := range f.shares {
+		if suspect = suspect || share.Value >= foregroundShare; f.background[k] {
 			constant++
 		}
 	}
 	switch {
-	case f.filter != nil && constant == 1 && !slices.Contains(bypassed, true):
+	case f.filter != nil && f.filter.Knows() && constant == 1 && !bypassing:
 		f.mode = backdrop.Filtering
 	case suspect:
 		f.mode = backdrop.Learning

@@ -1,6 +1,8 @@
 package stream_test
 
 import (
+	"bytes"
+	"errors"
 	"math"
 	"testing"
 
@@ -47,5 +49,28 @@ func TestPeopleWhoTakeTurnsAreAllForeground(t *testing.T) {
 	rec := roomtest.Render(t, room.Gathering(room.Puck(), 18, room.Person(0, 0, 3, 9, 12), room.Person(1, 3, 6, 12, 15), room.Person(2, 6, 9, 15)))
 	if scores := rec.Turns(audio.Block{foregroundOf(t, rec)}, 0, 0); scores.Lost > 2 || scores.Turn < 12 {
 		t.Errorf("%.0f%% is lost, and turns are at %.1f dB", scores.Lost, scores.Turn)
+	}
+}
+
+func TestARememberedTelevisionIsLeftOutFromTheStart(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	const restart = 12 * testRate
+	mix := roomtest.Render(t, room.Gathering(room.Puck(), 17, room.Person(0, 13, 15), room.Source{Voice: 3, Turns: []room.Turn{{Place: room.At(200, 1.8)}}})).Mix
+	config := stream.Config{Engine: fca.Engine, Mics: len(mix), ExtraTracks: true, ForegroundOnly: true}
+	foreground := func(s *stream.Separator, from, to int) []float32 {
+		out := audio.NewBlock(s.Tracks()+stream.Selections, to-from)
+		s.Process(out, mix.Slice(nil, from, to))
+		return out[s.Tracks()+stream.ForegroundSelection]
+	}
+	unbroken, restarted := newSeparator(t, config), newSeparator(t, config)
+	foreground(unbroken, 0, restart)
+	var file bytes.Buffer
+	if err := errors.Join(unbroken.SaveRoom(&file), restarted.LoadRoom(&file)); err != nil {
+		t.Fatal(err)
+	}
+	want, miss := foreground(unbroken, restart, mix.Frames()), foreground(restarted, restart, mix.Frames())
+	vec.MulAdd(miss, want, -1)
+	if under := 10 * math.Log10(float64(vec.Dot(want, want)/vec.Dot(miss, miss))); !(under > 12) {
+		t.Errorf("the runs differ by only %.1f dB less than the signal", under)
 	}
 }

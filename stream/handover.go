@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/conduit"
 	"github.com/demix-audio/demix/internal/dsp/health"
 	"github.com/demix-audio/demix/ringbuffer"
 	"github.com/demix-audio/demix/stream/engine"
@@ -36,10 +37,7 @@ type handover struct {
 	late, dropped atomic.Int64
 	dropping      bool // There was no room for this step.
 
-	// Each side owns a parcel, and trades it for the one in the mailbox.
-	mailbox atomic.Pointer[parcel]
-	spare   *parcel
-
+	models  *conduit.Mailbox[engine.Model]
 	verdict atomic.Uint64 // The latest micVerdict.
 
 	wake, finished chan struct{} // Not used when live.
@@ -48,7 +46,6 @@ type handover struct {
 
 	// These belong to whoever takes the learner's step.
 	learner *learner
-	own     *parcel
 	step    audio.Block
 	brief   bool // Its last step took less than wakeCost.
 
@@ -57,15 +54,10 @@ type handover struct {
 
 // An order goes with each step of audio.
 type order struct {
-	number         int64
-	marks          []health.Marks
-	note           int
-	frozen, forget bool
-}
-
-type parcel struct {
-	model engine.Model
-	fresh atomic.Bool
+	number                 int64
+	marks                  []health.Marks
+	note                   int
+	frozen, forget, frugal bool
 }
 
 func startHandover(l *learner, spec engine.Spec, live bool) *handover {
@@ -76,12 +68,11 @@ func startHandover(l *learner, spec engine.Spec, live bool) *handover {
 	h := &handover{
 		live:     live,
 		orders:   make([]order, steps),
-		spare:    &parcel{model: l.trainer.NewModel()},
+		models:   conduit.NewMailbox(l.trainer.NewModel),
 		wake:     make(chan struct{}, 1),
 		finished: make(chan struct{}, 1),
 		stopped:  make(chan struct{}),
 		learner:  l,
-		own:      &parcel{model: l.trainer.NewModel()},
 		step:     audio.NewBlock(spec.Mics, spec.Step),
 	}
 	h.stop = sync.OnceFunc(func() { close(h.stopped) })
@@ -89,7 +80,6 @@ func startHandover(l *learner, spec engine.Spec, live bool) *handover {
 	for i := range h.orders {
 		h.orders[i].marks = make([]health.Marks, spec.Mics)
 	}
-	h.mailbox.Store(&parcel{model: l.trainer.NewModel()})
 	go h.run(spec)
 	return h
 }
@@ -115,10 +105,8 @@ func (h *handover) collect(p engine.Processor) (verdict micVerdict, note int) {
 	if h.live && h.done.Load() < sent {
 		h.late.Add(1)
 	}
-	if h.mailbox.Load().fresh.Load() {
-		h.spare = h.mailbox.Swap(h.spare)
-		h.spare.model, note = p.EndStep(h.spare.model)
-		h.spare.fresh.Store(false)
+	if model, fresh := h.models.Fetch(); fresh {
+		*model, note = p.EndStep(*model)
 	} else {
 		_, note = p.EndStep(nil)
 	}
@@ -183,11 +171,10 @@ func (h *handover) run(spec engine.Spec) {
 func (h *handover) learnStep() {
 	h.out.Read(h.step)
 	start, o := time.Now(), &h.orders[h.done.Load()%int64(len(h.orders))]
-	verdict, outcome := h.learner.learn(h.own.model, h.step, o)
+	verdict, outcome := h.learner.learn(*h.models.Draft(), h.step, o)
 	forgot := o.forget
 	if h.verdict.Store(verdict.pack()); outcome == engine.Learned || outcome == engine.Settled {
-		h.own.fresh.Store(true)
-		h.own = h.mailbox.Swap(h.own)
+		h.models.Post()
 	}
 	h.done.Add(1)
 	took := time.Since(start)

@@ -23,5 +23,6 @@ func (l *learner) learn(dst engine.Model, mics audio.Block, o *order) (micVerdic
 		return verdict, engine.Unchanged
 	}
 	step.Number, step.Skipped, step.Note, l.next = o.number, o.number-l.next, o.note, o.number+1
+	step.Frugal = o.frugal
 	return verdict, l.trainer.Train(dst, step)
 }

@@ -21,15 +21,16 @@ var roomMagic = [8]byte([]byte("demixROM"))
 // ErrNoRooms is what SaveRoom and LoadRoom return for an engine that cannot keep what it has learned.
 var ErrNoRooms = errors.New("only the engine fca can remember a room")
 
-// A roomHeader starts a room file, in little-endian order. The engine's own data follows.
+// A roomHeader starts a room file, in little-endian order. The engine's own data follows, and then the background.
 type roomHeader struct {
 	Magic         [8]byte
 	Version, Mics uint16
 	Rate          uint32
-	Checksum      uint32 // IEEE CRC-32 of that data.
+	EngineBytes   uint32
+	Checksum      uint32 // IEEE CRC-32 of all that follows.
 }
 
-// SaveRoom writes what the engine has learned of the room and its talkers, as of the last second or so.
+// SaveRoom writes what has been learned of the room, its talkers and the background, as of the last second or so.
 // That holds no audio.
 func (s *Separator) SaveRoom(w io.Writer) error {
 	keeper, can := s.handover.learner.trainer.(engine.Keeper)
@@ -40,11 +41,15 @@ func (s *Separator) SaveRoom(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	header := roomHeader{roomMagic, roomVersion, uint16(s.spec.Mics), uint32(s.spec.Rate), crc32.ChecksumIEEE(data)}
+	body := bytes.NewBuffer(data)
+	if s.voices.foreground.kept.Show(func(b *background) { err = b.save(body) }); err != nil {
+		return err
+	}
+	header := roomHeader{roomMagic, roomVersion, uint16(s.spec.Mics), uint32(s.spec.Rate), uint32(len(data)), crc32.ChecksumIEEE(body.Bytes())}
 	if err := binary.Write(w, binary.LittleEndian, header); err != nil {
 		return err
 	}
-	_, err = w.Write(data)
+	_, err = body.WriteTo(w)
 	return err
 }
 
@@ -66,14 +71,20 @@ func (s *Separator) LoadRoom(r io.Reader) error {
 		return errors.New("it is not a room file")
 	case header.Version > roomVersion:
 		return fmt.Errorf("the room file is version %d, and this release reads up to %d: upgrade demix", header.Version, roomVersion)
-	case err != nil || header.Version == 0 || crc32.ChecksumIEEE(file[n:]) != header.Checksum:
+	case err != nil || header.Version == 0 || int64(header.EngineBytes) > int64(len(file)-n) || crc32.ChecksumIEEE(file[n:]) != header.Checksum:
 		return errors.New("the room file is damaged")
 	case int(header.Mics) != s.spec.Mics || int(header.Rate) != s.spec.Rate:
 		return fmt.Errorf("the room file is from another array: %d microphones at %d Hz, not %d at %d Hz",
 			header.Mics, header.Rate, s.spec.Mics, s.spec.Rate)
 	}
-	if err := keeper.UnmarshalBinary(file[n:]); err != nil {
+	body, kept := bytes.NewBuffer(file[n:]), s.voices.foreground.newBackground()
+	data := body.Next(int(header.EngineBytes))
+	if err = kept.load(body); err == nil {
+		err = keeper.UnmarshalBinary(data)
+	}
+	if err != nil {
 		return fmt.Errorf("the room file cannot be used: %w", err)
 	}
+	s.voices.foreground.recall(&kept)
 	return nil
 }

@@ -184,10 +184,16 @@ func (s *Separator) endStep() {
 	verdict, note := s.handover.collect(s.stage.processor)
 	s.stage.verdict = s.verdicts.next(verdict)
 	s.meters.alone.Store(uint32(s.stage.verdict.sounded))
-	if s.handover.send(order{marks: s.intake.marks, note: note, frozen: s.frozen.Load(), forget: s.forget}) {
+	if s.handover.send(order{marks: s.intake.marks, note: note, frozen: s.frozen.Load(), forget: s.forget, frugal: s.frugal()}) {
 		s.forget = false
 	}
 	clear(s.intake.marks)
+}
+
+// frugal reports whether the job has shown itself to be a voice assistant's, and the user has not asked for more.
+func (s *Separator) frugal() bool {
+	c := &s.config
+	return !c.Offline && c.Window == 0 && (c.ForegroundOnly || c.References > 0 && s.intake.canceller.Played())
 }
 
 // Freeze stops or resumes learning. Meanwhile the engine goes on with what it knows.

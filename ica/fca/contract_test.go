@@ -42,6 +42,17 @@ func TestTracksIgnoreBlockSizeAndTheFuture(t *testing.T) {
 	}
 }
 
+// A trace keeps the engine on one goroutine.
+func TestSeveralCoresGiveTheSameTracksAsOne(t *testing.T) {
+	mix := roomtest.Render(t, room.Conversation(2, room.Pair(), 4, 5)).Mix
+	config := stream.Config{Offline: true, Window: time.Second}
+	got, _ := separate(t, config, mix)
+	config.Engine = fca.Traced(func(fca.Event) {})
+	if want, _ := separate(t, config, mix); !slices.EqualFunc(got, want, slices.Equal) || level(got[0], 0, 4) < -60 {
+		t.Error("the tracks differ, or are silent")
+	}
+}
+
 func TestTheAudioPathNeverAllocates(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	const step, tick = 6144, 480
@@ -121,6 +132,28 @@ func TestTheLinearLearnerSleepsAmongPeople(t *testing.T) {
 	config := stream.Config{Engine: fca.Traced(func(e fca.Event) { kinds[e.Kind]++ })}
 	if _, s := separate(t, config, roomtest.Render(t, room.Conversation(3, room.Puck(), 24, 1)).Mix); s.Stats().Learner.Filters > 0 || kinds["talker"] != 3 {
 		t.Errorf("%d linear filters, and these events: %v", s.Stats().Learner.Filters, kinds)
+	}
+}
+
+func TestTheLinearLearnerSleepsForAnAssistant(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	mix := roomtest.Render(t, room.Instantaneous([][]float64{{1, 0.6}, {-0.5, 1}}, 6)).Mix
+	silence, beep := make([]float32, mix.Frames()), make([]float32, mix.Frames())
+	beep[100] = 0.5
+	for name, c := range map[string]struct {
+		stream.Config
+		reference audio.Block
+		wakes     bool
+	}{
+		"foreground":       {stream.Config{ForegroundOnly: true}, nil, false},
+		"and a window":     {stream.Config{ForegroundOnly: true, Window: 4 * time.Second}, nil, true},
+		"playback":         {stream.Config{References: 1}, audio.Block{beep}, false},
+		"silent reference": {stream.Config{References: 1}, audio.Block{silence}, true},
+	} {
+		s := start(t, c.Config, len(mix))
+		if finish(s, slices.Concat(mix, c.reference)); s.Stats().Learner.Filters > 0 != c.wakes {
+			t.Errorf("%s: %d linear filters", name, s.Stats().Learner.Filters)
+		}
 	}
 }
 

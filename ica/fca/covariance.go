@@ -42,16 +42,14 @@ func (s *scene) refresh(src *source) {
 // slowly with frequency, and loses what is particular to one talker.
 func (s *scene) smoothRoom(dst, sum plane.Hermitian) {
 	entry := s.vector.Numbers(0, 1)
-	for i := range s.mics {
-		for j := range i + 1 {
-			sum.Get(entry, i, j)
-			for part := range 2 {
-				plane.Smooth(s.sums, entry.At(part))
-				plane.Smooth(s.load, s.sums)
-				plane.Smooth(entry.At(part), s.load)
-			}
-			dst.Put(i, j, entry)
+	for i, j := range sum.Entries() {
+		sum.Get(entry, i, j)
+		for part := range 2 {
+			plane.Smooth(s.sums, entry.At(part))
+			plane.Smooth(s.load, s.sums)
+			plane.Smooth(entry.At(part), s.load)
 		}
+		dst.Put(i, j, entry)
 	}
 	plane.Fill(s.load, 1e-3)
 	dst.Load(s.load)

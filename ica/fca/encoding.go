@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"iter"
 	"math"
 	"slices"
 
@@ -32,38 +30,67 @@ const unit = math.MaxInt16
 
 var errImpossible = errors.New("it holds an impossible value")
 
+// storedBins returns those of a live frame. An offline one has a multiple, so a room suits either job.
+func (k *keeper) storedBins() int { return k.powerOfTwo(liveFrame) / 2 }
+
+// coarse returns a plane at the stored bins, times a gain.
+func (k *keeper) coarse(x []float32, gain float32) []float32 {
+	stored := make([]float32, k.storedBins())
+	for bin := range stored {
+		stored[bin] = gain * x[bin*len(x)/len(stored)]
+	}
+	return stored
+}
+
+// refine is the reverse of coarse. Bins in between get the mean of their neighbours.
+func refine(dst, stored []float32, gain float32) {
+	step := len(dst) / len(stored)
+	for bin := range dst {
+		dst[bin] = gain * (stored[bin/step] + stored[min((bin+step-1)/step, len(stored)-1)]) / 2
+	}
+}
+
+// floorGain is the power of noise in a bin over that in a stored one.
+func (k *keeper) floorGain() float32 { return float32(k.bins / k.storedBins()) }
+
 // MarshalBinary returns the noise, the room and each talker.
-func (k *keeper) MarshalBinary() ([]byte, error) {
-	var body bytes.Buffer
-	var err error
+func (k *keeper) MarshalBinary() (data []byte, err error) {
 	put := func(values ...any) {
 		for _, v := range values {
-			err = errors.Join(err, binary.Write(&body, binary.LittleEndian, v))
+			if err == nil {
+				data, err = binary.Append(data, binary.LittleEndian, v)
+			}
 		}
 	}
-	k.read(func(s *snapshot) {
+	k.kept.Show(func(latest **snapshot) {
 		var kept []*learned
-		for slot := range s.sources {
-			if src := &s.sources[slot]; slot < firstTalker || src.state == talker && len(kept) < firstTalker+mostTalkers {
+		for slot := range slots {
+			if src := &(*latest).sources[slot]; slot < firstTalker || src.state == talker && len(kept) < firstTalker+mostTalkers {
 				kept = append(kept, src)
 			}
 		}
-		put(storedScene{uint16(k.bins), uint16(len(kept))}, s.floor)
-		trace, entry, rounded := plane.New(k.bins), plane.NewSet(2, k.bins), make([]int16, 2*k.bins)
+		put(storedScene{uint16(k.storedBins()), uint16(len(kept))}, k.coarse((*latest).floor, 1/k.floorGain()))
 		for _, src := range kept {
-			src.sum.Trace(trace)
-			put(storedSource{uint8(src.mic), uint8(max(0, src.track)), float32(src.spoken), src.place.Delays, src.place.Gains}, src.weight, trace)
-			for i, j := range lowerTriangle(k.mics) {
-				src.sum.Get(entry, i, j)
-				for at := range rounded {
-					v := entry.At(at / k.bins)[at%k.bins] / (trace[at%k.bins] + floor.Silence)
-					rounded[at] = int16(math.Round(float64(unit * min(max(v, -1), 1))))
-				}
-				put(rounded)
-			}
+			k.writeSource(put, src)
 		}
 	})
-	return body.Bytes(), err
+	return data, err
+}
+
+func (k *keeper) writeSource(put func(...any), src *learned) {
+	entry, rounded := plane.NewSet(2, k.bins), make([]int16, k.storedBins())
+	src.sum.Trace(entry.At(0))
+	trace := k.coarse(entry.At(0), 1)
+	put(storedSource{uint8(src.mic), uint8(max(0, src.track)), float32(src.spoken), src.place.Delays, src.place.Gains}, k.coarse(src.weight, 1), trace)
+	for i, j := range src.sum.Entries() {
+		src.sum.Get(entry, i, j)
+		for part := range 2 {
+			for bin, v := range k.coarse(entry.At(part), unit) {
+				rounded[bin] = int16(math.Round(float64(min(max(v/(trace[bin]+floor.Silence), -unit), unit))))
+			}
+			put(rounded)
+		}
+	}
 }
 
 // UnmarshalBinary has the engine start from what MarshalBinary returned.
@@ -73,29 +100,29 @@ func (k *keeper) UnmarshalBinary(data []byte) error {
 	if err := binary.Read(body, binary.LittleEndian, &head); err != nil {
 		return err
 	}
-	switch {
-	case int(head.Bins) != k.bins:
-		return fmt.Errorf("it has %d frequency bins, and this job has %d: a room from live or replay does not suit separate, nor the reverse", head.Bins, k.bins)
-	case head.Sources < firstTalker || head.Sources > firstTalker+mostTalkers:
+	if int(head.Bins) != k.storedBins() || head.Sources < firstTalker || head.Sources > firstTalker+mostTalkers {
 		return errImpossible
 	}
-	s := newSnapshot(k.plan)
-	if err := readPowers(body, s.floor); err != nil {
+	s, noise := newSnapshot(k.plan), make([]float32, head.Bins)
+	if err := readPowers(body, noise); err != nil {
 		return err
 	}
+	refine(s.floor, noise, k.floorGain())
 	for slot := range int(head.Sources) {
 		if err := k.readSource(body, &s.sources[slot], slot); err != nil {
 			return err
 		}
 	}
-	k.start, k.latest = s, s
+	k.start = s
+	k.kept.Show(func(latest **snapshot) { *latest = s })
 	return nil
 }
 
 func (k *keeper) readSource(body *bytes.Reader, src *learned, slot int) error {
 	var stored storedSource
-	trace, rounded := plane.New(k.bins), make([]int16, k.bins*k.mics*(k.mics+1))
-	if err := errors.Join(binary.Read(body, binary.LittleEndian, &stored), readPowers(body, src.weight), readPowers(body, trace),
+	bins := k.storedBins()
+	weight, trace, rounded := make([]float32, bins), make([]float32, bins), make([]int16, bins*k.mics*(k.mics+1))
+	if err := errors.Join(binary.Read(body, binary.LittleEndian, &stored), readPowers(body, weight), readPowers(body, trace),
 		binary.Read(body, binary.LittleEndian, rounded)); err != nil {
 		return err
 	}
@@ -108,30 +135,21 @@ func (k *keeper) readSource(body *bytes.Reader, src *learned, slot int) error {
 	src.mic, src.track, src.spoken = int(stored.Mic), int(stored.Track), float64(stored.Spoken)
 	src.place = place{position{stored.Delays, stored.Gains}, placeMemory}
 	src.anchor = src.place
-	entry := plane.NewSet(2, k.bins)
-	for i, j := range lowerTriangle(k.mics) {
-		for at, v := range rounded[:2*k.bins] {
-			entry.At(at / k.bins)[at%k.bins] = float32(v) / unit * trace[at%k.bins]
+	refine(src.weight, weight, 1)
+	entry, values := plane.NewSet(2, k.bins), make([]float32, bins)
+	for i, j := range src.sum.Entries() {
+		for part := range 2 {
+			for bin := range values {
+				values[bin] = float32(rounded[bin]) * trace[bin]
+			}
+			refine(entry.At(part), values, 1.0/unit)
+			rounded = rounded[bins:]
 		}
 		src.sum.Put(i, j, entry)
-		rounded = rounded[2*k.bins:]
 	}
-	vec.Scale(trace, trace, float32(k.mics)/unit) // More than rounding can have taken from any eigenvalue.
-	src.sum.Load(trace)
+	refine(entry.At(0), trace, float32(k.mics)/unit) // More than rounding can have taken from any eigenvalue.
+	src.sum.Load(entry.At(0))
 	return nil
-}
-
-// lowerTriangle yields the row and the column of each stored entry.
-func lowerTriangle(order int) iter.Seq2[int, int] {
-	return func(yield func(i, j int) bool) {
-		for i := range order {
-			for j := range i + 1 {
-				if !yield(i, j) {
-					return
-				}
-			}
-		}
-	}
 }
 
 func readPowers(body *bytes.Reader, dst []float32) error {

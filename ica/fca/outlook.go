@@ -72,14 +72,24 @@ func (l *listener) stillSources(stretches float64) (n int) {
 	return n
 }
 
-// realness returns the share of the room's coherence, in the treble, that has no phase. It is 1 for a
-// panned or electrical mix.
+// realness is 1 for a panned or electrical mix. A room alone can seem so, between microphones that are far apart.
 func (s *scene) realness() float64 {
+	least := s.realShare(s.all[roomSlot])
+	for _, src := range s.placed() {
+		if least > stillReal && src.state == talker && src.spoken > youngSeconds {
+			least = min(least, s.realShare(src))
+		}
+	}
+	return least
+}
+
+// realShare returns the share of a source's coherence, in the treble, that has no phase.
+func (s *scene) realShare(src *source) float64 {
 	var parts [2]float32
 	from, to := s.trebleBins()
 	for i := range s.mics {
 		for j := range i {
-			s.all[roomSlot].covariance.Get(s.vector, i, j)
+			src.covariance.Get(s.vector, i, j)
 			for part := range parts {
 				x := s.vector.At(part)[from:to]
 				parts[part] += vec.Dot(x, x)

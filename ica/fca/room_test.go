@@ -15,7 +15,7 @@ import (
 )
 
 // roomHeader is the length of what package stream puts before the engine's data. It ends in a checksum.
-const roomHeader = 20
+const roomHeader = 24
 
 func saved(t *testing.T, s *stream.Separator) []byte {
 	t.Helper()
@@ -42,9 +42,21 @@ func TestARoomOfVersion1PutsTalkersOnTheirTracksFromTheFirstWord(t *testing.T) {
 	}
 }
 
+func TestARoomFromAFinishedRecordingServesALiveRun(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	_, first := separate(t, offline, roomtest.Render(t, room.Gathering(room.Pair(), 8, room.Person(0, 0.3, 4), room.Person(1, 4, 8))).Mix)
+	rec, s := roomtest.Render(t, room.Gathering(room.Pair(), 4, room.Person(0, 1.5, 4), room.Person(1, 0, 2))), start(t, live, 2)
+	if err := s.LoadRoom(bytes.NewReader(saved(t, first))); err != nil {
+		t.Fatal(err)
+	}
+	if got := rec.Turns(finish(s, rec.Mix), 0, 0); !slices.Equal(got.Tracks, []int{0, 1}) || got.SDR < 9 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestTheLargestRoomIsUnder4MB(t *testing.T) {
 	const mics, sources = stream.MaxMics, 2 + stream.MaxSources
-	if size := len(saved(t, start(t, stream.Config{Rate: 22050}, mics))) / 2 * sources; size > 4e6 {
+	if size := len(saved(t, start(t, stream.Config{Rate: 22050, Offline: true}, mics))) / 2 * sources; size > 4e6 {
 		t.Errorf("it has %d bytes", size)
 	}
 }
@@ -56,6 +68,7 @@ func TestImpossibleDataIsRefusedWhateverItsChecksum(t *testing.T) {
 		"other bins":       func(file []byte) []byte { file[roomHeader+1]++; return file },
 		"too many talkers": func(file []byte) []byte { file[roomHeader+2] = 99; return file },
 		"no number":        func(file []byte) []byte { binary.LittleEndian.PutUint32(file[roomHeader+4:], 0x7fc00000); return file },
+		"a wild share":     func(file []byte) []byte { file[len(file)-2-9+3] = 0x7f; return file },
 		"no microphone":    func(file []byte) []byte { file[roomHeader+4+4*512] = 2; return file },
 	} {
 		file := spoil(slices.Clone(whole))

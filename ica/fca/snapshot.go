@@ -1,9 +1,7 @@
 package fca
 
 import (
-	"sync"
-	"sync/atomic"
-
+	"github.com/demix-audio/demix/internal/conduit"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 )
 
@@ -11,7 +9,6 @@ import (
 type snapshot struct {
 	floor   []float32 // All zeros until there is one.
 	sources [slots]learned
-	fresh   atomic.Bool
 
 	prospects prospects // Only a scout leaves these.
 }
@@ -57,23 +54,15 @@ func (l *listener) restore(from *snapshot) {
 	l.refreshAll()
 }
 
-// A keeper carries snapshots to the listener before it starts, and from it ever after. Three go round,
-// so that neither side waits.
+// A keeper carries snapshots to the listener before it starts, and from it ever after.
 type keeper struct {
 	*plan
 	start *snapshot // For the listener to restore, or nil.
-
-	filling *snapshot // The listener's.
-	mailbox atomic.Pointer[snapshot]
-
-	reading sync.Mutex
-	latest  *snapshot
+	kept  *conduit.Mailbox[*snapshot]
 }
 
 func newKeeper(p *plan) *keeper {
-	k := &keeper{plan: p, filling: newSnapshot(p), latest: newSnapshot(p)}
-	k.mailbox.Store(newSnapshot(p))
-	return k
+	return &keeper{plan: p, kept: conduit.NewMailbox(func() *snapshot { return newSnapshot(p) })}
 }
 
 // follow comes after each judgement. It publishes a snapshot once a second, and copies at most one source
@@ -82,20 +71,8 @@ func (k *keeper) follow(l *listener) {
 	period := k.judgements(1)
 	switch slot := int(l.lessons.judged%int64(period)) - (period - slots - 1); {
 	case slot == slots:
-		k.filling.fresh.Store(true)
-		k.filling = k.mailbox.Swap(k.filling)
+		k.kept.Post()
 	case slot >= 0:
-		k.filling.take(l.scene, slot)
+		(*k.kept.Draft()).take(l.scene, slot)
 	}
-}
-
-// read shows a function the latest snapshot.
-func (k *keeper) read(show func(*snapshot)) {
-	k.reading.Lock()
-	defer k.reading.Unlock()
-	if k.mailbox.Load().fresh.Load() {
-		k.latest.fresh.Store(false)
-		k.latest = k.mailbox.Swap(k.latest)
-	}
-	show(k.latest)
 }

@@ -53,13 +53,18 @@ func newTrainer(spec engine.Spec, linear *engine.LinearTrainer) *trainer {
 func (t *trainer) NewModel() engine.Model { return &linearModel{filter: t.linear.NewModel()} }
 
 func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
-	t.remember(step)
-	model := dst.(*linearModel)
-	if t.scout == nil {
+	switch {
+	case step.Frugal:
+		t.sleep(0)
+	case t.scout == nil:
+		t.remember(step)
 		t.schedule(outlook(step.Note))
-	} else if !t.status.awake && t.wantsLinear() {
-		t.wake()
+	case t.wantsLinear():
+		if t.remember(step); !t.status.awake {
+			t.wake()
+		}
 	}
+	model := dst.(*linearModel)
 	model.fresh = t.status.awake && t.learn(model.filter)
 	if model.linearStatus = t.status; t.status.awake && t.given < t.heard {
 		model.misfit = 1 // The filter is of the past.
@@ -103,7 +108,6 @@ func (t *trainer) schedule(o outlook) {
 	}
 }
 
-// sleep also gives back the learner's memory.
 func (t *trainer) sleep(rest float64) {
 	t.linear.Forget()
 	t.status, t.idle, t.rest = linearStatus{}, 0, rest

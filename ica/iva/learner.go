@@ -37,7 +37,7 @@ type learner struct {
 
 func (l *learner) Shape() engine.Shape { return l.shape }
 
-// Forget keeps only the room for the spectra, which is most of the memory.
+// Forget keeps only the room for the spectra, so that a fresh start leaves little garbage.
 func (l *learner) Forget() { *l = learner{plan: l.plan, spectra: spectra{x: l.spectra.x}} }
 
 // start waits for the first audio, since an engine that only sometimes needs this one may never send any.

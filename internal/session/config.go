@@ -3,6 +3,7 @@
 package session
 
 import (
+	"cmp"
 	"encoding/binary"
 	"io"
 	"slices"
@@ -89,6 +90,21 @@ func (c *Config) PipedOutputs() int {
 		number, _ := process.Descriptor(path)
 		return path != Piped && number != 1
 	}))
+}
+
+// foregroundOnly reports whether the foreground is written or played, and no other track is.
+func (c *Config) foregroundOnly() bool {
+	var used []Track
+	if c.Out != "" {
+		used = append(used, c.Track)
+	}
+	if c.VirtualMic != "" {
+		used = append(used, cmp.Or(c.Track, Foreground))
+	}
+	if c.Listen != NoTrack {
+		used = append(used, c.Listen)
+	}
+	return slices.Equal(slices.Compact(used), []Track{Foreground})
 }
 
 // A UsageError is a mistake in the command line that shows only once the input is open.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -51,6 +53,10 @@ type session struct {
 	fileNotes  []string
 }
 
+// spareHeapPercent keeps a long run's memory flat. By default, a trickle of garbage would double it in the end.
+// Collecting is cheap, since the heap is nearly all samples.
+const spareHeapPercent = 10
+
 // An observer follows a session from a goroutine of its own, until ctx ends.
 type observer func(ctx context.Context)
 
@@ -66,6 +72,7 @@ func newSession(c Config, in input) (*session, error) {
 	s.channels, s.job.Source = picked[:mics], recording.Pick(in, picked)
 	s.Separation.Rate, s.Separation.Mics, s.Separation.References = s.rate(), mics, len(picked)-mics
 	s.Separation.ExtraTracks = c.Out != Piped || c.Track != NoTrack // A pipe of all tracks keeps a channel for each microphone.
+	s.Separation.ForegroundOnly = c.foregroundOnly()
 	s.separator, err = stream.New(s.Separation)
 	return s, err
 }
@@ -134,6 +141,9 @@ func (s *session) separate(ctx context.Context) error {
 		observers.Go(func() { observe(watching) })
 	}
 	s.route()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(spareHeapPercent)
+	}
 	err := stream.Run(ctx, s.separator, &s.job)
 	done()
 	observers.Wait()

@@ -66,6 +66,9 @@ type Step struct {
 	Skipped int64 // Steps just before this one that were not heard: learning was frozen, or too slow.
 	Damaged bool  // It holds clipping, garbage or a gap, and is not fit to learn from.
 
+	// Frugal says that the job is for people, on a small board. Once set, it stays so.
+	Frugal bool
+
 	// Note is what the Processor returned from EndStep.
 	Note int
 }

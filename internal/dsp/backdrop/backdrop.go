@@ -97,8 +97,8 @@ func (f *Filter) Process(dst []float32, mics audio.Block) {
 
 func (f *Filter) endHop() {
 	stft.Shift(f.sums, f.hop)
-	f.hops++
-	judging := f.hops%f.hopsPerJudgement == 0
+	f.hops = (f.hops + 1) % f.hopsPerJudgement
+	judging := f.hops == 0
 	if f.designed = f.designed && f.mode == Filtering; f.mode == Idle || !judging && !f.designed {
 		return
 	}

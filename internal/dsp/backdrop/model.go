@@ -111,14 +111,12 @@ func (m *model) refreshBackdrop() {
 	m.backdrop.covariance.Copy(m.backdrop.sum)
 	m.invert(&m.backdrop)
 	entry := m.vector.Numbers(0, 1)
-	for i := range m.mics {
-		for j := range i + 1 {
-			m.backdrop.covariance.Get(entry, i, j)
-			average(m.a, entry.At(0), m.diffuseBins)
-			entry.Clear()
-			copy(entry.At(0), m.a)
-			m.diffuse.Put(i, j, entry)
-		}
+	for i, j := range m.diffuse.Entries() {
+		m.backdrop.covariance.Get(entry, i, j)
+		average(m.a, entry.At(0), m.diffuseBins)
+		entry.Clear()
+		copy(entry.At(0), m.a)
+		m.diffuse.Put(i, j, entry)
 	}
 }
 

@@ -34,12 +34,12 @@ type Canceller struct {
 	work     *workspace
 	leak     leakMeter
 
-	at, hops  int   // Frames of this hop that are done, and hops before it.
-	quiet     int   // Frames of silent reference, in whole ticks.
-	loud      bool  // This tick has had sound.
-	slept     int64 // Frames that have passed since the reference fell silent for good.
-	frames    int64 // Since the start of the stream.
-	rewinding bool
+	at, hops          int   // Frames of this hop that are done, and hops before it in this round of microphones and references.
+	quiet             int   // Frames of silent reference, in whole ticks.
+	loud              bool  // This tick has had sound.
+	slept             int64 // Frames that have passed since the reference fell silent for good.
+	frames            int64 // Since the start of the stream.
+	rewinding, played bool
 }
 
 // New returns a Canceller that knows nothing of the room.
@@ -74,7 +74,7 @@ func (e *Canceller) Process(dst, mics, references audio.Block) {
 			}
 			if e.slept += int64(to - from); to < frames {
 				e.speaker.clock.skip(e.line, float64(e.slept))
-				e.slept, e.quiet = 0, 0
+				e.slept, e.quiet, e.played = 0, 0, true
 			}
 			from = to
 			continue
@@ -91,6 +91,9 @@ func (e *Canceller) Process(dst, mics, references audio.Block) {
 		}
 	}
 }
+
+// Played reports whether the reference has ever had sound.
+func (e *Canceller) Played() bool { return e.played }
 
 // asleep reports whether the reference has been silent for as long as its echo can last.
 func (e *Canceller) asleep() bool { return e.quiet >= e.memory }
@@ -127,7 +130,7 @@ func (e *Canceller) endTick() {
 	}
 	if e.at == e.hop {
 		e.at = 0
-		e.hops++
+		e.hops = (e.hops + 1) % (e.Mics * e.References)
 		e.playback.endHop()
 		for _, mic := range e.mics {
 			mic.endHop()

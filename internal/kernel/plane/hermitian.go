@@ -1,6 +1,10 @@
 package plane
 
-import "github.com/demix-audio/demix/internal/kernel/vec"
+import (
+	"iter"
+
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
 
 // A Hermitian is a matrix in every bin. A vector is a Set of Order complex numbers.
 //
@@ -45,6 +49,19 @@ func (h Hermitian) Clear() { clear(h.data) }
 
 // Copy sets h to x, which has the same shape.
 func (h Hermitian) Copy(x Hermitian) { copy(h.data, x.data) }
+
+// Entries yields the row and the column of each entry of the lower triangle, row by row.
+func (h Hermitian) Entries() iter.Seq2[int, int] {
+	return func(yield func(i, j int) bool) {
+		for i := range h.Order {
+			for j := range i + 1 {
+				if !yield(i, j) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Get sets the complex number dst to the entry in row i and column j, which is at most i.
 func (h Hermitian) Get(dst Set, i, j int) {
