@@ -9,12 +9,13 @@ import (
 // (Boeddeker and others, 2018). It runs a little behind the judge, who is the guide.
 type lessons struct {
 	*mixture
-	recall  func(ago int) *frame
-	every   int64    // Judgements between lessons: half a frame.
-	lag     int      // Judgements by which a lesson is late.
-	past    []priors // A ring of the judge's.
-	judged  int64
-	present []*source
+	recall   func(ago int) *frame
+	every    int64    // Judgements between lessons: half a frame.
+	lag      int      // Judgements by which a lesson is late.
+	past     []priors // A ring of the judge's.
+	judged   int64
+	present  []*source
+	prepared *frame // For a lesson that is yet to be given, or nil.
 
 	recent, gain, seconds []float32
 	stillness             *stillness
@@ -37,8 +38,8 @@ func (l *lessons) priorsAt(ago int) *priors {
 func (l *lessons) follow(latest *priors, hold bool) {
 	l.judged++
 	*l.priorsAt(0) = *latest
-	if l.judged%l.every == 0 && !hold {
-		l.teach(l.lag, nil)
+	if l.finish(nil); l.judged%l.every == 0 && !hold { // A lesson takes two judgements, so that neither has much to do.
+		l.prepare(l.lag, nil)
 	}
 	l.refreshOne()
 }
@@ -58,30 +59,38 @@ func (l *lessons) refreshOne() {
 
 // catchUp teaches a newcomer from the frames that the others have already had.
 func (l *lessons) catchUp(newcomer *source) {
+	l.finish(nil)
 	for ago := l.lag + int(l.judged%l.every); ago < len(l.past); ago += int(l.every) {
-		l.teach(ago, newcomer)
+		l.prepare(ago, newcomer)
+		l.finish(newcomer)
 	}
 	l.refresh(newcomer)
 }
 
-// teach learns from the frame that ended some judgements ago: everyone, or only one source.
-func (l *lessons) teach(ago int, only *source) {
+// prepare shares out the frame that ended some judgements ago, for a lesson to everyone or to only one source.
+func (l *lessons) prepare(ago int, only *source) {
 	guide := l.guide(ago)
 	if only != nil && guide[only.slot] == 0 {
 		return
 	}
-	f := l.recall(ago)
-	if f == nil {
+	if l.prepared = l.recall(ago); l.prepared != nil {
+		l.fit(l.prepared, l.present)
+		l.estimate(&guide, l.present)
+		l.divide(&guide, l.present)
+	}
+}
+
+// finish gives the lesson that has been prepared, if there is one.
+func (l *lessons) finish(only *source) {
+	f := l.prepared
+	if l.prepared = nil; f == nil {
 		return
 	}
-	l.fit(f, l.present)
-	l.estimate(&guide, l.present)
-	l.divide(&guide, l.present)
 	seconds := float32(float64(l.every) * l.judgeSeconds())
 	l.taught += float64(seconds)
 	for _, src := range l.present {
 		switch {
-		case only != nil && src != only, src.state == candidate:
+		case only != nil && src != only, src.state == candidate, src.state == vacant:
 		case src.slot == roomSlot:
 			l.teachRoom(f, seconds)
 		default:
@@ -137,6 +146,7 @@ func (l *lessons) teachRoom(f *frame, seconds float32) {
 
 // forget clears what the judge said of a slot.
 func (l *lessons) forget(slot int) {
+	l.finish(nil)
 	l.stillness.forget(slot)
 	for i := range l.past {
 		l.past[i][slot] = 0

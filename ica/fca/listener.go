@@ -95,5 +95,6 @@ func (l *listener) reset() {
 	l.judge.hearSilence()
 	clear(l.lessons.past)
 	clear(l.lessons.recent)
+	l.lessons.prepared = nil
 	l.strays, l.trial.source, l.prospects, l.clock = strayPlaces{}, nil, prospects{}, 0
 }

@@ -21,46 +21,38 @@ type mixture struct {
 	likelihood plane.Set // Relative to the best.
 	share      plane.Set
 
+	bounds         plane.Set // The least and the most power of the noise, and then of any other source.
 	total, scratch []float32
 }
 
 func newMixture(s *scene) *mixture {
+	bounds := plane.NewSet(4, s.bins)
+	plane.Fill(bounds.At(3), math.MaxFloat32)
 	return &mixture{
 		scene: s,
 		power: plane.NewSet(slots, s.bins), likelihood: plane.NewSet(slots, s.bins), share: plane.NewSet(slots, s.bins),
-		total: plane.New(s.bins), scratch: plane.New(s.bins),
+		bounds: bounds, total: plane.New(s.bins), scratch: plane.New(s.bins),
 	}
 }
 
 // fit finds how well each of some sources explains each cell. Noise cannot be much louder than the floor,
 // nor anything else fainter.
 func (m *mixture) fit(f *frame, sources []*source) {
-	mics, variance, best := float32(max(1, m.heard)), m.scratch, m.total
-	for i, src := range sources {
-		power, fit := m.power.At(src.slot), m.likelihood.At(src.slot)
-		src.inverse.Quadratic(power, f.x)
-		vec.Scale(power, power, 1/mics)
-		plane.AtLeast(power, power, floor.Silence)
+	mics, best, noise, sound := float32(max(1, m.heard)), m.total, m.bounds.Slice(0, 2), m.bounds.Slice(2, 4)
+	vec.Scale(noise.At(1), m.floor.Power, m.noiseCap)
+	vec.Scale(sound.At(0), m.floor.Power, soundFloor)
+	plane.Fill(best, -math.MaxFloat32)
+	for _, src := range sources {
+		power, bounds := m.power.At(src.slot), sound
 		if src.slot == noiseSlot {
-			vec.Scale(variance, m.floor.Power, m.noiseCap)
-			plane.Min(variance, variance, power)
-		} else {
-			vec.Scale(variance, m.floor.Power, soundFloor)
-			plane.Max(variance, variance, power)
+			bounds = noise
 		}
-		plane.Div(fit, power, variance)
-		plane.Log2(variance, variance)
-		plane.Mix(fit, fit, variance, -mics*math.Log2E, -mics)
-		if vec.MulAdd(fit, src.logVolume, -1); i == 0 {
-			copy(best, fit)
-		}
-		plane.Max(best, best, fit)
+		src.inverse.Quadratic(power, f.x)
+		plane.Affine(power, power, 1/mics, floor.Silence)
+		plane.GaussianFit(m.likelihood.At(src.slot), best, power, bounds.At(0), bounds.At(1), src.logVolume, mics)
 	}
 	for _, src := range sources {
-		fit := m.likelihood.At(src.slot)
-		vec.MulAdd(fit, best, -1)
-		plane.Clamp(fit, fit, -60, 0)
-		plane.Exp2(fit, fit)
+		plane.Odds(m.likelihood.At(src.slot), best)
 	}
 }
 

@@ -103,13 +103,8 @@ func (p *position) spread(mics int) float32 {
 
 // steer sets a complex number to the spectrum of a delay, in seconds, times a gain.
 func steer(dst plane.Set, delay, gain float32, binHz float64) {
-	re, im := dst.Complex(0)
 	sin, cos := math.Sincos(-2 * math.Pi * binHz * float64(delay))
-	phase, turn := complex(float64(gain), 0), complex(cos, sin)
-	for bin := range re {
-		re[bin], im[bin] = float32(real(phase)), float32(imag(phase))
-		phase *= turn
-	}
+	dst.SetSpiral(complex(float64(gain), 0), complex(cos, sin))
 }
 
 func square(x float32) float32 { return x * x }

@@ -17,7 +17,7 @@ type Config struct {
 	Inputs, Outputs int
 	Taps            int // The greatest length of a response.
 	Period          int // Switch is called only at multiples of this, itself a multiple of MinPeriod.
-	Fade            int // The length of a crossfade, from 1 to Period.
+	Fade            int // The length of a crossfade, from 0 to Period.
 	MaxLatency      int // Buffering that the caller can hide. It makes long filters cheaper.
 }
 

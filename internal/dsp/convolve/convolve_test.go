@@ -79,6 +79,7 @@ func TestMatchesDirectConvolutionForAnyCallLengths(t *testing.T) {
 		{Inputs: 2, Outputs: 1, Taps: 129, Period: 192, Fade: 1},
 		{Inputs: 2, Outputs: 3, Taps: 1500, Period: 1024, Fade: 300},
 		{Inputs: 5, Outputs: 4, Taps: 6500, Period: 2048, Fade: 1100},
+		{Inputs: 2, Outputs: 1, Taps: 17000, Period: 4096},
 		{Inputs: 2, Outputs: 2, Taps: 2500, Period: 1024, Fade: 500, MaxLatency: 5000},
 	} {
 		vectest.EachKernelSet(t, func(t *testing.T) {

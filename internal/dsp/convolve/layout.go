@@ -9,6 +9,8 @@ const (
 	headTaps = MinPeriod
 	// tailBlock bounds the work that falls on one call. Half of it is quicker up to shortTaps.
 	tailBlock, shortTaps = 1024, 6144
+	// A filter of several such blocks gets a third stage, which halves what is read from memory.
+	longBlock, longTaps = 4096, 4 * longBlock
 	// bufferedBlock is the largest block worth waiting for: transforms outgrow the cache past it.
 	bufferedBlock = 4096
 )
@@ -43,6 +45,10 @@ func plan(c Config) layout {
 	case c.MaxLatency >= buffered && c.Taps >= buffered:
 		l.latency, l.block, l.span = buffered, buffered, buffered
 		l.cuts = []cut{partition(0, c.Taps, buffered)}
+	case c.Taps >= longTaps && grid >= longBlock:
+		const middle = tailBlock / 2
+		l.head, l.block, l.span = headTaps, headTaps, longBlock
+		l.cuts = []cut{partition(longBlock, c.Taps, longBlock), partition(middle, longBlock, middle), partition(headTaps, middle, headTaps)}
 	case c.Taps <= 2*large || large == headTaps:
 		l.head, l.block, l.span = headTaps, headTaps, headTaps
 		l.cuts = []cut{partition(headTaps, c.Taps, headTaps)}

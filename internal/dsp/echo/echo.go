@@ -35,6 +35,7 @@ type Canceller struct {
 	leak     leakMeter
 
 	at, hops          int   // Frames of this hop that are done, and hops before it in this round of microphones and references.
+	step              int   // The next to be taken.
 	quiet             int   // Frames of silent reference, in whole ticks.
 	loud              bool  // This tick has had sound.
 	slept             int64 // Frames that have passed since the reference fell silent for good.
@@ -53,8 +54,9 @@ func New(c Config) (*Canceller, error) {
 		grid: g, line: newDelayLine(g), playback: newPlayback(g), speaker: newLoudspeaker(g), finder: newDelayFinder(g),
 		work: newWorkspace(g), leak: newLeakMeter(g), quiet: g.memory,
 	}
+	e.step = e.steps() // There is no hop to learn from yet.
 	for m := range c.Mics {
-		e.mics = append(e.mics, newMicrophone(g, e.stepFrame(firstMicStep+m)))
+		e.mics = append(e.mics, newMicrophone(g, e.stepFrame(firstMicStep+(m+1)*g.micSteps()-1)))
 	}
 	return e, nil
 }
@@ -109,17 +111,19 @@ func firstSound(references audio.Block, from int) int {
 	return to
 }
 
-// The steps of learning from a hop. There is one for each microphone, and the search for the delay is last.
+// The steps of learning from a hop, with gaps after the long ones. Each microphone has several.
 const (
-	analyseStep = iota
-	speakerStep
-	firstMicStep
+	relocateStep = 0
+	analyseStep  = 1
+	speakerStep  = 3
+	searchStep   = 8
+	firstMicStep = 9
 )
 
+func (e *Canceller) steps() int { return firstMicStep + e.Mics*e.micSteps() }
+
 // stepFrame returns how far into the next hop a step is taken.
-func (e *Canceller) stepFrame(step int) int {
-	return step * (e.hop / tick) / (firstMicStep + e.Mics + 1) * tick
-}
+func (e *Canceller) stepFrame(step int) int { return step * (e.hop / tick) / e.steps() * tick }
 
 func (e *Canceller) endTick() {
 	if e.quiet += tick; e.loud {
@@ -129,37 +133,36 @@ func (e *Canceller) endTick() {
 		mic.endTick(e.at)
 	}
 	if e.at == e.hop {
-		e.at = 0
+		e.at, e.step = 0, 0
 		e.hops = (e.hops + 1) % (e.Mics * e.References)
 		e.playback.endHop()
 		for _, mic := range e.mics {
 			mic.endHop()
 		}
 	}
-	for step := range firstMicStep + e.Mics + 1 {
-		if e.stepFrame(step) == e.at {
-			e.learn(step)
-		}
+	for ; e.step < e.steps() && e.stepFrame(e.step) == e.at; e.step++ {
+		e.learn(e.step)
 	}
 }
 
 func (e *Canceller) learn(step int) {
 	// What all microphones share is measured on each in turn.
 	sampled := e.mics[e.hops%e.Mics]
-	switch m := step - firstMicStep; {
+	switch at := step - firstMicStep; {
 	case e.rewinding:
-	case step == analyseStep:
+	case step == relocateStep:
 		e.relocate()
+	case step == analyseStep:
 		e.playback.analyse(e.work, 0)
 	case step == speakerStep:
 		if e.speaker.learn(e.work, e.playback, sampled, e.line) {
 			e.leak.measure(e.speaker.echo, e.speaker.err, slices.ContainsFunc(sampled.path.tests, func(t *whitenessTest) bool { return t.alarmed }))
 		}
 		e.playback.combine(&e.speaker.curve)
-	case m < e.Mics:
-		e.mics[m].learn(e.work, e.playback, e.speaker)
-	default:
-		e.finder.hear(sampled.heard(), e.line, e.hops/e.Mics%e.References, e.at)
+	case step == searchStep:
+		e.finder.hear(sampled.heard(), e.line, e.hops/e.Mics, e.at)
+	case at >= 0:
+		e.mics[at/e.micSteps()].learn(at%e.micSteps(), e.work, e.playback, e.speaker)
 	}
 }
 

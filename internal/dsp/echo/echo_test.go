@@ -12,6 +12,7 @@ import (
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/internal/dsp/echo"
+	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
 )
@@ -118,6 +119,19 @@ func TestTheTalkerIsHeardOverTheEcho(t *testing.T) {
 				t.Errorf("the talker is %.1f dB over the rest, want %g", db, c.least)
 			}
 		})
+	}
+}
+
+func TestAudioFromALowerRateIsCancelledAsWell(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	scene := assistant(10, 6, 9)
+	scene.Sources[1].Playback.Drive = 0.1
+	rec := roomtest.Render(t, scene)
+	mics, reference := resample.Block(rec.Mix, rate, 48000), resample.Block(rec.Reference, rate, 48000)
+	out := resample.Block(process(newCanceller(t, 48000, mics, reference), mics, reference), 48000, rate)
+	rec.Images[0] = resample.Block(resample.Block(rec.Images[0], rate, 48000), 48000, rate)
+	if got := clarity(rec, out, 6); !(got > 24) {
+		t.Errorf("the talker is at %.1f dB", got)
 	}
 }
 

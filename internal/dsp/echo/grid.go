@@ -2,7 +2,6 @@ package echo
 
 import (
 	"math"
-	"math/bits"
 
 	"gonum.org/v1/gonum/dsp/window"
 
@@ -31,9 +30,9 @@ const (
 
 // Times in seconds.
 const (
-	longestHop   = 0.064
-	filterTime   = 0.5  // By then a lively room has faded by 50 dB.
-	longestDelay = 0.56 // 500 ms of playback, and the way through the room.
+	hopTime      = 0.064 // To the nearest power of two frames.
+	filterTime   = 0.5   // By then a lively room has faded by 50 dB.
+	longestDelay = 0.56  // 500 ms of playback, and the way through the room.
 
 	// The filters start leadTime before the strongest arrival, for a loudspeaker's ringing and for
 	// nearer microphones. They are moved when it is later than latestStartTime.
@@ -61,7 +60,7 @@ type grid struct {
 
 func newGrid(c Config) *grid {
 	frames := func(seconds float64) int { return int(seconds * float64(c.Rate)) }
-	hop := 1 << (bits.Len(uint(frames(longestHop))) - 1)
+	hop := 1 << int(math.Round(math.Log2(hopTime*float64(c.Rate))))
 	g := &grid{
 		Config: c, hop: hop, partition: 2 * hop, size: 4 * hop, bins: 2 * hop,
 		partitions: (frames(filterTime) + 2*hop - 1) / (2 * hop),

@@ -9,8 +9,9 @@ import (
 // A microphone holds all that concerns one channel.
 type microphone struct {
 	*grid
-	history []float32 // The last two hops, and then this one.
-	path    *path
+	history  []float32 // The last two hops, and then this one.
+	path     *path
+	learning bool // From the last hop.
 
 	convolver *convolve.Convolver
 	spare     *convolve.Filter
@@ -25,7 +26,8 @@ func newMicrophone(g *grid, changeAt int) *microphone {
 		grid: g, history: make([]float32, g.partition+g.hop), path: newPath(g), estimate: make([]float32, tick),
 		view: make(audio.Block, 1), guard: newGuard(g.Rate),
 	}
-	m.convolver = convolve.New(convolve.Config{Inputs: g.References, Outputs: 1, Taps: g.taps(), Period: g.hop, Fade: tick}, m.path.taps)
+	// It needs no crossfade: a new filter differs from the last by no more than the echo that was left.
+	m.convolver = convolve.New(convolve.Config{Inputs: g.References, Outputs: 1, Taps: g.taps(), Period: g.hop}, m.path.taps)
 	m.spare = m.convolver.NewFilter()
 	head := (g.hop - changeAt) % g.hop // The convolver changes filters only at the start of its own periods.
 	m.convolver.Process(audio.NewBlock(1, head), audio.NewBlock(g.References, head))
@@ -56,11 +58,21 @@ func (m *microphone) endHop() { copy(m.history, m.history[m.hop:]) }
 // alive reports whether the last two hops had any sound. A muted microphone says nothing of the room.
 func (m *microphone) alive() bool { return vec.Peak(m.heard()) > 0 }
 
-func (m *microphone) learn(w *workspace, p *playback, l *loudspeaker) {
-	if m.path.active && l.changed {
-		m.path.follow(w, l.change)
-	}
-	if m.alive() && m.path.learn(w, p, m.heard()) {
+// micSteps returns how many steps a microphone learns in: one to measure, one for each partition, and one
+// to change the filter.
+func (g *grid) micSteps() int { return g.References*g.partitions + 2 }
+
+func (m *microphone) learn(step int, w *workspace, p *playback, l *loudspeaker) {
+	switch {
+	case step == 0:
+		if m.path.active && l.changed {
+			m.path.follow(w, l.change)
+		}
+		m.learning = m.alive() && m.path.measure(w, p, m.heard())
+	case !m.learning:
+	case step < m.micSteps()-1:
+		m.path.improve(w, p, step-1)
+	default:
 		m.spare.Set(m.path.taps)
 		m.spare = m.convolver.Switch(m.spare)
 	}

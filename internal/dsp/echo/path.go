@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -24,6 +25,11 @@ const (
 	// The error in later partitions is expected to fall as the echo in a room with an RT60 of 0.67 s does,
 	// after a step down from the direct sound.
 	tailDecayDB, tailShare = 90, 0.4
+
+	// Every bin is taken to have a share of the error's mean power. Where audio from a lower rate has nothing,
+	// leakage would otherwise outweigh all evidence. The test takes less, or it would hear only a chord's notes.
+	leastWeighed = 3e-3
+	leastTested  = 1e-4
 
 	// wildestTap is 60 dB over unity. A filter that gets there has failed, and starts again.
 	wildestTap = 1000
@@ -84,14 +90,16 @@ func (p *path) follow(w *workspace, change spectrum) {
 	}
 }
 
-// learn improves the filter from the last two hops, and reports whether it has changed.
-func (p *path) learn(w *workspace, played *playback, heard []float32) bool {
+// measure leaves the error of the last two hops and its weights in the workspace, if there is anything to
+// learn from them.
+func (p *path) measure(w *workspace, played *playback, heard []float32) bool {
 	clear(w.product)
 	for i := 0; p.active && i < len(p.spectra); i++ {
 		w.product.addProduct(p.spectra[i], played.inputs[i])
 	}
 	w.observe(w.err, heard, w.product)
 	blendPower(p.noise, p.noise, w.err, noiseMemory)
+	raise(p.noise, p.noise, leastTested)
 	for r, test := range p.tests {
 		for band, level := range test.measure(played.of(r*p.partitions), w.err, p.noise) {
 			if level > 0 {
@@ -99,22 +107,27 @@ func (p *path) learn(w *workspace, played *playback, heard []float32) bool {
 			}
 		}
 	}
-	if !p.active {
-		return false
+	if p.active {
+		p.weigh(w, played, p.noise)
 	}
+	return p.active
+}
 
-	p.weigh(w, played, p.noise)
-	for i, filter := range p.spectra {
-		correct(p.variance[i], filter, played.of(i), w.err, w.weight, float32(pathWander*p.hopSeconds()))
-		taps := p.tapsOf(i)
-		vec.Scale(taps, w.inverse(filter), 1/float32(p.size)) // This drops what wrapped around.
-		if !(vec.Peak(taps) < wildestTap) {
-			clear(taps)
-			clear(p.variance[i])
-		}
-		p.transform(w, i)
+// improve follows measure, for each partition.
+func (p *path) improve(w *workspace, played *playback, i int) {
+	correct(p.variance[i], p.spectra[i], played.of(i), w.err, w.weight, float32(pathWander*p.hopSeconds()))
+	taps := p.tapsOf(i)
+	vec.Scale(taps, w.inverse(p.spectra[i]), 1/float32(p.size)) // This drops what wrapped around.
+	if !(vec.Peak(taps) < wildestTap) {
+		clear(taps)
+		clear(p.variance[i])
 	}
-	return true
+	p.transform(w, i)
+}
+
+// raise sets dst to x, or to a share of its mean where that is more.
+func raise(dst, x []float32, share float32) {
+	plane.AtLeast(dst, x, share*plane.Sum(x)/float32(len(x)))
 }
 
 // doubt raises the variance in one band of one reference's filter.
@@ -138,7 +151,8 @@ func (p *path) doubt(r, band int, level float64) {
 func (p *path) weigh(w *workspace, played *playback, noise []float32) {
 	const reach = spreadBins
 	expected := w.padded[reach:][:p.bins]
-	vec.Scale(expected, noise, noiseWeight/doubtWeight)
+	raise(expected, noise, leastWeighed)
+	vec.Scale(expected, expected, noiseWeight/doubtWeight)
 	for i, variance := range p.variance {
 		addProducts(expected, variance, played.of(i).power)
 	}

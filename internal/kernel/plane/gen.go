@@ -40,6 +40,9 @@ func main() {
 	sum(f.Kernel("sumVector"))
 	power(f.Kernel("powerVector"))
 	conjugateProduct(f.Kernel("conjugateProductVector"))
+	spiral(f.Kernel("spiralVector"))
+	gaussianFit(f.Kernel("gaussianFitVector"))
+	odds(f.Kernel("oddsVector"))
 	matrixKernels(&f)
 	f.Write("plane")
 }
@@ -173,5 +176,43 @@ func conjugateProduct(k kernel) {
 		addProduct(k.FMA, k.FNMA, re, im, k.Load(p[2], at), k.Load(p[3], at), k.Load(p[4], at), k.Load(p[5], at), true)
 		k.Store(p[0], at, re)
 		k.Store(p[1], at, im)
+	})
+}
+
+// spiral turns the first line on, for each of the others.
+func spiral(k kernel) {
+	re, im, turnRe, turnIm := k.Slice("re"), k.Slice("im"), k.Float("turnRe"), k.Float("turnIm")
+	z := number{loadLine(k, re, 0), loadLine(k, im, 0)}
+	sweep(k, k.Len(re), []asmgen.Ptr{re, im}, func(at int) {
+		x, y := z.re[at/lanes], z.im[at/lanes]
+		k.Store(re, at, x)
+		k.Store(im, at, y)
+		nextX, nextY := k.Mul(x, turnRe), k.Mul(y, turnRe)
+		k.FNMA(nextX, y, turnIm)
+		k.FMA(nextY, x, turnIm)
+		k.Set(x, nextX)
+		k.Set(y, nextY)
+	})
+}
+
+func gaussianFit(k kernel) {
+	dst, best, power := k.Slice("dst"), k.Slice("best"), k.Slice("power")
+	least, most, logVolume, gain := k.Slice("least"), k.Slice("most"), k.Slice("logVolume"), k.Float("gain")
+	bits, logarithm := k.Const(math.Log2E), log2(k)
+	sweep(k, k.Len(dst), []asmgen.Ptr{dst, best, power, least, most, logVolume}, func(at int) {
+		p := k.Load(power, at)
+		variance := k.Min(k.Max(p, k.Load(least, at)), k.Load(most, at))
+		ratio := k.Div(p, variance)
+		fit := k.Sub(k.Mul(gain, fma(k, logarithm(variance), bits, ratio)), k.Load(logVolume, at))
+		k.Store(dst, at, fit)
+		k.Store(best, at, k.Max(fit, k.Load(best, at)))
+	})
+}
+
+func odds(k kernel) {
+	x, best, least := k.Slice("x"), k.Slice("best"), k.Float("least")
+	power := exp2(k)
+	sweep(k, k.Len(x), []asmgen.Ptr{x, best}, func(at int) {
+		k.Store(x, at, power(k.Max(k.Sub(k.Load(x, at), k.Load(best, at)), least)))
 	})
 }

@@ -47,6 +47,15 @@ func powerVector(dst []float32, x []float32, planes int, stride int)
 func conjugateProductVector(re []float32, im []float32, aRe []float32, aIm []float32, bRe []float32, bIm []float32)
 
 //go:noescape
+func spiralVector(re []float32, im []float32, turnRe float32, turnIm float32)
+
+//go:noescape
+func gaussianFitVector(dst []float32, best []float32, power []float32, least []float32, most []float32, logVolume []float32, gain float32)
+
+//go:noescape
+func oddsVector(x []float32, best []float32, least float32)
+
+//go:noescape
 func traceVector(dst []float32, h []float32, order int)
 
 //go:noescape

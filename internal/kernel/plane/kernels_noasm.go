@@ -60,6 +60,18 @@ func conjugateProductVector(re []float32, im []float32, aRe []float32, aIm []flo
 	panic("built without assembly")
 }
 
+func spiralVector(re []float32, im []float32, turnRe float32, turnIm float32) {
+	panic("built without assembly")
+}
+
+func gaussianFitVector(dst []float32, best []float32, power []float32, least []float32, most []float32, logVolume []float32, gain float32) {
+	panic("built without assembly")
+}
+
+func oddsVector(x []float32, best []float32, least float32) {
+	panic("built without assembly")
+}
+
 func traceVector(dst []float32, h []float32, order int) {
 	panic("built without assembly")
 }

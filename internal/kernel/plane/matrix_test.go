@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
@@ -69,6 +70,10 @@ func TestSetsFollowTheirFormulas(t *testing.T) {
 		product.SetConjugateProduct(a, b)
 		o.expect("SetConjugateProduct", func(bin int) complex128 { return product.value(0, bin) },
 			func(bin int) complex128 { return a.value(0, bin) * cmplx.Conj(b.value(0, bin)) })
+		turn := cmplx.Rect(1, o.rng.Float64())
+		product.SetSpiral(2i, turn)
+		o.expect("SetSpiral", func(bin int) complex128 { return product.value(0, bin) },
+			func(bin int) complex128 { return 2i * cmplx.Pow(turn, complex(float64(bin), 0)) })
 		a.Power(power)
 		o.expect("Power", func(bin int) complex128 { return realValue(power, bin) }, func(bin int) (sum complex128) {
 			for i := range o.order {
@@ -155,6 +160,22 @@ func TestFactorsFollowTheirFormulas(t *testing.T) {
 				sum += cmplx.Conj(x.value(i, bin)) * solved.value(i, bin)
 			}
 			return sum
+		})
+	})
+}
+
+func TestGaussianFitFollowsItsFormula(t *testing.T) {
+	eachOrder(t, func(o operands) {
+		fit, best, power, least, most, volume := o.plane(), o.plane(), o.plane(), o.plane(), o.plane(), o.plane()
+		Exp2(power, power)
+		Exp2(least, least)
+		Affine(most, least, 2, 0)
+		before := slices.Clone(best)
+		GaussianFit(fit, best, power, least, most, volume, float32(o.order))
+		o.expect("GaussianFit", func(bin int) complex128 { return complex(float64(fit[bin]), float64(best[bin])) }, func(bin int) complex128 {
+			n, variance := float64(o.order), float64(min(max(power[bin], least[bin]), most[bin]))
+			want := (-n*float64(power[bin])/variance-n*math.Log(variance))/math.Ln2 - float64(volume[bin])
+			return complex(want, max(want, float64(before[bin])))
 		})
 	})
 }

@@ -23,6 +23,7 @@ func TestElementKernelsFollowTheirFormulas(t *testing.T) {
 		"Fill":   {func(d, _, _ []float32) { Fill(d, 7) }, func(_, _ float64) float64 { return 7 }},
 		"Sqrt":   {func(d, _, b []float32) { Sqrt(d, b) }, func(_, b float64) float64 { return math.Sqrt(b) }},
 		"Log2":   {func(d, _, b []float32) { Log2(d, b) }, func(_, b float64) float64 { return math.Log2(b) }},
+		"Odds":   {func(d, a, b []float32) { Max(b, a, b); copy(d, a); Odds(d, b) }, func(a, b float64) float64 { return math.Exp2(a - b) }},
 		"Exp2": {
 			func(d, a, _ []float32) { Affine(d, a, 64, 0); Exp2(d, d) },
 			func(a, _ float64) float64 { return math.Exp2(min(max(64*a, -100), 100)) },

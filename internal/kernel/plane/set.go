@@ -84,3 +84,21 @@ func (s Set) SetConjugateProduct(a, b Set) {
 		re[i], im[i] = aRe[i]*bRe[i]+aIm[i]*bIm[i], aIm[i]*bRe[i]-aRe[i]*bIm[i]
 	}
 }
+
+// SetSpiral sets the complex number s to first·turnⁱ in bin i.
+func (s Set) SetSpiral(first, turn complex128) {
+	re, im := s.Complex(0)
+	stride := complex(1, 0) // The turn over Width bins.
+	for i := range Width {
+		z := first * stride
+		re[i], im[i], stride = float32(real(z)), float32(imag(z)), stride*turn
+	}
+	if vectorized(re, im, im) {
+		spiralVector(re, im, float32(real(stride)), float32(imag(stride)))
+		return
+	}
+	for i := Width; i < len(re); i++ {
+		z := complex(re[i-Width], im[i-Width]) * complex64(stride)
+		re[i], im[i] = real(z), imag(z)
+	}
+}
