@@ -19,9 +19,10 @@ const (
 	// pollsPerStep is how often a live learner looks for work. Waking it would take a lock.
 	pollsPerStep = 10
 
-	// wakeCost is about what it costs to wake another thread and wait for it. Unless the stream is live, a
-	// learner whose last step took less than that takes its next on the caller's.
-	wakeCost = 250 * time.Microsecond
+	// wakeCost is about what it costs to wake another thread and wait for it. Unless the stream is live, the
+	// learner runs on the caller's until busySteps in a row have taken longer. A long step between brief ones
+	// would only be waited for.
+	wakeCost, busySteps = 250 * time.Microsecond, 8
 )
 
 // A handover carries audio from the audio path to the learner's goroutine, and models and verdicts back.
@@ -47,7 +48,7 @@ type handover struct {
 	// These belong to whoever takes the learner's step.
 	learner *learner
 	step    audio.Block
-	brief   bool // Its last step took less than wakeCost.
+	long    int // Steps in a row that have taken wakeCost, up to busySteps.
 
 	awake bool // Its goroutine has been woken for a step, and not yet waited for.
 }
@@ -73,6 +74,7 @@ func startHandover(l *learner, spec engine.Spec, live bool) *handover {
 		finished: make(chan struct{}, 1),
 		stopped:  make(chan struct{}),
 		learner:  l,
+		long:     busySteps,
 		step:     audio.NewBlock(spec.Mics, spec.Step),
 	}
 	h.stop = sync.OnceFunc(func() { close(h.stopped) })
@@ -137,7 +139,7 @@ func (h *handover) teach() {
 	select {
 	case <-h.stopped:
 	default:
-		if h.awake = !h.brief; h.awake {
+		if h.awake = h.long == busySteps; h.awake {
 			h.wake <- struct{}{}
 		} else {
 			h.learnStep()
@@ -178,6 +180,8 @@ func (h *handover) learnStep() {
 	}
 	h.done.Add(1)
 	took := time.Since(start)
-	h.brief = took < wakeCost
+	if h.long = min(h.long+1, busySteps); took < wakeCost {
+		h.long = 0
+	}
 	h.learner.tally.add(h.learner.checker.monitor, outcome, forgot, took)
 }

@@ -88,9 +88,9 @@ func updateInterval(age float64) float64 {
 // sweepsPerUpdate spends most where the model is young and a sweep is cheap. Two microphones leave
 // little to search, so they need fewer.
 func sweepsPerUpdate(age, held float64, mics int) int {
-	budgetSeconds, most := sweepSeconds, mostSweeps
+	most := mostSweeps
 	if mics == 2 {
-		budgetSeconds, most = pairSweepSeconds, mostPairSweeps
+		most = mostPairSweeps
 	}
-	return int(min(most, max(1, budgetSeconds/max(age, held/5))))
+	return int(min(float64(most), max(1, sweepSeconds/max(age, held/5))))
 }

@@ -21,11 +21,12 @@ const (
 
 	// An update comes after this share of the age in new sound. Past plateauAge seconds, more sound teaches
 	// ever less, and the wait grows to longestInterval seconds.
-	updateShare, plateauAge, longestInterval = 0.11, 22, 20
+	updateShare     = 0.11
+	plateauAge      = 22
+	longestInterval = 40
 
 	// An update sweeps over about this many seconds, in at most so many sweeps. Two microphones need fewer.
-	sweepSeconds, mostSweeps         = 12.0, 8.0
-	pairSweepSeconds, mostPairSweeps = 9, 4
+	sweepSeconds, mostSweeps, mostPairSweeps = 7, 6, 3
 
 	// passesPerSweep is how often each row moves for one set of covariances, which cost more.
 	passesPerSweep = 2
@@ -43,7 +44,9 @@ const (
 
 	// How many frames cover each sample. Those under shortSeconds serve a young model, which needs all
 	// that it can get of its little audio.
-	shortOverlap, longOverlap, shortSeconds = 4, 3, 0.3
+	shortOverlap = 4
+	longOverlap  = 3
+	shortSeconds = 0.2
 
 	// highestHz is the top of the band that is separated. Tracks hold nothing above it.
 	highestHz = 24000
@@ -164,8 +167,9 @@ const (
 
 	// The iteration stops when a step takes less than this share off the error. The slow gains are in
 	// the freedom that a third microphone gives, and only a settled model is exact enough to show them.
-	roughProgress, fineProgress = 0.04, 0.008
-	mostIterations              = 24
+	roughProgress  = 0.1
+	fineProgress   = 0.008
+	mostIterations = 24
 
 	// colourUses is how many fits share one measurement of the colour, which changes slowly.
 	colourUses = 24

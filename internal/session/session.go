@@ -55,7 +55,7 @@ type session struct {
 
 // spareHeapPercent keeps a long run's memory flat. By default, a trickle of garbage would double it in the end.
 // Collecting is cheap, since the heap is nearly all samples.
-const spareHeapPercent = 10
+const spareHeapPercent = 20
 
 // An observer follows a session from a goroutine of its own, until ctx ends.
 type observer func(ctx context.Context)

@@ -138,14 +138,16 @@ func TestCovariancesMatchTheirFormula(t *testing.T) {
 }
 
 func TestGatherUndoesScatter(t *testing.T) {
-	var s Stack
-	s.Resize(3, 2, 2)
-	rng := rand.New(rand.NewPCG(3, 4))
-	re, im := vectest.Guarded(t, rng, 3*Bins), vectest.Guarded(t, rng, 3*Bins)
-	gotRe, gotIm := vectest.Guarded(t, rng, 3*Bins), vectest.Guarded(t, rng, 3*Bins)
-	s.Scatter(1, 0, re, im)
-	s.Gather(gotRe, gotIm, 1, 0)
-	if c := s.Tile(2).At(1, 0); c[1] != re[2*Bins+1] || c[Bins] != im[2*Bins] || !slices.Equal(gotRe, re) || !slices.Equal(gotIm, im) {
-		t.Errorf("the last tile holds %v", c)
-	}
+	vectest.EachKernelSet(t, func(t *testing.T) {
+		var s Stack
+		s.Resize(3, 2, 2)
+		rng := rand.New(rand.NewPCG(3, 4))
+		re, im := vectest.Guarded(t, rng, 3*Bins), vectest.Guarded(t, rng, 3*Bins)
+		gotRe, gotIm := vectest.Guarded(t, rng, 3*Bins), vectest.Guarded(t, rng, 3*Bins)
+		s.Scatter(1, 0, re, im)
+		s.Gather(gotRe, gotIm, 1, 0)
+		if c := s.Tile(2).At(1, 0); c[1] != re[2*Bins+1] || c[Bins] != im[2*Bins] || !slices.Equal(gotRe, re) || !slices.Equal(gotIm, im) {
+			t.Errorf("the last tile holds %v", c)
+		}
+	})
 }

@@ -26,6 +26,13 @@ func main() {
 		covariance(f.Kernel(fmt.Sprintf("covariance%dVector", n)), n)
 	}
 	ratio(f.Kernel("ratioVector"))
+	spectrum(f.Kernel("scatterVector"), func(k *asmgen.Kernel, re, im, cells asmgen.Ptr) {
+		storeCell(k, cells, k.Load(re, 0), k.Load(im, 0))
+	})
+	spectrum(f.Kernel("gatherVector"), func(k *asmgen.Kernel, re, im, cells asmgen.Ptr) {
+		k.Store(re, 0, k.Load(cells, 0))
+		k.Store(im, 0, k.Load(cells, bins))
+	})
 	f.Write("binwise")
 }
 
@@ -210,4 +217,14 @@ func ratio(k *asmgen.Kernel) {
 		k.Advance(bins, dst, a, b)
 	})
 	k.Blocks(n, group, func() { k.StoreLow(dst, 0, k.Div(k.LoadHalves(a, 0, 0), k.LoadHalves(b, 0, 0))) })
+}
+
+// spectrum runs body on each tile of a spectrum, and on cells that lie stride values apart.
+func spectrum(k *asmgen.Kernel, body func(k *asmgen.Kernel, re, im, cells asmgen.Ptr)) {
+	re, im, cells, stride := k.Slice("re"), k.Slice("im"), k.Slice("cells"), k.Int("stride")
+	k.Blocks(k.Len(re), bins, func() {
+		body(k, re, im, cells)
+		k.Advance(bins, re, im)
+		k.AdvanceBy(stride, cells)
+	})
 }

@@ -729,3 +729,51 @@ loop13:
 done13:
 	VZEROUPPER
 	RET
+
+// func scatterVector(re []float32, im []float32, cells []float32, stride int)
+TEXT ·scatterVector(SB), NOSPLIT, $0-80
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), BX
+	MOVQ cells_base+48(FP), CX
+	MOVQ stride+72(FP), DX
+	MOVQ re_len+8(FP), SI
+	CMPQ SI, $8
+	JLT done5
+loop5:
+	VMOVUPS 0(AX), Y0
+	VMOVUPS 0(BX), Y1
+	VMOVUPS Y0, 0(CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ $32, AX
+	ADDQ $32, BX
+	LEAQ (CX)(DX*4), CX
+	SUBQ $8, SI
+	CMPQ SI, $8
+	JGE loop5
+done5:
+	VZEROUPPER
+	RET
+
+// func gatherVector(re []float32, im []float32, cells []float32, stride int)
+TEXT ·gatherVector(SB), NOSPLIT, $0-80
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), BX
+	MOVQ cells_base+48(FP), CX
+	MOVQ stride+72(FP), DX
+	MOVQ re_len+8(FP), SI
+	CMPQ SI, $8
+	JLT done5
+loop5:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS Y0, 0(AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS Y0, 0(BX)
+	ADDQ $32, AX
+	ADDQ $32, BX
+	LEAQ (CX)(DX*4), CX
+	SUBQ $8, SI
+	CMPQ SI, $8
+	JGE loop5
+done5:
+	VZEROUPPER
+	RET

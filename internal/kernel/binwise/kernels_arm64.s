@@ -899,3 +899,49 @@ loop13:
 	BGE loop13
 done13:
 	RET
+
+// func scatterVector(re []float32, im []float32, cells []float32, stride int)
+TEXT ·scatterVector(SB), NOSPLIT, $0-80
+	MOVD re_base+0(FP), R0
+	MOVD im_base+24(FP), R1
+	MOVD cells_base+48(FP), R2
+	MOVD stride+72(FP), R3
+	MOVD re_len+8(FP), R4
+	CMP $8, R4
+	BLT done5
+loop5:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	ADD $32, R0
+	ADD $32, R1
+	ADD R3<<2, R2, R2
+	SUB $8, R4
+	CMP $8, R4
+	BGE loop5
+done5:
+	RET
+
+// func gatherVector(re []float32, im []float32, cells []float32, stride int)
+TEXT ·gatherVector(SB), NOSPLIT, $0-80
+	MOVD re_base+0(FP), R0
+	MOVD im_base+24(FP), R1
+	MOVD cells_base+48(FP), R2
+	MOVD stride+72(FP), R3
+	MOVD re_len+8(FP), R4
+	CMP $8, R4
+	BLT done5
+loop5:
+	FLDPQ 0(R2), (F0, F1)
+	FSTPQ (F0, F1), 0(R0)
+	FLDPQ 32(R2), (F0, F1)
+	FSTPQ (F0, F1), 0(R1)
+	ADD $32, R0
+	ADD $32, R1
+	ADD R3<<2, R2, R2
+	SUB $8, R4
+	CMP $8, R4
+	BGE loop5
+done5:
+	RET

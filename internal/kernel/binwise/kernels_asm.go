@@ -36,3 +36,9 @@ func covariance4Vector(upper []float32, lower []float32, size int, xi []float32,
 
 //go:noescape
 func ratioVector(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func scatterVector(re []float32, im []float32, cells []float32, stride int)
+
+//go:noescape
+func gatherVector(re []float32, im []float32, cells []float32, stride int)

@@ -47,3 +47,11 @@ func covariance4Vector(upper []float32, lower []float32, size int, xi []float32,
 func ratioVector(dst []float32, a []float32, b []float32) {
 	panic("built without assembly")
 }
+
+func scatterVector(re []float32, im []float32, cells []float32, stride int) {
+	panic("built without assembly")
+}
+
+func gatherVector(re []float32, im []float32, cells []float32, stride int) {
+	panic("built without assembly")
+}

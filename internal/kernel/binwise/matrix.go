@@ -150,18 +150,32 @@ func MulEach(dst, a, b *Stack) {
 
 // Scatter copies the start of a spectrum into row i and column j of every tile.
 func (s *Stack) Scatter(i, j int, re, im []float32) {
-	stride, at := s.Rows*s.Cols*cellSize, (i*s.Cols+j)*cellSize
-	for bin := 0; bin < s.Tiles*Bins; bin, at = bin+Bins, at+stride {
-		r, m := [Bins]float32(re[bin:]), [Bins]float32(im[bin:])
-		*(*[Bins]float32)(s.Data[at:]), *(*[Bins]float32)(s.Data[at+Bins:]) = r, m
+	cells, stride := s.column(i, j, re, im)
+	if vec.Vectorized() {
+		scatterVector(re[:s.Tiles*Bins], im, cells, stride)
+		return
+	}
+	for tile := range s.Tiles {
+		copy(cells[tile*stride:][:Bins], re[tile*Bins:])
+		copy(cells[tile*stride+Bins:][:Bins], im[tile*Bins:])
 	}
 }
 
 // Gather is the reverse of Scatter.
 func (s *Stack) Gather(re, im []float32, i, j int) {
-	stride, at := s.Rows*s.Cols*cellSize, (i*s.Cols+j)*cellSize
-	for bin := 0; bin < s.Tiles*Bins; bin, at = bin+Bins, at+stride {
-		r, m := [Bins]float32(s.Data[at:]), [Bins]float32(s.Data[at+Bins:])
-		*(*[Bins]float32)(re[bin:]), *(*[Bins]float32)(im[bin:]) = r, m
+	cells, stride := s.column(i, j, re, im)
+	if vec.Vectorized() {
+		gatherVector(re[:s.Tiles*Bins], im, cells, stride)
+		return
 	}
+	for tile := range s.Tiles {
+		copy(re[tile*Bins:][:Bins], cells[tile*stride:])
+		copy(im[tile*Bins:][:Bins], cells[tile*stride+Bins:])
+	}
+}
+
+// column returns the data from one cell of the first tile on, and the distance to that of the next.
+func (s *Stack) column(i, j int, re, im []float32) (cells []float32, stride int) {
+	checkShape(i < s.Rows && j < s.Cols && min(len(re), len(im)) >= s.Tiles*Bins)
+	return s.Data[(i*s.Cols+j)*cellSize:], s.Rows * s.Cols * cellSize
 }
