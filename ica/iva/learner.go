@@ -137,12 +137,13 @@ func (l *learner) analyse(size int, mics set) {
 
 // update improves the model, and decides what its rows are.
 func (l *learner) update() {
-	sweeps := sweepsPerUpdate(l.epoch.age, l.spectra.seconds(), l.spectra.mics.len())
+	before := l.model.rows
+	l.recruit()
+	sweeps := sweepsPerUpdate(l.epoch.age, l.spectra.seconds(), l.model.rows)
 	if l.epoch.urgent() {
 		sweeps++
 	}
-	before := l.model.rows
-	if l.recruit(); l.model.rows > before {
+	if l.model.rows > before {
 		sweeps += 2
 	}
 	if l.epoch.phase() >= unanchored {

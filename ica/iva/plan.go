@@ -85,12 +85,8 @@ func updateInterval(age float64) float64 {
 	return min(updateShare*age*past*past, longestInterval)
 }
 
-// sweepsPerUpdate spends most where the model is young and a sweep is cheap. Two microphones leave
-// little to search, so they need fewer.
-func sweepsPerUpdate(age, held float64, mics int) int {
-	most := mostSweeps
-	if mics == 2 {
-		most = mostPairSweeps
-	}
-	return int(min(float64(most), max(1, sweepSeconds/max(age, held/5))))
+// sweepsPerUpdate spends most where the model is young and a sweep is cheap. Few rows leave little to search.
+func sweepsPerUpdate(age, held float64, rows int) int {
+	effort := float64(min(max(rows, 2), mostSearchedRows))
+	return int(min(mostSweeps*effort, max(1, sweepSeconds*effort/max(age, held/5))))
 }

@@ -25,8 +25,8 @@ const (
 	plateauAge      = 22
 	longestInterval = 40
 
-	// An update sweeps over about this many seconds, in at most so many sweeps. Two microphones need fewer.
-	sweepSeconds, mostSweeps, mostPairSweeps = 7, 6, 3
+	// For each row, up to mostSearchedRows, an update sweeps over about this many seconds, in at most so many sweeps.
+	sweepSeconds, mostSweeps, mostSearchedRows = 3.2, 2, 4
 
 	// passesPerSweep is how often each row moves for one set of covariances, which cost more.
 	passesPerSweep = 2
