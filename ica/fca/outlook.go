@@ -49,8 +49,9 @@ func (l *listener) weighLinear() {
 		all, each = leastStretches, 1
 	}
 	several := told || l.stillSources(each) > 1
+	moving := still.far.Weight >= fixedStretches && !still.exceeds(stillEnough, fixedStretches)
 	switch {
-	case !l.spec.Offline && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap, realness > enoughReal, several && still.exceeds(stillRatio, all):
+	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap, realness > enoughReal, several && still.exceeds(stillRatio, all):
 		p.outlook = promising
 	case still.exceeds(stillEnough, leastStretches):
 		p.outlook = plausible

@@ -12,7 +12,7 @@ func GaussianFit(dst, best, power, least, most, logVolume []float32, n float32) 
 	}
 	for i := range dst {
 		variance := min(max(power[i], least[i]), most[i])
-		dst[i] = -n*(math.Log2E*power[i]/variance+float32(math.Log2(float64(variance)))) - logVolume[i]
+		dst[i] = -n*(math.Log2E*power[i]/variance+log2(variance)) - logVolume[i]
 		best[i] = max(best[i], dst[i])
 	}
 }
@@ -27,6 +27,6 @@ func Odds(x, best []float32) {
 		return
 	}
 	for i := range x {
-		x[i] = float32(math.Exp2(float64(max(x[i]-best[i], leastOdds))))
+		x[i] = exp2(max(x[i]-best[i], leastOdds))
 	}
 }

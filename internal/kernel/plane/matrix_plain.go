@@ -1,52 +1,73 @@
 package plane
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // The plain twins of the matrix kernels. Each goes through the tiles, and bin is the first of one.
 
-// A number is a complex one for each bin of a tile.
-type number struct{ re, im *line }
+func lines(x []float32) []line { return unsafe.Slice((*line)(x), len(x)/Width) }
 
-var noLine line
-
-func (s Set) number(bin, i int) number {
-	return number{(*line)(s.At(2 * i)[bin:]), (*line)(s.At(2*i + 1)[bin:])}
+func (h Hermitian) tile(bin int) []line {
+	size := h.Order * h.Order
+	return lines(h.data[bin*size:][:size*Width])
 }
 
-// number returns an entry. That of the diagonal is only to be read.
-func (h Hermitian) number(bin, i, j int) number {
-	if i == j {
-		return number{h.at(bin, i, i, 0), &noLine}
-	}
-	return number{h.at(bin, i, j, 0), h.at(bin, i, j, 1)}
+// row returns the numbers of a tile's row i that lie before its diagonal, and that diagonal.
+func row(tile []line, i int) (numbers []line, diagonal *line) {
+	return tile[i*i:][:2*i], &tile[i*i+2*i]
 }
 
-func (c Cholesky) number(i int) number {
-	return number{(*line)(c.whitened[2*i*Width:]), (*line)(c.whitened[(2*i+1)*Width:])}
+// A number is a complex one for each bin of a tile: the real line, and then the imaginary.
+type number = [2]line
+
+// numberAt returns number i of some lines.
+func numberAt(x []line, i int) *number { return (*number)(x[2*i:]) }
+
+func (s Set) load(dst *number, bin, i int) {
+	dst[0], dst[1] = line(s.data[2*i*s.stride+bin:]), line(s.data[(2*i+1)*s.stride+bin:])
 }
 
-// The signs of addProduct.
-const (
-	adding, taking   = 1, -1
-	asIs, conjugated = 1, -1
-)
+func (s Set) store(bin, i int, n *number) {
+	*(*line)(s.data[2*i*s.stride+bin:]), *(*line)(s.data[(2*i+1)*s.stride+bin:]) = n[0], n[1]
+}
 
-// addProduct adds or takes a·b, with b as it is or conjugated.
-func (n number) addProduct(sign float32, a, b number, imaginary float32) {
+// takeProduct takes a·b from n, and takeConjugate a times the conjugate of b.
+func takeProduct(n, a, b *number) {
 	for k := range Width {
-		aRe, aIm, bRe, bIm := sign*a.re[k], sign*a.im[k], b.re[k], imaginary*b.im[k]
-		n.re[k] += aRe*bRe - aIm*bIm
-		n.im[k] += aIm*bRe + aRe*bIm
+		aRe, aIm, bRe, bIm := a[0][k], a[1][k], b[0][k], b[1][k]
+		n[0][k] -= aRe*bRe - aIm*bIm
+		n[1][k] -= aIm*bRe + aRe*bIm
 	}
 }
 
-func (n number) setScaled(x number, gain *line) {
-	for k, g := range gain {
-		n.re[k], n.im[k] = g*x.re[k], g*x.im[k]
+func takeConjugate(n, a, b *number) {
+	for k := range Width {
+		aRe, aIm, bRe, bIm := a[0][k], a[1][k], b[0][k], b[1][k]
+		n[0][k] -= aRe*bRe + aIm*bIm
+		n[1][k] -= aIm*bRe - aRe*bIm
 	}
 }
 
-func (n number) set(x number) { *n.re, *n.im = *x.re, *x.im }
+// setScaled sets each line of dst to that of x times a gain.
+func setScaled(dst, x []line, gain *line) {
+	for i := range dst {
+		out, in := &dst[i], &x[i]
+		for k, g := range gain {
+			out[k] = g * in[k]
+		}
+	}
+}
+
+// addSquares adds those of some lines to dst.
+func addSquares(dst *line, x []line) {
+	for i := range x {
+		for k, v := range &x[i] {
+			dst[k] += v * v
+		}
+	}
+}
 
 func (h Hermitian) tracePlain(dst []float32) {
 	clear(dst[:h.bins])
@@ -71,103 +92,120 @@ func (h Hermitian) loadPlain(x []float32) {
 }
 
 func (h Hermitian) scalePlain(x Hermitian, gain []float32) {
-	for at := 0; at < len(h.data); at += Width {
-		dst, src := (*line)(h.data[at:]), (*line)(x.data[at:])
-		for k, g := range (*line)(gain[at/(h.Order*h.Order*Width)*Width:]) {
-			dst[k] = g * src[k]
-		}
+	for bin := 0; bin < h.bins; bin += Width {
+		setScaled(h.tile(bin), x.tile(bin), (*line)(gain[bin:]))
 	}
 }
 
 func (h Hermitian) blendPlain(a, b Hermitian, gainA, gainB []float32) {
-	for at := 0; at < len(h.data); at += Width {
-		bin := at / (h.Order * h.Order * Width) * Width
-		dst, x, y, gainX, gainY := (*line)(h.data[at:]), (*line)(a.data[at:]), (*line)(b.data[at:]), (*line)(gainA[bin:]), (*line)(gainB[bin:])
-		for k := range dst {
-			dst[k] = gainX[k]*x[k] + gainY[k]*y[k]
+	for bin := 0; bin < h.bins; bin += Width {
+		dst, tileA, tileB, ofA, ofB := h.tile(bin), a.tile(bin), b.tile(bin), (*line)(gainA[bin:]), (*line)(gainB[bin:])
+		for i := range dst {
+			out, x, y := &dst[i], &tileA[i], &tileB[i]
+			for k := range out {
+				out[k] = ofA[k]*x[k] + ofB[k]*y[k]
+			}
 		}
 	}
 }
 
 func (h Hermitian) updatePlain(keep []float32, x Set, gain []float32) {
-	scaled, entry := number{new(line), new(line)}, number{new(line), new(line)}
+	var a, b number
 	for bin := 0; bin < h.bins; bin += Width {
+		tile := h.tile(bin)
+		setScaled(tile, tile, (*line)(keep[bin:]))
 		for i := range h.Order {
-			scaled.setScaled(x.number(bin, i), (*line)(gain[bin:]))
-			for j := range i + 1 {
-				entry.setScaled(h.number(bin, i, j), (*line)(keep[bin:]))
-				entry.addProduct(adding, scaled, x.number(bin, j), conjugated)
-				if *h.at(bin, i, j, 0) = *entry.re; j < i {
-					*h.at(bin, i, j, 1) = *entry.im
-				}
+			numbers, diagonal := row(tile, i)
+			x.load(&a, bin, i)
+			for k, g := range (*line)(gain[bin:]) {
+				diagonal[k] += g * (a[0][k]*a[0][k] + a[1][k]*a[1][k])
+				a[0][k], a[1][k] = -g*a[0][k], -g*a[1][k]
+			}
+			for j := range i {
+				x.load(&b, bin, j)
+				takeConjugate(numberAt(numbers, j), &a, &b)
 			}
 		}
 	}
 }
 
 func (h Hermitian) rowTimesPlain(dst Set, i int, x Set) {
-	dst.Clear()
 	for bin := 0; bin < h.bins; bin += Width {
+		var negated, a number
+		tile := h.tile(bin)
 		for j := range h.Order {
-			imaginary := float32(asIs)
-			if j > i {
-				imaginary = conjugated
+			numbers, diagonal := row(tile, max(i, j))
+			switch x.load(&a, bin, j); {
+			case j < i:
+				takeProduct(&negated, &a, numberAt(numbers, j))
+			case j == i:
+				takeProduct(&negated, &a, &number{*diagonal})
+			default:
+				takeConjugate(&negated, &a, numberAt(numbers, i))
 			}
-			dst.number(bin, 0).addProduct(adding, x.number(bin, j), h.number(bin, max(i, j), min(i, j)), imaginary)
 		}
+		for k := range Width {
+			negated[0][k], negated[1][k] = -negated[0][k], -negated[1][k]
+		}
+		dst.store(bin, 0, &negated)
 	}
 }
 
 func (c Cholesky) factorPlain(h Hermitian) {
-	l, entry := c.triangle, number{new(line), new(line)}
+	c.triangle.Copy(h)
 	for bin := 0; bin < h.bins; bin += Width {
+		tile := c.triangle.tile(bin)
 		for i := range h.Order {
-			for j := range i + 1 {
-				entry.set(h.number(bin, i, j))
+			numbers, diagonal := row(tile, i)
+			for j := range i {
+				entry := numberAt(numbers, j)
+				above, reciprocal := row(tile, j)
 				for m := range j {
-					entry.addProduct(taking, l.number(bin, i, m), l.number(bin, j, m), conjugated)
+					takeConjugate(entry, numberAt(numbers, m), numberAt(above, m))
 				}
-				if j < i {
-					l.number(bin, i, j).setScaled(entry, l.at(bin, j, j, 0))
-				}
+				setScaled(entry[:], entry[:], reciprocal)
 			}
-			for k, pivot := range entry.re {
-				l.at(bin, i, i, 0)[k] = 1 / float32(math.Sqrt(float64(max(pivot, leastPivot))))
+			var power line
+			addSquares(&power, numbers)
+			for k, pivot := range diagonal {
+				diagonal[k] = 1 / float32(math.Sqrt(float64(max(pivot-power[k], leastPivot))))
 			}
 		}
 	}
 }
 
-func (c Cholesky) whitenPlain(bin int, x Set) {
+// whitenPlain returns L⁻¹·x in one tile.
+func (c Cholesky) whitenPlain(bin int, x Set) []line {
+	tile, y := c.triangle.tile(bin), lines(c.whitened)
 	for i := range c.triangle.Order {
-		y := c.number(i)
-		y.set(x.number(bin, i))
+		numbers, reciprocal := row(tile, i)
+		n := numberAt(y, i)
+		x.load(n, bin, i)
 		for j := range i {
-			y.addProduct(taking, c.triangle.number(bin, i, j), c.number(j), asIs)
+			takeProduct(n, numberAt(numbers, j), numberAt(y, j))
 		}
-		y.setScaled(y, c.triangle.at(bin, i, i, 0))
+		setScaled(n[:], n[:], reciprocal)
 	}
+	return y
 }
 
 func (c Cholesky) quadraticPlain(dst []float32, x Set) {
 	clear(dst[:c.triangle.bins])
 	for bin := 0; bin < c.triangle.bins; bin += Width {
-		c.whitenPlain(bin, x)
-		for at, v := range c.whitened {
-			dst[bin+at&(Width-1)] += v * v
-		}
+		addSquares((*line)(dst[bin:]), c.whitenPlain(bin, x))
 	}
 }
 
 func (c Cholesky) solvePlain(dst, x Set) {
-	l := c.triangle
-	for bin := 0; bin < l.bins; bin += Width {
-		c.whitenPlain(bin, x)
-		for i := l.Order - 1; i >= 0; i-- {
-			z := dst.number(bin, i)
-			z.setScaled(c.number(i), l.at(bin, i, i, 0))
+	for bin := 0; bin < c.triangle.bins; bin += Width {
+		tile, y := c.triangle.tile(bin), c.whitenPlain(bin, x)
+		for i := c.triangle.Order - 1; i >= 0; i-- {
+			numbers, reciprocal := row(tile, i)
+			z := numberAt(y, i)
+			setScaled(z[:], z[:], reciprocal)
+			dst.store(bin, i, z)
 			for j := range i {
-				c.number(j).addProduct(taking, z, l.number(bin, i, j), conjugated)
+				takeConjugate(numberAt(y, j), z, numberAt(numbers, j))
 			}
 		}
 	}

@@ -111,8 +111,23 @@ func Log2(dst, x []float32) {
 		return
 	}
 	for i := range dst {
-		dst[i] = float32(math.Log2(float64(x[i])))
+		dst[i] = log2(x[i])
 	}
+}
+
+// log2 and exp2 use the kernels' polynomials. Package math would take ten times as long on a 32-bit board.
+func log2(x float32) float32 {
+	bits := math.Float32bits(x)
+	f := math.Float32frombits(bits&(1<<23-1)|127<<23) - 1
+	return float32(int32(bits>>23)-127) + f*(1.4418799+f*(-0.70886522+f*(0.41524556+f*(-0.19351652+f*0.04526829))))
+}
+
+func exp2(x float32) float32 {
+	const l, bias = math.Ln2, 127
+	x = min(max(x, -100), 100)
+	whole := int32(x + bias + 0.5)
+	f := x - float32(whole-bias)
+	return math.Float32frombits(uint32(whole)<<23) * (1 + f*(l+f*(l*l/2+f*(l*l*l/6+f*(l*l*l*l/24)))))
 }
 
 // Exp2 sets dst[i] to 2 to the power x[i], to within 1e-4 of itself. The power is held between ±100.
@@ -122,7 +137,7 @@ func Exp2(dst, x []float32) {
 		return
 	}
 	for i := range dst {
-		dst[i] = float32(math.Exp2(float64(min(max(x[i], -100), 100))))
+		dst[i] = exp2(x[i])
 	}
 }
 
