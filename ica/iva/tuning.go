@@ -26,7 +26,8 @@ const (
 	longestInterval = 40
 
 	// For each row, up to mostSearchedRows, an update sweeps over about this many seconds, in at most so many sweeps.
-	sweepSeconds, mostSweeps, mostSearchedRows = 3.2, 2, 4
+	sweepSeconds                 = 3.2
+	mostSweeps, mostSearchedRows = 2, 4
 
 	// passesPerSweep is how often each row moves for one set of covariances, which cost more.
 	passesPerSweep = 2
@@ -46,7 +47,7 @@ const (
 	// that it can get of its little audio.
 	shortOverlap = 4
 	longOverlap  = 3
-	shortSeconds = 0.2
+	shortSeconds = 0.3
 
 	// highestHz is the top of the band that is separated. Tracks hold nothing above it.
 	highestHz = 24000
