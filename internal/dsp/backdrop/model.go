@@ -10,20 +10,20 @@ import (
 
 // Memories and weights, in seconds of a source's own sound in a bin.
 const (
-	backdropMemory   = 4.0
-	foregroundMemory = 0.5   // By the clock, since the next talker may stand anywhere.
-	diffuseWeight    = 0.055 // Of the diffuse field, which stands for a talker who has not been heard yet.
-	youth            = 1     // Until then the backdrop is too rough to weigh its own cells.
+	backdropMemory   = 2.5
+	foregroundMemory = 0.5  // By the clock, since the next talker may stand anywhere.
+	diffuseWeight    = 0.04 // Of the diffuse field, which stands for a talker who has not been heard yet.
+	youth            = 1    // Until then the backdrop is too rough to weigh its own cells.
 )
 
 // These were found by trial.
 const (
 	sharpness  = 1.7 // The power of a cell's odds.
 	leastShare = 0.1 // Of the band, in a frame that the foreground learns from.
-	leak       = 0.5 // The backdrop's power in a cell of the foreground, as a share of that.
+	leak       = 2.0 // The backdrop's power in a cell of the foreground, as a share of that.
 
 	// The backdrop counts this many times less in the filter, since a lost word costs more than a leak.
-	caution = 4.0
+	caution = 8.0
 )
 
 const (
