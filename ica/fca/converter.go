@@ -1,7 +1,10 @@
 package fca
 
 import (
+	"slices"
+
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/dereverb"
 	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -17,14 +20,18 @@ type converter struct {
 	hopped audio.Block   // [mic]: the last hop, decimated.
 	low    *stft.History // [output]: decimated.
 
-	crossfade []float32   // What analysis and synthesis come to together, at the input's rate.
-	trebles   audio.Block // [output]: an overlap-add.
-	ringing   []int       // [output]: hops until it is silent.
-	scratch   []float32
+	dry    *dereverb.Filter
+	echo   audio.Block   // [mic]: what that took off the last hop,
+	echoes *stft.History // and before.
+
+	crossfade, lowCrossfade []float32   // What analysis and synthesis come to together, at the input's rate and decimated.
+	trebles                 audio.Block // [output]: an overlap-add.
+	ringing                 []int       // [output]: hops until it is silent.
+	scratch                 []float32
 }
 
-func newConverter(p *plan, outputs int) *converter {
-	c := &converter{plan: p}
+func newConverter(p *plan, dry *dereverb.Filter, outputs int) *converter {
+	c := &converter{plan: p, dry: dry, echo: audio.NewBlock(p.mics, p.hop)}
 	if p.factor == 1 {
 		return c
 	}
@@ -38,9 +45,11 @@ func newConverter(p *plan, outputs int) *converter {
 	for i, tap := range kernel {
 		c.taps[i%p.factor][i/p.factor] = tap / sum
 	}
-	for i := range p.delay * p.factor {
-		c.crossfade = append(c.crossfade, p.analysis[p.size-p.delay+i/p.factor]*p.synthesis[i/p.factor]*float32(p.size))
+	for i := range p.delay {
+		gain := p.analysis[p.size-p.delay+i] * p.synthesis[i] * float32(p.size)
+		c.lowCrossfade, c.crossfade = append(c.lowCrossfade, gain), append(c.crossfade, slices.Repeat([]float32{gain}, p.factor)...)
 	}
+	c.echoes = stft.NewHistory(p.mics, p.ahead+p.delay)
 	c.input, c.hopped = stft.NewHistory(p.mics, p.latency()), audio.NewBlock(p.mics, p.hop)
 	c.phases, c.low = stft.NewHistory(p.mics*p.factor, p.hop+taps), stft.NewHistory(outputs, p.hop+taps)
 	c.trebles, c.ringing = audio.NewBlock(outputs, (p.delay+p.reach)*p.factor), make([]int, outputs)
@@ -48,14 +57,21 @@ func newConverter(p *plan, outputs int) *converter {
 	return c
 }
 
-// decimate takes a hop of microphones. What it returns lasts until the next call.
-func (c *converter) decimate(mics audio.Block) audio.Block {
+// convert uses up a hop of microphones. It returns them decimated and without late echoes, until the next call.
+func (c *converter) convert(mics audio.Block) audio.Block {
 	if c.factor == 1 {
+		c.dry.Process(mics, c.echo)
 		return mics
 	}
-	if len(c.trebles) > 0 {
+	c.decimate(mics)
+	if c.dry.Process(c.hopped, c.echo); len(c.trebles) > 0 {
 		c.input.Add(mics, 0, mics.Frames())
+		c.echoes.Add(c.echo, 0, c.hop)
 	}
+	return c.hopped
+}
+
+func (c *converter) decimate(mics audio.Block) {
 	c.phases.Grow(c.hop)
 	for m, samples := range mics {
 		low := c.hopped[m]
@@ -70,7 +86,6 @@ func (c *converter) decimate(mics audio.Block) audio.Block {
 			vec.FIR(low, x, taps)
 		}
 	}
-	return c.hopped
 }
 
 // interpolate sets dst to a hop of each output.
@@ -84,6 +99,7 @@ func (c *converter) interpolate(dst audio.Block, outputs []output) {
 	c.low.Grow(c.hop)
 	for i := range outputs {
 		o := &outputs[i]
+		c.takeEchoes(o)
 		if copy(c.low.Last(i, c.hop), o.sums); o.ringing > 0 {
 			c.ringing[i] = 2 + 2*c.reach/c.hop
 		}
@@ -106,6 +122,16 @@ func (c *converter) interpolate(dst audio.Block, outputs []output) {
 	}
 }
 
+// takeEchoes makes up for the late echoes that an output's treble gains will bring back with the microphones.
+func (c *converter) takeEchoes(o *output) {
+	for m, gain := range o.treble[:c.mics] {
+		if echo := c.scratch[:c.delay]; gain > 0 {
+			vec.Mul(echo, c.echoes.Last(m, c.ahead+c.delay), c.lowCrossfade)
+			vec.MulAdd(o.sums, echo, -gain)
+		}
+	}
+}
+
 // addTreble uses up an output's treble gains, and sets dst to the hop that is then complete.
 func (c *converter) addTreble(dst, sums []float32, o *output) {
 	offset := c.reach*c.factor - c.factor/2 // The interpolator's delay.
@@ -120,7 +146,8 @@ func (c *converter) addTreble(dst, sums []float32, o *output) {
 }
 
 func (c *converter) reset() {
-	if c.factor > 1 {
+	if c.dry.Forget(); c.factor > 1 {
+		c.echoes.Clear()
 		c.input.Clear()
 		c.phases.Clear()
 		c.low.Clear()

@@ -53,7 +53,7 @@ func refine(dst, stored []float32, gain float32) {
 // floorGain is the power of noise in a bin over that in a stored one.
 func (k *keeper) floorGain() float32 { return float32(k.bins / k.storedBins()) }
 
-// MarshalBinary returns the noise, the room and each talker.
+// MarshalBinary returns the noise, the room, each talker and the late echoes.
 func (k *keeper) MarshalBinary() (data []byte, err error) {
 	put := func(values ...any) {
 		for _, v := range values {
@@ -74,7 +74,9 @@ func (k *keeper) MarshalBinary() (data []byte, err error) {
 			k.writeSource(put, src)
 		}
 	})
-	return data, err
+	body := bytes.NewBuffer(data)
+	err = errors.Join(err, k.dry.Save(body))
+	return body.Bytes(), err
 }
 
 func (k *keeper) writeSource(put func(...any), src *learned) {
@@ -112,6 +114,9 @@ func (k *keeper) UnmarshalBinary(data []byte) error {
 		if err := k.readSource(body, &s.sources[slot], slot); err != nil {
 			return err
 		}
+	}
+	if err := k.dry.Load(body); err != nil {
+		return err
 	}
 	k.start = s
 	k.kept.Show(func(latest **snapshot) { *latest = s })

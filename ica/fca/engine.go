@@ -27,16 +27,17 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 		return engine.Halves{}, err
 	}
 	latency, outputs := max(p.latency(), linear.Latency), spec.MostTracks+1
+	k := newKeeper(p)
 	proc := &processor{
-		converter: newConverter(p, outputs), chooser: newChooser(spec, linear, latency-linear.Latency), keeper: newKeeper(p), waiting: latency - p.latency(),
+		converter: newConverter(p, k.dry, outputs), chooser: newChooser(spec, linear, latency-linear.Latency), keeper: k, waiting: latency - p.latency(),
 		in: framer.New(p.mics, p.hop*p.factor), made: audio.NewBlock(outputs, p.hop*p.factor),
 		out: make(audio.Block, outputs), view: make(audio.Block, p.mics),
 	}
 	if spec.Offline {
-		g := newOfflineGuide(p, proc.keeper, trace)
+		g := newOfflineGuide(p, k, trace)
 		proc.guide, proc.separator, g.advise = g, newSeparator(g.verdict), proc.chooser.lendMics
 	} else {
-		g := newLiveGuide(p, proc.keeper, trace)
+		g := newLiveGuide(p, k, trace)
 		proc.guide, proc.separator = g, newSeparator(g.judge)
 	}
 	for range proc.chooser.early + 1 {
@@ -44,8 +45,8 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	}
 	proc.wait = stft.NewHistory(p.mics, proc.waiting+spec.Rate/ticksPerSecond)
 	t := newTrainer(spec, linear.Trainer.(*engine.LinearTrainer))
-	if t.keeper = proc.keeper; spec.Offline {
-		t.scout = &scout{plan: p, keeper: proc.keeper, trace: trace}
+	if t.keeper = k; spec.Offline {
+		t.scout = &scout{plan: p, keeper: k, trace: trace}
 	}
 	return engine.Halves{Trainer: t, Processor: proc, Tracks: spec.MostTracks, Latency: latency + proc.chooser.latency(), Foresight: linear.Foresight}, nil
 }

@@ -36,6 +36,7 @@ func (p *processor) Prepare(c *engine.Conditions) {
 		p.keeper.start = nil
 	}
 	p.guide.prepare(c)
+	p.converter.dry.Prepare(p.echoing(), c.Usable, c.Hold)
 }
 
 // Process puts out each hop while it takes in the next.
@@ -55,7 +56,7 @@ func (p *processor) Process(tracks audio.Block, unowned []float32, mics audio.Bl
 			copy(samples[done:done+n], p.made[k][played:])
 		}
 		if p.in.Add(due, done, n) {
-			p.separate(p.guide.hear(p.converter.decimate(p.in.Block)))
+			p.separate(p.guide.hear(p.converter.convert(p.in.Block)))
 			p.converter.interpolate(p.made, p.outputs)
 		}
 		done += n

@@ -88,6 +88,19 @@ func (s *scene) talkers() (n int) {
 	return n
 }
 
+// echoing reports whether to take off late echoes. That helps a recogniser, but colours the voice unless an
+// array can tell echoes by where they come from. One person alone, people at their own microphones, and
+// the loudspeakers that the linear filter serves are left as they are.
+func (s *scene) echoing() bool {
+	far := 0
+	for _, src := range s.placed() {
+		if _, near := src.anchor.own(s.mics); src.state == talker && !near && !src.fixed {
+			far++
+		}
+	}
+	return s.heard >= 3 && far >= 2 && s.prospects.outlook != promising
+}
+
 // nearestTrack returns that of the talker who is nearest to a position, among those who have one, or noTrack.
 func (s *scene) nearestTrack(p *position) int {
 	track, least := noTrack, float32(0)

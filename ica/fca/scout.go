@@ -20,6 +20,7 @@ type scout struct {
 	in        *framer.Framer // Of hops.
 	promised  bool           // The outlook has favoured the linear filter at some time.
 	seconds   float64        // Surveyed.
+	echoing   bool
 	solver    assign.Solver
 	found     *snapshot
 	full      bool // There is a talker in every slot, so later ones are left to the second pass.
@@ -35,10 +36,12 @@ func (s *scout) Survey(step *engine.Step) {
 		s.begin()
 	}
 	for done := 0; done < step.Mics.Frames(); {
+		s.keeper.dry.Prepare(s.echoing, step.Usable, step.Damaged)
 		n := min(step.Mics.Frames()-done, s.in.Room())
 		s.relay.prepare(&engine.Conditions{Usable: step.Usable, Hold: step.Damaged && done == 0})
-		if s.in.Add(step.Mics, done, n) && s.relay.add(s.converter.decimate(s.in.Block)) {
+		if s.in.Add(step.Mics, done, n) && s.relay.add(s.converter.convert(s.in.Block)) {
 			s.relay.wait()
+			s.echoing = s.relay.listener.echoing() && s.seconds < surveyedEchoes
 			s.relay.start()
 		}
 		done += n
@@ -50,12 +53,13 @@ func (s *scout) EndSurvey() {
 	if s.relay != nil {
 		s.relay.finish()
 		s.note(s.relay.listener)
+		s.keeper.dry.Rewind()
 	}
 	s.relay, s.converter, s.in, s.found = nil, nil, nil, nil
 }
 
 func (s *scout) begin() {
-	s.relay, s.converter = newRelay(s.plan, s.trace, s.follow), newConverter(s.plan, 0)
+	s.relay, s.converter = newRelay(s.plan, s.trace, s.follow), newConverter(s.plan, s.keeper.dry, 0)
 	s.in, s.found = framer.New(s.mics, s.hop*s.factor), newSnapshot(s.plan)
 	if s.keeper.start != nil {
 		s.relay.listener.restore(s.keeper.start)

@@ -2,6 +2,7 @@ package fca
 
 import (
 	"github.com/demix-audio/demix/internal/conduit"
+	"github.com/demix-audio/demix/internal/dsp/dereverb"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 )
 
@@ -59,10 +60,13 @@ type keeper struct {
 	*plan
 	start *snapshot // For the listener to restore, or nil.
 	kept  *conduit.Mailbox[*snapshot]
+	dry   *dereverb.Filter // It keeps its own.
 }
 
 func newKeeper(p *plan) *keeper {
-	return &keeper{plan: p, kept: conduit.NewMailbox(func() *snapshot { return newSnapshot(p) })}
+	return &keeper{
+		plan: p, kept: conduit.NewMailbox(func() *snapshot { return newSnapshot(p) }), dry: dereverb.New(p.rate, p.powerOfTwo(liveFrame), p.mics),
+	}
 }
 
 // follow comes after each judgement. It publishes a snapshot once a second, and copies at most one source

@@ -71,7 +71,9 @@ func (w *wiener) factorise(strange float32) {
 		switch level, part := w.levels.At(src.slot), w.parts.At(src.slot); src.slot {
 		case noiseSlot:
 			plane.Mix(part, w.floor.Power, level, w.noiseGain, noiseOwn)
-			vec.MulAdd(part, w.late, w.lateShare())
+			if w.echoing() {
+				vec.MulAdd(part, w.late, w.lateGain)
+			}
 		case roomSlot:
 			vec.Scale(part, level, strange)
 		default:
@@ -88,22 +90,6 @@ func (w *wiener) factorise(strange float32) {
 		sum, gain = w.inverse.Matrix(), w.ones
 	}
 	w.inverse.Factor(sum)
-}
-
-// lateShare returns how much of the power of a moment ago is taken for late echoes, and so for noise. That
-// helps a recogniser, but colours the voice unless an array can tell echoes by where they come from. One
-// person alone, and people at their own microphones, are left as they are.
-func (w *wiener) lateShare() float32 {
-	far := 0
-	for _, src := range w.placed() {
-		if _, near := src.anchor.own(w.mics); src.state == talker && !near {
-			far++
-		}
-	}
-	if w.heard < 3 || far < 2 {
-		return 0
-	}
-	return w.lateGain
 }
 
 // solve starts on a frame.

@@ -102,3 +102,8 @@ func (s Set) SetSpiral(first, turn complex128) {
 		re[i], im[i] = real(z), imag(z)
 	}
 }
+
+// AddProduct adds a·b to the complex number s.
+func (s Set) AddProduct(a, b Set) {
+	vec.ComplexMulAdd(s.At(0), s.At(1), a.At(0), a.At(1), b.At(0), b.At(1))
+}
