@@ -103,12 +103,13 @@ const (
 
 // Learning. Memories and weights are in seconds of a source's own sound in a bin.
 const (
-	learnLag       = 0.1  // A frame is learned from once it is known who spoke this long after it,
-	presenceSpan   = 0.15 // and this long before.
-	lookAhead      = 1.0  // Offline, the scene is learned this far ahead of the frame that it separates,
-	introSeconds   = 4.0  // and each talker starts as they were after this much speech.
-	surveyedEchoes = 120  // The late echoes are first learned from this much of the start.
-	batchSeconds   = 0.4  // The scene is handed on this often. Shorter batches would mostly wake threads.
+	learnLag     = 0.1  // A frame is learned from once it is known who spoke this long after it,
+	presenceSpan = 0.15 // and this long before.
+	lookAhead    = 1.0  // Offline, the scene is learned this far ahead of the frame that it separates,
+	introSeconds = 4.0  // and each talker starts as they were after this much speech.
+	batchSeconds = 0.4  // The scene is handed on this often. Shorter batches would mostly wake threads.
+
+	surveyedEchoes = 120 // Offline, the late echoes are first learned from this much of the start.
 
 	youngSeconds = 2 // Of speech, after which a talker is known well.
 	talkerMemory = 3 // Short enough to follow a swaying head.
@@ -142,13 +143,13 @@ const (
 type strictness struct {
 	noiseCap  float32 // The mixture's noise is at most this many times the floor,
 	noiseGain float32 // and the filter's at least this many.
-	lateGain  float32 // The share of the power of a moment ago that is late echoes.
+	lateGain  float32 // The share of the power of a moment ago that is late echoes which prediction has missed.
 }
 
 // Offline, longer frames and hindsight tell speech from the rest more surely.
 var (
-	liveStrictness    = strictness{noiseCap: 4, noiseGain: 1.7, lateGain: liveLate}
-	offlineStrictness = strictness{noiseCap: 7, noiseGain: 3.5, lateGain: offLate}
+	liveStrictness    = strictness{noiseCap: 4, noiseGain: 1.7}
+	offlineStrictness = strictness{noiseCap: 7, noiseGain: 3.5, lateGain: 0.04}
 )
 
 // Stillness. A ratio is that of persistence.ratio.
@@ -184,9 +185,4 @@ const (
 	hindsightSeconds = 1    // Offline, the choice is made this far ahead, and so in time for the first sound.
 	matchSeconds     = 4.0  // The memory of the match between its outputs and the tracks.
 	chooseSeconds    = 0.03 // A crossfade to or from it.
-)
-
-const (
-	liveLate = 0
-	offLate  = 0
 )

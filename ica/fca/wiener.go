@@ -48,8 +48,10 @@ func (w *wiener) design(f *frame, j *judge) {
 		plane.Smooth(w.scratch, w.total)
 		w.smooth(level, w.scratch, levelSeconds)
 	}
-	w.smooth(w.late, w.early, lateSeconds)
-	w.smooth(w.early, f.power, lateRise)
+	if w.lateGain > 0 {
+		w.smooth(w.late, w.early, lateSeconds)
+		w.smooth(w.early, f.power, lateRise)
+	}
 	if w.onlyNoise() {
 		return
 	}
@@ -71,7 +73,7 @@ func (w *wiener) factorise(strange float32) {
 		switch level, part := w.levels.At(src.slot), w.parts.At(src.slot); src.slot {
 		case noiseSlot:
 			plane.Mix(part, w.floor.Power, level, w.noiseGain, noiseOwn)
-			if w.echoing() {
+			if w.lateGain > 0 && w.echoing() {
 				vec.MulAdd(part, w.late, w.lateGain)
 			}
 		case roomSlot:

@@ -22,7 +22,7 @@ const (
 	// otherwise outweigh all others.
 	leastFall = 1e-3
 
-	diagonalLoad = 1e-6 // Of the trace.
+	diagonalLoad = 3e-6 // Of the trace. A thirtieth of this is lost in rounding.
 )
 
 // gains holds, for each microphone, a complex number for each microphone of each frame that predicts it.
