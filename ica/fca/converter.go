@@ -10,8 +10,8 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-// A converter goes between the input's rate and the decimated one, a hop at a time. An output is the
-// separator's, interpolated, plus the microphones at full rate times the gains of its treble.
+// A converter goes between the input and the decimated, dry audio that is separated, a hop at a time. An output
+// is the separator's, interpolated, plus the microphones at full rate times the gains of its treble.
 type converter struct {
 	*plan
 	input  *stft.History // [mic]: at the input's rate.

@@ -8,7 +8,8 @@
 //
 // A newcomer is located by the onsets of their sound, and starts with the covariance of that direct path
 // in a diffuse room. They become a talker once that explains the sound better than anyone known can. All
-// this runs on the audio path, so it takes about a syllable.
+// this runs on the audio path, so it takes about a syllable. For a finished recording, a relay runs it ahead
+// on other cores instead.
 //
 // Where sources stand still and sound at once, the long linear filter of package iva does better. It is
 // then learned beside the audio path, and played instead.

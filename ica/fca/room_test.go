@@ -42,6 +42,22 @@ func TestARoomOfVersion1PutsTalkersOnTheirTracksFromTheFirstWord(t *testing.T) {
 	}
 }
 
+// This sample has late echoes and a background too, and a part is saved again only if it was understood.
+func TestEveryPartOfAVersion1RoomIsKept(t *testing.T) {
+	file, err := os.ReadFile("testdata/version-1-full.room")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := start(t, stream.Config{Rate: 8000}, 3)
+	if err := s.LoadRoom(bytes.NewReader(file)); err != nil {
+		t.Fatal(err)
+	}
+	const background = 8*9 + 2 + 12*512*4
+	if again := saved(t, s); len(again) != len(file) || !bytes.HasSuffix(again, file[len(file)-background:]) {
+		t.Errorf("%d bytes were saved as %d, or with another background", len(file), len(again))
+	}
+}
+
 func TestARoomFromAFinishedRecordingServesALiveRun(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	_, first := separate(t, offline, roomtest.Render(t, room.Gathering(room.Pair(), 8, room.Person(0, 0.3, 4), room.Person(1, 4, 8))).Mix)
@@ -56,7 +72,8 @@ func TestARoomFromAFinishedRecordingServesALiveRun(t *testing.T) {
 
 func TestTheLargestRoomIsUnder4MB(t *testing.T) {
 	const mics, sources = stream.MaxMics, 2 + stream.MaxSources
-	if size := len(saved(t, start(t, stream.Config{Rate: 22050, Offline: true}, mics))) / 2 * sources; size > 4e6 {
+	const lateEchoes, background = mics * 512 * (4 + 16*2*2), 8 * 9 * 1024 * 4 // A room that has heard nothing lacks these.
+	if size := len(saved(t, start(t, stream.Config{Rate: 22050, Offline: true}, mics)))/2*sources + lateEchoes + background; size > 4e6 {
 		t.Errorf("it has %d bytes", size)
 	}
 }

@@ -20,7 +20,7 @@ type scout struct {
 	in        *framer.Framer // Of hops.
 	promised  bool           // The outlook has favoured the linear filter at some time.
 	seconds   float64        // Surveyed.
-	echoing   bool
+	echoing   bool           // The late echoes are being learned.
 	solver    assign.Solver
 	found     *snapshot
 	full      bool // There is a talker in every slot, so later ones are left to the second pass.
