@@ -115,7 +115,7 @@ func (s *Separator) Latency() int { return s.latency }
 // unchanged. The blocks may have any length, but it panics unless they have the same length and the right
 // numbers of channels. If every call has [Selections] more channels than there are tracks, it fills those too.
 //
-// Once per step it waits for the learner, unless Config.Live is set: then it never waits or locks.
+// Once per step it waits for the learner or runs it, unless Config.Live is set: then it never waits or locks.
 func (s *Separator) Process(tracks, mics audio.Block) {
 	if len(mics) != s.config.channels() || len(tracks) != s.tracks && len(tracks) != s.tracks+Selections || tracks.Frames() != mics.Frames() {
 		panic("stream: Process needs a channel for each microphone, reference and track, all of one length")

@@ -67,7 +67,7 @@ func (f *Filter) Prepare(on bool, usable []bool, frozen bool) {
 
 // Forget drops all that was learned.
 func (f *Filter) Forget() {
-	f.predictor.forget()
+	f.forget()
 	f.Rewind()
 }
 
