@@ -104,11 +104,11 @@ func (d *dealer) EndTick(v *engine.Voices) {
 	}
 }
 
-func (d *dealer) EndStep(model engine.Model) (spare engine.Model, note int) {
+func (d *dealer) EndStep(model engine.Model) (spare engine.Model, note int64) {
 	if model != nil {
 		d.gain = *model.(*float32)
 	}
-	return model, d.frame
+	return model, int64(d.frame)
 }
 
 func (d *dealer) Reset() { d.resets++ }
@@ -175,7 +175,7 @@ func TestTheTrainerIsToldOfDamagedAndSkippedSteps(t *testing.T) {
 	}
 	for i, number := range []int64{0, 1, 2, 3, 6, 7} {
 		got := steps[i]
-		if got.Number != number || got.Damaged != (number == 2) || got.Skipped != map[int64]int64{6: 2}[number] || int64(got.Note) != (number+1)*testStep {
+		if got.Number != number || got.Damaged != (number == 2) || got.Skipped != map[int64]int64{6: 2}[number] || got.Note != (number+1)*testStep {
 			t.Errorf("step %d came as %+v", number, got)
 		}
 	}

@@ -57,7 +57,7 @@ type handover struct {
 type order struct {
 	number                 int64
 	marks                  []health.Marks
-	note                   int
+	note                   int64
 	frozen, forget, frugal bool
 }
 
@@ -95,7 +95,7 @@ func (h *handover) hear(mics audio.Block) {
 
 // collect ends a step. It gives the processor what was learned from the step before, and returns the
 // verdict on that step and the processor's note on this one.
-func (h *handover) collect(p engine.Processor) (verdict micVerdict, note int) {
+func (h *handover) collect(p engine.Processor) (verdict micVerdict, note int64) {
 	sent := h.sent.Load()
 	if h.awake {
 		select {

@@ -56,11 +56,11 @@ func (n *newcomer) EndTick(v *engine.Voices) {
 	n.ticks++
 }
 
-func (*newcomer) NewModel() engine.Model                     { return new(int) }
-func (*newcomer) Forget()                                    {}
-func (*newcomer) Prepare(*engine.Conditions)                 {}
-func (*newcomer) EndStep(m engine.Model) (engine.Model, int) { return m, 0 }
-func (*newcomer) Reset()                                     {}
+func (*newcomer) NewModel() engine.Model                       { return new(int) }
+func (*newcomer) Forget()                                      {}
+func (*newcomer) Prepare(*engine.Conditions)                   {}
+func (*newcomer) EndStep(m engine.Model) (engine.Model, int64) { return m, 0 }
+func (*newcomer) Reset()                                       {}
 
 func TestAnExtraTrackShowsOnlyOnceItHasSound(t *testing.T) {
 	useNewcomer(t)

@@ -24,6 +24,7 @@ type chooser struct {
 	outputs, rival *stft.History // Its outputs, and the Wiener filter's.
 	view           audio.Block
 
+	pins             [mostTalkers]int // As in advice.
 	trusted, playing bool
 	solo             int            // Ticks since sources overlapped.
 	routes           [][]fade.Fader // [track][output]
@@ -106,7 +107,8 @@ func (c *chooser) endTick(s *separator) (blind bool) {
 	if c.solo = min(c.solo+1, c.early+linearSeconds*ticksPerSecond); always || s.prospects.overlapFor > 0 || s.verdict.overlapping() {
 		c.solo = 0
 	}
-	c.trusted = c.trusts(s.scene, always || s.dense())
+	agreed := c.pin(s.scene)
+	c.trusted = (agreed || c.playing) && c.trusts(s.scene, always || s.dense())
 	c.lendMics(s.scene)
 	if playing := c.trusted && c.solo < c.early+linearSeconds*ticksPerSecond; playing != c.playing {
 		s.noteChoice(playing, c.status.misfit)
@@ -173,6 +175,22 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 	return c.voices() >= max(2, bits.OnesCount(present))
 }
 
+// pin asks for each output to sound like the microphone that its talker has had, so that the change of filter
+// is not heard. It reports whether they do. Offline the learner is too far ahead to ask, and a mix has no places.
+func (c *chooser) pin(s *scene) (agreed bool) {
+	agreed = true
+	for k, track := range c.order {
+		c.pins[k] = -1
+		for _, src := range s.placed() {
+			if known := src.state == talker && src.spoken > youngSeconds; known && src.track == track && c.sure && !s.spec.Offline && !s.prospects.roomless {
+				c.pins[k] = s.sounding(src)
+			}
+		}
+		agreed = agreed && (c.pins[k] < 0 || c.status.mics[k] < 0 || c.pins[k] == c.status.mics[k])
+	}
+	return agreed
+}
+
 // lendMics has each talker sound like the microphone that the linear filter gives them, if it is trusted.
 func (c *chooser) lendMics(s *scene) {
 	if !c.trusted {
@@ -180,7 +198,7 @@ func (c *chooser) lendMics(s *scene) {
 	}
 	for k, track := range c.order {
 		for _, src := range s.placed() {
-			if mic := c.status.mics[k]; src.state == talker && src.track == track && mic >= 0 {
+			if mic := c.status.mics[k]; src.state == talker && src.track == track && mic >= 0 && c.pins[k] < 0 {
 				src.mic = mic
 			}
 		}
@@ -193,11 +211,11 @@ func (c *chooser) endStep(model *linearModel) {
 		if model.fresh {
 			model.filter, _ = c.linear.EndStep(model.filter)
 		}
-		voices := c.voices()
+		voices, fitted := c.voices(), c.status.misfit < stillMisfit
 		if c.status = model.linearStatus; !c.status.awake {
 			c.stop()
-		} else if c.voices() != voices && !c.playing {
-			c.ticks = 0
+		} else if (c.voices() != voices || !fitted) && !c.playing { // What the last filter gave says little of this one.
+			c.reset()
 		}
 	}
 	if c.status.awake {
@@ -208,6 +226,9 @@ func (c *chooser) endStep(model *linearModel) {
 // stop goes back to the Wiener filter at once.
 func (c *chooser) stop() {
 	c.trusted, c.playing, c.status.misfit = false, false, 1
+	for k := range c.pins {
+		c.pins[k] = -1
+	}
 	for track := range c.wiener {
 		c.wiener[track].Jump(true)
 	}

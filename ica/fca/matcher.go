@@ -11,7 +11,7 @@ import (
 type matcher struct {
 	tracks int
 	order  []int // [output]: its track.
-	ticks  int   // Compared since the outputs changed in number.
+	ticks  int   // Compared since the outputs last meant something else, up to the memory.
 	sure   bool  // Enough of those lie behind order.
 
 	// The tracks, then the outputs.
@@ -33,11 +33,11 @@ func newMatcher(tracks, outputs int) *matcher {
 
 // compare takes in a tick, once amplitude has been filled.
 func (m *matcher) compare() {
-	const rate = 1 / (matchSeconds * ticksPerSecond)
-	m.ticks = min(m.ticks+1, ticksPerSecond)
+	m.ticks = min(m.ticks+1, matchSeconds*ticksPerSecond)
+	rate := 1 / float64(m.ticks)
 	for i := range m.amplitude {
+		m.mean[i] += rate * (m.amplitude[i] - m.mean[i])
 		m.amplitude[i] -= m.mean[i]
-		m.mean[i] += rate * m.amplitude[i]
 		m.variance[i] += rate * (m.amplitude[i]*m.amplitude[i] - m.variance[i])
 	}
 	for i := range m.cross {
@@ -59,7 +59,7 @@ func (m *matcher) match(mics []int, playing bool) {
 		}
 	}
 	copy(m.order, m.solver.Best(m.score, len(m.order), m.tracks))
-	m.sure = m.ticks > ticksPerSecond/2
+	m.sure = m.ticks > sureSeconds*ticksPerSecond
 }
 
 // loud reports whether an output has lately been within 14 dB of the loudest.

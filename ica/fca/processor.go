@@ -95,13 +95,13 @@ func (p *processor) settled() bool {
 	return p.talkers() > 0
 }
 
-func (p *processor) EndStep(model engine.Model) (spare engine.Model, note int) {
+func (p *processor) EndStep(model engine.Model) (spare engine.Model, note int64) {
 	m, _ := model.(*linearModel)
 	p.chooser.endStep(m)
 	if m != nil {
 		p.note("misfit", p.all[roomSlot], m.misfit)
 	}
-	return model, int(p.prospects.outlook)
+	return model, advice{p.prospects.outlook, p.chooser.pins}.pack()
 }
 
 func (p *processor) Reset() {

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -67,6 +69,31 @@ func TestARoomFromAFinishedRecordingServesALiveRun(t *testing.T) {
 	}
 	if got := rec.Turns(finish(s, rec.Mix), 0, 0); !slices.Equal(got.Tracks, []int{0, 1}) || got.SDR < 9 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestLoudspeakersKeepTheirTracksAcrossARestartAndTheChangeOfFilter(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	const restart, end = 12 * rate, 22 * rate
+	for seed := range uint64(3) {
+		scene := room.Talkers(2, room.Pair(), end/rate)
+		scene.Seed = seed
+		mix := roomtest.Render(t, scene).Mix
+		unbroken, restarted := start(t, live, 2), start(t, live, 2)
+		unbroken.Process(audio.NewBlock(unbroken.Tracks(), restart), mix.Slice(nil, 0, restart))
+		if err := restarted.LoadRoom(bytes.NewReader(saved(t, unbroken))); err != nil {
+			t.Fatal(err)
+		}
+		want, got := finish(unbroken, mix.Slice(nil, restart, end)), finish(restarted, mix.Slice(nil, restart, end))
+		for k := range 2 {
+			for from := 0.0; from < 10; from += 5 {
+				miss := slices.Clone(got[k])
+				vec.MulAdd(miss, want[k], -1)
+				if under := level(want[k], from, from+5) - level(miss, from, from+5); under < 7 {
+					t.Errorf("seed %d, track %d, from %g s: the runs differ by only %.1f dB less than the signal", seed, k, from, under)
+				}
+			}
+		}
 	}
 }
 

@@ -58,7 +58,9 @@ func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 		t.sleep(0)
 	case t.scout == nil:
 		t.remember(step)
-		t.schedule(outlook(step.Note))
+		advised := unpackAdvice(step.Note)
+		t.schedule(advised.outlook)
+		t.linear.Learner.(interface{ Pin(mics []int) }).Pin(advised.pins[:])
 	case t.wantsLinear():
 		if t.remember(step); !t.status.awake {
 			t.wake()

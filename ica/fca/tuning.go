@@ -184,5 +184,6 @@ const (
 	presentSeconds   = 15   // It must serve everyone who has spoken in this time.
 	hindsightSeconds = 1    // Offline, the choice is made this far ahead, and so in time for the first sound.
 	matchSeconds     = 4.0  // The memory of the match between its outputs and the tracks.
+	sureSeconds      = 0.5  // It is believed after this long.
 	chooseSeconds    = 0.03 // A crossfade to or from it.
 )

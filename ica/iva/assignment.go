@@ -17,7 +17,8 @@ type role struct {
 type assignment struct {
 	roles  []role
 	tracks int
-	expect bool // The user has said that there are as many sources as tracks.
+	pins   []int // As in Pin.
+	expect bool  // The user has said that there are as many sources as tracks.
 }
 
 // fill adds roles for new rows.

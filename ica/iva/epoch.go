@@ -18,6 +18,7 @@ const (
 	routine    cause = iota // It can.
 	reanalysed              // The frames have another size, or other microphones.
 	restored                // Audio that was set aside is back.
+	pinned                  // A track must sound like another microphone.
 	polishing               // A finished recording has fallen silent, and this filter may be its last.
 )
 

@@ -76,6 +76,18 @@ func (l *learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 	return filter
 }
 
+// Pin makes each track sound like a microphone, or leaves that to the learner where it is -1. It serves an
+// engine that has other tracks for these to join.
+func (l *learner) Pin(mics []int) {
+	a := &l.assignment
+	a.pins = append(a.pins[:0], mics...)
+	for _, s := range a.roles {
+		if pin := a.pin(s.track); pin >= 0 && pin != s.mic && l.spectra.mics.has(pin) {
+			l.epoch.cause = pinned
+		}
+	}
+}
+
 // hear remembers a step of audio, and shows each new frame to the change detector.
 func (l *learner) hear(mics audio.Block, faulty set) {
 	for done := 0; done < mics.Frames(); {

@@ -49,10 +49,15 @@ func closeMic(m *model, rows set) int {
 	return -1
 }
 
-// chooseMic gives row k the microphone that hears it loudest, unless its present one is nearly as loud.
+// chooseMic gives row k the microphone that hears it loudest, unless its present one is nearly as loud, or
+// its track is pinned to one.
 func (a *assignment) chooseMic(m *model, k int) {
 	const mostTiles = 128
 	s, power := &a.roles[k], make([]float32, m.w.Cols)
+	if pin := a.pin(s.track); pin >= 0 && m.spectra.mics.has(pin) {
+		s.mic = pin
+		return
+	}
 	top := m.spectra.tileAt(8000)
 	for tile := m.spectra.tileAt(60); tile < top; tile += max(1, top/mostTiles) {
 		addImage(power, m, a.foldedInto(k), tile)
@@ -70,6 +75,14 @@ func (a *assignment) chooseMic(m *model, k int) {
 	if s.mic < 0 || !m.spectra.mics.has(s.mic) || ratio*power[s.mic] < power[loudest] {
 		s.mic = loudest
 	}
+}
+
+// pin returns the microphone that a track is pinned to, or -1.
+func (a *assignment) pin(track int) int {
+	if track < 0 || track >= len(a.pins) {
+		return -1
+	}
+	return a.pins[track]
 }
 
 // addImage adds the power of some rows in a tile to that of each microphone, and returns the total added.

@@ -70,7 +70,7 @@ type Step struct {
 	Frugal bool
 
 	// Note is what the Processor returned from EndStep.
-	Note int
+	Note int64
 }
 
 // An Outcome says what came of a step.
@@ -98,7 +98,7 @@ type Processor interface {
 
 	// EndStep takes over a new model, if that is not nil, and returns one that it has no more use for.
 	// The note goes to the Trainer with the step.
-	EndStep(Model) (spare Model, note int)
+	EndStep(Model) (spare Model, note int64)
 
 	// Reset clears the audio that is under way, and all that the Processor has learned itself. It is
 	// called between ticks, when the user asks to relearn or the tracks were not finite.

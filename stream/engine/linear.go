@@ -158,7 +158,7 @@ func (p *linearProcessor) Process(tracks audio.Block, _ []float32, mics audio.Bl
 
 func (*linearProcessor) EndTick(*Voices) {}
 
-func (p *linearProcessor) EndStep(model Model) (spare Model, note int) {
+func (p *linearProcessor) EndStep(model Model) (spare Model, note int64) {
 	if model == nil {
 		return nil, 0
 	}
