@@ -20,6 +20,11 @@ const (
 	// patienceSeconds is the least time in turns that makes a track background. Commands are shorter.
 	patienceSeconds = 5.5
 
+	// A track with under faintShare of a background's energy, over faintSeconds, holds only that one's echoes.
+	// Were it background too, the words of whoever stands there would be lost.
+	faintSeconds = 1.0
+	faintShare   = 0.1
+
 	// openingTicks is how long an engine may take to find a source that sounds from the start.
 	openingTicks = 2 * ticksPerSecond
 )
@@ -29,6 +34,7 @@ const (
 // on its track until it has found them, which would lose their words.
 type foreground struct {
 	shares     []level.Mean
+	levels     []level.Mean // Energy in a tick.
 	background []bool
 	faders     []fade.Fader // The tracks, unowned sound, and what is filtered.
 	parts      audio.Block  // The same.
@@ -44,7 +50,7 @@ type foreground struct {
 // newForeground takes the frames by which the tracks run behind the engine's input.
 func newForeground(spec engine.Spec, tracks, latency int) *foreground {
 	f := &foreground{
-		shares: make([]level.Mean, tracks), background: make([]bool, tracks), faders: fade.New(tracks+2, spec.Rate, fadeSeconds),
+		shares: make([]level.Mean, tracks), levels: make([]level.Mean, tracks), background: make([]bool, tracks), faders: fade.New(tracks+2, spec.Rate, fadeSeconds),
 		parts: make(audio.Block, tracks+2), mics: min(spec.Mics, backdrop.MostMics), filtered: make([]float32, spec.Rate/ticksPerSecond),
 	}
 	for k := range tracks + 1 {
@@ -70,11 +76,17 @@ func (f *foreground) mix(dst []float32, tracks audio.Block, unowned []float32) {
 	fade.Mix(dst, f.faders, append(append(f.parts[:0], tracks...), unowned, f.filtered), 0)
 }
 
-// follow ends a tick. bypassed is as for voices.endTick.
-func (f *foreground) follow(ts *turns, bypassed []bool) {
+// follow ends a tick. energy is each track's in it, and bypassed is as for voices.endTick.
+func (f *foreground) follow(ts *turns, energy []float64, bypassed []bool) {
+	var faint float64
+	for k := range f.levels {
+		if f.levels[k].Add(energy[k], 1.0/ticksPerSecond, faintSeconds); f.background[k] {
+			faint = max(faint, faintShare*f.levels[k].Value)
+		}
+	}
 	for k := range f.shares {
 		share, sounds := &f.shares[k], 0.0
-		if ts.tracks[k].speaking.Load() {
+		if ts.tracks[k].speaking.Load() && f.levels[k].Value >= faint {
 			sounds = 1
 		}
 		if sounds > 0 || ts.ticks > openingTicks {

@@ -77,7 +77,7 @@ func (v *voices) endTick(bypassed []bool, home int, onlyEcho bool, report func(C
 	}
 	v.turns.next(v.Speaking, report)
 	v.lead.follow(v.Speaking, v.energy)
-	v.foreground.follow(v.turns, bypassed)
+	v.foreground.follow(v.turns, v.energy, bypassed)
 	if home < 0 {
 		home = v.Nearest
 	}

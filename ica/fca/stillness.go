@@ -74,8 +74,9 @@ func (s *stillness) hear(m *mixture, x plane.Set, src *source, seconds float64) 
 		near, far := likeness(now, r.ago(1)), likeness(now, r.ago(stillStretches-1))
 		m.prospects.stillness.add(near, far)
 		r.add(near, far)
-		_, miked := src.anchor.own(m.mics) // Their direct sound hides their sway.
-		src.fixed = !miked && (r.exceeds(stillRatio, fixedStretches) || src.fixed && r.exceeds(stillEnough, fixedStretches))
+		_, miked := src.anchor.own(m.mics)                // Their direct sound hides their sway.
+		telling := !miked && r.near.Value > leastLikeness // A walker's is unlike even the last, which leaves the ratio to chance.
+		src.fixed = telling && (r.exceeds(stillRatio, fixedStretches) || src.fixed && r.exceeds(stillEnough, fixedStretches))
 	}
 	r.done, r.seconds = r.done+1, 0
 	r.ago(0).Clear()

@@ -159,6 +159,7 @@ const (
 	stillMemory    = 20   // Stretches.
 	leastStretches = 4    // To judge all talkers by, in a hurry,
 	fixedStretches = 6    // and one.
+	leastLikeness  = 0.33 // Of a loudspeaker's ripple to the last.
 	stillRatio     = 0.92 // Sources are still from this ratio on,
 	stillEnough    = 0.78 // and until it falls under this.
 )

@@ -20,7 +20,7 @@ const (
 const (
 	sharpness  = 1.7 // The power of a cell's odds.
 	leastShare = 0.1 // Of the band, in a frame that the foreground learns from.
-	leak       = 2.0 // The backdrop's power in a cell of the foreground, as a share of that.
+	leak       = 1.5 // The backdrop's power in a cell of the foreground, as a share of that.
 
 	// The backdrop counts this many times less in the filter, since a lost word costs more than a leak.
 	caution = 8.0
