@@ -122,7 +122,7 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 	for _, src := range s.placed() {
 		reach := min(mostReach, samePlace+walkReach*src.place.distance(&src.anchor.position, s.mics))
 		switch _, miked := src.anchor.own(s.mics); {
-		case square(p.Gains[src.mic]) > closeShare && src.anchor.spread(s.mics) > closeDelay:
+		case square(p.Gains[src.mic]) > closeOver/(closeOver+float32(min(s.mics-1, closeOthers))) && src.anchor.spread(s.mics) > closeDelay:
 			reach = 1 // Nobody else is that close to their microphone.
 		case miked:
 			reach = samePlace

@@ -50,7 +50,9 @@ const (
 
 	closeLead  = 2.5    // A microphone is someone's own if the others hear them this much fainter,
 	closeDelay = 0.8e-3 // or this much later, which is further than across any tabletop array.
-	closeShare = 0.85   // Whatever has this much of its power there is theirs.
+
+	// Whatever has closeOver times as much power there as at each of up to closeOthers more is theirs.
+	closeOver, closeOthers = 5.7, 3
 )
 
 // The trial of a candidate. Gains are in bits of likelihood for each cell.
