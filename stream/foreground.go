@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// A track is background if it has been in a turn for over backgroundShare of the last
+	// A track is background if it has sounded, with its short pauses, for over backgroundShare of the last
 	// backgroundSeconds, or of all time so far. It stays so until that falls under foregroundShare.
 	backgroundSeconds                = 40
 	backgroundShare, foregroundShare = 0.8, 0.5
@@ -33,6 +33,8 @@ const (
 // just one of those, it filters that source off the microphones instead: the engine leaves a brief talker
 // on its track until it has found them, which would lose their words.
 type foreground struct {
+	spells     *turns // In which a track has a voice, or any other source.
+	sounding   []bool
 	shares     []level.Mean
 	levels     []level.Mean // Energy in a tick.
 	background []bool
@@ -50,6 +52,7 @@ type foreground struct {
 // newForeground takes the frames by which the tracks run behind the engine's input.
 func newForeground(spec engine.Spec, tracks, latency int) *foreground {
 	f := &foreground{
+		spells: newTurns(spec.Rate, tracks, 0), sounding: make([]bool, tracks),
 		shares: make([]level.Mean, tracks), levels: make([]level.Mean, tracks), background: make([]bool, tracks), faders: fade.New(tracks+2, spec.Rate, fadeSeconds),
 		parts: make(audio.Block, tracks+2), mics: min(spec.Mics, backdrop.MostMics), filtered: make([]float32, spec.Rate/ticksPerSecond),
 	}
@@ -77,7 +80,13 @@ func (f *foreground) mix(dst []float32, tracks audio.Block, unowned []float32) {
 }
 
 // follow ends a tick. energy is each track's in it, and bypassed is as for voices.endTick.
-func (f *foreground) follow(ts *turns, energy []float64, bypassed []bool) {
+func (f *foreground) follow(v *engine.Voices, energy []float64, bypassed []bool) {
+	for k, speaking := range v.Speaking {
+		f.sounding[k] = speaking || v.Known && v.Sounding[k]
+	}
+	ts := f.spells
+	ts.next(f.sounding, nil)
+
 	var faint float64
 	for k := range f.levels {
 		if f.levels[k].Add(energy[k], 1.0/ticksPerSecond, faintSeconds); f.background[k] {

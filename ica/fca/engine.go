@@ -41,7 +41,7 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 		proc.guide, proc.separator = g, newSeparator(g.judge)
 	}
 	for range proc.chooser.early + 1 {
-		proc.voices = append(proc.voices, engine.Voices{Speaking: make([]bool, spec.MostTracks), Known: true})
+		proc.voices = append(proc.voices, engine.Voices{Speaking: make([]bool, spec.MostTracks), Sounding: make([]bool, spec.MostTracks), Known: true})
 	}
 	proc.wait = stft.NewHistory(p.mics, proc.waiting+spec.Rate/ticksPerSecond)
 	t := newTrainer(spec, linear.Trainer.(*engine.LinearTrainer))

@@ -20,9 +20,8 @@ type position struct {
 // distance is 0 between equal positions, and about 1 between those that the microphones tell apart well.
 // It is a smooth model of how little of one's sound a beam at the other picks up.
 func (p *position) distance(q *position, mics int) float32 {
-	var alike, pairs, aperture, apart float32
+	var pairs, aperture, apart float32
 	for i := range mics {
-		alike += p.Gains[i] * q.Gains[i]
 		for j := range i {
 			w := 2 * p.Gains[i] * p.Gains[j] * q.Gains[i] * q.Gains[j]
 			aperture += w * (square(p.Delays[i]-p.Delays[j]) + square(q.Delays[i]-q.Delays[j])) / 2
@@ -36,7 +35,15 @@ func (p *position) distance(q *position, mics int) float32 {
 			apart += 2 * p.Gains[i] * p.Gains[j] * q.Gains[i] * q.Gains[j] * (1 - 1/(1+miss/2+miss*miss/8))
 		}
 	}
-	return (1 - square(alike) + apart) / (1 - 1/float32(mics))
+	return (1 - square(p.gainLikeness(q, mics)) + apart) / (1 - 1/float32(mics))
+}
+
+// gainLikeness is 1 for positions that each microphone hears equally well.
+func (p *position) gainLikeness(q *position, mics int) (sum float32) {
+	for m := range mics {
+		sum += p.Gains[m] * q.Gains[m]
+	}
+	return sum
 }
 
 // approach moves p a share of the way to q. A delay that is far off is an error, and counts for little.

@@ -70,13 +70,17 @@ func (p *processor) EndTick(dst *engine.Voices) {
 	due := &p.voices[p.ticks]
 	dst.Known, dst.Nearest, dst.Settled = due.Known, due.Nearest, due.Settled
 	copy(dst.Speaking, due.Speaking)
+	copy(dst.Sounding, due.Sounding)
 }
 
 func (p *processor) report(v *engine.Voices) {
 	clear(v.Speaking)
+	clear(v.Sounding)
 	for _, src := range p.placed() {
 		if src.state == talker && p.verdict.speaks(src) {
 			v.Speaking[src.track] = true
+		} else if src.state == thing && src.track != noTrack && p.verdict.sounds(src) {
+			v.Sounding[src.track] = true
 		}
 	}
 	if room := p.all[roomSlot]; room.voiced > strangerSeconds && p.verdict.speaks(room) { // A voice too far off to locate.

@@ -118,7 +118,7 @@ func (s *scene) nearestTrack(p *position) int {
 // owner returns the source, apart from one, that can have got to a position, or nil. A walker reaches further,
 // and a loudspeaker hardly at all.
 func (s *scene) owner(p *position, apart *source) (owner *source) {
-	least := float32(1)
+	least, podcast := float32(1), s.closeMiked()
 	for _, src := range s.placed() {
 		reach := min(mostReach, samePlace+walkReach*src.place.distance(&src.anchor.position, s.mics))
 		switch _, miked := src.anchor.own(s.mics); {
@@ -129,11 +129,23 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 		case src.fixed:
 			reach = fixedReach
 		}
-		if d := min(src.place.distance(p, s.mics), src.anchor.distance(p, s.mics)); src != apart && d < reach && d < least {
+		d := min(src.place.distance(p, s.mics), src.anchor.distance(p, s.mics))
+		if podcast && src.anchor.gainLikeness(p, s.mics) > sameGains { // Delays to far microphones are often an echo's.
+			d, reach = min(d, mostReach), 1
+		}
+		if src != apart && d < reach && d < least {
 			owner, least = src, d
 		}
 	}
 	return owner
+}
+
+// closeMiked reports whether someone has a microphone of their own, well away from the others.
+func (s *scene) closeMiked() bool {
+	return slices.ContainsFunc(s.placed(), func(src *source) bool {
+		_, miked := src.anchor.own(s.mics)
+		return miked && src.state == talker && src.anchor.spread(s.mics) > closeDelay
+	})
 }
 
 // use says which microphones there are.

@@ -49,6 +49,7 @@ const (
 	leastPlace   = 0.03 // The weight at which it becomes a candidate.
 
 	closeLead  = 2.5    // A microphone is someone's own if the others hear them this much fainter,
+	sameGains  = 0.99   // Among such microphones, positions whose gains are this alike are one person's.
 	closeDelay = 0.8e-3 // or this much later, which is further than across any tabletop array.
 
 	// Whatever has closeOver times as much power there as at each of up to closeOthers more is theirs.

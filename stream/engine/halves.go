@@ -125,6 +125,9 @@ type Voices struct {
 
 	Speaking []bool // [track]
 
+	// Sounding may mark the tracks of other sources that have a place, such as a radio that plays music.
+	Sounding []bool
+
 	// Nearest is the track that unowned sound should join.
 	Nearest int
 
