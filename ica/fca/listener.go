@@ -88,6 +88,9 @@ func (s *scene) follow(src *source, seen *sighting) {
 		src.mic = best
 	}
 	src.stale = true
+	if seen.weight > leastPlace {
+		src.lastSighted = s.clock
+	}
 }
 
 func (l *listener) reset() {

@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/demix-audio/demix/internal/dsp/level"
@@ -79,9 +80,10 @@ func (l *listener) gainScale() float64 { return float64(sqrt(float32(max(1, l.he
 // admit makes the candidate a thing, or finds that it is someone who has moved.
 func (l *listener) admit() {
 	src := l.trial.source
-	if known := l.owner(&src.place.position, src); known != nil {
+	if known := cmp.Or(l.owner(&src.place.position, src), l.pausingWalker()); known != nil {
 		l.note("moved", known, float64(known.place.distance(&src.place.position, l.mics)))
 		known.place.position, known.stale = src.place.position, true
+		known.lastSighted = l.clock
 		l.dismiss()
 		return
 	}
@@ -92,6 +94,19 @@ func (l *listener) admit() {
 	src.state, src.lastSpoke = thing, l.clock
 	l.lessons.catchUp(src)
 	l.note("thing", src, 0)
+}
+
+// pausingWalker returns the only talker, if they have just fallen silent while walking and so may be anywhere
+// by now, or nil. In company, someone who has only leant over would too often be taken for the next to speak.
+func (s *scene) pausingWalker() *source {
+	for _, src := range s.placed() {
+		_, miked := src.anchor.own(s.mics)
+		walking := !miked && src.spoken > youngSeconds && src.place.distance(&src.anchor.position, s.mics) > leastWalk
+		if pause := s.clock - src.lastSighted; src.state == talker && s.talkers() == 1 && walking && pause > leastPause && pause < mostPause {
+			return src
+		}
+	}
+	return nil
 }
 
 // hearVoices makes a talker of each thing that has sounded like a voice, and forgets those that have fallen silent.

@@ -29,9 +29,10 @@ const (
 // Gribonval, 2010).
 type source struct {
 	learned
-	slot      int
-	lastSpoke float64 // By the scene's clock.
-	fixed     bool    // It stands as still as a loudspeaker.
+	slot        int
+	lastSpoke   float64 // By the scene's clock.
+	lastSighted float64 // The same.
+	fixed       bool    // It stands as still as a loudspeaker.
 
 	voiced  float64    // Seconds in which it has sounded like a voice, less a share of those in which it has not.
 	loudest level.Peak // Of its power in the band of harmonics.

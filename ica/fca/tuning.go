@@ -40,6 +40,9 @@ const (
 	samePlace  = 0.48 // The distance within which a sighting is a seated person's.
 	walkReach  = 2    // It grows by this many times the distance that they have lately come,
 	mostReach  = 0.75 // up to where neighbours at a table begin.
+	leastWalk  = 0.12 // Someone who has come this far is walking.
+	leastPause = 1.0  // If they then pause for this long,
+	mostPause  = 4.0  // and up to this, the next newcomer is taken for them.
 	fixedReach = 0.12 // That of a source which never sways.
 	farWeight  = 0.8  // A sighting loses this much of its weight for each unit of distance.
 
