@@ -73,7 +73,7 @@ const (
 
 // Stats returns a snapshot, which the caller may keep. It never holds up Process.
 func (s *Separator) Stats() Stats {
-	stats := Stats{Frames: s.meters.frames.Load(), Identical: s.meters.identical.Load()}
+	stats := Stats{Identical: s.meters.identical.Load()}
 	for m := range s.meters.mics {
 		stats.MicLevels = append(stats.MicLevels, s.meters.mics[m].rms())
 		if micSet(s.meters.alone.Load()).has(m) {
@@ -88,6 +88,7 @@ func (s *Separator) Stats() Stats {
 		})
 	}
 	stats.Learner, stats.Faults = s.handover.learner.tally.read()
+	stats.Frames = s.meters.frames.Load() // After the faults, so that none has lasted longer than the stream.
 	stats.Learner.Settled = stats.Learner.Settled || s.meters.settled.Load()
 	stats.Learner.Frozen, stats.Learner.Resets = s.frozen.Load(), s.meters.failures.Load()
 	stats.Learner.Late, stats.Learner.Dropped = s.handover.late.Load(), s.handover.dropped.Load()
