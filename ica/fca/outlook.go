@@ -1,6 +1,8 @@
 package fca
 
 import (
+	"slices"
+
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -42,7 +44,7 @@ func (l *listener) weighLinear() {
 	if p.denseFor -= outlookHop; p.density.Weight > 1 && p.density.Value > denseOverlap {
 		p.denseFor = presentSeconds
 	}
-	still, realness := &p.stillness, l.realness()
+	still, realness := &p.stillness, l.realness(l.all[roomSlot])
 	p.roomless = realness > stillReal
 	told, all, each := !l.spec.CountTalkers && l.spec.Tracks > 1, float64(stillMemory), float64(stillMemory/2)
 	if l.dense() || told { // Where people take turns there is no hurry.
@@ -51,7 +53,7 @@ func (l *listener) weighLinear() {
 	several := told || l.stillSources(each) > 1
 	moving := still.far.Weight >= fixedStretches && !still.exceeds(stillEnough, fixedStretches)
 	switch {
-	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap, realness > enoughReal, several && still.exceeds(stillRatio, all):
+	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap, realness > enoughReal && l.talkersAreReal(), several && still.exceeds(stillRatio, all):
 		p.outlook = promising
 	case still.exceeds(stillEnough, leastStretches):
 		p.outlook = plausible
@@ -73,19 +75,16 @@ func (l *listener) stillSources(stretches float64) (n int) {
 	return n
 }
 
-// realness is 1 for a panned or electrical mix. A room alone can seem so, between microphones that are far apart.
-func (s *scene) realness() float64 {
-	least := s.realShare(s.all[roomSlot])
-	for _, src := range s.placed() {
-		if least > stillReal && src.state == talker && src.spoken > youngSeconds {
-			least = min(least, s.realShare(src))
-		}
-	}
-	return least
+// talkersAreReal confirms a mix. A room alone can seem like one, between microphones that are far apart.
+func (s *scene) talkersAreReal() bool {
+	return !slices.ContainsFunc(s.placed(), func(src *source) bool {
+		return src.state == talker && src.spoken > youngSeconds && s.realness(src) < enoughReal
+	})
 }
 
-// realShare returns the share of a source's coherence, in the treble, that has no phase.
-func (s *scene) realShare(src *source) float64 {
+// realness returns the share of a source's coherence, in the treble, that has no phase. It is 1 in a panned
+// or electrical mix.
+func (s *scene) realness(src *source) float64 {
 	var parts [2]float32
 	from, to := s.trebleBins()
 	for i := range s.mics {
