@@ -179,10 +179,11 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 // is not heard. It reports whether they do. Offline the learner is too far ahead to ask, and a mix has no places.
 func (c *chooser) pin(s *scene) (agreed bool) {
 	agreed = true
+	asking := c.sure && !s.spec.Offline && !s.prospects.roomless
 	for k, track := range c.order {
 		c.pins[k] = -1
 		for _, src := range s.placed() {
-			if known := src.state == talker && src.spoken > youngSeconds; known && src.track == track && c.sure && !s.spec.Offline && !s.prospects.roomless {
+			if asking && src.state == talker && src.spoken > youngSeconds && src.track == track {
 				c.pins[k] = s.sounding(src)
 			}
 		}

@@ -1,8 +1,11 @@
 package fca
 
 import (
+	"math"
+
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/stft"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -28,7 +31,9 @@ type liveGuide struct {
 }
 
 func newLiveGuide(p *plan, k *keeper, trace func(Event)) *liveGuide {
-	g := &liveGuide{ear: newEar(p, p.judgements(pastSeconds)*p.judgeHops*p.hop), past: newFrame(p.mics, stft.New(p.size), p.even), keeper: k}
+	g := &liveGuide{ear: newEar(p, p.judgements(pastSeconds)*p.judgeHops*p.hop), keeper: k}
+	even := stft.Sine(p.size, math.Sqrt(2*float64(vec.Dot(p.analysis, p.analysis))/float64(p.size))) // It has the energy of analysis.
+	g.past = newFrame(p.mics, g.ear.transform, even)
 	g.listener, g.hearing = newListener(newScene(p, trace), g.recall), g.ear.newHearing()
 	return g
 }

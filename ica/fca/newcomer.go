@@ -99,10 +99,13 @@ func (l *listener) admit() {
 // pausingWalker returns the only talker, if they have just fallen silent while walking and so may be anywhere
 // by now, or nil. In company, someone who has only leant over would too often be taken for the next to speak.
 func (s *scene) pausingWalker() *source {
+	if s.talkers() != 1 {
+		return nil
+	}
 	for _, src := range s.placed() {
 		_, miked := src.anchor.own(s.mics)
 		walking := !miked && src.spoken > youngSeconds && src.place.distance(&src.anchor.position, s.mics) > leastWalk
-		if pause := s.clock - src.lastSighted; src.state == talker && s.talkers() == 1 && walking && pause > leastPause && pause < mostPause {
+		if pause := s.clock - src.lastSighted; src.state == talker && walking && pause > leastPause && pause < mostPause {
 			return src
 		}
 	}

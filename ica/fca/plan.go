@@ -5,7 +5,6 @@ import (
 
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/plane"
-	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -28,8 +27,7 @@ type plan struct {
 	ahead      int // as are the samples by which its input is ahead of the filtered frame.
 
 	analysis, synthesis []float32
-	even                []float32 // The window of frames that are learned from. It has the energy of analysis.
-	bandFrom, bandTo    int       // Bins.
+	bandFrom, bandTo    int // Bins.
 }
 
 func newPlan(spec engine.Spec) *plan {
@@ -56,7 +54,6 @@ func newPlan(spec engine.Spec) *plan {
 		p.analysis, p.synthesis = stft.LowDelay(p.size, p.hop, p.delay)
 	}
 	p.bins, p.judgeHops = p.size/2, max(1, int(math.Round(judgeHop*p.rate/float64(p.hop))))
-	p.even = stft.Sine(p.size, math.Sqrt(2*float64(vec.Dot(p.analysis, p.analysis))/float64(p.size)))
 	p.bandFrom, p.bandTo = p.wholeBins(bandLowHz), p.wholeBins(bandHighHz)
 	return p
 }
