@@ -2,7 +2,8 @@
 //
 // Neither end ever waits or allocates. A write to a full ring drops the frames that do not fit,
 // and a read from an empty ring returns fewer frames than were asked for. Both are counted, and
-// both move whole frames, so one channel never shifts against another.
+// both move whole frames, so one channel never shifts against another. Room and Peek lend out the
+// ring's own memory instead, which spares a copy.
 package ringbuffer
 
 import (
@@ -58,6 +59,15 @@ func (p *Producer) Write(src audio.Block) int {
 	return n
 }
 
+// Room returns a view of up to most free frames, which stops short where the ring wraps. They hold what was
+// last put there, or else silence. view is as for audio.Block.Slice.
+func (p *Producer) Room(view audio.Block, most int) audio.Block {
+	return p.ring.slice(view, p.ring.written.Load(), min(most, p.Free()))
+}
+
+// Commit passes on the first n frames of what Room returned.
+func (p *Producer) Commit(n int) { p.ring.written.Add(int64(n)) }
+
 // Overrun returns how many frames Write has dropped. Any goroutine may call it.
 func (p *Producer) Overrun() int64 { return p.ring.overrun.Load() }
 
@@ -79,10 +89,23 @@ func (c *Consumer) Read(dst audio.Block) int {
 	return n
 }
 
+// Peek is like Room, for the oldest frames that are buffered. They stay in the ring until Discard.
+func (c *Consumer) Peek(view audio.Block, most int) audio.Block {
+	return c.ring.slice(view, c.ring.read.Load(), min(most, c.Buffered()))
+}
+
+// Discard frees the first n frames of what Peek returned.
+func (c *Consumer) Discard(n int) { c.ring.read.Add(int64(n)) }
+
 // Underrun returns how many frames Read could not supply. Any goroutine may call it.
 func (c *Consumer) Underrun() int64 { return c.ring.underrun.Load() }
 
 func (r *ring) buffered() int { return int(r.written.Load() - r.read.Load()) }
+
+func (r *ring) slice(view audio.Block, frame int64, most int) audio.Block {
+	at := r.index(frame, r.samples)
+	return r.samples.Slice(view, at, min(at+most, r.samples.Frames()))
+}
 
 // index returns where a frame lives in the ring, after checking that b has the ring's channels.
 func (r *ring) index(frame int64, b audio.Block) int {

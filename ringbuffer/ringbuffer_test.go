@@ -53,6 +53,29 @@ func TestTinyRingKeepsOrderBetweenGoroutines(t *testing.T) {
 	}
 }
 
+func TestViewsStopWhereTheRingWraps(t *testing.T) {
+	p, c := New(2, 5)
+	p.Write(numbered(1, 3))
+	c.Discard(c.Peek(nil, 2).Frames())
+	for _, want := range []audio.Block{numbered(4, 2), numbered(6, 2), numbered(8, 0)} {
+		room := p.Room(nil, 9)
+		if room.Frames() != want.Frames() {
+			t.Fatalf("room for %d frames, want %d", room.Frames(), want.Frames())
+		}
+		for ch := range room {
+			copy(room[ch], want[ch])
+		}
+		p.Commit(room.Frames())
+	}
+	for _, want := range []audio.Block{numbered(3, 3), numbered(6, 2), numbered(8, 0)} {
+		got := c.Peek(nil, 9)
+		if !slices.EqualFunc(got, want, slices.Equal) {
+			t.Fatalf("saw %v, want %v", got, want)
+		}
+		c.Discard(got.Frames())
+	}
+}
+
 func TestNeitherEndAllocates(t *testing.T) {
 	p, c := New(2, 100)
 	b := numbered(0, 63)

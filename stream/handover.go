@@ -47,7 +47,8 @@ type handover struct {
 
 	// These belong to whoever takes the learner's step.
 	learner *learner
-	step    audio.Block
+	step    int // Frames.
+	view    audio.Block
 	long    int // Steps in a row that have taken wakeCost, up to busySteps.
 
 	awake bool // Its goroutine has been woken for a step, and not yet waited for.
@@ -75,7 +76,8 @@ func startHandover(l *learner, spec engine.Spec, live bool) *handover {
 		stopped:  make(chan struct{}),
 		learner:  l,
 		long:     busySteps,
-		step:     audio.NewBlock(spec.Mics, spec.Step),
+		step:     spec.Step,
+		view:     make(audio.Block, spec.Mics),
 	}
 	h.stop = sync.OnceFunc(func() { close(h.stopped) })
 	h.in, h.out = ringbuffer.New(spec.Mics, steps*spec.Step)
@@ -171,9 +173,9 @@ func (h *handover) run(spec engine.Spec) {
 }
 
 func (h *handover) learnStep() {
-	h.out.Read(h.step)
 	start, o := time.Now(), &h.orders[h.done.Load()%int64(len(h.orders))]
-	verdict, outcome := h.learner.learn(*h.models.Draft(), h.step, o)
+	verdict, outcome := h.learner.learn(*h.models.Draft(), h.out.Peek(h.view, h.step), o)
+	h.out.Discard(h.step)
 	forgot := o.forget
 	if h.verdict.Store(verdict.pack()); outcome == engine.Learned || outcome == engine.Settled {
 		h.models.Post()

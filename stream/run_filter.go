@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/demix-audio/demix/audio"
@@ -14,7 +15,7 @@ type runFilter struct {
 	job                *Job
 	tracksOut, micsOut outlets
 
-	mics, tracks         audio.Block
+	tracks               audio.Block
 	micsView, tracksView audio.Block
 
 	early int       // Frames of output still to come that precede the input's first.
@@ -31,7 +32,7 @@ func newRunFilter(s *Separator, job *Job) *runFilter {
 	}
 	return &runFilter{
 		separator: s, job: job, early: s.Latency(),
-		mics: audio.NewBlock(s.config.channels(), frames), tracks: audio.NewBlock(channels, frames),
+		tracks:   audio.NewBlock(channels, frames),
 		micsView: make(audio.Block, s.config.channels()), tracksView: make(audio.Block, channels),
 	}
 }
@@ -39,28 +40,26 @@ func newRunFilter(s *Separator, job *Job) *runFilter {
 // run filters all that r yields until it ends or is abandoned. The end of ctx only lifts the pace.
 func (f *runFilter) run(ctx, abandoned context.Context, r *conduit.Reader) {
 	for {
-		n, err := r.Read(abandoned, f.mics)
+		mics, err := r.Borrow(abandoned, f.tracks.Frames())
 		if err != nil {
 			break
 		}
-		f.micsOut.send(f.mics.Slice(f.micsView, 0, n))
-		f.process(ctx, n)
+		f.micsOut.send(mics)
+		f.process(ctx, mics)
 	}
 	f.micsOut.close()
 
-	for _, channel := range f.mics {
-		clear(channel)
-	}
-	for left := f.separator.Latency(); left > 0; left -= f.mics.Frames() {
-		f.process(ctx, min(left, f.mics.Frames()))
+	silence := make([]float32, f.tracks.Frames())
+	for left := f.separator.Latency(); left > 0; left -= len(silence) {
+		f.process(ctx, slices.Repeat(audio.Block{silence[:min(left, len(silence))]}, f.separator.config.channels()))
 	}
 	f.separator.voices.turns.finish(f.separator.report)
 	f.tracksOut.close()
 }
 
-// process filters the first n frames of f.mics.
-func (f *runFilter) process(ctx context.Context, n int) {
-	f.separator.Process(f.tracks.Slice(f.tracksView, 0, n), f.mics.Slice(f.micsView, 0, n))
+func (f *runFilter) process(ctx context.Context, mics audio.Block) {
+	n := mics.Frames()
+	f.separator.Process(f.tracks.Slice(f.tracksView, 0, n), mics)
 	skip := min(n, f.early)
 	if f.early -= skip; skip == n {
 		return
@@ -70,7 +69,7 @@ func (f *runFilter) process(ctx context.Context, n int) {
 	}
 	tracks := f.tracks.Slice(f.tracksView, skip, n)
 	if f.job.Monitor != nil {
-		f.job.Monitor(tracks, f.mics.Slice(f.micsView, skip, n))
+		f.job.Monitor(tracks, mics.Slice(f.micsView, skip, n))
 	}
 	f.tracksOut.send(tracks)
 	f.job.done.Add(int64(n - skip))

@@ -25,21 +25,20 @@ func (s *Separator) fanOut(group *errgroup.Group, stop func(), sinks []audio.Sin
 	for _, sink := range sinks {
 		w, r := conduit.New(channels, capacity)
 		o.writers = append(o.writers, w)
-		group.Go(func() error { return drain(sink, r, channels, stop) })
+		group.Go(func() error { return drain(sink, r, stop) })
 	}
 	return o
 }
 
 // drain empties r even after the sink has failed, so that the audio path is never left waiting.
-func drain(sink audio.Sink, r *conduit.Reader, channels int, stop func()) (failure error) {
-	block, view := audio.NewBlock(channels, runFrames), make(audio.Block, channels)
+func drain(sink audio.Sink, r *conduit.Reader, stop func()) (failure error) {
 	for {
-		n, err := r.Read(context.Background(), block)
+		block, err := r.Borrow(context.Background(), runFrames)
 		if err != nil {
 			return failure
 		}
 		if failure == nil {
-			if failure = sink.Write(block.Slice(view, 0, n)); failure != nil {
+			if failure = sink.Write(block); failure != nil {
 				stop()
 			}
 		}

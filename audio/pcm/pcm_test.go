@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -12,6 +13,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/internal/audiotest"
 	"github.com/demix-audio/demix/audio/pcm"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 var rawNames = strings.Fields("s16le s16be s24le s24be s32le s32be f32le f32be f64le f64be u8 mulaw alaw")
@@ -55,6 +57,38 @@ func TestIntegersRoundAndClip(t *testing.T) {
 		in := audio.Block{{1, 1.5, 1e30, inf, -1, -1.5, -inf, nan, 0.4 * step, 0.6 * step, -0.4 * step, -2.6 * step}}
 		top := 1 - step
 		audiotest.Equal(t, roundTrip(in, e), audio.Block{{top, top, top, top, -1, -1, -1, 0, 0, step, 0, -3 * step}})
+	}
+}
+
+func TestKernelsConvertAsPlainGoDoes(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	defer vec.UsePlain(false)
+	for _, e := range []audio.Encoding{audio.Int16, audio.Int24, audio.Int32} {
+		for trial := range 200 {
+			in := audio.NewBlock(1+trial%5, 1+rng.IntN(8<<(trial%8)))
+			for _, x := range in {
+				for i := range x { // Many lie halfway between two steps.
+					x[i] = float32(rng.IntN(1<<17-5)-(1<<16-2)) * []float32{0x1p-16, 0x1p-24, 0x1p-32, 1.4e-5}[rng.IntN(4)]
+				}
+			}
+			if trial%3 == 0 {
+				in[0][rng.IntN(in.Frames())] = []float32{1, -1.5, float32(math.NaN())}[rng.IntN(3)]
+			}
+			size := len(in) * in.Frames() * pcm.Size(e)
+			convert := func(plain bool) ([]byte, audio.Block) {
+				vec.UsePlain(plain)
+				raw, out := bytes.Repeat([]byte{0xa5}, size+16), audio.NewBlock(len(in), in.Frames())
+				pcm.Encode(raw, in, e)
+				pcm.Decode(out, raw, e)
+				return raw, out
+			}
+			raw, out := convert(false)
+			wantRaw, want := convert(true)
+			if !bytes.Equal(raw, wantRaw) {
+				t.Fatalf("%s: the bytes of %d channels and %d frames differ", pcm.Name(e), len(in), in.Frames())
+			}
+			audiotest.Equal(t, out, want)
+		}
 	}
 }
 

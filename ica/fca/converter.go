@@ -19,6 +19,8 @@ type converter struct {
 	phases *stft.History // [mic][phase]: every factor-th frame of the input.
 	hopped audio.Block   // [mic]: the last hop, decimated.
 	low    *stft.History // [output]: decimated.
+	raised audio.Block   // [phase]: of a hop of one output at the input's rate.
+	view   audio.Block   // [phase]
 
 	dry    *dereverb.Filter
 	echo   audio.Block   // [mic]: what that took off the last hop,
@@ -53,6 +55,7 @@ func newConverter(p *plan, dry *dereverb.Filter, outputs int) *converter {
 	c.input, c.hopped = stft.NewHistory(p.mics, p.latency()), audio.NewBlock(p.mics, p.hop)
 	c.phases, c.low = stft.NewHistory(p.mics*p.factor, p.hop+taps), stft.NewHistory(outputs, p.hop+taps)
 	c.trebles, c.ringing = audio.NewBlock(outputs, (p.delay+p.reach)*p.factor), make([]int, outputs)
+	c.raised, c.view = audio.NewBlock(p.factor, p.hop), make(audio.Block, p.factor)
 	c.scratch = make([]float32, len(c.crossfade))
 	return c
 }
@@ -74,16 +77,13 @@ func (c *converter) convert(mics audio.Block) audio.Block {
 func (c *converter) decimate(mics audio.Block) {
 	c.phases.Grow(c.hop)
 	for m, samples := range mics {
-		low := c.hopped[m]
-		clear(low)
+		for phase := range c.factor {
+			c.view[c.factor-1-phase] = c.phases.Last(m*c.factor+phase, c.hop)
+		}
+		vec.Deinterleave(c.view, 0, samples)
+		clear(c.hopped[m])
 		for phase, taps := range c.taps {
-			x := c.phases.Last(m*c.factor+phase, c.hop+len(taps)-1)
-			fresh, at := x[len(taps)-1:], c.factor-1-phase
-			for i := range fresh {
-				fresh[i] = samples[at]
-				at += c.factor
-			}
-			vec.FIR(low, x, taps)
+			vec.FIR(c.hopped[m], c.phases.Last(m*c.factor+phase, c.hop+len(taps)-1), taps)
 		}
 	}
 }
@@ -100,7 +100,7 @@ func (c *converter) interpolate(dst audio.Block, outputs []output) {
 	for i := range outputs {
 		o := &outputs[i]
 		c.takeEchoes(o)
-		if copy(c.low.Last(i, c.hop), o.sums); o.ringing > 0 {
+		if vec.Scale(c.low.Last(i, c.hop), o.sums, float32(c.factor)); o.ringing > 0 {
 			c.ringing[i] = 2 + 2*c.reach/c.hop
 		}
 		if c.ringing[i] == 0 {
@@ -108,17 +108,12 @@ func (c *converter) interpolate(dst audio.Block, outputs []output) {
 			continue
 		}
 		c.ringing[i]--
-		c.addTreble(dst[i], c.trebles[i], o)
 		for phase, taps := range c.taps {
-			y := c.scratch[:c.hop]
-			clear(y)
-			vec.FIR(y, c.low.Last(i, c.hop+len(taps)-1), taps)
-			out, gain := dst[i], float32(c.factor)
-			for _, v := range y {
-				out[phase] += gain * v
-				phase += c.factor
-			}
+			clear(c.raised[phase])
+			vec.FIR(c.raised[phase], c.low.Last(i, c.hop+len(taps)-1), taps)
 		}
+		vec.Interleave(dst[i], c.raised, 0)
+		c.addTreble(dst[i], c.trebles[i], o)
 	}
 }
 
@@ -132,7 +127,7 @@ func (c *converter) takeEchoes(o *output) {
 	}
 }
 
-// addTreble uses up an output's treble gains, and sets dst to the hop that is then complete.
+// addTreble uses up an output's treble gains, and adds to dst the hop that is then complete.
 func (c *converter) addTreble(dst, sums []float32, o *output) {
 	offset := c.reach*c.factor - c.factor/2 // The interpolator's delay.
 	for m, gain := range o.treble[:c.mics] {
@@ -142,7 +137,8 @@ func (c *converter) addTreble(dst, sums []float32, o *output) {
 		}
 	}
 	clear(o.treble[:])
-	stft.Shift(sums, copy(dst, sums))
+	vec.MulAdd(dst, sums, 1)
+	stft.Shift(sums, len(dst))
 }
 
 func (c *converter) reset() {

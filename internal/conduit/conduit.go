@@ -10,12 +10,16 @@ import (
 	"sync/atomic"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/ringbuffer"
 )
 
 // maxGaps bounds the gaps that wait for the reader. Half a ring of audio lies between any two,
 // so a ring holds three, and Close adds one.
 const maxGaps = 4
+
+// mostSilence is the most frames of a gap that are lent at once.
+const mostSilence = 4096
 
 // A gap is a run of silence that stands before the frame that entered the ring as number at.
 type gap struct{ at, frames int64 }
@@ -33,35 +37,33 @@ type Writer struct {
 	written int64
 	owed    int64 // Frames of silence that the reader has not been told of.
 	dropped atomic.Int64
+	sounded []bool // [channel]: until then, its part of the ring is silent, and its memory untouched.
 	view    audio.Block
 }
 
 // A Reader is the end that one goroutine empties. It never allocates.
 type Reader struct {
 	signals
-	ring   *ringbuffer.Consumer
-	read   int64
-	next   gap
-	closed bool
-	view   audio.Block
+	ring    *ringbuffer.Consumer
+	read    int64
+	lent    int // Frames of the ring.
+	next    gap
+	closed  bool
+	silence []float32
+	view    audio.Block
 }
 
 // New returns the two ends of a conduit that holds the given number of frames.
 func New(channels, frames int) (*Writer, *Reader) {
 	producer, consumer := ringbuffer.New(channels, frames)
 	s := signals{make(chan struct{}, 1), make(chan struct{}, 1), make(chan gap, maxGaps)}
-	return &Writer{signals: s, ring: producer, size: frames, view: make(audio.Block, channels)},
-		&Reader{signals: s, ring: consumer, view: make(audio.Block, channels)}
+	return &Writer{signals: s, ring: producer, size: frames, sounded: make([]bool, channels), view: make(audio.Block, channels)},
+		&Reader{signals: s, ring: consumer, silence: make([]float32, min(frames, mostSilence)), view: make(audio.Block, channels)}
 }
 
 // Write passes on all of src, waiting for room until ctx ends. It may not follow Offer.
 func (w *Writer) Write(ctx context.Context, src audio.Block) error {
-	for at := 0; at < src.Frames(); {
-		if n := min(src.Frames()-at, w.ring.Free()); n > 0 {
-			w.put(src.Slice(w.view, at, at+n))
-			at += n
-			continue
-		}
+	for at := w.put(src, 0); at < src.Frames(); at = w.put(src, at) {
 		select {
 		case <-w.drained:
 		case <-ctx.Done():
@@ -80,7 +82,7 @@ func (w *Writer) Offer(src audio.Block) {
 	}
 	lost := int64(src.Frames())
 	if w.owed == 0 {
-		lost -= int64(w.put(src))
+		lost -= int64(w.put(src, 0))
 	}
 	w.owed += lost
 	w.dropped.Add(lost)
@@ -95,54 +97,81 @@ func (w *Writer) Close() {
 	close(w.filled)
 }
 
-func (w *Writer) put(src audio.Block) int {
-	n := w.ring.Write(src)
-	w.written += int64(n)
+// put passes on what fits of src from a frame on, and returns the frame after that.
+func (w *Writer) put(src audio.Block, at int) int {
+	for range 2 { // The ring may wrap once.
+		room := w.ring.Room(w.view, src.Frames()-at)
+		n := room.Frames()
+		for c, samples := range src {
+			if w.sounded[c] = w.sounded[c] || vec.Peak(samples[at:at+n]) != 0; w.sounded[c] {
+				copy(room[c], samples[at:])
+			}
+		}
+		w.ring.Commit(n)
+		at, w.written = at+n, w.written+int64(n)
+	}
 	wake(w.filled)
-	return n
+	return at
 }
 
-// Read fills the start of dst with the frames that are ready, waiting only for the first. It
-// returns io.EOF after Close, and ctx's error if that ends while the conduit is empty.
-func (r *Reader) Read(ctx context.Context, dst audio.Block) (int, error) {
-	for {
-		if n := r.take(dst); n > 0 {
-			return n, nil
+// Borrow returns up to most of the frames that are ready, waiting only for the first. They must not be
+// changed, and last until the next call. It returns io.EOF after Close, and ctx's error if that ends
+// while the conduit is empty.
+func (r *Reader) Borrow(ctx context.Context, most int) (audio.Block, error) {
+	for r.release(); ; {
+		if b := r.take(most); b.Frames() > 0 {
+			return b, nil
 		}
 		if r.closed {
-			return 0, io.EOF
+			return nil, io.EOF
 		}
 		select {
 		case _, open := <-r.filled:
 			r.closed = !open
 		case <-ctx.Done():
-			return 0, ctx.Err()
+			return nil, ctx.Err()
 		}
 	}
 }
 
-func (r *Reader) take(dst audio.Block) int {
+// Read is like Borrow, but fills the start of dst.
+func (r *Reader) Read(ctx context.Context, dst audio.Block) (int, error) {
+	b, err := r.Borrow(ctx, dst.Frames())
+	for c, samples := range b {
+		copy(dst[c], samples)
+	}
+	r.release()
+	return b.Frames(), err
+}
+
+func (r *Reader) take(most int) audio.Block {
 	// A gap is announced before the audio that follows it, so count the audio first.
-	n := min(dst.Frames(), r.ring.Buffered())
+	n := min(most, r.ring.Buffered())
 	if r.next.frames == 0 && len(r.gaps) > 0 {
 		r.next = <-r.gaps
 	}
 	if r.next.frames > 0 {
 		if r.next.at == r.read {
-			n = int(min(int64(dst.Frames()), r.next.frames))
-			for _, channel := range dst {
-				clear(channel[:n])
+			n = int(min(int64(min(most, len(r.silence))), r.next.frames))
+			for c := range r.view {
+				r.view[c] = r.silence[:n]
 			}
 			r.next.frames -= int64(n)
-			return n
+			return r.view
 		}
-		n = min(n, int(r.next.at-r.read))
+		n = int(min(int64(n), r.next.at-r.read))
 	}
-	if n > 0 {
-		r.read += int64(r.ring.Read(dst.Slice(r.view, 0, n)))
+	b := r.ring.Peek(r.view, n)
+	r.lent = b.Frames()
+	return b
+}
+
+func (r *Reader) release() {
+	if r.lent > 0 {
+		r.ring.Discard(r.lent)
+		r.read, r.lent = r.read+int64(r.lent), 0
 		wake(r.drained)
 	}
-	return n
 }
 
 func wake(sleeper chan struct{}) {

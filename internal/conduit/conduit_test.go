@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
@@ -35,15 +36,14 @@ func silentFrames(t *testing.T, r *Reader) (silent int64) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(3, 4))
 	for at := 0; ; {
-		b := audio.NewBlock(1, 1+random.IntN(24))
-		n, err := r.Read(t.Context(), b)
+		b, err := r.Borrow(t.Context(), 1+random.IntN(24))
 		if errors.Is(err, io.EOF) {
 			if at != total {
 				t.Errorf("read %d frames of %d", at, total)
 			}
 			return silent
 		}
-		for _, v := range b[0][:n] {
+		for _, v := range b[0] {
 			if at++; v == 0 {
 				silent++
 			} else if v != float32(at) {
@@ -58,6 +58,17 @@ func TestWriteLosesNothing(t *testing.T) {
 	go count(w, func(b audio.Block) { _ = w.Write(t.Context(), b) })
 	if silent := silentFrames(t, r); silent != 0 {
 		t.Errorf("%d frames were lost", silent)
+	}
+}
+
+func TestChannelsMayStartLateAndFallSilent(t *testing.T) {
+	w, r := New(2, 6)
+	for _, v := range []float32{0, 0, 1, 0, 0, 2} {
+		want, got := audio.Block{{1, 2, 3}, {0, v, 0}}, audio.NewBlock(2, 3)
+		w.Offer(want)
+		if _, err := r.Read(t.Context(), got); err != nil || !slices.EqualFunc(got, want, slices.Equal) {
+			t.Fatalf("read %v and %v, want %v", got, err, want)
+		}
 	}
 }
 

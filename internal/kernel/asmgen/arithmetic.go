@@ -90,6 +90,16 @@ func (k *Kernel) Or(a, b Vec) Vec {
 	return k.vec("VORPS {2}, {1}, {0}", both("VORR V{2}.B16, V{1}.B16, V{0}.B16"), a.value, b.value)
 }
 
+// FromInt returns the value of lanes that hold signed integers.
+func (k *Kernel) FromInt(v Vec) Vec {
+	return k.vec("VCVTDQ2PS {1}, {0}", both("VSCVTF V{1}.S4, V{0}.S4"), v.value)
+}
+
+// ToInt returns the nearest signed integers, and the even one in a tie. They must fit 32 bits.
+func (k *Kernel) ToInt(v Vec) Vec {
+	return k.vec("VCVTPS2DQ {1}, {0}", both("VFCVTNS V{1}.S4, V{0}.S4"), v.value)
+}
+
 // Reduce combines all lanes of v into lane 0, with an operation such as k.Add or k.Max.
 func (k *Kernel) Reduce(v Vec, op func(a, b Vec) Vec) Vec {
 	v = op(v, k.High(v))
@@ -110,6 +120,20 @@ func (k *Kernel) Zip(a, b Vec) (low, high Vec) {
 // Unzip returns a0 a2 b0 b2 and a1 a3 b1 b3.
 func (k *Kernel) Unzip(a, b Vec) (even, odd Vec) {
 	return k.binary("VSHUFPS $0x88,", "VUZP1", a, b), k.binary("VSHUFPS $0xdd,", "VUZP2", a, b)
+}
+
+// Transpose swaps the rows and columns of four vectors.
+func (k *Kernel) Transpose(rows ...Vec) (columns [4]Vec) {
+	a, b := k.Zip(rows[0], rows[2])
+	c, d := k.Zip(rows[1], rows[3])
+	columns[0], columns[1] = k.Zip(a, c)
+	columns[2], columns[3] = k.Zip(b, d)
+	return columns
+}
+
+// PickBytes returns, for each of the 16 bytes of order, the byte of v that it numbers, or zero for 0xff.
+func (k *Kernel) PickBytes(v, order Vec) Vec {
+	return k.vec("VPSHUFB {2}, {1}, {0}", both("VTBL V{2}.B16, [V{1}.B16], V{0}.B16"), v.value, order.value)
 }
 
 // Flip returns v3 v2 v1 v0.

@@ -42,8 +42,13 @@ func (k *Kernel) word(operand string) *value {
 }
 
 // Slice declares a []float32 parameter and points at its start.
-func (k *Kernel) Slice(name string) Ptr {
-	offset := k.param(name, "[]float32", 24)
+func (k *Kernel) Slice(name string) Ptr { return k.slice(name, "[]float32") }
+
+// Bytes declares a []byte parameter. Offsets and strides still count fours of bytes.
+func (k *Kernel) Bytes(name string) Ptr { return k.slice(name, "[]byte") }
+
+func (k *Kernel) slice(name, kind string) Ptr {
+	offset := k.param(name, kind, 24)
 	return Ptr{k.word(fmt.Sprintf("%s_base+%d(FP)", name, offset)), fmt.Sprintf("%s_len+%d(FP)", name, offset+8)}
 }
 

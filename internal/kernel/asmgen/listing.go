@@ -62,6 +62,7 @@ func (in instruction) expand(template string, name func(v *value, suffix string)
 var neonOpcodes = map[string]int{
 	"VFADD": 0x4e20d400, "VFSUB": 0x4ea0d400, "VFMUL": 0x6e20dc00, "VFDIV": 0x6e20fc00,
 	"VFMAX": 0x4e20f400, "VFMIN": 0x4ea0f400, "VFABS": 0x4ea0f800, "VFSQRT": 0x6ea1f800,
+	"VSCVTF": 0x4e21d800, "VFCVTNS": 0x4e21a800,
 }
 
 var neonRegister = regexp.MustCompile(`V(\d+)\.S4`)

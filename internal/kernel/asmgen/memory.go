@@ -52,6 +52,11 @@ func (k *Kernel) LoadHalves(p Ptr, low, high int) Vec {
 		"FMOVQ "+at(low)+", F{0}; FMOVQ "+at(high)+", F{0h}", p.value)
 }
 
+// LoadPair is like LoadHalves, for the starts of two pointers.
+func (k *Kernel) LoadPair(low, high Ptr) Vec {
+	return k.vec("VMOVUPS ({1}), {0x}; VINSERTF128 $1, ({2}), {0}, {0}", "FMOVQ ({1}), F{0}; FMOVQ ({2}), F{0h}", low.value, high.value)
+}
+
 // StoreHalves is the reverse of LoadHalves.
 func (k *Kernel) StoreHalves(p Ptr, low, high int, v Vec) {
 	k.emit("VMOVUPS {0x}, "+at(low)+"; VEXTRACTF128 $1, {0}, "+at(high),

@@ -77,15 +77,6 @@ func (k kernel) butterfly(radix int, in func(i int) points, out func(i int, z po
 	out(3, points{k.Sub(diff02.re, diff13.im), k.Add(diff02.im, diff13.re)})
 }
 
-// transpose turns four rows into four columns, in each half.
-func (k kernel) transpose(r0, r1, r2, r3 asmgen.Vec) (columns [4]asmgen.Vec) {
-	low02, high02 := k.Zip(r0, r2)
-	low13, high13 := k.Zip(r1, r3)
-	columns[0], columns[1] = k.Zip(low02, low13)
-	columns[2], columns[3] = k.Zip(high02, high13)
-	return columns
-}
-
 // first reads interleaved points. Unzip leaves butterflies 0 1 4 5 2 3 6 7 in the lanes, so the four
 // blocks that it writes hold the runs of butterflies 0 and 2, 1 and 3, 4 and 6, 5 and 7.
 func (k kernel) first() {
@@ -102,7 +93,7 @@ func (k kernel) first() {
 			}
 			y[i] = z
 		})
-		re, im := k.transpose(y[0].re, y[1].re, y[2].re, y[3].re), k.transpose(y[0].im, y[1].im, y[2].im, y[3].im)
+		re, im := k.Transpose(y[0].re, y[1].re, y[2].re, y[3].re), k.Transpose(y[0].im, y[1].im, y[2].im, y[3].im)
 		for i := range y {
 			k.Store(dst, i*block, re[i])
 			k.Store(dst, i*block+lanes, im[i])

@@ -2,7 +2,11 @@
 
 package main
 
-import "github.com/demix-audio/demix/internal/kernel/asmgen"
+import (
+	"slices"
+
+	"github.com/demix-audio/demix/internal/kernel/asmgen"
+)
 
 const lanes = asmgen.Lanes
 
@@ -16,6 +20,8 @@ func main() {
 	peak(f.Kernel("peakVector"))
 	complexMulAdd(f.Kernel("complexMulAddVector"))
 	fir(f.Kernel("firVector"))
+	deinterleave(f.Kernel("deinterleaveVector"))
+	interleave(f.Kernel("interleaveVector"))
 	f.Write("vec")
 }
 
@@ -160,5 +166,55 @@ func fir(k *asmgen.Kernel) {
 		for i, s := range steps {
 			s.store(dst, sums[i])
 		}
+	})
+}
+
+func fourChannels(k *asmgen.Kernel) []asmgen.Ptr {
+	return []asmgen.Ptr{k.Slice("a"), k.Slice("b"), k.Slice("c"), k.Slice("d")}
+}
+
+// deinterleave takes four channels from frames that lie stride apart. It stores a last, so b, c and d may be a.
+func deinterleave(k *asmgen.Kernel) {
+	channels, early, stride := fourChannels(k), k.Slice("frames"), k.Int("stride")
+	late := k.Fork(early)
+	skipFour := func(pointers ...asmgen.Ptr) {
+		for range 4 {
+			k.AdvanceBy(stride, pointers...)
+		}
+	}
+	skipFour(late)
+	k.Blocks(k.Len(channels[0]), lanes, func() {
+		var frames [4]asmgen.Vec
+		for i := range frames {
+			frames[i] = k.LoadPair(early, late)
+			k.AdvanceBy(stride, early, late)
+		}
+		columns := k.Transpose(frames[:]...)
+		for c, v := range slices.Backward(columns[:]) {
+			k.Store(channels[c], 0, v)
+		}
+		skipFour(early, late)
+		k.Advance(lanes, channels...)
+	})
+}
+
+// interleave stores four values at each frame, in order, so each overwrites what spilled from those before.
+func interleave(k *asmgen.Kernel) {
+	channels, dst, stride := fourChannels(k), k.Slice("frames"), k.Int("stride")
+	k.Blocks(k.Len(channels[0]), lanes, func() {
+		var rows [4]asmgen.Vec
+		for c, p := range channels {
+			rows[c] = k.Load(p, 0)
+		}
+		frames := k.Transpose(rows[:]...)
+		for i := range lanes {
+			v := frames[i%4]
+			if i >= 4 {
+				v = k.High(v)
+			}
+			k.StoreLow(dst, 0, v)
+			k.AdvanceBy(stride, dst)
+		}
+		k.Advance(lanes, channels...)
 	})
 }

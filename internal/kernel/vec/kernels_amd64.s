@@ -728,3 +728,122 @@ done122:
 done116:
 	VZEROUPPER
 	RET
+
+// func deinterleaveVector(a []float32, b []float32, c []float32, d []float32, frames []float32, stride int)
+TEXT ·deinterleaveVector(SB), NOSPLIT, $0-128
+	MOVQ a_base+0(FP), AX
+	MOVQ b_base+24(FP), BX
+	MOVQ c_base+48(FP), CX
+	MOVQ d_base+72(FP), DX
+	MOVQ frames_base+96(FP), SI
+	MOVQ stride+120(FP), DI
+	MOVQ SI, R8
+	LEAQ (R8)(DI*4), R8
+	LEAQ (R8)(DI*4), R8
+	LEAQ (R8)(DI*4), R8
+	LEAQ (R8)(DI*4), R8
+	MOVQ a_len+8(FP), R9
+	CMPQ R9, $8
+	JLT done12
+loop12:
+	VMOVUPS (SI), X0
+	VINSERTF128 $1, (R8), Y0, Y0
+	LEAQ (SI)(DI*4), SI
+	LEAQ (R8)(DI*4), R8
+	VMOVUPS (SI), X1
+	VINSERTF128 $1, (R8), Y1, Y1
+	LEAQ (SI)(DI*4), SI
+	LEAQ (R8)(DI*4), R8
+	VMOVUPS (SI), X2
+	VINSERTF128 $1, (R8), Y2, Y2
+	LEAQ (SI)(DI*4), SI
+	LEAQ (R8)(DI*4), R8
+	VMOVUPS (SI), X3
+	VINSERTF128 $1, (R8), Y3, Y3
+	LEAQ (SI)(DI*4), SI
+	LEAQ (R8)(DI*4), R8
+	VUNPCKLPS Y2, Y0, Y4
+	VUNPCKHPS Y2, Y0, Y2
+	VUNPCKLPS Y3, Y1, Y0
+	VUNPCKHPS Y3, Y1, Y3
+	VUNPCKLPS Y0, Y4, Y1
+	VUNPCKHPS Y0, Y4, Y0
+	VUNPCKLPS Y3, Y2, Y4
+	VUNPCKHPS Y3, Y2, Y3
+	VMOVUPS Y3, 0(DX)
+	VMOVUPS Y4, 0(CX)
+	VMOVUPS Y0, 0(BX)
+	VMOVUPS Y1, 0(AX)
+	LEAQ (SI)(DI*4), SI
+	LEAQ (R8)(DI*4), R8
+	LEAQ (SI)(DI*4), SI
+	LEAQ (R8)(DI*4), R8
+	LEAQ (SI)(DI*4), SI
+	LEAQ (R8)(DI*4), R8
+	LEAQ (SI)(DI*4), SI
+	LEAQ (R8)(DI*4), R8
+	ADDQ $32, AX
+	ADDQ $32, BX
+	ADDQ $32, CX
+	ADDQ $32, DX
+	SUBQ $8, R9
+	CMPQ R9, $8
+	JGE loop12
+done12:
+	VZEROUPPER
+	RET
+
+// func interleaveVector(a []float32, b []float32, c []float32, d []float32, frames []float32, stride int)
+TEXT ·interleaveVector(SB), NOSPLIT, $0-128
+	MOVQ a_base+0(FP), AX
+	MOVQ b_base+24(FP), BX
+	MOVQ c_base+48(FP), CX
+	MOVQ d_base+72(FP), DX
+	MOVQ frames_base+96(FP), SI
+	MOVQ stride+120(FP), DI
+	MOVQ a_len+8(FP), R8
+	CMPQ R8, $8
+	JLT done7
+loop7:
+	VMOVUPS 0(AX), Y0
+	VMOVUPS 0(BX), Y1
+	VMOVUPS 0(CX), Y2
+	VMOVUPS 0(DX), Y3
+	VUNPCKLPS Y2, Y0, Y4
+	VUNPCKHPS Y2, Y0, Y2
+	VUNPCKLPS Y3, Y1, Y0
+	VUNPCKHPS Y3, Y1, Y3
+	VUNPCKLPS Y0, Y4, Y1
+	VUNPCKHPS Y0, Y4, Y0
+	VUNPCKLPS Y3, Y2, Y4
+	VUNPCKHPS Y3, Y2, Y3
+	VMOVUPS X1, 0(SI)
+	LEAQ (SI)(DI*4), SI
+	VMOVUPS X0, 0(SI)
+	LEAQ (SI)(DI*4), SI
+	VMOVUPS X4, 0(SI)
+	LEAQ (SI)(DI*4), SI
+	VMOVUPS X3, 0(SI)
+	LEAQ (SI)(DI*4), SI
+	VEXTRACTF128 $1, Y1, X1
+	VMOVUPS X1, 0(SI)
+	LEAQ (SI)(DI*4), SI
+	VEXTRACTF128 $1, Y0, X0
+	VMOVUPS X0, 0(SI)
+	LEAQ (SI)(DI*4), SI
+	VEXTRACTF128 $1, Y4, X4
+	VMOVUPS X4, 0(SI)
+	LEAQ (SI)(DI*4), SI
+	VEXTRACTF128 $1, Y3, X3
+	VMOVUPS X3, 0(SI)
+	LEAQ (SI)(DI*4), SI
+	ADDQ $32, AX
+	ADDQ $32, BX
+	ADDQ $32, CX
+	ADDQ $32, DX
+	SUBQ $8, R8
+	CMPQ R8, $8
+	JGE loop7
+done7:
+	VZEROUPPER
+	RET

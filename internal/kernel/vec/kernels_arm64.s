@@ -872,3 +872,136 @@ done122:
 	BGE loop116
 done116:
 	RET
+
+// func deinterleaveVector(a []float32, b []float32, c []float32, d []float32, frames []float32, stride int)
+TEXT ·deinterleaveVector(SB), NOSPLIT, $0-128
+	MOVD a_base+0(FP), R0
+	MOVD b_base+24(FP), R1
+	MOVD c_base+48(FP), R2
+	MOVD d_base+72(FP), R3
+	MOVD frames_base+96(FP), R4
+	MOVD stride+120(FP), R5
+	MOVD R4, R6
+	ADD R5<<2, R6, R6
+	ADD R5<<2, R6, R6
+	ADD R5<<2, R6, R6
+	ADD R5<<2, R6, R6
+	MOVD a_len+8(FP), R7
+	CMP $8, R7
+	BLT done12
+loop12:
+	FMOVQ (R4), F0
+	FMOVQ (R6), F1
+	ADD R5<<2, R4, R4
+	ADD R5<<2, R6, R6
+	FMOVQ (R4), F2
+	FMOVQ (R6), F3
+	ADD R5<<2, R4, R4
+	ADD R5<<2, R6, R6
+	FMOVQ (R4), F4
+	FMOVQ (R6), F5
+	ADD R5<<2, R4, R4
+	ADD R5<<2, R6, R6
+	FMOVQ (R4), F6
+	FMOVQ (R6), F7
+	ADD R5<<2, R4, R4
+	ADD R5<<2, R6, R6
+	VZIP1 V4.S4, V0.S4, V8.S4
+	VZIP1 V5.S4, V1.S4, V9.S4
+	VZIP2 V4.S4, V0.S4, V4.S4
+	VZIP2 V5.S4, V1.S4, V5.S4
+	VZIP1 V6.S4, V2.S4, V0.S4
+	VZIP1 V7.S4, V3.S4, V1.S4
+	VZIP2 V6.S4, V2.S4, V6.S4
+	VZIP2 V7.S4, V3.S4, V7.S4
+	VZIP1 V0.S4, V8.S4, V2.S4
+	VZIP1 V1.S4, V9.S4, V3.S4
+	VZIP2 V0.S4, V8.S4, V0.S4
+	VZIP2 V1.S4, V9.S4, V1.S4
+	VZIP1 V6.S4, V4.S4, V8.S4
+	VZIP1 V7.S4, V5.S4, V9.S4
+	VZIP2 V6.S4, V4.S4, V6.S4
+	VZIP2 V7.S4, V5.S4, V7.S4
+	FSTPQ (F6, F7), 0(R3)
+	FSTPQ (F8, F9), 0(R2)
+	FSTPQ (F0, F1), 0(R1)
+	FSTPQ (F2, F3), 0(R0)
+	ADD R5<<2, R4, R4
+	ADD R5<<2, R6, R6
+	ADD R5<<2, R4, R4
+	ADD R5<<2, R6, R6
+	ADD R5<<2, R4, R4
+	ADD R5<<2, R6, R6
+	ADD R5<<2, R4, R4
+	ADD R5<<2, R6, R6
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	SUB $8, R7
+	CMP $8, R7
+	BGE loop12
+done12:
+	RET
+
+// func interleaveVector(a []float32, b []float32, c []float32, d []float32, frames []float32, stride int)
+TEXT ·interleaveVector(SB), NOSPLIT, $0-128
+	MOVD a_base+0(FP), R0
+	MOVD b_base+24(FP), R1
+	MOVD c_base+48(FP), R2
+	MOVD d_base+72(FP), R3
+	MOVD frames_base+96(FP), R4
+	MOVD stride+120(FP), R5
+	MOVD a_len+8(FP), R6
+	CMP $8, R6
+	BLT done7
+loop7:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 0(R3), (F6, F7)
+	VZIP1 V4.S4, V0.S4, V8.S4
+	VZIP1 V5.S4, V1.S4, V9.S4
+	VZIP2 V4.S4, V0.S4, V4.S4
+	VZIP2 V5.S4, V1.S4, V5.S4
+	VZIP1 V6.S4, V2.S4, V0.S4
+	VZIP1 V7.S4, V3.S4, V1.S4
+	VZIP2 V6.S4, V2.S4, V6.S4
+	VZIP2 V7.S4, V3.S4, V7.S4
+	VZIP1 V0.S4, V8.S4, V2.S4
+	VZIP1 V1.S4, V9.S4, V3.S4
+	VZIP2 V0.S4, V8.S4, V0.S4
+	VZIP2 V1.S4, V9.S4, V1.S4
+	VZIP1 V6.S4, V4.S4, V8.S4
+	VZIP1 V7.S4, V5.S4, V9.S4
+	VZIP2 V6.S4, V4.S4, V6.S4
+	VZIP2 V7.S4, V5.S4, V7.S4
+	FMOVQ F2, 0(R4)
+	ADD R5<<2, R4, R4
+	FMOVQ F0, 0(R4)
+	ADD R5<<2, R4, R4
+	FMOVQ F8, 0(R4)
+	ADD R5<<2, R4, R4
+	FMOVQ F6, 0(R4)
+	ADD R5<<2, R4, R4
+	VMOV V3.B16, V2.B16
+	FMOVQ F2, 0(R4)
+	ADD R5<<2, R4, R4
+	VMOV V1.B16, V0.B16
+	FMOVQ F0, 0(R4)
+	ADD R5<<2, R4, R4
+	VMOV V9.B16, V8.B16
+	FMOVQ F8, 0(R4)
+	ADD R5<<2, R4, R4
+	VMOV V7.B16, V6.B16
+	FMOVQ F6, 0(R4)
+	ADD R5<<2, R4, R4
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	SUB $8, R6
+	CMP $8, R6
+	BGE loop7
+done7:
+	RET

@@ -27,3 +27,9 @@ func complexMulAddVector(dstRe []float32, dstIm []float32, aRe []float32, aIm []
 
 //go:noescape
 func firVector(dst []float32, newest []float32, taps []float32)
+
+//go:noescape
+func deinterleaveVector(a []float32, b []float32, c []float32, d []float32, frames []float32, stride int)
+
+//go:noescape
+func interleaveVector(a []float32, b []float32, c []float32, d []float32, frames []float32, stride int)

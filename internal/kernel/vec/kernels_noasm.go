@@ -35,3 +35,11 @@ func complexMulAddVector(dstRe []float32, dstIm []float32, aRe []float32, aIm []
 func firVector(dst []float32, newest []float32, taps []float32) {
 	panic("built without assembly")
 }
+
+func deinterleaveVector(a []float32, b []float32, c []float32, d []float32, frames []float32, stride int) {
+	panic("built without assembly")
+}
+
+func interleaveVector(a []float32, b []float32, c []float32, d []float32, frames []float32, stride int) {
+	panic("built without assembly")
+}
