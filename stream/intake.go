@@ -46,6 +46,13 @@ func (in *intake) process(input audio.Block) audio.Block {
 	return clean
 }
 
+// workAhead does what it can of the work on the next frames.
+func (in *intake) workAhead(frames int) {
+	if in.canceller != nil {
+		in.canceller.WorkAhead(frames)
+	}
+}
+
 // rehearse lets the canceller learn from the steps that the input will begin with.
 func (in *intake) rehearse(c Config, steps []audio.Block) {
 	stand := newIntake(c, c.stepFrames())

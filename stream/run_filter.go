@@ -46,6 +46,7 @@ func (f *runFilter) run(ctx, abandoned context.Context, r *conduit.Reader) {
 		}
 		f.micsOut.send(mics)
 		f.process(ctx, mics)
+		f.separator.intake.workAhead(mics.Frames()) // The tracks are out, and the next block is likely as long.
 	}
 	f.micsOut.close()
 

@@ -3,8 +3,8 @@
 //	reference ─► delay line ─► loudspeaker's curve ─► a filter for each microphone ─► guard ─► subtract
 //
 // The filters run sample by sample, so nothing is delayed. They are learned a hop at a time, in steps
-// that are spread over the next hop. The steps lie on a fixed grid, so the output does not depend on
-// the lengths of the calls.
+// that are spread over the next hop. What they find takes over on a fixed grid, so the output does not
+// depend on the lengths of the calls.
 package echo
 
 import (
@@ -33,6 +33,7 @@ type Canceller struct {
 	mics     []*microphone
 	work     *workspace
 	leak     leakMeter
+	curve    curve // The loudspeaker's, as it was last adopted.
 
 	at, hops          int   // Frames of this hop that are done, and hops before it in this round of microphones and references.
 	step              int   // The next to be taken.
@@ -52,7 +53,7 @@ func New(c Config) (*Canceller, error) {
 	g := newGrid(c)
 	e := &Canceller{
 		grid: g, line: newDelayLine(g), playback: newPlayback(g), speaker: newLoudspeaker(g), finder: newDelayFinder(g),
-		work: newWorkspace(g), leak: newLeakMeter(g), quiet: g.memory,
+		work: newWorkspace(g), leak: newLeakMeter(g), quiet: g.memory, curve: curve{1},
 	}
 	e.step = e.steps() // There is no hop to learn from yet.
 	for m := range c.Mics {
@@ -84,7 +85,7 @@ func (e *Canceller) Process(dst, mics, references audio.Block) {
 
 		to := min(frames, from+tick-e.at%tick)
 		e.loud = e.line.write(references, from, to) || e.loud
-		played := e.playback.play(e.line, &e.speaker.curve, e.at, to-from)
+		played := e.playback.play(e.line, &e.curve, e.at, to-from)
 		for m, mic := range e.mics {
 			mic.cancel(dst[m][from:to], mics[m][from:to], played, e.at)
 		}
@@ -111,20 +112,6 @@ func firstSound(references audio.Block, from int) int {
 	return to
 }
 
-// The steps of learning from a hop, with gaps after the long ones. Each microphone has several.
-const (
-	relocateStep = 0
-	analyseStep  = 1
-	speakerStep  = 3
-	searchStep   = 8
-	firstMicStep = 9
-)
-
-func (e *Canceller) steps() int { return firstMicStep + e.Mics*e.micSteps() }
-
-// stepFrame returns how far into the next hop a step is taken.
-func (e *Canceller) stepFrame(step int) int { return step * (e.hop / tick) / e.steps() * tick }
-
 func (e *Canceller) endTick() {
 	if e.quiet += tick; e.loud {
 		e.quiet, e.loud = 0, false
@@ -133,36 +120,21 @@ func (e *Canceller) endTick() {
 		mic.endTick(e.at)
 	}
 	if e.at == e.hop {
-		e.at, e.step = 0, 0
-		e.hops = (e.hops + 1) % (e.Mics * e.References)
-		e.playback.endHop()
-		for _, mic := range e.mics {
-			mic.endHop()
-		}
+		e.endHop()
 	}
-	for ; e.step < e.steps() && e.stepFrame(e.step) == e.at; e.step++ {
-		e.learn(e.step)
-	}
+	e.learnUpTo(e.at)
+	e.adopt()
 }
 
-func (e *Canceller) learn(step int) {
-	// What all microphones share is measured on each in turn.
-	sampled := e.mics[e.hops%e.Mics]
-	switch at := step - firstMicStep; {
-	case e.rewinding:
-	case step == relocateStep:
+func (e *Canceller) endHop() {
+	e.at, e.hops = 0, (e.hops+1)%(e.Mics*e.References)
+	e.playback.endHop()
+	for _, mic := range e.mics {
+		mic.endHop()
+	}
+	if !e.rewinding {
 		e.relocate()
-	case step == analyseStep:
-		e.playback.analyse(e.work, 0)
-	case step == speakerStep:
-		if e.speaker.learn(e.work, e.playback, sampled, e.line) {
-			e.leak.measure(e.speaker.echo, e.speaker.err, slices.ContainsFunc(sampled.path.tests, func(t *whitenessTest) bool { return t.alarmed }))
-		}
-		e.playback.combine(&e.speaker.curve)
-	case step == searchStep:
-		e.finder.hear(sampled.heard(), e.line, e.hops/e.Mics, e.at)
-	case at >= 0:
-		e.mics[at/e.micSteps()].learn(at%e.micSteps(), e.work, e.playback, e.speaker)
+		e.step, e.speaker.lag = 0, e.speaker.clock.advance(e.line)
 	}
 }
 
@@ -189,6 +161,7 @@ func (e *Canceller) Rewind() {
 	back := e.frames - e.slept // The clock has not been told of the sleep yet.
 	out, mics, references := audio.NewBlock(e.Mics, tick), audio.NewBlock(e.Mics, tick), audio.NewBlock(e.References, tick)
 	slope := e.line.slope
+	e.learnUpTo(e.hop)
 	for e.rewinding, e.line.slope = true, 0; !e.asleep(); {
 		e.Process(out, mics, references)
 	}

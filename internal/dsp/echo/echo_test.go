@@ -183,7 +183,7 @@ func pausing(t *testing.T, drift float64) roomtest.Recording {
 	return roomtest.Render(t, scene)
 }
 
-func TestOutputIgnoresBlockSizeAndTheFuture(t *testing.T) {
+func TestOutputIgnoresBlockSizeAndWorkAhead(t *testing.T) {
 	rec := pausing(t, 150e-6)
 	want, random := cancel(t, rec), rand.New(rand.NewPCG(1, 2))
 	for _, most := range []int{5, 3000} {
@@ -194,10 +194,11 @@ func TestOutputIgnoresBlockSizeAndTheFuture(t *testing.T) {
 		for from := 0; from < got.Frames(); {
 			to := min(from+random.IntN(most), got.Frames())
 			c.Process(got.Slice(nil, from, to), got.Slice(nil, from, to), rec.Reference.Slice(nil, from, to))
+			c.WorkAhead(random.IntN(2000) * random.IntN(2))
 			from = to
 		}
 		if !slices.EqualFunc(got, want, slices.Equal) {
-			t.Errorf("blocks of under %d frames, in place, changed the output", most)
+			t.Errorf("blocks of under %d frames, in place and with work ahead, changed the output", most)
 		}
 	}
 }

@@ -22,12 +22,12 @@ type leakMeter struct {
 	each []bandLeak
 }
 
-type bandLeak struct{ echo, err, least float64 }
+type bandLeak struct{ echo, err, least, adopted float64 }
 
 func newLeakMeter(g *grid) leakMeter {
 	l := leakMeter{g, make([]bandLeak, len(g.bands)-1)}
 	for b := range l.each {
-		l.each[b].least = 1
+		l.each[b].least, l.each[b].adopted = 1, 1
 	}
 	return l
 }
@@ -46,12 +46,19 @@ func (l *leakMeter) measure(echo, err spectrum, wrong bool) {
 	}
 }
 
+// adopt lets read give what has been measured.
+func (l *leakMeter) adopt() {
+	for b := range l.each {
+		l.each[b].adopted = l.each[b].least
+	}
+}
+
 func (l *leakMeter) read(dst []float32) {
 	b := 0
 	for k := range dst {
 		for k*l.bins >= l.bands[b+1]*len(dst) {
 			b++
 		}
-		dst[k] = float32(min(1, leakBias*l.each[b].least))
+		dst[k] = float32(min(1, leakBias*l.each[b].adopted))
 	}
 }

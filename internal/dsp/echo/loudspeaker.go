@@ -28,8 +28,11 @@ type loudspeaker struct {
 	// change is the gain and delay that every filter must take on in this hop, if changed is set.
 	change  spectrum
 	changed bool
+	lag     float64 // That delay, in frames. It starts as what the clock foresees.
 
-	echo, err       spectrum   // The estimate and what it left, at the microphone that was last measured.
+	measurable bool // The microphone that was last measured had an estimate.
+
+	echo, err       spectrum   // That estimate, and what it left.
 	terms           []spectrum // That estimate, for each term of the curve.
 	slope, weighted spectrum
 	derivative      spectrum // -iω: what a frame of delay does, to first order.
@@ -47,36 +50,48 @@ func newLoudspeaker(g *grid) *loudspeaker {
 	return l
 }
 
-// learn measures one microphone, and reports whether that had an estimate.
-func (l *loudspeaker) learn(w *workspace, played *playback, mic *microphone, line *delayLine) bool {
-	lag, gain := l.clock.advance(line), 1.0
-	measurable := mic.path.active && mic.alive()
-	if measurable {
-		l.setChange(1, lag)
-		l.measure(w, played, mic)
-		if gain = l.volume(w); gain == 1 {
-			lag += l.timing(w)
+// speakerSteps is how many steps a loudspeaker learns in: one for each term of the curve, one for the error,
+// and one to fit that.
+const speakerSteps = curveTerms + 2
+
+// learn takes a step in measuring one microphone. Nothing else may use the workspace between steps.
+func (l *loudspeaker) learn(step int, w *workspace, played *playback, mic *microphone) {
+	if step == 0 {
+		l.measurable = mic.path.active && mic.alive()
+		l.setChange(1, l.lag)
+		clear(l.echo)
+	}
+	switch {
+	case !l.measurable:
+	case step < curveTerms:
+		l.measureTerm(step, w, played, mic)
+	case step == curveTerms:
+		l.measureError(w, played, mic)
+	default:
+		gain := l.volume(w)
+		if gain == 1 {
+			l.lag += l.timing(w)
 			gain = l.distortion(w)
 		}
+		l.setChange(gain, l.lag)
 	}
-	l.setChange(gain, lag)
-	return measurable
 }
 
-// measure sets the spectra, and the workspace's weights.
-func (l *loudspeaker) measure(w *workspace, played *playback, mic *microphone) {
-	clear(l.echo)
-	for term, z := range l.terms {
-		clear(w.product)
-		for i, filter := range mic.path.spectra {
-			w.product.addProduct(filter, played.of(i).terms[term])
-		}
-		if l.changed {
-			w.product.multiply(l.change, z)
-		}
-		w.observe(z, nil, w.product)
-		vec.MulAdd(l.echo, z, -l.curve[term])
+// measureTerm sets one of the terms, and adds it to the estimate.
+func (l *loudspeaker) measureTerm(term int, w *workspace, played *playback, mic *microphone) {
+	clear(w.product)
+	for i, filter := range mic.path.spectra {
+		w.product.addProduct(filter, played.of(i).terms[term])
 	}
+	if l.changed {
+		w.product.multiply(l.change, l.terms[term])
+	}
+	w.observe(l.terms[term], nil, w.product)
+	vec.MulAdd(l.echo, l.terms[term], -l.curve[term])
+}
+
+// measureError also sets the workspace's weights.
+func (l *loudspeaker) measureError(w *workspace, played *playback, mic *microphone) {
 	w.observe(l.err, mic.heard(), nil)
 	vec.MulAdd(l.err, l.echo, -1)
 	blendPower(w.noise, mic.path.noise, l.err, noiseMemory)

@@ -15,6 +15,9 @@ type microphone struct {
 
 	convolver *convolve.Convolver
 	spare     *convolve.Filter
+	fresh     bool      // spare is the next filter.
+	changeAt  int       // The frame of each hop at which that takes over.
+	filtering bool      // One has.
 	estimate  []float32 // Of the echo in this tick.
 	view      audio.Block
 	guard     guard
@@ -24,7 +27,7 @@ type microphone struct {
 func newMicrophone(g *grid, changeAt int) *microphone {
 	m := &microphone{
 		grid: g, history: make([]float32, g.partition+g.hop), path: newPath(g), estimate: make([]float32, tick),
-		view: make(audio.Block, 1), guard: newGuard(g.Rate),
+		view: make(audio.Block, 1), guard: newGuard(g.Rate), changeAt: changeAt,
 	}
 	// It needs no crossfade: a new filter differs from the last by no more than the echo that was left.
 	m.convolver = convolve.New(convolve.Config{Inputs: g.References, Outputs: 1, Taps: g.taps(), Period: g.hop}, m.path.taps)
@@ -43,7 +46,7 @@ func (m *microphone) cancel(dst, src []float32, played audio.Block, at int) {
 	m.view[0] = m.estimate[at%tick:][:len(src)]
 	m.convolver.Process(m.view, played)
 	copy(dst, src)
-	if m.path.active {
+	if m.filtering {
 		m.guard.subtract(dst, m.history[m.partition+at:], m.view[0], at%tick)
 	}
 }
@@ -59,7 +62,7 @@ func (m *microphone) endHop() { copy(m.history, m.history[m.hop:]) }
 func (m *microphone) alive() bool { return vec.Peak(m.heard()) > 0 }
 
 // micSteps returns how many steps a microphone learns in: one to measure, one for each partition, and one
-// to change the filter.
+// to make the next filter.
 func (g *grid) micSteps() int { return g.References*g.partitions + 2 }
 
 func (m *microphone) learn(step int, w *workspace, p *playback, l *loudspeaker) {
@@ -74,6 +77,13 @@ func (m *microphone) learn(step int, w *workspace, p *playback, l *loudspeaker) 
 		m.path.improve(w, p, step-1)
 	default:
 		m.spare.Set(m.path.taps)
-		m.spare = m.convolver.Switch(m.spare)
+		m.fresh = true
+	}
+}
+
+// adopt is called once the hop has the given frames.
+func (m *microphone) adopt(frames int) {
+	if m.fresh && frames == m.changeAt {
+		m.spare, m.fresh, m.filtering = m.convolver.Switch(m.spare), false, true
 	}
 }
