@@ -50,7 +50,7 @@ func newPlan(spec engine.Spec) *plan {
 	} else {
 		p.strictness, p.size = liveStrictness, p.powerOfTwo(liveFrame)
 		p.delay = min(allowed-p.resampling(), p.size/2)
-		p.hop = min(p.delay*4/5, p.size/4)
+		p.hop = min(allowed*4/5, p.size/4) // Resampling comes out of the crossfade, so a faster rate has no more hops.
 		p.analysis, p.synthesis = stft.LowDelay(p.size, p.hop, p.delay)
 	}
 	p.bins, p.judgeHops = p.size/2, max(1, int(math.Round(judgeHop*p.rate/float64(p.hop))))
