@@ -51,15 +51,23 @@ func newBuzzTest(rate, mics int) *buzzTest {
 }
 
 func (t *buzzTest) hear(step audio.Block) {
+	size := t.cell.Block.Frames()
 	for done := 0; done < step.Frames(); {
 		n := min(step.Frames()-done, t.cell.Room())
-		if cell := t.cell.Borrow(step, done, n); cell != nil {
-			t.energies.Grow(1)
-			for m, x := range cell {
-				t.energies.Last(m, 1)[0] = vec.Dot(x, x)
-			}
+		if n == size { // Whole cells need no gathering.
+			n = min((step.Frames()-done)/size, buzzCells) * size
+			t.measure(step, done, n/size)
+		} else if t.cell.Add(step, done, n) {
+			t.measure(t.cell.Block, 0, 1)
 		}
 		done += n
+	}
+}
+
+func (t *buzzTest) measure(b audio.Block, from, cells int) {
+	t.energies.Grow(cells)
+	for m, x := range b {
+		vec.Energies(t.energies.Last(m, cells), x[from:], t.cell.Block.Frames())
 	}
 }
 

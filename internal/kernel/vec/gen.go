@@ -17,6 +17,7 @@ func main() {
 	mulAdd(f.Kernel("mulAddVector"))
 	flush(f.Kernel("flushVector"))
 	dot(f.Kernel("dotVector"))
+	energies(f.Kernel("energiesVector"))
 	peak(f.Kernel("peakVector"))
 	complexMulAdd(f.Kernel("complexMulAddVector"))
 	fir(f.Kernel("firVector"))
@@ -35,7 +36,7 @@ type step struct {
 
 func (s step) load(p asmgen.Ptr) asmgen.Vec {
 	if s.single {
-		return s.k.Broadcast(p, 0)
+		return s.k.Broadcast(p, s.index*lanes)
 	}
 	return s.k.Load(p, s.index*lanes)
 }
@@ -74,13 +75,12 @@ func each(k *asmgen.Kernel, pointers []asmgen.Ptr, body func(step)) {
 	})
 }
 
-// reduce is each for a result: body updates a partial one, and op combines those.
-func reduce(k *asmgen.Kernel, pointers []asmgen.Ptr, op func(a, b asmgen.Vec) asmgen.Vec, body func(step, asmgen.Vec)) {
+// reduce is like each, for a result over n values: body updates a partial one, and op combines those.
+func reduce(k *asmgen.Kernel, n asmgen.Int, pointers []asmgen.Ptr, op func(a, b asmgen.Vec) asmgen.Vec, body func(step, asmgen.Vec)) asmgen.Vec {
 	var partial [unroll]asmgen.Vec
 	for i := range partial {
 		partial[i] = k.Const(0)
 	}
-	n := k.Len(pointers[0])
 	sweep(k, n, []int{unroll * lanes, lanes}, pointers, func(steps []step) {
 		for _, s := range steps {
 			body(s, partial[s.index])
@@ -88,7 +88,7 @@ func reduce(k *asmgen.Kernel, pointers []asmgen.Ptr, op func(a, b asmgen.Vec) as
 	})
 	total := k.Reduce(op(op(partial[0], partial[1]), op(partial[2], partial[3])), op)
 	sweep(k, n, []int{1}, pointers, func(steps []step) { body(steps[0], total) })
-	k.Return(total)
+	return total
 }
 
 func mul(k *asmgen.Kernel) {
@@ -122,12 +122,23 @@ func flush(k *asmgen.Kernel) {
 
 func dot(k *asmgen.Kernel) {
 	a, b := k.Slice("a"), k.Slice("b")
-	reduce(k, []asmgen.Ptr{a, b}, k.Add, func(s step, sum asmgen.Vec) { k.FMA(sum, s.load(a), s.load(b)) })
+	k.Return(reduce(k, k.Len(a), []asmgen.Ptr{a, b}, k.Add, func(s step, sum asmgen.Vec) { k.FMA(sum, s.load(a), s.load(b)) }))
+}
+
+func energies(k *asmgen.Kernel) {
+	dst, x, run := k.Slice("dst"), k.Slice("x"), k.Int("run")
+	k.Blocks(k.Len(dst), 1, func() {
+		k.StoreFirst(dst, 0, reduce(k, k.CounterFrom(run), []asmgen.Ptr{x}, k.Add, func(s step, sum asmgen.Vec) {
+			v := s.load(x)
+			k.FMA(sum, v, v)
+		}))
+		k.Advance(1, dst)
+	})
 }
 
 func peak(k *asmgen.Kernel) {
 	x := k.Slice("x")
-	reduce(k, []asmgen.Ptr{x}, k.MaxBits, func(s step, top asmgen.Vec) { k.Set(top, k.MaxBits(top, k.Abs(s.load(x)))) })
+	k.Return(reduce(k, k.Len(x), []asmgen.Ptr{x}, k.MaxBits, func(s step, top asmgen.Vec) { k.Set(top, k.MaxBits(top, k.Abs(s.load(x)))) }))
 }
 
 func complexMulAdd(k *asmgen.Kernel) {
@@ -145,7 +156,7 @@ func complexMulAdd(k *asmgen.Kernel) {
 }
 
 // fir keeps up to 8 vectors of sums in registers while the taps go by. newest is the sample that
-// meets the first tap in dst[0].
+// meets the first tap in dst[0]. Taps go in pairs that lie a vector apart, as those can share their loads.
 func fir(k *asmgen.Kernel) {
 	dst, newest, taps := k.Slice("dst"), k.Slice("newest"), k.Slice("taps")
 	widths := []int{8 * lanes, 4 * lanes, 2 * lanes, lanes, 1}
@@ -154,14 +165,31 @@ func fir(k *asmgen.Kernel) {
 		for _, s := range steps {
 			sums = append(sums, s.load(dst))
 		}
-		x, tap := k.Fork(newest), k.Fork(taps)
-		k.Loop(k.Len(taps), func() {
+		x, tap, left := k.Fork(newest), k.Fork(taps), k.Len(taps)
+		next := func(n int) {
+			k.Advance(n, tap)
+			k.Advance(-n, x)
+		}
+		k.Blocks(left, 2*lanes, func() {
+			pairs := k.Counter()
+			k.Count(pairs, lanes)
+			k.Blocks(pairs, 1, func() {
+				near, far, earlier := k.Broadcast(tap, 0), k.Broadcast(tap, lanes), step{k, -1, steps[0].single}.load(x)
+				for i, s := range steps {
+					k.FMA(sums[i], far, earlier)
+					earlier = s.load(x)
+					k.FMA(sums[i], near, earlier)
+				}
+				next(1)
+			})
+			next(lanes)
+		})
+		k.Blocks(left, 1, func() {
 			gain := k.Broadcast(tap, 0)
 			for i, s := range steps {
 				k.FMA(sums[i], gain, s.load(x))
 			}
-			k.Advance(1, tap)
-			k.Advance(-1, x)
+			next(1)
 		})
 		for i, s := range steps {
 			s.store(dst, sums[i])

@@ -20,6 +20,9 @@ func flushVector(dst []float32, x []float32, limit float32)
 func dotVector(a []float32, b []float32) float32
 
 //go:noescape
+func energiesVector(dst []float32, x []float32, run int)
+
+//go:noescape
 func peakVector(x []float32) float32
 
 //go:noescape

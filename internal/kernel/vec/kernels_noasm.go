@@ -24,6 +24,10 @@ func dotVector(a []float32, b []float32) float32 {
 	panic("built without assembly")
 }
 
+func energiesVector(dst []float32, x []float32, run int) {
+	panic("built without assembly")
+}
+
 func peakVector(x []float32) float32 {
 	panic("built without assembly")
 }

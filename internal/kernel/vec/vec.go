@@ -65,6 +65,18 @@ func Dot(a, b []float32) float32 {
 	return dotPlain(a, b)
 }
 
+// Energies sets dst[i] to the Dot with itself of the ith run of samples in x.
+func Energies(dst, x []float32, run int) {
+	need(len(dst)*run, x)
+	if Vectorized() {
+		energiesVector(dst, x, run)
+		return
+	}
+	for i := range dst {
+		dst[i] = dotPlain(x[i*run:][:run], x[i*run:])
+	}
+}
+
 // Peak returns the largest magnitude in x: 0 if x is empty, and NaN if it holds one.
 func Peak(x []float32) float32 {
 	if Vectorized() {

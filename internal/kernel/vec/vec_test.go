@@ -12,10 +12,15 @@ import (
 
 const (
 	longest = 200 // Reaches every mix of unrolled turns and tails.
-	history = 12
+	history = 36
 )
 
-var taps = []float32{0.3, -0.7, 0.11, 0.9, -0.2, 0.05, 0.6, -0.41, 0.13, 0.8, -0.33, 0.21, history: -0.5}
+var taps = func() (taps []float32) {
+	for i := range history + 1 {
+		taps = append(taps, float32(math.Cos(float64(i*i))/2))
+	}
+	return taps
+}()
 
 // operands are six slices of one length. The last has history more.
 type operands [6][]float32
@@ -125,6 +130,20 @@ func TestDotSumsEveryProduct(t *testing.T) {
 			}
 			if got := vec.Dot(s[0], s[5]); !near(got, float32(want)) {
 				t.Fatalf("%d values: got %v, want %v", n, got, want)
+			}
+		}
+	})
+}
+
+func TestEnergiesAreThoseThatDotGives(t *testing.T) {
+	vectest.EachKernelSet(t, func(t *testing.T) {
+		for run := 1; run < 50; run++ {
+			got, x := newOperands(t, 3)[0], newOperands(t, 3*run)[0]
+			vec.Energies(got, x, run)
+			for i := range got {
+				if want := vec.Dot(x[i*run:][:run], x[i*run:]); got[i] != want {
+					t.Fatalf("run %d of %d values: got %v, want %v", i, run, got[i], want)
+				}
 			}
 		}
 	})
