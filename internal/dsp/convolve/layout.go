@@ -9,8 +9,8 @@ const (
 	headTaps = MinPeriod
 	// tailBlock bounds the work that falls on one call. Half of it is quicker up to shortTaps.
 	tailBlock, shortTaps = 1024, 6144
-	// A filter of several such blocks gets a third stage, which halves what is read from memory.
-	longBlock, longTaps = 4096, 4 * longBlock
+	// A filter of several longer blocks gets a third stage of those, which halves what is read from memory.
+	longBlock, longPartitions = 4096, 4
 	// bufferedBlock is the largest block worth waiting for: transforms outgrow the cache past it.
 	bufferedBlock = 4096
 )
@@ -39,16 +39,20 @@ func plan(c Config) layout {
 	if c.Taps <= shortTaps {
 		large = min(grid, tailBlock/2)
 	}
+	long := min(grid, longBlock)
+	if c.Taps < longPartitions*long {
+		long /= 2
+	}
 	switch {
 	case c.Taps <= headTaps:
 		l.head, l.block, l.span = c.Taps, large, large
 	case c.MaxLatency >= buffered && c.Taps >= buffered:
 		l.latency, l.block, l.span = buffered, buffered, buffered
 		l.cuts = []cut{partition(0, c.Taps, buffered)}
-	case c.Taps >= longTaps && grid >= longBlock:
+	case long > tailBlock && c.Taps >= longPartitions*long:
 		const middle = tailBlock / 2
-		l.head, l.block, l.span = headTaps, headTaps, longBlock
-		l.cuts = []cut{partition(longBlock, c.Taps, longBlock), partition(middle, longBlock, middle), partition(headTaps, middle, headTaps)}
+		l.head, l.block, l.span = headTaps, headTaps, long
+		l.cuts = []cut{partition(long, c.Taps, long), partition(middle, long, middle), partition(headTaps, middle, headTaps)}
 	case c.Taps <= 2*large || large == headTaps:
 		l.head, l.block, l.span = headTaps, headTaps, headTaps
 		l.cuts = []cut{partition(headTaps, c.Taps, headTaps)}
