@@ -14,6 +14,9 @@ import (
 
 func TestEachTalkerHasOneCleanTrack(t *testing.T) {
 	roomtest.SkipUnderRace(t)
+	// Between near microphones, diffuse noise has as little phase as a panned mix.
+	noisy := room.Gathering(room.Ring(2, 0.035), 18, room.Person(0, 0.3, 5, 15.5, 18), room.Person(1, 5, 11), room.Person(2, 11.3, 15.5))
+	noisy.Ventilation = 15
 	for _, c := range []struct {
 		name          string
 		scene         room.Scene
@@ -22,6 +25,7 @@ func TestEachTalkerHasOneCleanTrack(t *testing.T) {
 		{"meeting", room.Conversation(3, room.Puck(), 24, 1), 12, 15},
 		{"laptop", room.Conversation(2, room.Pair(), 20, 2), 12, 14.5},
 		{"more people than microphones", room.Conversation(3, room.Pair(), 24, 3), 13, 21},
+		{"the same, at a small pair in noise", noisy, 12, 13},
 		{"podcast", room.Conversation(3, room.CloseMics(3), 24, 4), 18, 22},
 		{"walker", room.Gathering(room.Puck(), 16, room.Walker(0, 0.3, 16), room.Person(2, 1.5, 16)), 8, 9},
 	} {

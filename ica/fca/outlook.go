@@ -45,7 +45,7 @@ func (l *listener) weighLinear() {
 		p.denseFor = presentSeconds
 	}
 	still, realness := &p.stillness, l.realness(l.all[roomSlot])
-	p.roomless = realness > stillReal
+	p.roomless = realness > stillReal && l.talkersAreReal(leastReal)
 	told, all, each := !l.spec.CountTalkers && l.spec.Tracks > 1, float64(stillMemory), float64(stillMemory/2)
 	if l.dense() || told { // Where people take turns there is no hurry.
 		all, each = leastStretches, 1
@@ -53,7 +53,7 @@ func (l *listener) weighLinear() {
 	several := told || l.stillSources(each) > 1
 	moving := still.far.Weight >= fixedStretches && !still.exceeds(stillEnough, fixedStretches)
 	switch {
-	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap, realness > enoughReal && l.talkersAreReal(), several && still.exceeds(stillRatio, all):
+	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap, realness > enoughReal && l.talkersAreReal(enoughReal), several && still.exceeds(stillRatio, all):
 		p.outlook = promising
 	case still.exceeds(stillEnough, leastStretches):
 		p.outlook = plausible
@@ -75,10 +75,10 @@ func (l *listener) stillSources(stretches float64) (n int) {
 	return n
 }
 
-// talkersAreReal confirms a mix. A room alone can seem like one, between microphones that are far apart.
-func (s *scene) talkersAreReal() bool {
+// talkersAreReal confirms a mix. A room alone can seem like one, since diffuse sound has no phase either.
+func (s *scene) talkersAreReal(least float64) bool {
 	return !slices.ContainsFunc(s.placed(), func(src *source) bool {
-		return src.state == talker && src.spoken > youngSeconds && s.realness(src) < enoughReal
+		return src.state == talker && src.spoken > youngSeconds && s.realness(src) < least
 	})
 }
 

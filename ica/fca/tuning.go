@@ -176,6 +176,7 @@ const (
 	densitySeconds, denseOverlap = 8, 0.3 // Conversation has a tenth, and two who never stop a half.
 	constantOverlap              = 0.45   // From this, a live one starts to learn before stillness can be told.
 	enoughReal, stillReal        = 0.95, 0.85
+	leastReal                    = 0.7 // A talker in a mix has more realness, and one to the side of an array under 0.6.
 	outlookHop                   = 0.25
 
 	backlogSeconds = 12 // Of audio that it catches up on when it wakes,
