@@ -15,7 +15,7 @@ func (s *scene) refreshAll() {
 }
 
 // refresh derives a source's covariance and its inverse from what it has learned, and from a guess that
-// stands in where that is little.
+// stands in where that is little, or was learned somewhere else.
 func (s *scene) refresh(src *source) {
 	r, guess := src.covariance, guessWeight*float32(s.mics)
 	switch room := s.all[roomSlot].covariance; src.slot {
@@ -27,8 +27,12 @@ func (s *scene) refresh(src *source) {
 		for m := range s.mics {
 			steer(s.vector.Numbers(m, m+1), src.place.Delays[m], src.place.Gains[m], s.rate/float64(s.size))
 		}
-		r.Mix(src.sum, room, 1, (1-directShare)*guess)
-		plane.Fill(s.load, directShare*guess)
+		var outdated float32
+		if _, miked := src.anchor.own(s.mics); !miked {
+			outdated = max(0, src.strayed(s.mics)-swayReach) * guess
+		}
+		r.Mix(src.sum, room, 1, (1-directShare)*guess+walkDiffuse*outdated)
+		plane.Fill(s.load, directShare*guess+outdated)
 		r.Update(s.ones, s.vector, s.load)
 	}
 	s.condition(r, src.weight)

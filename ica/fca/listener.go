@@ -84,6 +84,7 @@ func (s *scene) follow(src *source, seen *sighting) {
 	}
 	src.place.add(seen, placeMemory, s.mics)
 	src.anchor.add(seen, anchorMemory, s.mics)
+	src.roaming += seen.weight / (seen.weight + roamMemory) * (src.strayed(s.mics) - src.roaming)
 	if best := s.micFor(src); square(src.anchor.Gains[best]) > closeLead*square(src.anchor.Gains[src.mic]) {
 		src.mic = best
 	}

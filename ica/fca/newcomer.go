@@ -80,7 +80,7 @@ func (l *listener) gainScale() float64 { return float64(sqrt(float32(max(1, l.he
 // admit makes the candidate a thing, or finds that it is someone who has moved.
 func (l *listener) admit() {
 	src := l.trial.source
-	if known := cmp.Or(l.owner(&src.place.position, src), l.pausingWalker()); known != nil {
+	if known := cmp.Or(l.owner(&src.place.position, src), l.pausingWalker(&src.place.position)); known != nil {
 		l.note("moved", known, float64(known.place.distance(&src.place.position, l.mics)))
 		known.place.position, known.stale = src.place.position, true
 		known.lastSighted = l.clock
@@ -96,16 +96,12 @@ func (l *listener) admit() {
 	l.note("thing", src, 0)
 }
 
-// pausingWalker returns the only talker, if they have just fallen silent while walking and so may be anywhere
-// by now, or nil. In company, someone who has only leant over would too often be taken for the next to speak.
-func (s *scene) pausingWalker() *source {
-	if s.talkers() != 1 {
-		return nil
-	}
+// pausingWalker returns someone who has just fallen silent while walking, and may have got to a position since, or nil.
+func (s *scene) pausingWalker(p *position) *source {
 	for _, src := range s.placed() {
 		_, miked := src.anchor.own(s.mics)
-		walking := !miked && src.spoken > youngSeconds && src.place.distance(&src.anchor.position, s.mics) > leastWalk
-		if pause := s.clock - src.lastSighted; src.state == talker && walking && pause > leastPause && pause < mostPause {
+		walking := src.state == talker && !miked && src.roaming > leastWalk
+		if pause := s.clock - src.lastSighted; walking && pause > leastPause && pause < mostPause && src.place.sameSide(p, s.mics) {
 			return src
 		}
 	}

@@ -4,12 +4,38 @@ package fca
 type place struct {
 	position
 	Weight float32 // Of those that the position is the mean of.
+
+	dissent [mostMics]float32 // By how much the latest that miss a delay by far outweigh those that do not.
 }
 
 // add moves the place towards a sighting.
 func (p *place) add(s *sighting, memory float32, mics int) {
 	p.Weight = min(p.Weight+s.weight, memory+s.weight)
-	p.approach(&s.position, s.weight/p.Weight, mics)
+	share, offset := s.weight/p.Weight, p.offset(&s.position, mics)
+	var power float32
+	for m := range mics {
+		if s.Gains[m] > 0 { // Otherwise it was not usable.
+			p.correct(m, s.Delays[m]+offset-p.Delays[m], s.weight)
+			p.Gains[m] += share * (s.Gains[m] - p.Gains[m])
+		}
+		power += square(p.Gains[m])
+	}
+	for m := range mics {
+		p.Gains[m] /= sqrt(power)
+	}
+}
+
+// correct moves one microphone's delay. A sighting that misses it by far is an error and counts for little,
+// until such sightings outvote the rest: then the delay itself was an echo's.
+func (p *place) correct(m int, miss, weight float32) {
+	near := min(max(miss, -farDelay), farDelay)
+	if near == miss {
+		p.dissent[m] = max(0, p.dissent[m]-weight)
+	} else if p.dissent[m] += weight; p.dissent[m] > min(p.Weight, mostDissent) {
+		p.Delays[m], p.dissent[m] = p.Delays[m]+miss, 0
+		return
+	}
+	p.Delays[m] += weight / p.Weight * near
 }
 
 // strayPlaces gathers the sightings that are no source's. Most are echoes and errors, and fade.
@@ -30,7 +56,7 @@ func (ps *strayPlaces) add(s *sighting, mics int) {
 	if nearest != nil {
 		nearest.add(s, placeMemory, mics)
 	} else {
-		*faintest = place{s.position, s.weight}
+		*faintest = place{position: s.position, Weight: s.weight}
 	}
 }
 

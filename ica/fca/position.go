@@ -20,15 +20,9 @@ type position struct {
 // distance is 0 between equal positions, and about 1 between those that the microphones tell apart well.
 // It is a smooth model of how little of one's sound a beam at the other picks up.
 func (p *position) distance(q *position, mics int) float32 {
-	var pairs, aperture, apart float32
-	for i := range mics {
-		for j := range i {
-			w := 2 * p.Gains[i] * p.Gains[j] * q.Gains[i] * q.Gains[j]
-			aperture += w * (square(p.Delays[i]-p.Delays[j]) + square(q.Delays[i]-q.Delays[j])) / 2
-			pairs += w
-		}
-	}
-	scale := max(finestDelay*finestDelay, finestAngle*finestAngle*aperture/(pairs+1e-9))
+	own, other, _ := p.apertures(q, mics)
+	scale := max(finestDelay*finestDelay, finestAngle*finestAngle*min(own, other)) // The other may have an echo's delay.
+	var apart float32
 	for i := range mics {
 		for j := range i {
 			miss := square(p.Delays[i]-p.Delays[j]-q.Delays[i]+q.Delays[j]) / scale
@@ -36,6 +30,25 @@ func (p *position) distance(q *position, mics int) float32 {
 		}
 	}
 	return (1 - square(p.gainLikeness(q, mics)) + apart) / (1 - 1/float32(mics))
+}
+
+// sameSide reports whether two positions are within about a right angle of each other.
+func (p *position) sameSide(q *position, mics int) bool {
+	own, other, between := p.apertures(q, mics)
+	return between < 2*max(own, other)
+}
+
+// apertures returns the mean square, over the pairs of microphones that hear both positions, of the delay that
+// each position makes and of the difference between those.
+func (p *position) apertures(q *position, mics int) (own, other, between float32) {
+	pairs := float32(1e-9)
+	for i := range mics {
+		for j := range i {
+			w, a, b := p.Gains[i]*p.Gains[j]*q.Gains[i]*q.Gains[j], p.Delays[i]-p.Delays[j], q.Delays[i]-q.Delays[j]
+			pairs, own, other, between = pairs+w, own+w*a*a, other+w*b*b, between+w*square(a-b)
+		}
+	}
+	return own / pairs, other / pairs, between / pairs
 }
 
 // gainLikeness is 1 for positions that each microphone hears equally well.
@@ -46,29 +59,15 @@ func (p *position) gainLikeness(q *position, mics int) (sum float32) {
 	return sum
 }
 
-// approach moves p a share of the way to q. A delay that is far off is an error, and counts for little.
-func (p *position) approach(q *position, share float32, mics int) {
-	const farDelay = 4 * finestDelay
+// offset returns what must be added to q's delays to bring most of them to p's.
+func (p *position) offset(q *position, mics int) float32 {
 	var room [mostMics]float32
 	offsets := room[:mics]
 	for m := range offsets {
 		offsets[m] = p.Delays[m] - q.Delays[m]
 	}
 	slices.Sort(offsets)
-	offset := offsets[mics/2]
-	var power float32
-	for m := range mics {
-		if q.Gains[m] == 0 { // It was not usable.
-			power += square(p.Gains[m])
-			continue
-		}
-		p.Delays[m] += share * min(max(q.Delays[m]+offset-p.Delays[m], -farDelay), farDelay)
-		p.Gains[m] += share * (q.Gains[m] - p.Gains[m])
-		power += square(p.Gains[m])
-	}
-	for m := range mics {
-		p.Gains[m] /= sqrt(power)
-	}
+	return offsets[mics/2]
 }
 
 // loudest returns the microphone that hears p best.

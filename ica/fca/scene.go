@@ -116,11 +116,11 @@ func (s *scene) nearestTrack(p *position) int {
 }
 
 // owner returns the source, apart from one, that can have got to a position, or nil. A walker reaches further,
-// and a loudspeaker hardly at all.
+// someone who was seen a moment ago less far, and a loudspeaker hardly at all.
 func (s *scene) owner(p *position, apart *source) (owner *source) {
 	least, podcast := float32(1), s.closeMiked()
 	for _, src := range s.placed() {
-		reach := min(mostReach, samePlace+walkReach*src.place.distance(&src.anchor.position, s.mics))
+		reach := min(mostReach, samePlace+walkReach*src.strayed(s.mics))
 		switch _, miked := src.anchor.own(s.mics); {
 		case square(p.Gains[src.mic]) > closeOver/(closeOver+float32(min(s.mics-1, closeOthers))) && src.anchor.spread(s.mics) > closeDelay:
 			reach = 1 // Nobody else is that close to their microphone.
@@ -128,6 +128,8 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 			reach = samePlace
 		case src.fixed:
 			reach = fixedReach
+		default:
+			reach = min(reach, jumpReach+walkPace*float32(s.clock-src.lastSighted))
 		}
 		d := min(src.place.distance(p, s.mics), src.anchor.distance(p, s.mics))
 		if podcast && src.anchor.gainLikeness(p, s.mics) > sameGains { // Delays to far microphones are often an echo's.

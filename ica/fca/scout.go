@@ -23,7 +23,8 @@ type scout struct {
 	echoing   bool           // The late echoes are being learned.
 	solver    assign.Solver
 	found     *snapshot
-	full      bool // There is a talker in every slot, so later ones are left to the second pass.
+	first     [slots]place // Where each was first heard.
+	full      bool         // There is a talker in every slot, so later ones are left to the second pass.
 }
 
 // wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
@@ -64,6 +65,9 @@ func (s *scout) begin() {
 	if s.keeper.start != nil {
 		s.relay.listener.restore(s.keeper.start)
 	}
+	for slot, src := range s.relay.listener.all {
+		s.first[slot] = src.place
+	}
 	s.keeper.start = s.found
 }
 
@@ -79,16 +83,17 @@ func (s *scout) follow(l *listener) {
 func (s *scout) note(l *listener) {
 	for _, src := range l.sources {
 		kept := &s.found.sources[src.slot]
+		if src.spoken <= firstSeconds {
+			s.first[src.slot] = src.place
+		}
 		switch {
 		case src.state == ambient && l.clock < introSeconds*2:
 			s.found.take(l.scene, src.slot)
 			s.found.prospects = l.prospects
 		case src.state != talker || s.full:
 		case kept.state != talker || kept.spoken < introSeconds && src.spoken > kept.spoken:
-			first := kept.place
-			if s.found.take(l.scene, src.slot); src.spoken > introSeconds/8 && first.Weight > 0 {
-				kept.place, kept.anchor = first, first // They may have walked since.
-			}
+			s.found.take(l.scene, src.slot)
+			kept.place, kept.anchor, kept.roaming = s.first[src.slot], s.first[src.slot], 0 // They may have walked since.
 		}
 	}
 	if !s.full {

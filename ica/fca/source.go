@@ -50,6 +50,7 @@ type learned struct {
 	state      sourceState
 	place      place
 	anchor     place   // Follows more slowly, so it lags behind someone who walks.
+	roaming    float32 // The recent mean of strayed.
 	mic, track int     // The microphone that it sounds like, and where it goes.
 	spoken     float64 // Seconds in all.
 
@@ -68,10 +69,13 @@ func (l *learned) copy(from *learned) {
 		return
 	}
 	l.state, l.place, l.mic, l.track, l.spoken = from.state, from.place, from.mic, from.track, from.spoken
-	l.anchor = from.anchor
+	l.anchor, l.roaming = from.anchor, from.roaming
 	l.sum.Copy(from.sum)
 	copy(l.weight, from.weight)
 }
+
+// strayed returns how far it has lately come.
+func (l *learned) strayed(mics int) float32 { return l.place.distance(&l.anchor.position, mics) }
 
 func newSource(slot, mics, bins int) *source {
 	return &source{
@@ -95,7 +99,7 @@ func (s *source) mirror(from *source) {
 // start forgets all that was learned.
 func (s *source) start(state sourceState) {
 	s.unlearn()
-	s.fixed = false
+	s.fixed, s.roaming = false, 0
 	s.state, s.stale, s.spoken, s.voiced, s.loudest, s.clicks, s.track = state, true, 0, 0, 0, level.Mean{}, noTrack
 }
 

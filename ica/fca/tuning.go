@@ -40,13 +40,19 @@ const (
 	samePlace  = 0.48 // The distance within which a sighting is a seated person's.
 	walkReach  = 2    // It grows by this many times the distance that they have lately come,
 	mostReach  = 0.75 // up to where neighbours at a table begin.
-	leastWalk  = 0.12 // Someone who has come this far is walking.
-	leastPause = 1.0  // If they then pause for this long,
-	mostPause  = 4.0  // and up to this, the next newcomer is taken for them.
+	jumpReach  = 0.4  // Right after a sighting it is only this,
+	walkPace   = 1    // and grows by this much a second.
+	leastWalk  = 0.08 // Someone who has mostly been this far from their anchor is walking.
+	leastPause = 0.4  // If they then pause for this long,
+	mostPause  = 5.0  // and up to this, the next newcomer on their side is taken for them.
 	fixedReach = 0.12 // That of a source which never sways.
 	farWeight  = 0.8  // A sighting loses this much of its weight for each unit of distance.
 
 	placeMemory, anchorMemory = 0.06, 2 // Weights: a few onsets, and a few seconds of speech.
+	roamMemory                = 0.5     // That of how far someone is from their anchor.
+
+	farDelay    = 4 * finestDelay // A sighting that misses a delay by more is in dispute with it,
+	mostDissent = 0.15            // and this weight of such sightings always wins.
 
 	placeSeconds = 0.5  // The memory of a place that is no source's.
 	leastPlace   = 0.03 // The weight at which it becomes a candidate.
@@ -113,6 +119,7 @@ const (
 	presenceSpan = 0.15 // and this long before.
 	lookAhead    = 1.0  // Offline, the scene is learned this far ahead of the frame that it separates,
 	introSeconds = 4.0  // and each talker starts as they were after this much speech.
+	firstSeconds = 0.5  // They stand where they did after this much.
 	batchSeconds = 0.4  // The scene is handed on this often. Shorter batches would mostly wake threads.
 
 	surveyedEchoes = 120 // Offline, the late echoes are first learned from this much of the start.
@@ -126,6 +133,10 @@ const (
 
 	guessWeight = 0.05 // Of the covariance that a position implies, for each microphone.
 	directShare = 0.8  // Of the direct sound in that guess.
+
+	// For each unit of distance that someone has come beyond swayReach, their guess gains as much direct sound
+	// again, and walkDiffuse times as much reverberation. Forgetting instead leaves too little to go by.
+	swayReach, walkDiffuse = 0.05, 4
 
 	diagonalLoad = 1e-4 // Of the trace. Much more would blur what small arrays hear in the bass.
 	youngLoad    = 1e-5 // More, over the weight so far.
