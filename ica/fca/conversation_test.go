@@ -26,6 +26,7 @@ func TestEachTalkerHasOneCleanTrack(t *testing.T) {
 		{"laptop", room.Conversation(2, room.Pair(), 20, 2), 12, 14.5},
 		{"more people than microphones", room.Conversation(3, room.Pair(), 24, 3), 13, 21},
 		{"the same, at a small pair in noise", noisy, 12, 13},
+		{"the same, at a spaced pair", room.Conversation(3, room.Ring(2, 0.25), 24, 3), 10, 13},
 		{"podcast", room.Conversation(3, room.CloseMics(3), 24, 4), 18, 22},
 		{"walker", room.Gathering(room.Puck(), 16, room.Walker(0, 0.3, 16), room.Person(2, 1.5, 16)), 8, 9},
 	} {
@@ -48,6 +49,22 @@ func TestOnePersonGivesOneTrack(t *testing.T) {
 		tracks, s := separate(t, live, rec.Mix)
 		if got := rec.Turns(tracks, 0, 0); got.Sounding != 1 || got.SDR < min(got.MicSDR, 23)-3 || len(speakers(s)) != 1 {
 			t.Errorf("got %+v, with turns on tracks %v", got, speakers(s))
+		}
+	}
+}
+
+func TestAWalkerInCompanyKeepsTheirTrackThroughAPause(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	walker := room.Walker(0, 0.3, 7)
+	back := walker.Turns[0]
+	back.Start, back.Stop, back.Place, back.Walk = 10, 15, room.At(75, 1.3), nil
+	back.Place.Z = walker.Turns[0].Place.Z
+	walker.Turns = append(walker.Turns, back)
+	rec := roomtest.Render(t, room.Gathering(room.Ring(6, 0.046), 15, walker, room.Person(2, 2, 13)))
+	for _, config := range []stream.Config{live, offline} {
+		tracks, _ := separate(t, config, rec.Mix)
+		if got := rec.Turns(tracks, 0, 0); got.Sounding != 2 || got.SDR < 8 {
+			t.Errorf("offline %v: got %+v", config.Offline, got)
 		}
 	}
 }

@@ -29,7 +29,7 @@ func (s *scene) refresh(src *source) {
 		}
 		var outdated float32
 		if _, miked := src.anchor.own(s.mics); !miked {
-			outdated = max(0, src.strayed(s.mics)-swayReach) * guess
+			outdated = max(0, src.strayed(s.ruler())-swayReach) * guess
 		}
 		r.Mix(src.sum, room, 1, (1-directShare)*guess+walkDiffuse*outdated)
 		plane.Fill(s.load, directShare*guess+outdated)

@@ -65,7 +65,7 @@ func (l *listener) look(seen sighting) {
 		l.trace(Event{l.clock, "sighting", -1, float64(seen.weight), seen.Delays, seen.Gains})
 	}
 	if owner == nil {
-		l.strays.add(&seen, l.mics)
+		l.strays.add(&seen, l.ruler())
 		l.nominate()
 		return
 	}
@@ -77,14 +77,14 @@ func (l *listener) look(seen sighting) {
 // follow moves a source towards a sighting. An error or a blend of two talkers lands further off, or is
 // loudest at someone else's microphone.
 func (s *scene) follow(src *source, seen *sighting) {
-	seen.weight *= 1 - farWeight*src.place.distance(&seen.position, s.mics)
+	seen.weight *= 1 - farWeight*src.place.distance(&seen.position, s.ruler())
 	spaced := src.anchor.spread(s.mics) > closeDelay && s.usable[src.mic]
 	if seen.weight <= 0 || spaced && closeLead*square(seen.Gains[src.mic]) < square(seen.Gains[seen.loudest(s.mics)]) {
 		return
 	}
 	src.place.add(seen, placeMemory, s.mics)
 	src.anchor.add(seen, anchorMemory, s.mics)
-	src.roaming += seen.weight / (seen.weight + roamMemory) * (src.strayed(s.mics) - src.roaming)
+	src.roaming += seen.weight / (seen.weight + roamMemory) * (src.place.shift(&src.anchor.position, s.mics) - src.roaming)
 	if best := s.micFor(src); square(src.anchor.Gains[best]) > closeLead*square(src.anchor.Gains[src.mic]) {
 		src.mic = best
 	}

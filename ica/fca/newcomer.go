@@ -81,7 +81,7 @@ func (l *listener) gainScale() float64 { return float64(sqrt(float32(max(1, l.he
 func (l *listener) admit() {
 	src := l.trial.source
 	if known := cmp.Or(l.owner(&src.place.position, src), l.pausingWalker(&src.place.position)); known != nil {
-		l.note("moved", known, float64(known.place.distance(&src.place.position, l.mics)))
+		l.note("moved", known, float64(known.place.distance(&src.place.position, l.ruler())))
 		known.place.position, known.stale = src.place.position, true
 		known.lastSighted = l.clock
 		l.dismiss()
@@ -100,8 +100,8 @@ func (l *listener) admit() {
 func (s *scene) pausingWalker(p *position) *source {
 	for _, src := range s.placed() {
 		_, miked := src.anchor.own(s.mics)
-		walking := src.state == talker && !miked && src.roaming > leastWalk
-		if pause := s.clock - src.lastSighted; walking && pause > leastPause && pause < mostPause && src.place.sameSide(p, s.mics) {
+		walking := src.state == talker && !miked && src.place.shift(p, s.mics) < walkStride*src.roaming
+		if pause := s.clock - src.lastSighted; walking && pause > leastPause && pause < mostPause {
 			return src
 		}
 	}

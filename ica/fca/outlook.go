@@ -45,15 +45,19 @@ func (l *listener) weighLinear() {
 		p.denseFor = presentSeconds
 	}
 	still, realness := &p.stillness, l.realness(l.all[roomSlot])
-	p.roomless = realness > stillReal && l.talkersAreReal(leastReal)
+	p.roomless = realness > stillReal && l.talkersAreReal(leastReal, youngSeconds)
 	told, all, each := !l.spec.CountTalkers && l.spec.Tracks > 1, float64(stillMemory), float64(stillMemory/2)
 	if l.dense() || told { // Where people take turns there is no hurry.
 		all, each = leastStretches, 1
 	}
+	spoken := float64(youngSeconds)
+	if l.spec.Offline { // There is no hurry, and the first seconds at a tiny array can seem like a mix.
+		spoken = 0
+	}
 	several := told || l.stillSources(each) > 1
 	moving := still.far.Weight >= fixedStretches && !still.exceeds(stillEnough, fixedStretches)
 	switch {
-	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap, realness > enoughReal && l.talkersAreReal(enoughReal), several && still.exceeds(stillRatio, all):
+	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap, realness > enoughReal && l.talkersAreReal(enoughReal, spoken), several && still.exceeds(stillRatio, all):
 		p.outlook = promising
 	case still.exceeds(stillEnough, leastStretches):
 		p.outlook = plausible
@@ -75,10 +79,11 @@ func (l *listener) stillSources(stretches float64) (n int) {
 	return n
 }
 
-// talkersAreReal confirms a mix. A room alone can seem like one, since diffuse sound has no phase either.
-func (s *scene) talkersAreReal(least float64) bool {
+// talkersAreReal confirms a mix, by those who have spoken for some seconds. A room alone can seem like one, since
+// diffuse sound has no phase either.
+func (s *scene) talkersAreReal(least, spoken float64) bool {
 	return !slices.ContainsFunc(s.placed(), func(src *source) bool {
-		return src.state == talker && src.spoken > youngSeconds && s.realness(src) < least
+		return src.state == talker && src.spoken > spoken && s.realness(src) < least
 	})
 }
 

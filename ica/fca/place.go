@@ -42,19 +42,19 @@ func (p *place) correct(m int, miss, weight float32) {
 type strayPlaces [6]place
 
 // add gives a sighting to the nearest place, or starts one in the stead of the faintest.
-func (ps *strayPlaces) add(s *sighting, mics int) {
+func (ps *strayPlaces) add(s *sighting, r ruler) {
 	faintest, nearest, least := &ps[0], (*place)(nil), float32(samePlace)
 	for i := range ps {
 		p := &ps[i]
 		if p.Weight < faintest.Weight {
 			faintest = p
 		}
-		if d := p.distance(&s.position, mics); p.Weight > 0 && d < least {
+		if d := p.distance(&s.position, r); p.Weight > 0 && d < least {
 			nearest, least = p, d
 		}
 	}
 	if nearest != nil {
-		nearest.add(s, placeMemory, mics)
+		nearest.add(s, placeMemory, r.mics)
 	} else {
 		*faintest = place{position: s.position, Weight: s.weight}
 	}

@@ -17,11 +17,18 @@ type position struct {
 	Gains  [mostMics]float32 // Their squares add up to 1.
 }
 
+// A ruler is what distances depend on.
+type ruler struct {
+	mics   int
+	finest float32 // Seconds. Positions whose delays differ by less are alike.
+}
+
 // distance is 0 between equal positions, and about 1 between those that the microphones tell apart well.
 // It is a smooth model of how little of one's sound a beam at the other picks up.
-func (p *position) distance(q *position, mics int) float32 {
+func (p *position) distance(q *position, r ruler) float32 {
+	mics := r.mics
 	own, other, _ := p.apertures(q, mics)
-	scale := max(finestDelay*finestDelay, finestAngle*finestAngle*min(own, other)) // The other may have an echo's delay.
+	scale := max(r.finest*r.finest, finestAngle*finestAngle*min(own, other)) // The other may have an echo's delay.
 	var apart float32
 	for i := range mics {
 		for j := range i {
@@ -32,10 +39,11 @@ func (p *position) distance(q *position, mics int) float32 {
 	return (1 - square(p.gainLikeness(q, mics)) + apart) / (1 - 1/float32(mics))
 }
 
-// sameSide reports whether two positions are within about a right angle of each other.
-func (p *position) sameSide(q *position, mics int) bool {
-	own, other, between := p.apertures(q, mics)
-	return between < 2*max(own, other)
+// shift returns the root mean square of the seconds by which the delays of two positions differ. Unlike
+// distance, it has no bound.
+func (p *position) shift(q *position, mics int) float32 {
+	_, _, between := p.apertures(q, mics)
+	return sqrt(between)
 }
 
 // apertures returns the mean square, over the pairs of microphones that hear both positions, of the delay that

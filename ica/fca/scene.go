@@ -101,6 +101,17 @@ func (s *scene) echoing() bool {
 	return s.heard >= 3 && far >= 2 && s.prospects.outlook != promising
 }
 
+// ruler allows for the width of the array, which someone straight ahead of a line of microphones does not show.
+func (s *scene) ruler() ruler {
+	r := ruler{s.mics, finestDelay}
+	for _, src := range s.placed() {
+		if src.state == talker && src.anchor.Weight > sureAnchor {
+			r.finest = max(r.finest, finestShare*src.anchor.spread(s.mics))
+		}
+	}
+	return r
+}
+
 // nearestTrack returns that of the talker who is nearest to a position, among those who have one, or noTrack.
 func (s *scene) nearestTrack(p *position) int {
 	track, least := noTrack, float32(0)
@@ -108,7 +119,7 @@ func (s *scene) nearestTrack(p *position) int {
 		if src.state != talker || src.track == noTrack {
 			continue
 		}
-		if d := src.place.distance(p, s.mics); track == noTrack || d < least {
+		if d := src.place.distance(p, s.ruler()); track == noTrack || d < least {
 			track, least = src.track, d
 		}
 	}
@@ -118,10 +129,12 @@ func (s *scene) nearestTrack(p *position) int {
 // owner returns the source, apart from one, that can have got to a position, or nil. A walker reaches further,
 // someone who was seen a moment ago less far, and a loudspeaker hardly at all.
 func (s *scene) owner(p *position, apart *source) (owner *source) {
-	least, podcast := float32(1), s.closeMiked()
+	least, podcast, ruler := float32(1), s.closeMiked(), s.ruler()
+	near, isNear := p.own(s.mics)
 	for _, src := range s.placed() {
-		reach := min(mostReach, samePlace+walkReach*src.strayed(s.mics))
-		switch _, miked := src.anchor.own(s.mics); {
+		reach := min(mostReach, samePlace+walkReach*src.strayed(ruler))
+		mic, miked := src.anchor.own(s.mics)
+		switch {
 		case square(p.Gains[src.mic]) > closeOver/(closeOver+float32(min(s.mics-1, closeOthers))) && src.anchor.spread(s.mics) > closeDelay:
 			reach = 1 // Nobody else is that close to their microphone.
 		case miked:
@@ -131,8 +144,9 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 		default:
 			reach = min(reach, jumpReach+walkPace*float32(s.clock-src.lastSighted))
 		}
-		d := min(src.place.distance(p, s.mics), src.anchor.distance(p, s.mics))
-		if podcast && src.anchor.gainLikeness(p, s.mics) > sameGains { // Delays to far microphones are often an echo's.
+		d := min(src.place.distance(p, ruler), src.anchor.distance(p, ruler))
+		// Delays to far microphones are often an echo's. Gains alone would join people who are far from two.
+		if podcast && miked && isNear && near == mic && src.anchor.gainLikeness(p, s.mics) > sameGains {
 			d, reach = min(d, mostReach), 1
 		}
 		if src != apart && d < reach && d < least {

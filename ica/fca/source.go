@@ -50,7 +50,7 @@ type learned struct {
 	state      sourceState
 	place      place
 	anchor     place   // Follows more slowly, so it lags behind someone who walks.
-	roaming    float32 // The recent mean of strayed.
+	roaming    float32 // The recent mean of the shift between the two.
 	mic, track int     // The microphone that it sounds like, and where it goes.
 	spoken     float64 // Seconds in all.
 
@@ -75,7 +75,7 @@ func (l *learned) copy(from *learned) {
 }
 
 // strayed returns how far it has lately come.
-func (l *learned) strayed(mics int) float32 { return l.place.distance(&l.anchor.position, mics) }
+func (l *learned) strayed(r ruler) float32 { return l.place.distance(&l.anchor.position, r) }
 
 func newSource(slot, mics, bins int) *source {
 	return &source{

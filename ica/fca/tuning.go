@@ -35,21 +35,23 @@ const (
 // Places. Distances are those of position.distance, and weights those of sightings.
 const (
 	finestDelay = 30e-6 // Positions whose delays differ by less are alike on any array,
-	finestAngle = 0.25  // as are those within this many radians on a large one.
+	finestAngle = 0.25  // as are those within this many radians on a large one,
+	finestShare = 0.1   // or within this share of the longest delay of any talker
+	sureAnchor  = 0.3   // whose anchor has this weight.
 
 	samePlace  = 0.48 // The distance within which a sighting is a seated person's.
 	walkReach  = 2    // It grows by this many times the distance that they have lately come,
 	mostReach  = 0.75 // up to where neighbours at a table begin.
 	jumpReach  = 0.4  // Right after a sighting it is only this,
 	walkPace   = 1    // and grows by this much a second.
-	leastWalk  = 0.08 // Someone who has mostly been this far from their anchor is walking.
-	leastPause = 0.4  // If they then pause for this long,
-	mostPause  = 5.0  // and up to this, the next newcomer on their side is taken for them.
+	walkStride = 8    // Someone can go this many times as far as they have mostly been from their anchor,
+	leastPause = 0.4  // unseen in a pause of this long
+	mostPause  = 5.0  // and up to this.
 	fixedReach = 0.12 // That of a source which never sways.
 	farWeight  = 0.8  // A sighting loses this much of its weight for each unit of distance.
 
 	placeMemory, anchorMemory = 0.06, 2 // Weights: a few onsets, and a few seconds of speech.
-	roamMemory                = 0.5     // That of how far someone is from their anchor.
+	roamMemory                = 1       // That of how far someone is from their anchor.
 
 	farDelay    = 4 * finestDelay // A sighting that misses a delay by more is in dispute with it,
 	mostDissent = 0.15            // and this weight of such sightings always wins.
