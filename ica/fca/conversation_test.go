@@ -9,6 +9,7 @@ import (
 	"github.com/demix-audio/demix/bench/metrics"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -50,6 +51,41 @@ func TestOnePersonGivesOneTrack(t *testing.T) {
 		if got := rec.Turns(tracks, 0, 0); got.Sounding != 1 || got.SDR < min(got.MicSDR, 23)-3 || len(speakers(s)) != 1 {
 			t.Errorf("got %+v, with turns on tracks %v", got, speakers(s))
 		}
+	}
+}
+
+func TestAReversedOrLoudMicrophoneCostsNothing(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	for _, mics := range [][]room.Point{room.Pair(), room.Puck()} {
+		rec := roomtest.Render(t, room.Conversation(3, mics, 16, 3))
+		tracks, _ := separate(t, live, rec.Mix)
+		want := rec.Turns(tracks, 0, 0).SDR
+		for _, gain := range []float32{-1, 4} {
+			mix := slices.Clone(rec.Mix)
+			mix[1] = changed(mix[1:2], func(v float32) float32 { return gain * v })[0]
+			tracks, _ := separate(t, live, mix)
+			for k, samples := range tracks { // A track that sounds like a reversed microphone is reversed.
+				if vec.Dot(samples, rec.Mix[1]) < 0 {
+					vec.Scale(tracks[k], samples, -1)
+				}
+			}
+			if got := rec.Turns(tracks, 0, 0); got.SDR < want-2 || got.Sounding != 3 {
+				t.Errorf("a gain of %v on one of %d turned %.1f dB into %+v", gain, len(mics), want, got)
+			}
+		}
+	}
+}
+
+func TestSomeoneWhoSwaysBetweenASpacedPairIsOnePerson(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	person := room.Person(0, 0.5, 4, 6, 10, 12, 16)
+	for i := range person.Turns {
+		person.Turns[i].Place = room.At(88.5+3*float64(i%2), 1.3)
+	}
+	rec := roomtest.Render(t, room.Gathering(room.Ring(2, 0.25), 16, person))
+	tracks, _ := separate(t, live, rec.Mix)
+	if got := rec.Turns(tracks, 0, 0); got.Sounding != 1 || got.SDR < 15 {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -1,8 +1,11 @@
 package fca
 
 import (
+	"math"
+
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 func (s *scene) refreshAll() {
@@ -25,7 +28,7 @@ func (s *scene) refresh(src *source) {
 		r.Mix(src.sum, room, 1, guess)
 	default:
 		for m := range s.mics {
-			steer(s.vector.Numbers(m, m+1), src.place.Delays[m], src.place.Gains[m], s.rate/float64(s.size))
+			steer(s.vector.Numbers(m, m+1), src.place.Delays[m], src.place.inverted.sign(m)*src.place.Gains[m], s.rate/float64(s.size))
 		}
 		var outdated float32
 		if _, miked := src.anchor.own(s.mics); !miked {
@@ -36,10 +39,27 @@ func (s *scene) refresh(src *source) {
 		r.Update(s.ones, s.vector, s.load)
 	}
 	s.condition(r, src.weight)
+	src.width = s.width(src.sum)
 	src.inverse.Factor(r)
 	src.inverse.LogVolume(src.logVolume, s.load)
 	src.stale = false
 	src.refreshes++
+}
+
+// width returns about how many seconds sound takes between the first and the last microphone, or 0 if a source's
+// sum does not show that. In the bass, the coherence of reverberation is 1 - (ωt)²/6. Direct sound makes t seem less.
+func (s *scene) width(sum plane.Hermitian) float32 {
+	last, from, to := s.mics-1, s.wholeBins(bassLowHz), s.wholeBins(bassHighHz)
+	roots := func(x []float32) float32 {
+		plane.Sqrt(x[from:to], x[from:to])
+		return plane.Sum(x[from:to]) + floor.Silence
+	}
+	sum.Diagonal(s.sums, 0)
+	sum.Diagonal(s.load, last)
+	vec.Mul(s.sums, s.sums, s.load)
+	sum.Get(s.vector, last, 0)
+	s.vector.Numbers(0, 1).Power(s.load)
+	return sqrt(6*max(0, 1-bassNoise-roots(s.load)/roots(s.sums))) / (math.Pi * (bassLowHz + bassHighHz))
 }
 
 // smoothRoom averages reverberation over neighbouring bins. That keeps the diffuse field, which changes

@@ -5,8 +5,9 @@ import "github.com/demix-audio/demix/internal/dsp/stft"
 // A hearing is what the audio since the last judgement holds, whoever is in the room.
 type hearing struct {
 	frame     *frame
-	sounds    bool       // It is more than digital silence.
-	held      bool       // There is damaged audio in reach, or learning is frozen.
+	sounds    bool // It is more than digital silence.
+	held      bool // There is damaged audio in reach, or learning is frozen.
+	inverted  polarity
 	sightings []sighting // One for each sum of onsets. Those that came from nowhere have no weight.
 }
 
@@ -55,10 +56,13 @@ func (e *ear) hear(dst *hearing, usable []bool) {
 			dst.sightings = append(dst.sightings, e.locator.locate(e.onsets.sum))
 		}
 	}
+	dst.inverted = e.locator.wiring.inverted
 	dst.sounds = dst.frame.cut(e.history, 0, usable)
 }
 
 func (e *ear) reset() {
 	e.history.Clear()
 	e.onsets.reset()
+	e.locator.wiring = wiring{}
+	e.locator.wiring = wiring{}
 }

@@ -138,7 +138,7 @@ func (k *keeper) readSource(body *bytes.Reader, src *learned, slot int) error {
 		src.state = ambient
 	}
 	src.mic, src.track, src.spoken = int(stored.Mic), int(stored.Track), float64(stored.Spoken)
-	src.place = place{position: position{stored.Delays, stored.Gains}, Weight: placeMemory}
+	src.place = place{position: position{Delays: stored.Delays, Gains: stored.Gains}, Weight: placeMemory}
 	src.anchor = src.place
 	refine(src.weight, weight, 1)
 	entry, values := plane.NewSet(2, k.bins), make([]float32, bins)

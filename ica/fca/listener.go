@@ -77,7 +77,9 @@ func (l *listener) look(seen sighting) {
 // follow moves a source towards a sighting. An error or a blend of two talkers lands further off, or is
 // loudest at someone else's microphone.
 func (s *scene) follow(src *source, seen *sighting) {
-	seen.weight *= 1 - farWeight*src.place.distance(&seen.position, s.ruler())
+	d := src.place.distance(&seen.position, s.ruler())
+	src.scatter += seen.weight / (seen.weight + scatterMemory) * (d - src.scatter)
+	seen.weight *= 1 - farWeight*d
 	spaced := src.anchor.spread(s.mics) > closeDelay && s.usable[src.mic]
 	if seen.weight <= 0 || spaced && closeLead*square(seen.Gains[src.mic]) < square(seen.Gains[seen.loudest(s.mics)]) {
 		return

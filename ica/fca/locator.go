@@ -22,6 +22,7 @@ type locator struct {
 	correlator *xcorr.Correlator
 	steering   plane.Set // A complex number for each microphone in the beam, and zero for the others.
 	cross      plane.Set
+	wiring     wiring
 }
 
 func newLocator(mics, bins int, rate float64) *locator {
@@ -52,7 +53,8 @@ func (l *locator) locate(onsets plane.Hermitian) (dst sighting) {
 	}
 	first := dst.loudest(onsets.Order)
 	l.steering.Clear()
-	plane.Fill(l.steering.At(2*first), dst.Gains[first])
+	dst.inverted = l.wiring.inverted
+	plane.Fill(l.steering.At(2*first), dst.inverted.sign(first)*dst.Gains[first])
 	for i := 1; i < onsets.Order; i++ {
 		explained += l.join(&dst, onsets, (first+i)%onsets.Order)
 	}
@@ -60,12 +62,15 @@ func (l *locator) locate(onsets plane.Hermitian) (dst sighting) {
 		own := l.steering.Numbers(first, first+1)
 		own.Clear()
 		onsets.RowTimes(l.cross, first, l.steering)
-		explained -= 2 * dst.Gains[first] * plane.Sum(l.cross.At(0))
+		explained -= 2 * dst.inverted.sign(first) * dst.Gains[first] * plane.Sum(l.cross.At(0))
 		explained += l.join(&dst, onsets, first)
 	}
 	chance := 1 / float32(heard)
 	focus := (explained/total + gainFocus*(unevenness-chance)) / (1 - chance)
 	dst.weight = total * (focus - leastFocus) / (1 - leastFocus)
+	if !l.wiring.settle(onsets.Order) {
+		dst.weight = 0
+	}
 	return dst
 }
 
@@ -75,18 +80,30 @@ func (l *locator) join(dst *sighting, onsets plane.Hermitian, m int) float32 {
 		return 0
 	}
 	onsets.RowTimes(l.cross, m, l.steering)
-	delay, peak := l.delay()
-	dst.Delays[m] = delay
-	steer(l.steering.Numbers(m, m+1), delay, dst.Gains[m], l.binHz)
+	profile := l.correlate(dst.inverted.sign(m))
+	lag, trough := l.summit(profile)
+	peak, depth := float32(profile.Between(lag)), -float32(profile.At(trough))
+	if trough == 0 && depth > peak { // In a mix, each source has a sign of its own.
+		lag, peak, dst.inverted = 0, depth, dst.inverted^1<<m
+	} else {
+		l.wiring.hear(m, 2*dst.Gains[m]*(peak-depth))
+	}
+	dst.Delays[m] = float32(lag / (l.binHz * float64(len(profile))))
+	steer(l.steering.Numbers(m, m+1), dst.Delays[m], dst.inverted.sign(m)*dst.Gains[m], l.binHz)
 	return 2 * dst.Gains[m] * peak
 }
 
-// delay returns the seconds at which the correlation of cross peaks, and its height there.
-func (l *locator) delay() (seconds, peak float32) {
+// correlate returns the correlation whose spectrum is cross, times a sign.
+func (l *locator) correlate(sign float32) xcorr.Profile {
 	re, im := l.cross.Complex(0)
-	vec.Scale(l.correlator.Cross.Re[:len(re)], re, float32(l.correlator.Size())/2)
-	vec.Scale(l.correlator.Cross.Im[:len(im)], im, float32(l.correlator.Size())/2)
-	profile := l.correlator.Profile()
+	gain := sign * float32(l.correlator.Size()) / 2
+	vec.Scale(l.correlator.Cross.Re[:len(re)], re, gain)
+	vec.Scale(l.correlator.Cross.Im[:len(im)], im, gain)
+	return l.correlator.Profile()
+}
+
+// summit returns the lag at which a correlation peaks, and that of the lowest point nearby.
+func (l *locator) summit(profile xcorr.Profile) (lag float64, trough int) {
 	most := len(profile) / 3
 	at := profile.Highest(-most, most)
 	// Most arrays are small, so a long delay must be clearly better.
@@ -95,6 +112,5 @@ func (l *locator) delay() (seconds, peak float32) {
 		at = near
 	}
 	around := [3]float64{profile.At(at - 1), profile.At(at), profile.At(at + 1)}
-	lag := float64(at-1) + xcorr.Summit(around[:], 1)
-	return float32(lag / (l.binHz * float64(len(profile)))), float32(profile.Between(lag))
+	return float64(at-1) + xcorr.Summit(around[:], 1), profile.Lowest(at-short, at+short)
 }

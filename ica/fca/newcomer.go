@@ -124,13 +124,13 @@ func (l *listener) hearVoices() {
 		l.lend(src)
 		switch {
 		case src.state == candidate:
-		case src.voiced >= voicedSeconds:
-			l.promote(src)
-			l.note("talker", src, float64(src.track))
 		case l.clock-src.lastSpoke > thingSeconds:
 			src.state = vacant
 			l.list()
 			return
+		case src.voiced >= voicedSeconds:
+			l.promote(src)
+			l.note("talker", src, float64(src.track))
 		}
 	}
 }

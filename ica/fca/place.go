@@ -5,13 +5,16 @@ type place struct {
 	position
 	Weight float32 // Of those that the position is the mean of.
 
-	dissent [mostMics]float32 // By how much the latest that miss a delay by far outweigh those that do not.
+	dissent [mostMics]float32 // By how much the latest that dispute a delay outweigh those that do not.
 }
 
 // add moves the place towards a sighting.
 func (p *place) add(s *sighting, memory float32, mics int) {
 	p.Weight = min(p.Weight+s.weight, memory+s.weight)
 	share, offset := s.weight/p.Weight, p.offset(&s.position, mics)
+	if s.weight > leastPlace {
+		p.inverted = s.inverted
+	}
 	var power float32
 	for m := range mics {
 		if s.Gains[m] > 0 { // Otherwise it was not usable.
@@ -25,17 +28,16 @@ func (p *place) add(s *sighting, memory float32, mics int) {
 	}
 }
 
-// correct moves one microphone's delay. A sighting that misses it by far is an error and counts for little,
-// until such sightings outvote the rest: then the delay itself was an echo's.
+// correct moves one microphone's delay. A sighting that misses it by far is an error and counts for little.
+// But if those that miss by the way to a wall outvote the rest, the delay itself was an echo's.
 func (p *place) correct(m int, miss, weight float32) {
-	near := min(max(miss, -farDelay), farDelay)
-	if near == miss {
+	if max(miss, -miss) < shortDelay {
 		p.dissent[m] = max(0, p.dissent[m]-weight)
 	} else if p.dissent[m] += weight; p.dissent[m] > min(p.Weight, mostDissent) {
 		p.Delays[m], p.dissent[m] = p.Delays[m]+miss, 0
 		return
 	}
-	p.Delays[m] += weight / p.Weight * near
+	p.Delays[m] += weight / p.Weight * min(max(miss, -farDelay), farDelay)
 }
 
 // strayPlaces gathers the sightings that are no source's. Most are echoes and errors, and fade.

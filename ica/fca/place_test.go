@@ -8,8 +8,8 @@ import (
 func TestAnEchosDelayIsOutvotedAndHidesNobody(t *testing.T) {
 	const mics, echo = 4, 3e-3
 	gains, r := [mostMics]float32{0.5, 0.5, 0.5, 0.5}, ruler{mics, finestDelay}
-	talker := position{[mostMics]float32{0, 130e-6, 130e-6, 0}, gains}
-	across := position{[mostMics]float32{130e-6, 0, 0, 130e-6}, gains}
+	talker := position{Delays: [mostMics]float32{0, 130e-6, 130e-6, 0}, Gains: gains}
+	across := position{Delays: [mostMics]float32{130e-6, 0, 0, 130e-6}, Gains: gains}
 	echoing := talker
 	echoing.Delays[1] = echo
 

@@ -15,6 +15,8 @@ const mostMics = 16
 type position struct {
 	Delays [mostMics]float32 // Seconds. Only their differences matter.
 	Gains  [mostMics]float32 // Their squares add up to 1.
+
+	inverted polarity // It has no bearing on distances.
 }
 
 // A ruler is what distances depend on.
@@ -29,15 +31,23 @@ func (p *position) distance(q *position, r ruler) float32 {
 	mics := r.mics
 	own, other, _ := p.apertures(q, mics)
 	scale := max(r.finest*r.finest, finestAngle*finestAngle*min(own, other)) // The other may have an echo's delay.
-	var apart float32
+	apart, pairs := float32(0), float32(1e-9)
 	for i := range mics {
 		for j := range i {
 			miss := square(p.Delays[i]-p.Delays[j]-q.Delays[i]+q.Delays[j]) / scale
-			apart += 2 * p.Gains[i] * p.Gains[j] * q.Gains[i] * q.Gains[j] * (1 - 1/(1+miss/2+miss*miss/8))
+			w := 2 * p.Gains[i] * p.Gains[j] * q.Gains[i] * q.Gains[j]
+			apart, pairs = apart+w*(1-1/(1+miss/2+miss*miss/8)), pairs+w
 		}
 	}
-	return (1 - square(p.gainLikeness(q, mics)) + apart) / (1 - 1/float32(mics))
+	even, alike := 1-1/float32(mics), square(p.gainLikeness(q, mics))
+	if max(p.spread(mics), q.spread(mics)) < closeDelay { // On so small an array, uneven gains are the microphones' own.
+		apart *= alike * min(even/pairs, mostUnevenness)
+	}
+	return (1 - alike + apart) / even
 }
+
+// delayed reports whether p can be told from a sound that reaches every microphone at once.
+func (p *position) delayed(r ruler) bool { return p.distance(&position{Gains: p.Gains}, r) > samePlace }
 
 // shift returns the root mean square of the seconds by which the delays of two positions differ. Unlike
 // distance, it has no bound.

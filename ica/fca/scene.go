@@ -101,15 +101,16 @@ func (s *scene) echoing() bool {
 	return s.heard >= 3 && far >= 2 && s.prospects.outlook != promising
 }
 
-// ruler allows for the width of the array, which someone straight ahead of a line of microphones does not show.
+// ruler allows for the width of the array, which the delays of someone straight ahead of it do not show.
+// Noise makes it seem wider, so the talker to whom it seems narrowest counts.
 func (s *scene) ruler() ruler {
-	r := ruler{s.mics, finestDelay}
+	width := float32(-1)
 	for _, src := range s.placed() {
-		if src.state == talker && src.anchor.Weight > sureAnchor {
-			r.finest = max(r.finest, finestShare*src.anchor.spread(s.mics))
+		if src.state == talker && (width < 0 || src.width < width) {
+			width = src.width
 		}
 	}
-	return r
+	return ruler{s.mics, max(finestDelay, finestShare*width)}
 }
 
 // nearestTrack returns that of the talker who is nearest to a position, among those who have one, or noTrack.
@@ -142,7 +143,7 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 		case src.fixed:
 			reach = fixedReach
 		default:
-			reach = min(reach, jumpReach+walkPace*float32(s.clock-src.lastSighted))
+			reach = min(reach, jumpReach+scatterReach*src.scatter+walkPace*float32(s.clock-src.lastSighted))
 		}
 		d := min(src.place.distance(p, ruler), src.anchor.distance(p, ruler))
 		// Delays to far microphones are often an echo's. Gains alone would join people who are far from two.

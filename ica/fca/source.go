@@ -32,6 +32,7 @@ type source struct {
 	slot        int
 	lastSpoke   float64 // By the scene's clock.
 	lastSighted float64 // The same.
+	scatter     float32 // The recent mean distance of its sightings.
 	fixed       bool    // It stands as still as a loudspeaker.
 
 	voiced  float64    // Seconds in which it has sounded like a voice, less a share of those in which it has not.
@@ -41,6 +42,7 @@ type source struct {
 	refreshes  uint            // How often the planes below have changed.
 	stale      bool            // They do not follow from what was learned.
 	covariance plane.Hermitian // It has a trace of 1.
+	width      float32         // Seconds across the array, going by it.
 	inverse    plane.Cholesky
 	logVolume  []float32 // The binary logarithm of its determinant.
 }
@@ -99,7 +101,7 @@ func (s *source) mirror(from *source) {
 // start forgets all that was learned.
 func (s *source) start(state sourceState) {
 	s.unlearn()
-	s.fixed, s.roaming = false, 0
+	s.fixed, s.roaming, s.scatter = false, 0, 0
 	s.state, s.stale, s.spoken, s.voiced, s.loudest, s.clicks, s.track = state, true, 0, 0, 0, level.Mean{}, noTrack
 }
 

@@ -13,6 +13,7 @@ const (
 	ambientSlower = 4     // Those of the noise and the room are this many times further apart.
 
 	bandLowHz, bandHighHz     = 250, 5000  // The band that says who speaks.
+	bassLowHz, bassHighHz     = 250, 500   // The one that shows how wide an array is.
 	trebleLowHz, trebleHighHz = 2500, 6000 // The one that shows small movements.
 )
 
@@ -32,29 +33,39 @@ const (
 	longDoubt  = 0.85   // A correlation within it beats a peak beyond that is not this much higher.
 )
 
+// Polarity. Evidence is how far a microphone's correlation peaks beyond its trough, in the weights of sightings.
+const (
+	mostWiring    = 0.3    // The most that is kept.
+	doubtedWiring = -0.005 // Under this, sightings are not believed,
+	wrongWiring   = -0.03  // and under this the microphone is taken the other way round.
+)
+
 // Places. Distances are those of position.distance, and weights those of sightings.
 const (
-	finestDelay = 30e-6 // Positions whose delays differ by less are alike on any array,
-	finestAngle = 0.25  // as are those within this many radians on a large one,
-	finestShare = 0.1   // or within this share of the longest delay of any talker
-	sureAnchor  = 0.3   // whose anchor has this weight.
+	finestDelay    = 30e-6 // Positions whose delays differ by less are alike on any array,
+	finestAngle    = 0.25  // as are those within this many radians on a large one,
+	finestShare    = 0.16  // or within this share of the time across it.
+	bassNoise      = 0.05  // Noise takes about this much off a talker's coherence in the bass, however small that is.
+	mostUnevenness = 5     // Its delays count up to this many times more where its microphones differ in gain: about 12 dB.
 
-	samePlace  = 0.48 // The distance within which a sighting is a seated person's.
-	walkReach  = 2    // It grows by this many times the distance that they have lately come,
-	mostReach  = 0.75 // up to where neighbours at a table begin.
-	jumpReach  = 0.4  // Right after a sighting it is only this,
-	walkPace   = 1    // and grows by this much a second.
-	walkStride = 8    // Someone can go this many times as far as they have mostly been from their anchor,
-	leastPause = 0.4  // unseen in a pause of this long
-	mostPause  = 5.0  // and up to this.
-	fixedReach = 0.12 // That of a source which never sways.
-	farWeight  = 0.8  // A sighting loses this much of its weight for each unit of distance.
+	samePlace    = 0.48 // The distance within which a sighting is a seated person's.
+	walkReach    = 2    // It grows by this many times the distance that they have lately come,
+	mostReach    = 0.75 // up to where neighbours at a table begin.
+	jumpReach    = 0.3  // Right after a sighting it is only this,
+	scatterReach = 3    // and this many times the mean distance of their sightings,
+	walkPace     = 1    // and it grows by this much a second.
+	walkStride   = 8    // Someone can go this many times as far as they have mostly been from their anchor,
+	leastPause   = 0.15 // unseen in a pause of this long
+	mostPause    = 5.0  // and up to this.
+	fixedReach   = 0.12 // That of a source which never sways.
+	farWeight    = 0.8  // A sighting loses this much of its weight for each unit of distance.
 
 	placeMemory, anchorMemory = 0.06, 2 // Weights: a few onsets, and a few seconds of speech.
+	scatterMemory             = 0.5     // That of the mean distance of sightings.
 	roamMemory                = 1       // That of how far someone is from their anchor.
 
-	farDelay    = 4 * finestDelay // A sighting that misses a delay by more is in dispute with it,
-	mostDissent = 0.15            // and this weight of such sightings always wins.
+	farDelay    = 4 * finestDelay // The most that one sighting moves a delay.
+	mostDissent = 0.15            // This weight of sightings that dispute one always wins.
 
 	placeSeconds = 0.5  // The memory of a place that is no source's.
 	leastPlace   = 0.03 // The weight at which it becomes a candidate.

@@ -20,19 +20,21 @@ func (p Profile) Between(lag float64) float64 {
 
 // Highest returns the lag, from first to last, that has the greatest value. Of equals, it returns the
 // one nearest to zero.
-func (p Profile) Highest(first, last int) int { return p.search(first, last, false) }
+func (p Profile) Highest(first, last int) int { return p.search(first, last, 0, math.MaxUint32) }
+
+// Lowest is like Highest, for the least value.
+func (p Profile) Lowest(first, last int) int { return p.search(first, last, signBit, math.MaxUint32) }
 
 // Strongest is like Highest, but goes by magnitude, since a microphone may be wired in reverse.
-func (p Profile) Strongest(first, last int) int { return p.search(first, last, true) }
+func (p Profile) Strongest(first, last int) int { return p.search(first, last, 0, signBit-1) }
 
-func (p Profile) search(first, last int, magnitude bool) (best int) {
-	best, greatest := first, math.Inf(-1)
+const signBit = 1 << 31
+
+// search flips some bits of each value, and keeps some.
+func (p Profile) search(first, last int, flip, keep uint32) (best int) {
+	best, greatest := first, float32(math.Inf(-1))
 	for lag := first; lag <= last; lag++ {
-		v := p.At(lag)
-		if magnitude {
-			v = math.Abs(v)
-		}
-		if v > greatest || v == greatest && lag < -best {
+		if v := math.Float32frombits((math.Float32bits(p[lag&(len(p)-1)]) ^ flip) & keep); v >= greatest && (v > greatest || lag < -best) {
 			best, greatest = lag, v
 		}
 	}
