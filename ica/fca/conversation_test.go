@@ -9,6 +9,7 @@ import (
 	"github.com/demix-audio/demix/bench/metrics"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/ica/fca"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
 )
@@ -102,6 +103,24 @@ func TestAWalkerInCompanyKeepsTheirTrackThroughAPause(t *testing.T) {
 		if got := rec.Turns(tracks, 0, 0); got.Sounding != 2 || got.SDR < 8 {
 			t.Errorf("offline %v: got %+v", config.Offline, got)
 		}
+	}
+}
+
+func TestTheEdgeOfDigitalSilenceIsNobodysOnset(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	mix, cuts := roomtest.Render(t, room.Gathering(room.Pair(), 8, room.Person(0))).Mix, 0
+	for from := rate; from < 7*rate; from += rate / 2 {
+		clear(mix[0][from:][:rate/10])
+		clear(mix[1][from:][:rate/10])
+	}
+	config := live
+	config.Engine = fca.Traced(func(e fca.Event) {
+		if into := math.Mod(e.Seconds, 0.5); e.Kind == "sighting" && e.Seconds > 1 && e.Seconds < 7 && into > 0.005 && into < 0.05 {
+			cuts++
+		}
+	})
+	if separate(t, config, mix); cuts > 0 {
+		t.Errorf("%d cuts were sighted", cuts)
 	}
 }
 

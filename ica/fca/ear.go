@@ -1,6 +1,9 @@
 package fca
 
-import "github.com/demix-audio/demix/internal/dsp/stft"
+import (
+	"github.com/demix-audio/demix/internal/dsp/stft"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
 
 // A hearing is what the audio since the last judgement holds, whoever is in the room.
 type hearing struct {
@@ -52,12 +55,23 @@ func (e *ear) hear(dst *hearing, usable []bool) {
 	e.held = max(0, e.held-1)
 	for e.unheard += e.judgeHops * e.hop; e.unheard >= e.onsets.hop; {
 		e.unheard -= e.onsets.hop
-		if !dst.held && e.onsets.hear(e.history, e.unheard, usable) {
+		if !dst.held && e.onsets.hear(e.history, e.unheard, usable) && !e.cutOff() {
 			dst.sightings = append(dst.sightings, e.locator.locate(e.onsets.sum))
 		}
 	}
 	dst.inverted = e.locator.wiring.inverted
 	dst.sounds = dst.frame.cut(e.history, 0, usable)
+}
+
+// cutOff reports whether the latest audio is digital silence. The edge of that would pass for an onset at no delay.
+func (e *ear) cutOff() bool {
+	const samples = 16
+	for m := range e.mics {
+		if vec.Peak(e.history.Last(m, samples)) > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (e *ear) reset() {

@@ -84,7 +84,7 @@ func (s *scout) note(l *listener) {
 	for _, src := range l.sources {
 		kept := &s.found.sources[src.slot]
 		if src.spoken <= firstSeconds {
-			s.first[src.slot] = src.place
+			s.first[src.slot] = place{position: src.anchor.position, Weight: src.place.Weight}
 		}
 		switch {
 		case src.state == ambient && l.clock < introSeconds*2:

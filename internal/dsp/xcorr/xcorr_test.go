@@ -44,7 +44,7 @@ func TestPhasesFindADelayUnderALoudHum(t *testing.T) {
 			x[i], y[i] = x[i]+hum, hum-y[i]
 		}
 		profile := c.CorrelatePhases(x, taper, y, 1e-3)
-		if got := profile.Strongest(-500, 500); got != delay || profile.At(got) > -0.3 || profile.Highest(-500, 500) == delay {
+		if got := profile.Strongest(-500, 500); got != delay || profile.At(got) > -0.3 || profile.Highest(-500, 500) == delay || profile.Lowest(-500, 500) != delay {
 			t.Errorf("the peak is %.2f at lag %d, want a negative one at %d", profile.At(got), got, delay)
 		}
 	}
