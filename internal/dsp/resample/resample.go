@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	finestPhases = 256  // Kernels per zero crossing. Blending neighbours then errs by -94 dB.
+	finestPhases = 264  // Kernels per zero crossing. Blending neighbours errs by -94 dB, and halves, thirds and quarters need none.
+	blendSteps   = 4096 // Between two kernels.
 	chunkFrames  = 1024 // Input taken between two moves of the history.
 )
 
@@ -24,6 +25,7 @@ type Resampler struct {
 	sincs Sincs
 
 	history  audio.Block
+	sounded  []bool  // [channel]: until then it takes no work.
 	filled   int     // Frames in history.
 	start    int     // Where in history the next output's first tap falls.
 	fraction float64 // How far the next output lies past an input frame, in [0, 1).
@@ -48,7 +50,7 @@ func newResampler(channels int, step, zeroCrossings float64) *Resampler {
 	half := int(math.Round(zeroCrossings*stretch/4)) * 4 // Whole vectors of 8 taps.
 	r := &Resampler{
 		step: step, sincs: NewSincs(2*half, int(math.Ceil(finestPhases/stretch)), stretch),
-		history: audio.NewBlock(channels, 2*half+chunkFrames),
+		history: audio.NewBlock(channels, 2*half+chunkFrames), sounded: make([]bool, channels),
 	}
 	r.Reset()
 	return r
@@ -104,15 +106,14 @@ func (r *Resampler) Process(dst, src audio.Block) (written, consumed int) {
 			consumed += r.take(src, consumed, min(wanted, src.Frames()-consumed))
 			continue
 		}
-		position := r.fraction * float64(r.sincs.phases)
-		phase := int(position)
-		blend := float32(position - float64(phase))
-		before, after := r.sincs.At(phase), r.sincs.At(phase+1)
+		position := int(r.fraction*float64(r.sincs.phases*blendSteps) + 0.5)
+		phase, blend := position/blendSteps, float32(position%blendSteps)/blendSteps
 		for c, history := range r.history {
-			x := history[r.start:][:r.sincs.taps]
-			y := vec.Dot(x, before)
-			if blend != 0 {
-				y += blend * (vec.Dot(x, after) - y)
+			var y float32
+			if x := history[r.start:][:r.sincs.taps]; r.sounded[c] {
+				if y = vec.Dot(x, r.sincs.At(phase)); blend != 0 {
+					y += blend * (vec.Dot(x, r.sincs.At(phase+1)) - y)
+				}
 			}
 			dst[c][written] = y
 		}
@@ -135,6 +136,7 @@ func (r *Resampler) take(src audio.Block, at, n int) int {
 	n = min(n, r.history.Frames()-r.filled)
 	for c, history := range r.history {
 		copy(history[r.filled:], src[c][at:at+n])
+		r.sounded[c] = r.sounded[c] || vec.Peak(src[c][at:at+n]) != 0
 	}
 	r.filled += n
 	return n
