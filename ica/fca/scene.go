@@ -110,7 +110,11 @@ func (s *scene) ruler() ruler {
 			width = src.width
 		}
 	}
-	return ruler{s.mics, max(finestDelay, finestShare*width)}
+	r := ruler{s.mics, 1, max(finestDelay, finestShare*width)}
+	if s.prospects.roomless {
+		r.keen = soleGains
+	}
+	return r
 }
 
 // nearestTrack returns that of the talker who is nearest to a position, among those who have one, or noTrack.

@@ -47,6 +47,7 @@ const (
 	finestShare    = 0.16  // or within this share of the time across it.
 	bassNoise      = 0.05  // Noise takes about this much off a talker's coherence in the bass, however small that is.
 	mostUnevenness = 5     // Its delays count up to this many times more where its microphones differ in gain: about 12 dB.
+	soleGains      = 3     // Gains count this many times more where there are no delays, as between coincident capsules.
 
 	samePlace    = 0.48 // The distance within which a sighting is a seated person's.
 	walkReach    = 2    // It grows by this many times the distance that they have lately come,
