@@ -101,13 +101,18 @@ func (l *listener) adapt(usable, reserved []bool) {
 		was := l.reserved[track]
 		l.reserved[track] = taken
 		for _, src := range l.placed() {
-			switch {
-			case !taken || was || src.track != track:
-			case src.state == talker:
-				l.assign(src)
-			default:
-				src.track = noTrack
+			if taken && !was && src.track == track {
+				l.evict(src)
 			}
 		}
+	}
+}
+
+// evict takes a source off a track that a microphone now passes to, unless that microphone is their own.
+func (l *listener) evict(src *source) {
+	if mic, found := src.anchor.own(l.mics); src.state != talker {
+		src.track = noTrack
+	} else if !found || mic != src.track {
+		l.assign(src)
 	}
 }

@@ -1,0 +1,22 @@
+package fca
+
+import (
+	"testing"
+
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+func TestATalkerKeepsTheTrackThatTheirOwnMicrophonePassesTo(t *testing.T) {
+	for name, c := range map[string]struct {
+		gains [mostMics]float32
+		want  int
+	}{"close": {[mostMics]float32{0.98, 0.14, 0.14}, 0}, "distant": {[mostMics]float32{0.58, 0.58, 0.58}, 1}} {
+		l := newListener(newScene(newPlan(engine.Spec{Rate: speechRate, Mics: 3, Tracks: 3, MostTracks: 3, Delay: 160}), nil), nil)
+		src := l.all[firstTalker]
+		src.state, src.track, src.anchor.Gains = talker, 0, c.gains
+		l.list()
+		if l.adapt([]bool{false, true, true}, []bool{true, false, false}); src.track != c.want {
+			t.Errorf("a %s talker went to track %d, want %d", name, src.track, c.want)
+		}
+	}
+}
