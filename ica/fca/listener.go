@@ -74,28 +74,6 @@ func (l *listener) look(seen sighting) {
 	}
 }
 
-// follow moves a source towards a sighting. An error or a blend of two talkers lands further off, or is
-// loudest at someone else's microphone.
-func (s *scene) follow(src *source, seen *sighting) {
-	d := src.place.distance(&seen.position, s.ruler())
-	src.scatter += seen.weight / (seen.weight + scatterMemory) * (d - src.scatter)
-	seen.weight *= 1 - farWeight*d
-	spaced := src.anchor.spread(s.mics) > closeDelay && s.usable[src.mic]
-	if seen.weight <= 0 || spaced && closeLead*square(seen.Gains[src.mic]) < square(seen.Gains[seen.loudest(s.mics)]) {
-		return
-	}
-	src.place.add(seen, placeMemory, s.mics)
-	src.anchor.add(seen, anchorMemory, s.mics)
-	src.roaming += seen.weight / (seen.weight + roamMemory) * (src.place.shift(&src.anchor.position, s.mics) - src.roaming)
-	if best := s.micFor(src); square(src.anchor.Gains[best]) > closeLead*square(src.anchor.Gains[src.mic]) {
-		src.mic = best
-	}
-	src.stale = true
-	if seen.weight > leastPlace {
-		src.lastSighted = s.clock
-	}
-}
-
 func (l *listener) reset() {
 	l.scene.reset()
 	l.judge.hearSilence()

@@ -96,18 +96,6 @@ func (l *listener) admit() {
 	l.note("thing", src, 0)
 }
 
-// pausingWalker returns someone who has just fallen silent while walking, and may have got to a position since, or nil.
-func (s *scene) pausingWalker(p *position) *source {
-	for _, src := range s.placed() {
-		_, miked := src.anchor.own(s.mics)
-		walking := src.state == talker && !miked && src.place.shift(p, s.mics) < walkStride*src.roaming
-		if pause := s.clock - src.lastSighted; walking && pause > leastPause && pause < mostPause {
-			return src
-		}
-	}
-	return nil
-}
-
 // hearVoices makes a talker of each thing that has sounded like a voice, and forgets those that have fallen silent.
 func (l *listener) hearVoices() {
 	if room := l.all[roomSlot]; l.judge.strangeness() > 0 {

@@ -21,9 +21,9 @@ type position struct {
 
 // A ruler is what distances depend on.
 type ruler struct {
-	mics   int
-	keen   float32 // How much gains count.
-	finest float32 // Seconds. Positions whose delays differ by less are alike.
+	mics       int
+	gainWeight float32 // How much gains count.
+	finest     float32 // Seconds. Positions whose delays differ by less are alike.
 }
 
 // distance is 0 between equal positions, and about 1 between those that the microphones tell apart well.
@@ -44,7 +44,7 @@ func (p *position) distance(q *position, r ruler) float32 {
 	if max(p.spread(mics), q.spread(mics)) < closeDelay { // On so small an array, uneven gains are the microphones' own.
 		apart *= alike * min(even/pairs, mostUnevenness)
 	}
-	return (r.keen*(1-alike) + apart) / even
+	return (r.gainWeight*(1-alike) + apart) / even
 }
 
 // delayed reports whether p can be told from a sound that reaches every microphone at once.

@@ -38,16 +38,18 @@ const (
 	mostWiring    = 0.3    // The most that is kept.
 	doubtedWiring = -0.005 // Under this, sightings are not believed,
 	wrongWiring   = -0.03  // and under this the microphone is taken the other way round.
+	doubtKept     = 0.95   // Of evidence under zero, from one sighting to the next.
 )
 
 // Places. Distances are those of position.distance, and weights those of sightings.
 const (
-	finestDelay    = 30e-6 // Positions whose delays differ by less are alike on any array,
-	finestAngle    = 0.25  // as are those within this many radians on a large one,
-	finestShare    = 0.16  // or within this share of the time across it.
-	bassNoise      = 0.05  // Noise takes about this much off a talker's coherence in the bass, however small that is.
-	mostUnevenness = 5     // Its delays count up to this many times more where its microphones differ in gain: about 12 dB.
-	soleGains      = 3     // Gains count this many times more where there are no delays, as between coincident capsules.
+	finestDelay = 30e-6 // Positions whose delays differ by less are alike on any array,
+	finestAngle = 0.25  // as are those within this many radians on a large one,
+	finestShare = 0.16  // or within this share of the time across it.
+	bassNoise   = 0.05  // Noise takes about this much off a talker's coherence in the bass, on any array.
+
+	mostUnevenness = 5 // Where a small array's gains differ, by up to 12 dB, delays count up to this many times more.
+	soleGains      = 3 // Gains count this many times more where there are no delays, as between coincident capsules.
 
 	samePlace    = 0.48 // The distance within which a sighting is a seated person's.
 	walkReach    = 2    // It grows by this many times the distance that they have lately come,

@@ -6,7 +6,7 @@ type polarity uint16
 func (p polarity) sign(mic int) float32 { return float32(1 - 2*int(p>>mic&1)) }
 
 // A wiring finds the polarity. Between such a microphone and the others, the correlation of direct sound has
-// a trough in the stead of its peak, and the peaks on either side give false delays.
+// a trough instead of its peak, and the peaks on either side give false delays.
 type wiring struct {
 	inverted polarity
 	evidence [mostMics]float32 // That each is as inverted says, in the weights of sightings.
@@ -21,6 +21,7 @@ func (w *wiring) hear(mic int, margin float32) {
 func (w *wiring) settle(mics int) (sure bool) {
 	worst := 0
 	for m := range mics {
+		w.evidence[m] = max(w.evidence[m], doubtKept*w.evidence[m]) // Or one that dies in doubt would stop all sightings.
 		if w.evidence[m] < w.evidence[worst] {
 			worst = m
 		}

@@ -1,0 +1,22 @@
+package fca
+
+import "testing"
+
+func TestDoubtAboutAMicrophoneEndsOneWayOrTheOther(t *testing.T) {
+	for name, c := range map[string]struct {
+		margin float32 // Of the sightings after the first.
+		want   polarity
+	}{"reversed": {wrongWiring / 2, 0b10}, "sound": {-wrongWiring / 2, 0}, "dead": {0, 0}} {
+		var w wiring
+		if w.hear(1, wrongWiring/2); w.settle(3) {
+			t.Errorf("%s: a trough was believed", name)
+		}
+		for range 50 {
+			w.hear(1, w.inverted.sign(1)*c.margin)
+			w.settle(3)
+		}
+		if !w.settle(3) || w.inverted != c.want {
+			t.Errorf("%s: ended as %+v", name, w)
+		}
+	}
+}
