@@ -3,6 +3,8 @@ package fca
 import (
 	"math"
 	"testing"
+
+	"github.com/demix-audio/demix/stream/engine"
 )
 
 func TestAnEchosDelayIsOutvotedAndHidesNobody(t *testing.T) {
@@ -23,5 +25,21 @@ func TestAnEchosDelayIsOutvotedAndHidesNobody(t *testing.T) {
 	p.add(&sighting{echoing, placeMemory / 2}, placeMemory, mics)
 	if miss := math.Abs(float64(p.Delays[1] - p.Delays[2])); miss > farDelay/2 {
 		t.Errorf("after five true sightings and a false one, a delay is %.0f µs out", 1e6*miss)
+	}
+}
+
+func TestNobodyCrossesASquareArrayInOneStep(t *testing.T) {
+	s := newScene(newPlan(engine.Spec{Rate: speechRate, Mics: 4, Tracks: 4, MostTracks: 4, Delay: 160}), nil)
+	at := func(degrees float64) (p position) {
+		for m := range s.mics {
+			p.Delays[m], p.Gains[m] = float32(-70e-6*math.Cos((degrees+90*float64(m))*math.Pi/180)), 0.5
+		}
+		return p
+	}
+	walker := s.all[firstTalker]
+	walker.state, walker.place.position, walker.anchor.position, s.clock = talker, at(45), at(15), 1
+	s.list()
+	if s.owner(new(at(90)), nil) != walker || s.owner(new(at(225)), nil) != nil {
+		t.Error("want a walker to reach 45° on, and not the far side")
 	}
 }

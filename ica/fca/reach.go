@@ -49,6 +49,9 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 			reach = fixedReach
 		default:
 			reach = min(reach, jumpReach+scatterReach*src.scatter+walkPace*float32(s.clock-src.lastSighted))
+			if src.place.opposes(p, s.mics) {
+				reach = min(reach, samePlace)
+			}
 		}
 		d := min(src.place.distance(p, ruler), src.anchor.distance(p, ruler))
 		// Delays to far microphones are often an echo's. Gains alone would join people who are far from two.

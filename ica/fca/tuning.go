@@ -38,7 +38,7 @@ const (
 	mostWiring    = 0.3    // The most that is kept.
 	doubtedWiring = -0.005 // Under this, sightings are not believed,
 	wrongWiring   = -0.03  // and under this the microphone is taken the other way round.
-	doubtKept     = 0.95   // Of evidence under zero, from one sighting to the next.
+	doubtKept     = 0.98   // Of evidence under zero, from one sighting to the next.
 )
 
 // Places. Distances are those of position.distance, and weights those of sightings.
@@ -60,6 +60,7 @@ const (
 	walkStride   = 8    // Someone can go this many times as far as they have mostly been from their anchor,
 	leastPause   = 0.15 // unseen in a pause of this long
 	mostPause    = 5.0  // and up to this.
+	widestTurn   = 1.2  // No sighting further round an array than this chord, about 75°, is a walker's.
 	fixedReach   = 0.12 // That of a source which never sways.
 	farWeight    = 0.8  // A sighting loses this much of its weight for each unit of distance.
 

@@ -11,7 +11,7 @@ func TestDoubtAboutAMicrophoneEndsOneWayOrTheOther(t *testing.T) {
 		if w.hear(1, wrongWiring/2); w.settle(3) {
 			t.Errorf("%s: a trough was believed", name)
 		}
-		for range 50 {
+		for range 100 {
 			w.hear(1, w.inverted.sign(1)*c.margin)
 			w.settle(3)
 		}
