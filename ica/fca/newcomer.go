@@ -130,10 +130,10 @@ func (l *listener) weighVoice(src *source) {
 			return
 		}
 	}
-	power, peak := l.voicing.measure(l.frame, l.sounding(src), l.judge.share.At(src.slot), l.floor.Power)
+	power, peak := l.voicing.measure(l.frame, l.sounding(src), l.judge.share.At(src.slot), l.floor.Power, &src.timbre)
 	src.loudest.Follow(float64(power), level.Decay(l.judgeSeconds(), loudestSeconds))
 	seconds := l.judgeSeconds() * float64(power) / (float64(src.loudest) + faintVoice)
-	if peak == 0 {
+	if src.timbre.add(l.voicing.novel, seconds); peak == 0 {
 		src.clicks.Add(1, seconds, clickMemory)
 	} else {
 		src.clicks.Add(0, seconds, clickMemory)

@@ -38,6 +38,7 @@ type source struct {
 	voiced  float64    // Seconds in which it has sounded like a voice, less a share of those in which it has not.
 	loudest level.Peak // Of its power in the band of harmonics.
 	clicks  level.Mean // The share of its loud frames that were clicks.
+	timbre  timbre
 
 	refreshes  uint            // How often the planes below have changed.
 	stale      bool            // They do not follow from what was learned.
@@ -81,7 +82,7 @@ func (l *learned) strayed(r ruler) float32 { return l.place.distance(&l.anchor.p
 
 func newSource(slot, mics, bins int) *source {
 	return &source{
-		learned: newLearned(mics, bins), slot: slot,
+		learned: newLearned(mics, bins), slot: slot, timbre: timbre{cepstrum: plane.New(bins)},
 		covariance: plane.NewHermitian(mics, bins), inverse: plane.NewCholesky(mics, bins), logVolume: plane.New(bins),
 	}
 }
@@ -90,7 +91,7 @@ func newSource(slot, mics, bins int) *source {
 func (s *source) mirror(from *source) {
 	own := *s
 	*s = *from
-	s.sum, s.weight, s.covariance, s.inverse, s.logVolume = own.sum, own.weight, own.covariance, own.inverse, own.logVolume
+	s.sum, s.weight, s.timbre, s.covariance, s.inverse, s.logVolume = own.sum, own.weight, own.timbre, own.covariance, own.inverse, own.logVolume
 	if own.refreshes != from.refreshes {
 		s.covariance.Copy(from.covariance)
 		s.inverse.Copy(from.inverse)
@@ -101,6 +102,7 @@ func (s *source) mirror(from *source) {
 // start forgets all that was learned.
 func (s *source) start(state sourceState) {
 	s.unlearn()
+	s.timbre.forget()
 	s.fixed, s.roaming, s.scatter = false, 0, 0
 	s.state, s.stale, s.spoken, s.voiced, s.loudest, s.clicks, s.track = state, true, 0, 0, 0, level.Mean{}, noTrack
 }

@@ -98,8 +98,11 @@ const (
 	harmonicsHz  = 2000 // A voice's harmonics are regular up to here.
 	leastRipple  = 0.05 // Bits. A flatter spectrum has no peak to speak of.
 	leastVoicing = 3.3  // Cepstral peak over RMS. Noise has 2.3, clatter seldom over 3.6, and vowels 3 to 5.
-	unvoicedCost = 0.2  // The most that one frame counts against a voice, as consonants have no peak.
+	unvoicedCost = 0.1  // The most that one frame counts against a voice, as consonants have no peak.
 	mostKurtosis = 10   // Vowels have under 7, and clicks over 15.
+
+	flatSeconds  = 0.2 // A timbre starts flat, with this weight, so that a first vowel does not hide itself.
+	timbreMemory = 3
 
 	voicedShare    = 0.2 // Of a frame's cells, which a source needs for it to count.
 	loudestSeconds = 0.5 // A frame counts by its power against the loudest in about this time,
