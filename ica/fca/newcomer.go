@@ -61,6 +61,9 @@ func (l *listener) try() {
 	without[roomSlot] += j.now[t.source.slot]
 	j.estimate(&without, t.others)
 	gain := float64(j.logLikelihood(&j.now, l.sources)-j.logLikelihood(&without, t.others)) / l.gainScale()
+	if l.mayBlend() {
+		gain = 0
+	}
 	t.gain, t.idle = max(0, t.gain+(gain-gainDrift)*seconds), t.idle+seconds
 	if gain > gainDrift {
 		t.idle = 0
@@ -72,6 +75,18 @@ func (l *listener) try() {
 	case t.idle > candidateSeconds:
 		l.dismiss()
 	}
+}
+
+// mayBlend reports whether two talkers sound at once where only gains tell places apart. Together they then
+// pass for a third between them.
+func (l *listener) mayBlend() bool {
+	sounding := 0
+	for _, src := range l.placed() {
+		if src.state == talker && l.judge.lately[src.slot] > blendShare {
+			sounding++
+		}
+	}
+	return l.prospects.roomless && sounding > 1 && l.talkers() >= l.heard
 }
 
 // gainScale is about how the evidence in a cell grows with the microphones.

@@ -15,6 +15,7 @@ const (
 	hopeless  outlook = iota
 	plausible         // It is worth keeping if it fits.
 	promising         // Several sources stand quite still, sound at once all the time, or were mixed with no room at all.
+	certain           // They were, and sound at once too. Nothing else can separate them, however long the filter takes to fit.
 )
 
 // prospects are what an outlook rests on.
@@ -22,7 +23,7 @@ type prospects struct {
 	outlook  outlook
 	density  level.Mean // The share of recent time in which more than one source has sounded.
 	denseFor float64    // Seconds of sound for which overlap still counts as dense.
-	roomless bool
+	roomless bool       // Only gains tell sources apart.
 
 	overlapFor int         // Judgements for which an overlap is still news to a separator, which sees only some scenes.
 	stillness  persistence // Of all talkers.
@@ -45,7 +46,8 @@ func (l *listener) weighLinear() {
 		p.denseFor = presentSeconds
 	}
 	still, realness := &p.stillness, l.realness(l.all[roomSlot])
-	p.roomless = realness > stillReal && l.talkersAreReal(leastReal, youngSeconds)
+	mixed := realness > enoughReal && l.dense() // Its talkers are mostly blends, and confirm nothing.
+	p.roomless = mixed || realness > stillReal && l.talkersAreReal(leastReal, youngSeconds)
 	told, all, each := !l.spec.CountTalkers && l.spec.Tracks > 1, float64(stillMemory), float64(stillMemory/2)
 	if l.dense() || told { // Where people take turns there is no hurry.
 		all, each = leastStretches, 1
@@ -57,7 +59,11 @@ func (l *listener) weighLinear() {
 	several := told || l.stillSources(each) > 1
 	moving := still.far.Weight >= fixedStretches && !still.exceeds(stillEnough, fixedStretches)
 	switch {
-	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap, realness > enoughReal && l.talkersAreReal(enoughReal, spoken), several && still.exceeds(stillRatio, all):
+	case mixed:
+		p.outlook = certain
+	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap,
+		realness > enoughReal && l.talkersAreReal(enoughReal, spoken),
+		several && still.exceeds(stillRatio, all):
 		p.outlook = promising
 	case still.exceeds(stillEnough, leastStretches):
 		p.outlook = plausible

@@ -47,9 +47,6 @@ func (p *position) distance(q *position, r ruler) float32 {
 	return (r.gainWeight*(1-alike) + apart) / even
 }
 
-// delayed reports whether p can be told from a sound that reaches every microphone at once.
-func (p *position) delayed(r ruler) bool { return p.distance(&position{Gains: p.Gains}, r) > samePlace }
-
 // shift returns the root mean square of the seconds by which the delays of two positions differ. Unlike
 // distance, it has no bound.
 func (p *position) shift(q *position, mics int) float32 {

@@ -78,6 +78,7 @@ func (s *scene) pausingWalker(p *position) *source {
 	for _, src := range s.placed() {
 		_, miked := src.anchor.own(s.mics)
 		walking := src.state == talker && !miked && src.place.shift(p, s.mics) < walkStride*src.roaming
+		walking = walking && src.place.gainLikeness(p, s.mics) > walkGains
 		if pause := s.clock - src.lastSighted; walking && pause > leastPause && pause < mostPause {
 			return src
 		}

@@ -98,7 +98,7 @@ func (s *scene) echoing() bool {
 			far++
 		}
 	}
-	return s.heard >= 3 && far >= 2 && s.prospects.outlook != promising
+	return s.heard >= 3 && far >= 2 && s.prospects.outlook < promising
 }
 
 // use says which microphones there are.

@@ -73,7 +73,7 @@ func (s *scout) begin() {
 
 // follow comes after each judgement.
 func (s *scout) follow(l *listener) {
-	s.promised, s.seconds = s.promised || l.prospects.outlook == promising, l.clock
+	s.promised, s.seconds = s.promised || l.prospects.outlook >= promising, l.clock
 	if l.lessons.judged%int64(s.judgements(refreshHop)) == 0 {
 		s.note(l)
 	}

@@ -56,7 +56,7 @@ func (l *listener) assign(src *source) {
 	track := l.vacancy(src, l.spec.Tracks, thing)
 	if track == noTrack {
 		most := len(l.reserved)
-		if l.prospects.roomless && !src.place.delayed(l.ruler()) { // A mix has no places, and a change of its gains is no new talker.
+		if l.prospects.outlook == certain {
 			most = l.spec.Tracks
 		}
 		track = l.vacancy(src, most, talker)

@@ -98,10 +98,10 @@ func (t *trainer) schedule(o outlook) {
 	t.proven = t.proven || t.status.awake && t.status.misfit < mostMisfit
 	switch misfit := t.status.misfit; {
 	case !t.status.awake:
-		if o == promising && t.idle > t.rest {
+		if o == certain || o == promising && t.idle > t.rest {
 			t.wake()
 		}
-	case t.given+1 < t.heard, misfit < mostMisfit, o >= plausible && (t.proven || misfit < stillMisfit):
+	case o == certain, t.given+1 < t.heard, misfit < mostMisfit, o >= plausible && (t.proven || misfit < stillMisfit):
 		t.idle = 0
 	case t.proven && t.idle > provenPatience:
 		t.sleep(0)

@@ -49,7 +49,7 @@ const (
 	bassNoise   = 0.05  // Noise takes about this much off a talker's coherence in the bass, on any array.
 
 	mostUnevenness = 5 // Where a small array's gains differ, by up to 12 dB, delays count up to this many times more.
-	soleGains      = 3 // Gains count this many times more where there are no delays, as between coincident capsules.
+	soleGains      = 5 // Gains count this many times more where there are no delays, as between coincident capsules.
 
 	samePlace    = 0.48 // The distance within which a sighting is a seated person's.
 	walkReach    = 2    // It grows by this many times the distance that they have lately come,
@@ -60,6 +60,7 @@ const (
 	walkStride   = 8    // Someone can go this many times as far as they have mostly been from their anchor,
 	leastPause   = 0.15 // unseen in a pause of this long
 	mostPause    = 5.0  // and up to this.
+	walkGains    = 0.98 // That leaves the gains this alike. Between directional capsules, they alone tell people apart.
 	widestTurn   = 1.2  // No sighting further round an array than this chord, about 75°, is a walker's.
 	fixedReach   = 0.12 // That of a source which never sways.
 	farWeight    = 0.8  // A sighting loses this much of its weight for each unit of distance.
@@ -86,6 +87,7 @@ const (
 const (
 	gainDrift        = 0.03  // What chance and a talker's own echoes give.
 	enoughGain       = 0.012 // Bit-seconds beyond that which make it real: about a syllable.
+	blendShare       = 0.01  // Of the cells, which each of two talkers needs for their sum to be suspected.
 	candidateSeconds = 0.8   // It is dropped after this long without any.
 	thingSeconds     = 10    // What is real but no voice is forgotten after this much silence.
 	pastSeconds      = 0.5   // A newcomer is taught from this much of the past.
