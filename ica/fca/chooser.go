@@ -149,7 +149,8 @@ func (c *chooser) hasMore(s *scene) bool {
 }
 
 // trusts reports whether the linear filter would do better in overlap. Unless that is dense, it is heard
-// only for moments, so it must fit well and sound like the microphones that talkers have had.
+// only for moments, so it must fit well and sound like the microphones that talkers have had. Offline it is
+// there from the start, so they take its microphones instead.
 func (c *chooser) trusts(s *scene, dense bool) bool {
 	switch misfit := c.status.misfit; {
 	case !c.sure, misfit == 0 && !s.prospects.roomless: // It has taken faint bleed for none.
@@ -167,7 +168,7 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 			if src.state != talker || s.clock-src.lastSpoke >= presentSeconds {
 				continue
 			}
-			if present |= 1 << src.track; mic >= 0 && !dense && src.track == track && src.spoken > youngSeconds && s.sounding(src) != mic {
+			if present |= 1 << src.track; mic >= 0 && !dense && !s.spec.Offline && src.track == track && src.spoken > youngSeconds && s.sounding(src) != mic {
 				return false
 			}
 		}

@@ -57,11 +57,11 @@ func (l *listener) weighLinear() {
 		spoken = 0
 	}
 	several := told || l.stillSources(each) > 1
-	moving := still.far.Weight >= fixedStretches && !still.exceeds(stillEnough, fixedStretches)
+	moving := !still.exceeds(stillEnough, fixedStretches) && (l.spec.Offline || still.far.Weight >= fixedStretches) // Live, it cannot wait to know.
 	switch {
 	case mixed:
 		p.outlook = certain
-	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap,
+	case !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap,
 		realness > enoughReal && l.talkersAreReal(enoughReal, spoken),
 		several && still.exceeds(stillRatio, all):
 		p.outlook = promising
