@@ -95,7 +95,8 @@ func (l *listener) gainScale() float64 { return float64(sqrt(float32(max(1, l.he
 // admit makes the candidate a thing, or finds that it is someone who has moved.
 func (l *listener) admit() {
 	src := l.trial.source
-	if known := cmp.Or(l.owner(&src.place.position, src), l.pausingWalker(&src.place.position)); known != nil {
+	at := &src.place.position
+	if known := cmp.Or(l.owner(at, src), l.echoedTalker(at), l.pausingWalker(at)); known != nil {
 		l.note("moved", known, float64(known.place.distance(&src.place.position, l.ruler())))
 		known.place.position, known.stale = src.place.position, true
 		known.lastSighted = l.clock

@@ -3,15 +3,22 @@ package fca
 import "slices"
 
 // ruler allows for the width of the array, which the delays of someone straight ahead of it do not show.
-// Noise makes it seem wider, so the talker to whom it seems narrowest counts.
+// Noise makes it seem wider, so the talker to whom it seems narrowest counts. But it is no narrower than the
+// delays of someone to its side.
 func (s *scene) ruler() ruler {
-	width := float32(-1)
+	width, seen := float32(-1), float32(0)
 	for _, src := range s.placed() {
-		if src.state == talker && (width < 0 || src.width < width) {
+		if src.state != talker {
+			continue
+		}
+		if width < 0 || src.width < width {
 			width = src.width
 		}
+		if src.anchor.spread(s.mics) < shortDelay && src.spoken > youngSeconds {
+			seen = max(seen, src.anchor.shift(&position{Gains: src.anchor.Gains}, s.mics))
+		}
 	}
-	r := ruler{s.mics, 1, max(finestDelay, finestShare*width)}
+	r := ruler{s.mics, 1, max(finestDelay, finestShare*width, finestSeen*seen)}
 	if s.prospects.roomless {
 		r.gainWeight = soleGains
 	}
@@ -71,6 +78,24 @@ func (s *scene) closeMiked() bool {
 		_, miked := src.anchor.own(s.mics)
 		return miked && src.state == talker && src.anchor.spread(s.mics) > closeDelay
 	})
+}
+
+// echoedTalker returns someone at a microphone of their own who would be at a position, if some of their delays to
+// the far microphones were those of echoes, or nil.
+func (s *scene) echoedTalker(p *position) *source {
+	for _, src := range s.placed() {
+		alike := src.state == talker && src.anchor.spread(s.mics) > closeDelay && src.anchor.gainLikeness(p, s.mics) > echoedGains
+		if !alike || p.loudest(s.mics) != src.anchor.loudest(s.mics) {
+			continue
+		}
+		own := p.loudest(s.mics)
+		for m := range s.mics {
+			if miss := p.Delays[m] - p.Delays[own] - src.place.Delays[m] + src.place.Delays[own]; m != own && max(miss, -miss) < swayDelay {
+				return src
+			}
+		}
+	}
+	return nil
 }
 
 // pausingWalker returns someone who has just fallen silent while walking, and may have got to a position since, or nil.

@@ -46,6 +46,7 @@ const (
 	finestDelay = 30e-6 // Positions whose delays differ by less are alike on any array,
 	finestAngle = 0.25  // as are those within this many radians on a large one,
 	finestShare = 0.16  // or within this share of the time across it.
+	finestSeen  = 0.2   // So are those within this share of the longest that a talker has shown.
 	bassNoise   = 0.05  // Noise takes about this much off a talker's coherence in the bass, on any array.
 
 	mostUnevenness = 5 // Where a small array's gains differ, by up to 12 dB, delays count up to this many times more.
@@ -78,6 +79,9 @@ const (
 	closeLead  = 2.5    // A microphone is someone's own if the others hear them this much fainter,
 	sameGains  = 0.99   // Among such microphones, positions whose gains are this alike are one person's.
 	closeDelay = 0.8e-3 // or this much later, which is further than across any tabletop array.
+
+	echoedGains = 0.93   // So are those that are only this alike,
+	swayDelay   = 0.2e-3 // if they agree on a delay to within this: about 7 cm.
 
 	// Whatever has closeOver times as much power there as at each of up to closeOthers more is theirs.
 	closeOver, closeOthers = 5.7, 3
