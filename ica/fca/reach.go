@@ -19,6 +19,9 @@ func (s *scene) ruler() ruler {
 		}
 	}
 	r := ruler{s.mics, 1, max(finestDelay, finestShare*width, finestSeen*seen)}
+	if s.closeMiked() {
+		r.finest = max(r.finest, swayDelay)
+	}
 	if s.prospects.roomless {
 		r.gainWeight = soleGains
 	}

@@ -80,8 +80,8 @@ const (
 	sameGains  = 0.99   // Among such microphones, positions whose gains are this alike are one person's.
 	closeDelay = 0.8e-3 // or this much later, which is further than across any tabletop array.
 
-	echoedGains = 0.93   // So are those that are only this alike,
-	swayDelay   = 0.2e-3 // if they agree on a delay to within this: about 7 cm.
+	swayDelay   = 0.2e-3 // There, a swaying head changes a delay by this much: about 7 cm.
+	echoedGains = 0.93   // Positions that agree on one delay are one person's if their gains are this alike.
 
 	// Whatever has closeOver times as much power there as at each of up to closeOthers more is theirs.
 	closeOver, closeOthers = 5.7, 3
