@@ -49,7 +49,7 @@ func (l *listener) weighLinear() {
 	mixed := realness > enoughReal && l.dense() // Its talkers are mostly blends, and confirm nothing.
 	p.roomless = mixed || realness > stillReal && l.talkersAreReal(leastReal, youngSeconds)
 	told, all, each := !l.spec.CountTalkers && l.spec.Tracks > 1, float64(stillMemory), float64(stillMemory/2)
-	if l.dense() || told { // Where people take turns there is no hurry.
+	if told || l.dense() && !l.spec.Offline { // Where people take turns there is no hurry, nor in a survey.
 		all, each = leastStretches, 1
 	}
 	spoken := float64(youngSeconds)
@@ -57,11 +57,11 @@ func (l *listener) weighLinear() {
 		spoken = 0
 	}
 	several := told || l.stillSources(each) > 1
-	moving := !still.exceeds(stillEnough, fixedStretches) && (l.spec.Offline || still.far.Weight >= fixedStretches) // Live, it cannot wait to know.
+	moving := still.far.Weight >= fixedStretches && !still.exceeds(stillEnough, fixedStretches)
 	switch {
 	case mixed:
 		p.outlook = certain
-	case !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap,
+	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap,
 		realness > enoughReal && l.talkersAreReal(enoughReal, spoken),
 		several && still.exceeds(stillRatio, all):
 		p.outlook = promising

@@ -19,7 +19,8 @@ type scout struct {
 	converter *converter
 	in        *framer.Framer // Of hops.
 	promised  bool           // The outlook has favoured the linear filter at some time.
-	seconds   float64        // Surveyed.
+	seconds   float64        // Surveyed,
+	crowded   float64        // and those in which sources that may be still have sounded at once.
 	echoing   bool           // The late echoes are being learned.
 	solver    assign.Solver
 	found     *snapshot
@@ -28,8 +29,10 @@ type scout struct {
 }
 
 // wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
-// clip that is too short to tell.
-func (s *scout) wantsLinear() bool { return s.promised || s.seconds < presentSeconds }
+// clip that is too short to tell, unless that has too many microphones to learn from so little.
+func (s *scout) wantsLinear() bool {
+	return s.promised || s.crowded >= s.seconds/2 || s.seconds < presentSeconds && s.mics <= mostClipMics
+}
 
 // Survey hears the next step.
 func (s *scout) Survey(step *engine.Step) {
@@ -74,6 +77,9 @@ func (s *scout) begin() {
 // follow comes after each judgement.
 func (s *scout) follow(l *listener) {
 	s.promised, s.seconds = s.promised || l.prospects.outlook >= promising, l.clock
+	if l.prospects.outlook == plausible && l.prospects.density.Value > constantOverlap {
+		s.crowded += s.judgeSeconds()
+	}
 	if l.lessons.judged%int64(s.judgements(refreshHop)) == 0 {
 		s.note(l)
 	}

@@ -101,5 +101,5 @@ func (p *persistence) ratio() float64 { return p.far.Value / (p.near.Value + 1e-
 
 // exceeds reports whether the ratio is over some, on at least some stretches.
 func (p *persistence) exceeds(ratio, stretches float64) bool {
-	return p.far.Weight >= stretches && p.ratio() > ratio
+	return p.far.Weight >= stretches && p.near.Value > chanceLikeness && p.ratio() > ratio
 }

@@ -203,6 +203,7 @@ const (
 	leastStretches = 4    // To judge all talkers by, in a hurry,
 	fixedStretches = 6    // and one.
 	leastLikeness  = 0.33 // Of a loudspeaker's ripple to the last.
+	chanceLikeness = 0.1  // Under this, the ratio is one of two random numbers.
 	stillRatio     = 0.92 // Sources are still from this ratio on,
 	stillEnough    = 0.78 // and until it falls under this.
 )
@@ -214,6 +215,7 @@ const (
 	constantOverlap              = 0.45   // From this, a live one starts to learn before stillness can be told.
 	enoughReal, stillReal        = 0.95, 0.85
 	leastReal                    = 0.7 // A talker in a mix has more realness, and one to the side of an array under 0.6.
+	mostClipMics                 = 8   // With more, a short clip does not wake it on the off chance.
 	outlookHop                   = 0.25
 
 	backlogSeconds = 12 // Of audio that it catches up on when it wakes,
