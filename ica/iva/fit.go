@@ -41,15 +41,16 @@ func (f *fitter) fit(m *model, rows set, mic, ahead int, settled bool) {
 // pose sets r and its inverse, and leaves the target in f.work.
 func (f *fitter) pose(m *model, rows set, mic int) {
 	tiles, mics := f.colour.forward.Tiles, m.w.Cols
-	f.r.Resize(tiles, mics, mics)
-	f.inverse.Resize(tiles, mics, mics)
+	distinct := min(tiles, m.w.Tiles+m.w.Tiles/16) // Beyond the model's the colour is flat, so one r serves.
+	f.r.Resize(distinct, mics, mics)
+	f.inverse.Resize(distinct, mics, mics)
 	for _, s := range []*binwise.Stack{&f.g, &f.residual, &f.direction, &f.work} {
 		s.Resize(tiles, 1, mics)
 	}
 	w, b := binwise.NewMatrix(m.rows, mics), binwise.NewMatrix(m.rows, mics)
 	others, r, gain := binwise.NewMatrix(mics, mics), binwise.NewMatrix(mics, mics), binwise.NewMatrix(1, 1)
 	clear(f.g.Data)
-	for tile := range tiles {
+	for tile := range distinct {
 		if tile < m.w.Tiles { // Higher tiles get no sound, under the last r.
 			own := m.rowsIn(tile, rows)
 			m.solver.remainder(others, pick(b, m.b.Tile(tile), own), pick(w, m.w.Tile(tile), own))

@@ -151,3 +151,22 @@ func TestGatherUndoesScatter(t *testing.T) {
 		}
 	})
 }
+
+func TestMulEachRepeatsTheLastTile(t *testing.T) {
+	var dst, a, b Stack
+	dst.Resize(3, 1, 2)
+	a.Resize(3, 1, 2)
+	b.Resize(2, 2, 2)
+	for _, s := range []*Stack{&a, &b} {
+		for i := range s.Data {
+			s.Data[i] = float32(i%13 - 6)
+		}
+	}
+	MulEach(&dst, &a, &b)
+	want := NewMatrix(1, 2)
+	for tile, from := range []int{0, 1, 1} {
+		if Mul(want, a.Tile(tile), b.Tile(from)); !slices.Equal(dst.Tile(tile).Data, want.Data) {
+			t.Errorf("tile %d is not the product with tile %d", tile, from)
+		}
+	}
+}

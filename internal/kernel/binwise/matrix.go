@@ -133,18 +133,18 @@ func (s *Stack) Tile(i int) Matrix {
 	return Matrix{s.Data[i*n : (i+1)*n], s.Rows, s.Cols}
 }
 
-// MulEach sets each tile of dst to the product of those of a and b.
+// MulEach sets each tile of dst to the product of those of a and b. If b has fewer tiles, its last serves for the rest.
 func MulEach(dst, a, b *Stack) {
-	checkShape(a.Cols == b.Rows && dst.Rows == a.Rows && dst.Cols == b.Cols && a.Tiles == dst.Tiles && b.Tiles == dst.Tiles)
+	checkShape(a.Cols == b.Rows && dst.Rows == a.Rows && dst.Cols == b.Cols && a.Tiles == dst.Tiles && b.Tiles > 0)
 	if !vec.Vectorized() {
 		for i := range dst.Tiles {
-			mulPlain(dst.Tile(i), a.Tile(i), b.Tile(i))
+			mulPlain(dst.Tile(i), a.Tile(i), b.Tile(min(i, b.Tiles-1)))
 		}
 		return
 	}
-	rows, inner, cols := a.Rows, a.Cols, b.Cols
+	rows, inner, cols, last := a.Rows, a.Cols, b.Cols, (b.Tiles-1)*cellSize
 	for i := 0; i < dst.Tiles*cellSize; i += cellSize {
-		mulVector(dst.Data[i*rows*cols:], a.Data[i*rows*inner:], b.Data[i*inner*cols:], rows, inner, cols, cols*cellSize, cellSize)
+		mulVector(dst.Data[i*rows*cols:], a.Data[i*rows*inner:], b.Data[min(i, last)*inner*cols:], rows, inner, cols, cols*cellSize, cellSize)
 	}
 }
 
