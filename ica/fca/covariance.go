@@ -37,9 +37,9 @@ func (s *scene) refresh(src *source) {
 		r.Mix(src.sum, room, 1, (1-directShare)*guess+walkDiffuse*outdated)
 		plane.Fill(s.load, directShare*guess+outdated)
 		r.Update(s.ones, s.vector, s.load)
+		src.width = s.width(src.sum)
 	}
 	s.condition(r, src.weight)
-	src.width = s.width(src.sum)
 	src.inverse.Factor(r)
 	src.inverse.LogVolume(src.logVolume, s.load)
 	src.stale = false

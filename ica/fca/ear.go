@@ -8,9 +8,8 @@ import (
 // A hearing is what the audio since the last judgement holds, whoever is in the room.
 type hearing struct {
 	frame     *frame
-	sounds    bool // It is more than digital silence.
-	held      bool // There is damaged audio in reach, or learning is frozen.
-	inverted  polarity
+	sounds    bool       // It is more than digital silence.
+	held      bool       // There is damaged audio in reach, or learning is frozen.
 	sightings []sighting // One for each sum of onsets. Those that came from nowhere have no weight.
 }
 
@@ -59,7 +58,6 @@ func (e *ear) hear(dst *hearing, usable []bool) {
 			dst.sightings = append(dst.sightings, e.locator.locate(e.onsets.sum))
 		}
 	}
-	dst.inverted = e.locator.wiring.inverted
 	dst.sounds = dst.frame.cut(e.history, 0, usable)
 }
 
@@ -77,6 +75,5 @@ func (e *ear) cutOff() bool {
 func (e *ear) reset() {
 	e.history.Clear()
 	e.onsets.reset()
-	e.locator.wiring = wiring{}
 	e.locator.wiring = wiring{}
 }

@@ -80,13 +80,16 @@ func (l *listener) try() {
 // mayBlend reports whether two talkers sound at once where only gains tell places apart. Together they then
 // pass for a third between them.
 func (l *listener) mayBlend() bool {
+	if !l.prospects.roomless || l.talkers() < l.heard {
+		return false
+	}
 	sounding := 0
 	for _, src := range l.placed() {
 		if src.state == talker && l.judge.lately[src.slot] > blendShare {
 			sounding++
 		}
 	}
-	return l.prospects.roomless && sounding > 1 && l.talkers() >= l.heard
+	return sounding > 1
 }
 
 // gainScale is about how the evidence in a cell grows with the microphones.
@@ -97,8 +100,8 @@ func (l *listener) admit() {
 	src := l.trial.source
 	at := &src.place.position
 	if known := cmp.Or(l.owner(at, src), l.echoedTalker(at), l.pausingWalker(at)); known != nil {
-		l.note("moved", known, float64(known.place.distance(&src.place.position, l.ruler())))
-		known.place.position, known.stale = src.place.position, true
+		l.note("moved", known, float64(known.place.distance(at, l.ruler())))
+		known.place.position, known.stale = *at, true
 		known.lastSighted = l.clock
 		l.dismiss()
 		return

@@ -130,6 +130,9 @@ func (p *position) spread(mics int) float32 {
 	return slices.Max(p.Delays[:mics]) - slices.Min(p.Delays[:mics])
 }
 
+// spaced reports whether p is heard by microphones that lie further apart than those of any tabletop array.
+func (p *position) spaced(mics int) bool { return p.spread(mics) > closeDelay }
+
 // steer sets a complex number to the spectrum of a delay, in seconds, times a gain.
 func steer(dst plane.Set, delay, gain float32, binHz float64) {
 	sin, cos := math.Sincos(-2 * math.Pi * binHz * float64(delay))

@@ -30,12 +30,12 @@ func (s *scene) ruler() ruler {
 
 // nearestTrack returns that of the talker who is nearest to a position, among those who have one, or noTrack.
 func (s *scene) nearestTrack(p *position) int {
-	track, least := noTrack, float32(0)
+	track, least, ruler := noTrack, float32(0), s.ruler()
 	for _, src := range s.placed() {
 		if src.state != talker || src.track == noTrack {
 			continue
 		}
-		if d := src.place.distance(p, s.ruler()); track == noTrack || d < least {
+		if d := src.place.distance(p, ruler); track == noTrack || d < least {
 			track, least = src.track, d
 		}
 	}
@@ -51,7 +51,7 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 		reach := min(mostReach, samePlace+walkReach*src.strayed(ruler))
 		mic, miked := src.anchor.own(s.mics)
 		switch {
-		case square(p.Gains[src.mic]) > closeOver/(closeOver+float32(min(s.mics-1, closeOthers))) && src.anchor.spread(s.mics) > closeDelay:
+		case square(p.Gains[src.mic]) > closeOver/(closeOver+float32(min(s.mics-1, closeOthers))) && src.anchor.spaced(s.mics):
 			reach = 1 // Nobody else is that close to their microphone.
 		case miked:
 			reach = samePlace
@@ -79,19 +79,19 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 func (s *scene) closeMiked() bool {
 	return slices.ContainsFunc(s.placed(), func(src *source) bool {
 		_, miked := src.anchor.own(s.mics)
-		return miked && src.state == talker && src.anchor.spread(s.mics) > closeDelay
+		return miked && src.state == talker && src.anchor.spaced(s.mics)
 	})
 }
 
 // echoedTalker returns someone at a microphone of their own who would be at a position, if some of their delays to
 // the far microphones were those of echoes, or nil.
 func (s *scene) echoedTalker(p *position) *source {
+	own := p.loudest(s.mics)
 	for _, src := range s.placed() {
-		alike := src.state == talker && src.anchor.spread(s.mics) > closeDelay && src.anchor.gainLikeness(p, s.mics) > echoedGains
-		if !alike || p.loudest(s.mics) != src.anchor.loudest(s.mics) {
+		alike := src.state == talker && src.anchor.spaced(s.mics) && src.anchor.gainLikeness(p, s.mics) > echoedGains
+		if !alike || src.anchor.loudest(s.mics) != own {
 			continue
 		}
-		own := p.loudest(s.mics)
 		for m := range s.mics {
 			if miss := p.Delays[m] - p.Delays[own] - src.place.Delays[m] + src.place.Delays[own]; m != own && max(miss, -miss) < swayDelay {
 				return src
@@ -120,7 +120,7 @@ func (s *scene) follow(src *source, seen *sighting) {
 	d := src.place.distance(&seen.position, s.ruler())
 	src.scatter += seen.weight / (seen.weight + scatterMemory) * (d - src.scatter)
 	seen.weight *= 1 - farWeight*d
-	spaced := src.anchor.spread(s.mics) > closeDelay && s.usable[src.mic]
+	spaced := src.anchor.spaced(s.mics) && s.usable[src.mic]
 	if seen.weight <= 0 || spaced && closeLead*square(seen.Gains[src.mic]) < square(seen.Gains[seen.loudest(s.mics)]) {
 		return
 	}

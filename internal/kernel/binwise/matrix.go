@@ -135,7 +135,7 @@ func (s *Stack) Tile(i int) Matrix {
 
 // MulEach sets each tile of dst to the product of those of a and b. If b has fewer tiles, its last serves for the rest.
 func MulEach(dst, a, b *Stack) {
-	checkShape(a.Cols == b.Rows && dst.Rows == a.Rows && dst.Cols == b.Cols && a.Tiles == dst.Tiles && b.Tiles > 0)
+	checkShape(a.Cols == b.Rows && dst.Rows == a.Rows && dst.Cols == b.Cols && a.Tiles == dst.Tiles && b.Tiles > 0 && b.Tiles <= dst.Tiles)
 	if !vec.Vectorized() {
 		for i := range dst.Tiles {
 			mulPlain(dst.Tile(i), a.Tile(i), b.Tile(min(i, b.Tiles-1)))
