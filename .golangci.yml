@@ -25,38 +25,29 @@ linters:
     - usetesting
     - wastedassign
   settings:
-    # Imports point down the table in docs/architecture.md. Each rule denies a layer to all below it. Tests are free.
+    # Imports point down the table in docs/architecture.md. These are the steps that the compiler cannot guard. Tests are free.
     depguard:
       rules:
-        session:
-          files: ["!$test", "!${base-path}/{cmd,docs,internal/session}/**"]
-          deny:
-            - {pkg: github.com/demix-audio/demix/internal/session, desc: only commands run sessions}
-        ui:
-          files: ["!$test", "!${base-path}/{cmd,docs,internal/session,internal/ui}/**"]
-          deny:
-            - {pkg: github.com/demix-audio/demix/internal/ui, desc: only commands and sessions display}
         bench:
-          files: ["!$test", "!${base-path}/{cmd,docs,internal/session,internal/ui,bench,internal/fixture}/**"]
+          files: ["!$test", "!${base-path}/{cmd,bench}/**"]
           deny:
             - {pkg: github.com/demix-audio/demix/bench, desc: it measures the layers below it}
         stream:
-          files: ["!$test", "!${base-path}/{cmd,docs,internal/session,internal/ui,bench,internal/fixture,stream}/**"]
+          files: ["!$test", "!${base-path}/{cmd,bench,stream}/**"]
           deny:
             - {pkg: github.com/demix-audio/demix/stream$, desc: engines see only stream/engine}
         contract:
-          files: ["!$test", "!${base-path}/{cmd,docs,internal/session,internal/ui,bench,internal/fixture,stream,ica}/**"]
+          files: ["!$test", "!${base-path}/{cmd,bench,stream,ica}/**"]
           deny:
             - {pkg: github.com/demix-audio/demix/stream/engine, desc: it is for stream and the engines}
         engines:
-          files: ["!$test", "!${base-path}/{cmd,docs,internal/session,internal/ui,bench,internal/fixture,ica}/**"]
+          files: ["!$test", "!${base-path}/{cmd,bench,ica}/**"]
           deny:
             - {pkg: github.com/demix-audio/demix/ica, desc: stream and what lies below it import no engine}
         files:
           files: ["!$test", "${base-path}/internal/{dsp,kernel,conduit}/**", "${base-path}/ringbuffer/**", "${base-path}/audio/{audio,format}.go"]
           deny:
             - {pkg: github.com/demix-audio/demix/audio/, desc: signal processing sees only blocks}
-            - {pkg: github.com/demix-audio/demix/internal/table, desc: signal processing sees only blocks}
             - {pkg: github.com/demix-audio/demix/internal/system, desc: signal processing sees only blocks}
         dsp:
           files: ["!$test", "${base-path}/internal/{kernel,conduit}/**", "${base-path}/ringbuffer/**", "${base-path}/audio/{audio,format}.go"]
@@ -67,11 +58,11 @@ linters:
           deny:
             - {pkg: github.com/demix-audio/demix/internal, desc: these are the lowest layer}
         devices:
-          files: ["${base-path}/internal/ui/**"]
+          files: ["${base-path}/cmd/demix/internal/ui/**"]
           deny:
             - {pkg: github.com/demix-audio/demix/audio/device, desc: displays see plain values}
         fixtures:
-          files: ["!$test", "!${base-path}/{docs,internal/fixture}/**"]
+          files: ["!$test", "!${base-path}/{cmd/demix/internal/icaexamples,internal/fixture}/**"]
           deny:
             - {pkg: github.com/demix-audio/demix/internal/fixture, desc: it is for tests}
     nolintlint:

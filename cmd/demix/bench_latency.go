@@ -8,7 +8,7 @@ import (
 
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/bench"
-	"github.com/demix-audio/demix/internal/ui/benchreport"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/benchreport"
 )
 
 // sweepBuffers are the block durations of --sweep. Go's timers are too coarse to pace shorter ones.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/bench"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/benchreport"
 	"github.com/demix-audio/demix/internal/system/output"
-	"github.com/demix-audio/demix/internal/ui/benchreport"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/testdata"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/bench"
-	"github.com/demix-audio/demix/internal/ui/benchreport"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/benchreport"
 )
 
 func (f *latencyFlags) measureRoundTrip(cmd *cobra.Command, job bench.Job, setup benchreport.Setup) (benchreport.Report, error) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/benchreport"
 	"github.com/demix-audio/demix/internal/fixture/pulsetest"
-	"github.com/demix-audio/demix/internal/ui/benchreport"
 )
 
 func roundTripTo(t *testing.T, output string) outcome {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/bench"
-	"github.com/demix-audio/demix/internal/ui/benchreport"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/benchreport"
 )
 
 type speedFlags struct {

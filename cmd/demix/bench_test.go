@@ -9,9 +9,9 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/benchreport"
 	"github.com/demix-audio/demix/ica"
 	"github.com/demix-audio/demix/internal/kernel/vec"
-	"github.com/demix-audio/demix/internal/ui/benchreport"
 	"github.com/demix-audio/demix/stream/engine"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/demix-audio/demix/internal/session"
+	"github.com/demix-audio/demix/cmd/demix/internal/session"
 	"github.com/demix-audio/demix/stream"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/audio/device"
-	"github.com/demix-audio/demix/internal/ui/console"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 )
 
 func newDevicesCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 	"github.com/demix-audio/demix/ica"
-	"github.com/demix-audio/demix/internal/session/analysis"
-	"github.com/demix-audio/demix/internal/ui/console"
 )
 
 var icaMethods = map[string]ica.Method{"fastica": ica.Symmetric, "infomax": ica.Infomax, "sobi": ica.SOBI, "pca": ica.PCA}

@@ -13,9 +13,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/training"
+	"github.com/demix-audio/demix/cmd/demix/internal/table/edf"
 	"github.com/demix-audio/demix/internal/fixture/icadata"
-	"github.com/demix-audio/demix/internal/session/analysis/training"
-	"github.com/demix-audio/demix/internal/table/edf"
 )
 
 const headSeconds, headRate = 40, 128

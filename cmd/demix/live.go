@@ -6,7 +6,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/pcm"
-	"github.com/demix-audio/demix/internal/session"
+	"github.com/demix-audio/demix/cmd/demix/internal/session"
 )
 
 type liveFlags struct {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/demix-audio/demix/internal/session"
+	"github.com/demix-audio/demix/cmd/demix/internal/session"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 	"github.com/demix-audio/demix/internal/system/process"
-	"github.com/demix-audio/demix/internal/ui/console"
 )
 
 // Exit codes.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/scenefile"
-	"github.com/demix-audio/demix/internal/ui/console"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 	"github.com/demix-audio/demix/stream"
 )
 

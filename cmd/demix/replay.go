@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/audio/pcm"
-	"github.com/demix-audio/demix/internal/session"
-	"github.com/demix-audio/demix/internal/ui/console"
+	"github.com/demix-audio/demix/cmd/demix/internal/session"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 )
 
 const inputHelp = `Give one file with a channel for each microphone, one file for each microphone, or - for standard

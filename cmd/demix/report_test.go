@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/session"
+	"github.com/demix-audio/demix/cmd/demix/internal/session"
 )
 
 // tourScript plays from 5 s on, and presses each button. It pauses before it presses the mix's again.

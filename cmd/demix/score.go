@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/bench/scenefile"
-	"github.com/demix-audio/demix/internal/ui/console"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 )
 
 type scoreFlags struct {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/pcm"
-	"github.com/demix-audio/demix/internal/session"
-	"github.com/demix-audio/demix/internal/ui/console"
+	"github.com/demix-audio/demix/cmd/demix/internal/session"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 	"github.com/demix-audio/demix/stream"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/demix-audio/demix/internal/session"
-	"github.com/demix-audio/demix/internal/session/transcribe"
+	"github.com/demix-audio/demix/cmd/demix/internal/session"
+	"github.com/demix-audio/demix/cmd/demix/internal/session/transcribe"
 )
 
 // textFlags name the tracks of replay and separate, and put them into words.

@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
-go run data.go "$work"
+go run ../../cmd/demix/internal/icaexamples "$work"
 go build -o "$work/demix" ../../cmd/demix
 "$work/demix" ica "$work/uniform.csv" -o "$work/uniform"
 "$work/demix" ica "$work/waves.csv" -o "$work/waves"

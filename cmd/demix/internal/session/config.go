@@ -1,0 +1,111 @@
+// Package session runs one job of live, replay, separate or demo: it opens the input, attaches the
+// outputs and displays to the separator, finishes the files however the run ends, and sums up.
+package session
+
+import (
+	"cmp"
+	"encoding/binary"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
+	"github.com/demix-audio/demix/internal/system/process"
+	"github.com/demix-audio/demix/stream"
+)
+
+// Piped stands for standard input or standard output, in place of a path.
+const Piped = "-"
+
+// A Track is one track, counting from 1, or one of these.
+type Track int
+
+// The choices that are not a number.
+const (
+	NoTrack    Track = 0
+	Loudest    Track = liveview.Loudest
+	Foreground Track = liveview.Foreground
+)
+
+// String returns the track as the command line gives it.
+func (t Track) String() string {
+	switch t {
+	case Loudest:
+		return "loudest"
+	case Foreground:
+		return "foreground"
+	}
+	return strconv.Itoa(int(t))
+}
+
+// selected returns the track as a liveview.Choice holds it: a number counts from 0.
+func (t Track) selected() int {
+	if t < NoTrack {
+		return int(t)
+	}
+	return int(t) - 1
+}
+
+// A Config is what the command line asks of a session. The command has checked whatever does not
+// depend on the input.
+type Config struct {
+	Separation stream.Config // The input sets Rate and Mics.
+	Engine     string        // The name of Separation.Engine.
+	Channels   string        // A list of those that are microphones, or "" for all that are not references.
+	References string        // A list of the channels that carry what the device plays, or "".
+	Names      []string      // Of the tracks, in order.
+
+	Out      string           // A folder for the tracks, Piped or "".
+	Track    Track            // The only one to write, or NoTrack for all.
+	Encoding *audio.Encoding  // Of the tracks. Nil means the input's.
+	OutRate  int              // Of the tracks. Zero means the input's.
+	Raw      binary.ByteOrder // Makes piped tracks samples without a header.
+	Report   bool
+	Force    bool
+
+	Events, RTTM string // A path, Piped or "". That of the events may be a named pipe or a descriptor.
+	Room         string // A path for what is learned, or "".
+	Record       string // A path for the microphones, or "".
+
+	ReferenceInput string // A device that captures what is played, or "".
+	VirtualMic     string // The name of a source that offers Track, or else Foreground, or "".
+	Wait           bool   // For devices that are absent at the start.
+
+	Listen  Track
+	Speaker string
+	Buffer  time.Duration // What a device moves at once, or zero for the default.
+
+	Duration time.Duration // Ends the run after that much audio, unless it is zero.
+	RealTime bool          // Files go no faster than they would play.
+
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// PipedOutputs counts the outputs that go to standard output.
+func (c *Config) PipedOutputs() int {
+	return len(slices.DeleteFunc([]string{c.Out, c.Events, c.RTTM}, func(path string) bool {
+		number, _ := process.Descriptor(path)
+		return path != Piped && number != 1
+	}))
+}
+
+// foregroundOnly reports whether the foreground is written or played, and no other track is.
+func (c *Config) foregroundOnly() bool {
+	var used []Track
+	if c.Out != "" {
+		used = append(used, c.Track)
+	}
+	if c.VirtualMic != "" {
+		used = append(used, cmp.Or(c.Track, Foreground))
+	}
+	if c.Listen != NoTrack {
+		used = append(used, c.Listen)
+	}
+	return slices.Equal(slices.Compact(used), []Track{Foreground})
+}
+
+// A UsageError is a mistake in the command line that shows only once the input is open.
+type UsageError struct{ error }

@@ -1,0 +1,95 @@
+package session
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/stream"
+)
+
+// AutoNames names the tracks after their inputs, if it is the only one of Config.Names.
+const AutoNames = "auto"
+
+// longestName, in characters of up to 4 bytes, leaves room for the endings of a file's name.
+const longestName = 50
+
+// A name is also that of a file, which must be fit to copy to any system.
+var (
+	unfitCharacters = regexp.MustCompile(`[/\\:*?"<>|\p{Cc}\x{FFFD}\x{202A}-\x{202E}\x{2066}-\x{2069}]|^\.`)
+	reservedName    = regexp.MustCompile(`(?i)^(track-([1-8]|loudest|foreground|channel-\d+)|(con|prn|aux|nul|com\d|lpt\d)(\..*)?)$`)
+)
+
+// ParseNames reads a list such as "Anna,Ben". A track whose name is left empty keeps its number.
+func ParseNames(list string) (names []string, err error) {
+	for name := range strings.SplitSeq(list, ",") {
+		switch name = strings.TrimSpace(name); {
+		case unfitCharacters.MatchString(name):
+			return nil, fmt.Errorf(`%q cannot be a file's name: leave out / \ : * ? " < > | and a first dot`, name)
+		case len([]rune(name)) > longestName:
+			return nil, fmt.Errorf("%q is too long: use up to %d characters", name, longestName)
+		case name != "" && isTaken(name, names):
+			return nil, fmt.Errorf("%q is taken: give each track a name of its own", name)
+		}
+		names = append(names, name)
+	}
+	if len(names) > stream.MaxSources {
+		return nil, fmt.Errorf("there are %d names, and at most %d tracks", len(names), stream.MaxSources)
+	}
+	return names, nil
+}
+
+// isTaken reports whether a name would pass for another, in RTTM or on a file system that ignores case.
+func isTaken(name string, others []string) bool {
+	plain := func(name string) string { return norm.NFC.String(timeline.AsField(name)) }
+	return reservedName.MatchString(name) || slices.ContainsFunc(others, func(other string) bool { return strings.EqualFold(plain(name), plain(other)) })
+}
+
+// settleNames replaces AutoNames, and refuses names for tracks that cannot be.
+func (s *session) settleNames() error {
+	if slices.Equal(s.Names, []string{AutoNames}) {
+		s.Names = nil
+		for _, channel := range s.channels[:min(len(s.channels), s.separator.Tracks())] {
+			s.Names = append(s.Names, fitName(s.inputName(channel), s.Names))
+		}
+	}
+	if tracks := s.separator.Tracks(); len(s.Names) > tracks {
+		return UsageError{fmt.Errorf("--names has %d names, for %d tracks", len(s.Names), tracks)}
+	}
+	return nil
+}
+
+// inputName returns the name of a channel's file, if that gives no other microphone, or else what the
+// recorder called the channel.
+func (s *session) inputName(channel int) string {
+	origin := s.input.origin(channel)
+	file := s.input.names[origin.File]
+	file = strings.TrimSuffix(file, filepath.Ext(file))
+	if !slices.ContainsFunc(s.channels, func(other int) bool { return other != channel && s.input.origin(other).File == origin.File }) {
+		return file
+	}
+	return cmp.Or(origin.Name, fmt.Sprint(file, "-", origin.Channel+1))
+}
+
+// fitName makes any text a name that ParseNames would take after the others.
+func fitName(text string, others []string) string {
+	text = fmt.Sprintf("%.*s", longestName-2, unfitCharacters.ReplaceAllString(strings.TrimSpace(text), "_"))
+	name := text
+	for n := 2; isTaken(name, others); n++ {
+		if name = fmt.Sprint(text, "-", n); reservedName.MatchString(name) {
+			name = fmt.Sprint(n, "-", text)
+		}
+	}
+	return name
+}
+
+func (s *session) names() timeline.Names { return s.Names }
+
+// trackFile returns the name of the file of a track, which counts from 0.
+func (s *session) trackFile(track int) string { return s.names().Of(track) + ".wav" }

@@ -1,0 +1,73 @@
+package session
+
+import (
+	"context"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
+	"github.com/demix-audio/demix/stream"
+)
+
+// observeEvery is how often observers look at a session.
+const observeEvery = 200 * time.Millisecond
+
+// tick waits until it is time to look again, and reports whether the session still runs.
+func tick(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(observeEvery):
+		return true
+	}
+}
+
+// announce prints a line for each trouble as it begins, while the user can still act on it.
+func (s *session) announce(ctx context.Context) {
+	told := make(map[string]bool)
+	var before status.Status
+	for tick(ctx) {
+		now := s.status()
+		say := func(happened bool, line string) {
+			if happened {
+				console.Printf(s.Stderr, "%s: %s.\n", status.Brief(now.Done), line)
+			}
+		}
+		once := func(happened bool, line string) {
+			say(happened && !told[line], line)
+			told[line] = told[line] || happened
+		}
+		follow := func(name string, now, before status.Device) {
+			lost, back := status.Outage(now, before)
+			say(lost, "lost the "+name+" device; waiting for it to return")
+			say(back, "the "+name+" device is back")
+		}
+		follow("input", now.Input, before.Input)
+		follow("reference", now.Reference, before.Reference)
+		follow("virtual", now.VirtualMic, before.VirtualMic)
+		follow("output", now.Speaker, before.Speaker)
+		once(now.TurnedDown > 0, "turned playback down to stop feedback")
+		once(now.Unwritten > 0, "the disk or pipe has stalled, and is losing audio")
+		once(now.Unsaved != "", now.Unsaved)
+		once(now.Identical, status.Identical)
+		for _, fault := range now.Faults {
+			once(fault.Kind != stream.FaultOffset, now.Describe(fault)) // An offset needs no action.
+		}
+		before = now
+	}
+}
+
+// showProgress draws a bar once a job has proved to be long, and wipes it at the end.
+func (s *session) showProgress(ctx context.Context) {
+	if s.length <= 0 || !tick(ctx) {
+		return
+	}
+	bar := progressbar.NewOptions64(s.length, progressbar.OptionSetWriter(s.Stderr),
+		progressbar.OptionSetDescription("Separating"), progressbar.OptionClearOnFinish())
+	for running := true; running; running = tick(ctx) {
+		_ = bar.Set64(s.job.Done()) // A bar that cannot be drawn is no reason to stop.
+	}
+	_ = bar.Finish()
+}

@@ -1,0 +1,112 @@
+package session
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/pcm"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
+	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/internal/system/output"
+	"github.com/demix-audio/demix/stream"
+)
+
+// attachOutputs plans the files and the pipe that the Config asks for.
+func (s *session) attachOutputs(ctx context.Context) {
+	if s.Out != "" {
+		s.attachTracks(ctx)
+	}
+	if s.Record != "" {
+		s.recorders = append(s.recorders, s.planWAV(s.Record, "", s.job.Source.Format()))
+		s.saved = append(s.saved, "The microphones are in "+s.Record+s.recordedReferences())
+	}
+	if turns := s.attachTimeline(ctx); s.Report {
+		s.attachReport(ctx, turns, "")
+	}
+}
+
+func (s *session) attachTracks(ctx context.Context) {
+	format := audio.Format{Rate: s.outRate(), Channels: s.separator.Tracks(), Encoding: s.input.Format().Encoding}
+	if s.Encoding != nil {
+		format.Encoding = *s.Encoding
+	} else if s.Out != Piped && pcm.Size(format.Encoding) < 2 {
+		format.Encoding = audio.Int16
+	}
+	if s.Track != NoTrack {
+		format.Channels = 1
+	}
+	s.trackFormat = format
+
+	var sink audio.Sink
+	if s.Out == Piped {
+		sink = s.planAudioPipe(ctx)
+	} else {
+		sink = s.planTrackFiles()
+	}
+	if format.Encoding != audio.Float32 && format.Encoding != audio.Float64 {
+		s.clipping = newClipMeter(format.Channels, sink)
+		sink = s.clipping
+	}
+	if format.Rate != s.rate() {
+		converter := resample.NewSink(sink, format.Channels, s.rate(), format.Rate)
+		sink, s.finishers = converter, slices.Insert(s.finishers, 0, converter.Flush) // Before whatever ends the files.
+	}
+	if s.Track == NoTrack {
+		s.job.Tracks = append(s.job.Tracks, sink)
+	} else {
+		s.chosen = append(s.chosen, sink)
+	}
+}
+
+// channelOf returns where the job's output holds the Track of a liveview.Choice.
+func (s *session) channelOf(selected int) int {
+	switch selected {
+	case liveview.Loudest:
+		return s.separator.Tracks() + stream.LoudestSelection
+	case liveview.Foreground:
+		return s.separator.Tracks() + stream.ForegroundSelection
+	}
+	return selected
+}
+
+// route gives each sink its own channels of the job, in which selections follow the tracks, and references the microphones.
+func (s *session) route() {
+	s.job.Selections = s.Track < NoTrack || s.Listen != NoTrack || s.VirtualMic != "" || s.input.device != nil && s.mayShowView()
+	for i, sink := range s.job.Tracks {
+		s.job.Tracks[i] = channelRange{sink, 0, s.separator.Tracks()}
+	}
+	for i, sink := range s.job.Mics {
+		s.job.Mics[i] = channelRange{sink, 0, len(s.channels)}
+	}
+	s.job.Mics = append(s.job.Mics, s.recorders...)
+	for _, sink := range s.chosen {
+		channel := s.channelOf(s.Track.selected())
+		s.job.Tracks = append(s.job.Tracks, channelRange{sink, channel, channel + 1})
+	}
+}
+
+// A plannedSink or plannedWriter stands for an output until the openers have run.
+type (
+	plannedSink   struct{ audio.Sink }
+	plannedWriter struct{ io.Writer }
+)
+
+// planText takes a file whose path may be Piped. contents starts its line in the summary.
+func (s *session) planText(ctx context.Context, file output.File, contents string) io.Writer {
+	if file.Followed && isStream(file.Path) {
+		return s.planFeed(ctx, file.Path)
+	}
+	if file.Path == Piped {
+		return &pipeWriter{ctx: ctx, pipe: s.Stdout, dispensable: s.hasOtherOutputs}
+	}
+	w := new(plannedWriter)
+	file.Kind = output.Text
+	s.plan.Files, s.saved = append(s.plan.Files, file), append(s.saved, contents+" in "+file.Path)
+	s.openers = append(s.openers, func(files *output.Set) (err error) {
+		w.Writer, err = files.Create(file.Path)
+		return err
+	})
+	return w
+}

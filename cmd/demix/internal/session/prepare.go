@@ -1,0 +1,81 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
+	"github.com/demix-audio/demix/internal/system/output"
+)
+
+// prepareRecording does all that reads real files before the run does.
+func (s *session) prepareRecording(ctx context.Context) error {
+	progress, r := console.StartProgress(s.Stderr), s.input.recording
+	defer progress.Stop()
+	if err := r.Align(ctx, func(done float64) { progress.Set("Aligning the files", done) }); err != nil {
+		return err
+	}
+	if len(s.input.paths) > 1 {
+		debug.FreeOSMemory() // Or what aligning has left would stay resident beside the engine's buffers.
+	}
+	for _, call := range r.CancelCalls(s.channels) {
+		var mics []string
+		for _, channel := range call.Heard {
+			mics = append(mics, s.input.describe(channel))
+		}
+		s.input.found.notes = append(s.input.found.notes, fmt.Sprintf("%s was heard through loudspeakers, and its echo was taken off %s",
+			s.input.describe(call.Channel), output.List(mics)))
+	}
+	if !s.separator.Surveys() {
+		return nil
+	}
+	if err := s.survey(ctx, progress); err != nil {
+		return err
+	}
+	return r.Rewind()
+}
+
+// survey lets the engine hear what it will then separate.
+func (s *session) survey(ctx context.Context, progress *console.Progress) error {
+	length := s.input.frames()
+	source := &countedSource{Source: s.job.Source, tell: func(frames int64) {
+		if length > 0 {
+			progress.Set("Finding the talkers", float64(frames)/float64(length))
+		}
+	}}
+	skipped := audio.NewBlock(source.Format().Channels, 4096)
+	for start := s.surveyStart(); source.frames < start && ctx.Err() == nil; {
+		if _, err := source.Read(skipped); err != nil {
+			return err
+		}
+	}
+	return s.separator.Survey(ctx, source)
+}
+
+// surveyStart returns the frame at which the last recorder has joined, unless that leaves little. A talker
+// who is first heard without their own microphone would be given another's track.
+func (s *session) surveyStart() (start int64) {
+	for _, channel := range s.channels {
+		from, _ := s.input.recording.Span(channel)
+		if left := s.input.frames() - from; from > int64(s.rate()) && left > s.input.frames()/4 {
+			start = max(start, from)
+		}
+	}
+	return start
+}
+
+// A countedSource tells how many frames it has yielded in all, after each Read.
+type countedSource struct {
+	audio.Source
+	frames int64
+	tell   func(frames int64)
+}
+
+func (c *countedSource) Read(dst audio.Block) (int, error) {
+	n, err := c.Source.Read(dst)
+	c.frames += int64(n)
+	c.tell(c.frames)
+	return n, err
+}

@@ -1,0 +1,70 @@
+package session
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/demix-audio/demix/audio/device"
+	"github.com/demix-audio/demix/cmd/demix/internal/session/transcribe"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
+	"github.com/demix-audio/demix/internal/system/process"
+)
+
+// Texts are what a run on files can add to its tracks.
+type Texts struct {
+	Summary string // A path, Piped or "".
+
+	// These need all of the tracks in a folder.
+	Recogniser *transcribe.Recogniser // Nil for no transcript.
+	Clips      bool
+}
+
+// Replay separates files or a pipe, until they or ctx end.
+func Replay(ctx context.Context, c Config, files Files, texts Texts) error {
+	return unlessInterrupted(c.Stderr, replay(ctx, c, files, texts))
+}
+
+func replay(ctx context.Context, c Config, files Files, texts Texts) error {
+	if texts.Recogniser != nil {
+		if err := texts.Recogniser.Find(); err != nil {
+			return err
+		}
+	}
+	in, err := process.Await(ctx, func() (input, error) { return files.open(c.Stdin) }) // A pipe can be slow to start.
+	if err != nil {
+		return err
+	}
+	defer func() { _ = in.close() }() // It was only read.
+	c.Raw, in.texts = files.Raw, texts
+	rereadable := in.recording != nil && !in.live
+	finished := c.Separation.Offline || len(files.Paths) > 1 // Otherwise the run is exactly as live would be.
+	if rereadable && finished && c.References == "" {
+		if err := in.inspect(ctx, &c); err != nil {
+			return err
+		}
+	}
+	s, err := newSession(c, in)
+	if err != nil {
+		return err
+	}
+	if err := s.settleNames(); err != nil {
+		s.separator.Close()
+		return err
+	}
+	if rereadable {
+		s.input.preparation = s.prepareRecording
+	}
+	if finished || texts.Summary != "" {
+		s.watchOrigins()
+	}
+	if c.RealTime || c.Listen != NoTrack {
+		s.job.Pace = cmp.Or(c.Buffer, device.DefaultBuffer)
+	}
+	if in.live || s.job.Pace > 0 {
+		s.observers = append(s.observers, s.announce)
+	} else if console.IsTerminal(c.Stderr) {
+		s.observers = append(s.observers, s.showProgress)
+	}
+	err = s.runAndSummarise(ctx)
+	return cmp.Or(err, s.input.found.failure)
+}

@@ -1,0 +1,120 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
+	"github.com/demix-audio/demix/internal/system/output"
+	"github.com/demix-audio/demix/stream"
+)
+
+// roomSeconds is how much audio passes between saves of the room.
+const roomSeconds = 60
+
+// A roomFile holds what the separator has learned, from one run to the next.
+type roomFile struct {
+	path    string
+	claim   *output.Set           // It keeps other runs away.
+	failure atomic.Pointer[error] // Of the last save.
+}
+
+// openRoom loads the room, if there is one yet. A file that it refuses ends the run, and so is never replaced.
+func (s *session) openRoom() (err error) {
+	if s.Room == "" {
+		return nil
+	}
+	if len(s.channels) < stream.MinMics {
+		return UsageError{errors.New("--room has no talkers' places to remember with one microphone: leave it out")}
+	}
+	if err := s.separator.SaveRoom(io.Discard); err != nil {
+		return UsageError{fmt.Errorf("--room: %w", err)}
+	}
+	path, _ := filepath.EvalSymlinks(s.Room) // It fails if there is no file yet.
+	room := &roomFile{path: cmp.Or(path, s.Room)}
+	if room.claim, err = output.Claim(output.Plan{Files: []output.File{{Path: room.path}}, Inputs: s.input.files}); err != nil {
+		return err
+	}
+	s.room = room
+	if err := room.load(s.separator); err != nil {
+		return fmt.Errorf("%s: %w; it is left as it is, so remove it or give --room another name", console.Printable(s.Room), err)
+	}
+	s.plan.Protect(room.path)
+	s.observers = append(s.observers, func(ctx context.Context) {
+		for saved := int64(0); tick(ctx); {
+			if done := s.job.Done(); done-saved >= int64(roomSeconds*s.rate()) {
+				saved = done
+				_ = s.saveRoom() // The status shows a failure, which is no reason to stop the audio.
+			}
+		}
+	})
+	return nil
+}
+
+func (r *roomFile) load(separator *stream.Separator) error {
+	file, err := os.Open(r.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return errors.Unwrap(err) // Without the path.
+	}
+	defer file.Close()
+	return separator.LoadRoom(file)
+}
+
+// saveRoom leaves the earlier file if the run has had nothing to learn from.
+func (s *session) saveRoom() error {
+	if s.room == nil || s.job.Done() == 0 || s.separator.Stats().Identical {
+		return nil
+	}
+	err := replaceFile(s.room.path, s.separator.SaveRoom)
+	if err != nil {
+		err = fmt.Errorf("the room was not saved: %w", err)
+	}
+	s.room.failure.Store(&err)
+	return err
+}
+
+// trouble returns why the last save failed, or "". A nil roomFile has none.
+func (r *roomFile) trouble() string {
+	if r != nil {
+		if err := r.failure.Load(); err != nil && *err != nil {
+			return console.Printable((*err).Error())
+		}
+	}
+	return ""
+}
+
+func (s *session) closeRoom() {
+	if s.room != nil {
+		_ = s.room.claim.Undo() // It has created nothing of worth.
+	}
+}
+
+// replaceFile leaves the earlier file or all of the new one at a path, even if the power is cut. The
+// name of its draft is fixed, so that runs which are killed pile up nothing.
+func replaceFile(path string, write func(io.Writer) error) error {
+	draft, mode := path+".new-demix", fs.FileMode(0o666)
+	if earlier, err := os.Stat(path); err == nil {
+		mode = earlier.Mode().Perm()
+	}
+	_ = os.Remove(draft) // There is seldom one.
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	if err = cmp.Or(write(file), file.Sync(), file.Close()); err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+	}
+	return err
+}

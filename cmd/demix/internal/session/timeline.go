@@ -1,0 +1,49 @@
+package session
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/system/output"
+)
+
+// attachTimeline plans the outputs that tell of the turns. It returns nil if none does.
+func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
+	s.watchExtraTracks()
+	texts := s.input.texts
+	if s.Events == "" && s.RTTM == "" && !s.Report && texts == (Texts{}) {
+		return nil
+	}
+	var log *timeline.Log
+	if s.Events != "" {
+		log = timeline.NewLog(s.planText(ctx, output.File{Path: s.Events, Group: turnsGroup, Followed: true}, "The events are"))
+		watch := timeline.NewWatch(log, s.status)
+		s.job.Mics, s.finishers = append(s.job.Mics, watch), append(s.finishers, watch.Close)
+	}
+	turns := timeline.New(s.rate(), s.separator.Changes, s.names(), log)
+	s.job.Tracks, s.finishers = append(s.job.Tracks, turns), append(s.finishers, turns.Close)
+	if s.RTTM != "" {
+		file := s.planText(ctx, output.File{Path: s.RTTM, Group: turnsGroup}, "Who spoke when is")
+		s.finishers = append(s.finishers, func() error { return timeline.WriteRTTM(file, s.recordingID(), turns.Turns(), s.names()) })
+	}
+	if texts.Recogniser != nil || texts.Clips {
+		s.attachTranscript(ctx, turns)
+	}
+	if texts.Summary != "" {
+		s.attachSummary(ctx, turns)
+	}
+	return turns
+}
+
+// recordingID names the audio as diarisation tools do: by its file, without the extension.
+func (s *session) recordingID() string {
+	name := s.input.names[0]
+	if s.Record != "" {
+		name = filepath.Base(s.Record)
+	} else if s.input.device != nil {
+		name = "live"
+	}
+	return strings.TrimSuffix(name, filepath.Ext(name))
+}

@@ -1,0 +1,177 @@
+package liveview
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
+)
+
+const (
+	meterRange = 60 // dB below full scale.
+
+	// Widths in cells.
+	meterText   = 20 // All of a meter's row but the bar.
+	leastColumn = 28
+	mostColumn  = 60
+)
+
+// Colour only repeats what the words say.
+var (
+	bold  = ansi.NewStyle().Bold().Styled
+	faint = ansi.NewStyle().Faint().Styled
+	good  = ansi.NewStyle().ForegroundColor(ansi.Green).Styled
+	calm  = ansi.NewStyle().ForegroundColor(ansi.Cyan).Styled
+	wary  = ansi.NewStyle().ForegroundColor(ansi.Yellow).Styled
+	bad   = ansi.NewStyle().ForegroundColor(ansi.Red).Styled
+)
+
+func (m *model) View() tea.View {
+	view := tea.NewView(strings.Join(m.lines(), "\n"))
+	view.AltScreen = true
+	return view
+}
+
+// lines fills the screen. On a small one, the notes give way first, then the meters.
+func (m *model) lines() []string {
+	lines := slices.Concat(m.heading(), []string{""}, m.meters(), []string{""})
+	keys := m.keys()
+	room := max(0, m.height-len(keys))
+	lines = append(lines, m.notes(room-len(lines))...)
+	lines = append(lines, make([]string, room)...)[:room]
+	lines = append(lines, keys...)[:m.height]
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(line, m.width, "…")
+	}
+	return lines
+}
+
+func (m *model) heading() []string {
+	state := wary("Learning")
+	switch {
+	case m.now.Input.Gone:
+		state = bad("No input")
+	case m.frozen:
+		state = calm("Frozen  ")
+	case m.now.Learner.Settled:
+		state = good("Settled ")
+	}
+	lost := "no audio lost"
+	if length, drops := m.now.Input.Lost+m.now.Unwritten, m.now.Input.Glitches; length > 0 {
+		lost = bad("lost " + status.Brief(length) + " of audio")
+	} else if drops > 0 {
+		lost = bad(fmt.Sprintf("lost audio %d×", drops))
+	}
+	delay := fmt.Sprintf("delay %v + %v buffer", m.session.Delay.Round(100*time.Microsecond), m.session.Buffer)
+	title := fmt.Sprintf("%s  %v  %d Hz  %q", bold("demix live"), m.now.Done.Truncate(time.Second), m.now.Rate, m.session.Device)
+	return append([]string{title}, m.flow(state, delay, fmt.Sprintf("CPU %2.0f%%", 100*m.cpu), lost)...)
+}
+
+// meters puts the tracks beside the microphones, or above them if the screen is narrow.
+func (m *model) meters() []string {
+	width, beside := min(m.width/2, mostColumn), m.width/2 >= leastColumn
+	if !beside {
+		width = m.width
+	}
+	mics := []string{bold("Microphones")}
+	for mic, level := range m.now.MicLevels {
+		paint := calm
+		if m.fault(mic) != "" {
+			paint = bad
+		}
+		mics = append(mics, meter(width, m.now.Channel(mic), mic == m.playing.Mic, level, m.fault(mic), paint))
+	}
+	tracks := []string{bold("Tracks") + "  " + m.describePlaying()}
+	for k, track := range m.now.Tracks[:m.shownTracks()] {
+		word, paint := "", calm
+		if track.Speaking {
+			word, paint = "speaking", good
+		}
+		tracks = append(tracks, meter(width, k+1, m.playing == Choice{k, None}, track.Level, word, paint))
+	}
+	if !beside {
+		return append(tracks, mics...)
+	}
+	mics = append(mics, make([]string, max(0, len(tracks)-len(mics)))...)
+	for i, track := range tracks {
+		mics[i] += strings.Repeat(" ", max(0, width-ansi.StringWidth(mics[i]))) + track
+	}
+	return mics
+}
+
+func meter(width, number int, playing bool, rms float64, word string, paint func(string) string) string {
+	mark, reading := " ", ""
+	if playing {
+		mark = ">"
+	}
+	dB := max(20*math.Log10(rms), -99)
+	if rms > 0 {
+		reading = fmt.Sprint(int(math.Round(min(dB, 99))))
+	}
+	cells := max(0, width-meterText)
+	lit := int(math.Round(float64(cells) * max(0, min(1, 1+dB/meterRange))))
+	return fmt.Sprintf("%s%3d %s%s %3s %s", bold(mark), number, paint(strings.Repeat("■", lit)), faint(strings.Repeat("·", cells-lit)), reading, paint(word))
+}
+
+func (m *model) describePlaying() string {
+	switch {
+	case m.playing.Mic != None:
+		return fmt.Sprint("playing raw microphone ", m.now.Channel(m.playing.Mic))
+	case m.playing.Track == None:
+		return "nothing is playing"
+	case m.playing.Track == Loudest:
+		return "playing the loudest"
+	case m.playing.Track == Foreground:
+		return "playing the foreground"
+	}
+	return fmt.Sprint("playing track ", m.playing.Track+1)
+}
+
+// notes returns at most that many lines of problems.
+func (m *model) notes(room int) (lines []string) {
+	var notes []string
+	if m.refusal != nil {
+		notes = append(notes, "cannot listen: "+console.Printable(m.refusal.Error()))
+	}
+	for _, note := range append(notes, m.now.Problems()...) {
+		for line := range strings.SplitSeq(ansi.Wrap("! "+note, m.width, ""), "\n") {
+			lines = append(lines, wary(line))
+		}
+	}
+	if len(lines) > room && room > 1 {
+		lines[room-1] = faint("More follows in the summary, or in a taller window.")
+	}
+	return lines[:max(0, min(room, len(lines)))]
+}
+
+func (m *model) keys() []string {
+	tracks, freeze := "1", "freeze"
+	if n := m.shownTracks(); n > 1 {
+		tracks = fmt.Sprint("1-", n)
+	}
+	if m.frozen {
+		freeze = "resume"
+	}
+	return m.flow(bold(tracks)+" listen", bold("l")+" loudest", bold("g")+" foreground", bold("b")+" raw mic", bold("0")+" mute",
+		bold("f")+" "+freeze, bold("r")+" relearn", bold("q")+" quit")
+}
+
+// flow sets items side by side, on as many lines as they need.
+func (m *model) flow(first string, rest ...string) []string {
+	lines := []string{first}
+	for _, item := range rest {
+		if longer := lines[len(lines)-1] + "   " + item; ansi.StringWidth(longer) <= m.width {
+			lines[len(lines)-1] = longer
+		} else {
+			lines = append(lines, item)
+		}
+	}
+	return lines
+}
