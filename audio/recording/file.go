@@ -68,10 +68,47 @@ func openFile(ctx context.Context, path string) (*file, error) {
 	return f, nil
 }
 
-func (f *file) chooseDecoder(ctx context.Context, size int64) (err error) {
-	f.metadata = wavfile.ReadMetadata(io.NewSectionReader(f.handle, 0, size))
-	f.decode = func(context.Context) (decoder, error) { return newDecoder(io.NewSectionReader(f.handle, 0, size)) }
-	if f.decoder, err = f.decode(ctx); !needsFFmpeg(err) {
+// openStream returns a file of what is left in a stream, which stays the caller's. If that is a regular
+// file, as standard input can be, it can be read again like any other.
+func openStream(stream io.Reader, name string) (*file, error) {
+	f := &file{name: name}
+	var err error
+	if content := restOfFile(stream); content != nil {
+		err = adviseOnStream(f.openContent(content))
+	} else {
+		f.decoder, err = newStreamDecoder(stream)
+	}
+	if err != nil {
+		return nil, named(name, err)
+	}
+	return f, nil
+}
+
+// restOfFile returns nil unless the stream is a regular file.
+func restOfFile(stream io.Reader) *io.SectionReader {
+	handle, isFile := stream.(*os.File)
+	if !isFile {
+		return nil
+	}
+	info, errStat := handle.Stat()
+	start, errSeek := handle.Seek(0, io.SeekCurrent)
+	if errStat != nil || errSeek != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	return io.NewSectionReader(handle, start, max(0, info.Size()-start))
+}
+
+// openContent starts one of the decoders that need no ffmpeg.
+func (f *file) openContent(content *io.SectionReader) (err error) {
+	fromStart := func() *io.SectionReader { return io.NewSectionReader(content, 0, content.Size()) }
+	f.metadata = wavfile.ReadMetadata(fromStart())
+	f.decode = func(context.Context) (decoder, error) { return newDecoder(fromStart()) }
+	f.decoder, err = newDecoder(fromStart())
+	return err
+}
+
+func (f *file) chooseDecoder(ctx context.Context, size int64) error {
+	if err := f.openContent(io.NewSectionReader(f.handle, 0, size)); !needsFFmpeg(err) {
 		return err
 	}
 	probed, err := ffmpeg.Probe(ctx, f.name)
@@ -138,10 +175,14 @@ func printable(name string) string {
 // newStreamDecoder is newDecoder for what cannot be handed to ffmpeg by its path.
 func newStreamDecoder(r io.Reader) (decoder, error) {
 	d, err := newDecoder(r)
+	return d, adviseOnStream(err)
+}
+
+func adviseOnStream(err error) error {
 	if needsFFmpeg(err) { // Float, because lossy codecs decode to peaks above full scale.
-		err = fmt.Errorf("%w; name the file itself, describe raw samples with --raw, or pipe it through: ffmpeg -i - -c:a pcm_f32le -f wav -", err)
+		return fmt.Errorf("%w; name the file itself, describe raw samples with --raw, or pipe it through: ffmpeg -i - -c:a pcm_f32le -f wav -", err)
 	}
-	return d, err
+	return err
 }
 
 // newDecoder tells WAV from FLAC by content.
