@@ -26,7 +26,9 @@ type fixedLearner struct {
 func fixedJob(extra int, thinking time.Duration) Job {
 	return Job{Length: 3 * time.Second, Config: stream.Config{
 		Rate: 16000, Mics: 2, Sources: 2, Delay: 20 * time.Millisecond,
-		Engine: func(spec engine.Spec) (engine.Learner, error) { return fixedLearner{spec, extra, thinking}, nil },
+		Engine: func(spec engine.Spec) (engine.Halves, error) {
+			return engine.Linear(spec, func(spec engine.Spec) (fixedLearner, error) { return fixedLearner{spec, extra, thinking}, nil })
+		},
 	}}
 }
 

@@ -52,7 +52,10 @@ const (
 // At each step it whitens a sliding window, runs FastICA from the last step's solution, and matches
 // what it finds to the sources that it remembers. A source keeps its track, sign and level through
 // any pause. The window defaults to 2 s, or 4 s offline.
-func FastICA(spec engine.Spec) (engine.Learner, error) {
+func FastICA(spec engine.Spec) (engine.Halves, error) { return engine.Linear(spec, NewLearner) }
+
+// NewLearner returns the learner behind [FastICA].
+func NewLearner(spec engine.Spec) (engine.Learner, error) {
 	length := cmp.Or(spec.Window, liveWindow)
 	if spec.Offline {
 		length = cmp.Or(spec.Window, offlineWindow)

@@ -96,7 +96,7 @@ func (s scene) learner(t testing.TB) (scene, engine.Learner) {
 	if s.spec.CountTalkers {
 		s.spec.Tracks = min(s.spec.Mics, 8)
 	}
-	learner, err := ica.FastICA(s.spec)
+	learner, err := ica.NewLearner(s.spec)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -316,7 +316,7 @@ func TestAnySpecAndInputGiveFiniteFilters(t *testing.T) {
 			Window: []time.Duration{0, time.Second / 4, 10 * time.Minute}[random.IntN(3)], CountTalkers: random.IntN(2) == 0,
 		}
 		spec.Tracks = 1 + random.IntN(min(spec.Mics, 8))
-		learner, err := ica.FastICA(spec)
+		learner, err := ica.NewLearner(spec)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -25,9 +25,10 @@ func (a *Activity) Speaking(track int) bool { return a.turns.tracks[track].speak
 func (a *Activity) Process(tracks audio.Block, report func(Change)) {
 	for done := 0; done < tracks.Frames(); {
 		n := min(tracks.Frames()-done, a.clock.room())
-		if a.detector.history.Add(tracks, done, n); a.clock.advance(n) {
+		a.detector.history.Add(tracks, done, n)
+		if a.clock.advance(n) {
 			a.detector.judge(a.speaking)
-			a.turns.next(a.speaking, report)
+			a.turns.next(a.speaking, nil, report)
 		}
 		done += n
 	}

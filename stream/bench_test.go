@@ -14,7 +14,7 @@ import (
 )
 
 // dense is an engine that does no work, but returns a full filter of a quarter second every step.
-func dense(spec engine.Spec) (engine.Learner, error) {
+func dense(spec engine.Spec) (engine.Halves, error) {
 	filter := &engine.Filter{}
 	for range spec.Tracks {
 		row := hiss(spec.Mics, spec.Step)

@@ -132,8 +132,11 @@ func (c Config) spec() engine.Spec {
 		Delay:        c.frames(cmp.Or(c.Delay, DefaultDelay)),
 		Offline:      c.Offline,
 		Postfilter:   c.Postfilter,
+
+		ForegroundOnly: c.ForegroundOnly,
 	}
-	if spec.Tracks = min(spec.MostTracks, c.Mics); spec.CountTalkers && c.ExtraTracks {
+	spec.Tracks = min(spec.MostTracks, c.Mics)
+	if spec.CountTalkers && c.ExtraTracks {
 		spec.MostTracks = MaxSources
 	}
 	return spec

@@ -21,12 +21,14 @@ type dealer struct {
 	busy  int                              // Tracks that get a share. The rest are silent.
 	known bool                             // It says that those speak.
 	spoil func(frame int, out audio.Block) // If set, it has the last word on each call's tracks.
+	aside float32                          // The share of the microphone that it sets aside.
+	name  func(tick int, v *engine.Voices) // If set, it has the last word on each tick's voices.
 
 	// Of the audio path.
-	frame, resets int
-	gain          float32 // From the model.
-	usable        [][]bool
-	record        bool
+	frame, ticks, resets int
+	gain                 float32 // From the model.
+	usable               [][]bool
+	record               bool
 
 	mu      sync.Mutex
 	steps   []engine.Step // Without their audio.
@@ -48,10 +50,10 @@ func (d *dealer) share(track, frame int) float32 {
 }
 
 func (d *dealer) engine() engine.Engine {
-	return engine.Of(func(spec engine.Spec) (engine.Halves, error) {
+	return func(spec engine.Spec) (engine.Halves, error) {
 		d.gain = 1
 		return engine.Halves{Trainer: d, Processor: d, Tracks: spec.MostTracks}, nil
-	})
+	}
 }
 
 func (d *dealer) NewModel() engine.Model { return new(float32) }
@@ -80,8 +82,8 @@ func (d *dealer) Prepare(c *engine.Conditions) {
 	}
 }
 
-func (d *dealer) Process(tracks audio.Block, _ []float32, mics audio.Block) {
-	start := d.frame
+func (d *dealer) Process(dst *engine.Output, mics audio.Block) {
+	start, tracks := d.frame, dst.Tracks
 	for at := 0; at < mics.Frames(); {
 		n := min(mics.Frames()-at, dealerHop-d.frame%dealerHop)
 		for k, samples := range tracks[:d.busy] {
@@ -92,6 +94,7 @@ func (d *dealer) Process(tracks audio.Block, _ []float32, mics audio.Block) {
 	for _, samples := range tracks[d.busy:] {
 		clear(samples)
 	}
+	vec.MulAdd(dst.Aside, mics[0], d.aside)
 	if d.spoil != nil {
 		d.spoil(start, tracks)
 	}
@@ -102,13 +105,17 @@ func (d *dealer) EndTick(v *engine.Voices) {
 	for k := range v.Speaking {
 		v.Speaking[k] = k < d.busy
 	}
+	if d.name != nil {
+		d.name(d.ticks, v)
+	}
+	d.ticks++
 }
 
-func (d *dealer) EndStep(model engine.Model) (spare engine.Model, note int64) {
+func (d *dealer) EndStep(model engine.Model) (spare engine.Model) {
 	if model != nil {
 		d.gain = *model.(*float32)
 	}
-	return model, int64(d.frame)
+	return model
 }
 
 func (d *dealer) Reset() { d.resets++ }
@@ -153,7 +160,7 @@ func TestExtraTracksAreOnlyForAnEngineThatIsNotLinear(t *testing.T) {
 func TestHalvesThatBreakTheContractAreRefused(t *testing.T) {
 	for _, halves := range []engine.Halves{{Tracks: 1}, {Tracks: 3}, {Tracks: 2, Latency: 161}, {Tracks: 2, Latency: -1}, {Tracks: 2, Foresight: testStep}} {
 		halves.Trainer, halves.Processor = &dealer{}, &dealer{}
-		e := engine.Of(func(engine.Spec) (engine.Halves, error) { return halves, nil })
+		e := func(engine.Spec) (engine.Halves, error) { return halves, nil }
 		if _, err := stream.New(stream.Config{Engine: e, Rate: testRate, Mics: 2, Sources: 2}); err == nil {
 			t.Errorf("%+v was accepted", halves)
 		}
@@ -175,7 +182,7 @@ func TestTheTrainerIsToldOfDamagedAndSkippedSteps(t *testing.T) {
 	}
 	for i, number := range []int64{0, 1, 2, 3, 6, 7} {
 		got := steps[i]
-		if got.Number != number || got.Damaged != (number == 2) || got.Skipped != map[int64]int64{6: 2}[number] || got.Note != (number+1)*testStep {
+		if got.Number != number || got.Damaged != (number == 2) {
 			t.Errorf("step %d came as %+v", number, got)
 		}
 	}
@@ -224,5 +231,39 @@ func TestAnEngineThatKnowsWhoSpeaksDecidesTheTurns(t *testing.T) {
 	want := []stream.Change{{Track: 0, Speaking: true}, {Track: 1, Speaking: true}, {Track: 2, Speaking: true}}
 	if got := s.Changes(nil); !slices.Equal(got, want) || len(s.Changes(nil)) > 0 {
 		t.Errorf("got %+v, want once %+v", got, want)
+	}
+}
+
+func TestSoundThatIsSetAsideIsNotPutBack(t *testing.T) {
+	mics := talk(2, 8*testStep)
+	left := func(aside bool) float64 {
+		d := &dealer{known: true}
+		if aside {
+			d.aside = 1
+		}
+		track := push(newSeparator(t, stream.Config{Engine: d.engine()}), mics, 160)[0]
+		return 10 * math.Log10(float64(vec.Dot(track, track)/vec.Dot(mics[0], mics[0]))+1e-12)
+	}
+	if dropped, aside := left(false), left(true); dropped < -3 || aside > -30 {
+		t.Errorf("%.1f dB is put back of what was dropped, and %.1f dB of what was set aside", dropped, aside)
+	}
+}
+
+func TestATurnEndsWhenItsTrackPassesToAnotherTalkerAndMergesAreTold(t *testing.T) {
+	merge := stream.Merge{Talker: 2, Into: 1}
+	d := &dealer{busy: 1, known: true, name: func(tick int, v *engine.Voices) {
+		v.Talkers[0] = engine.Talker(1 + tick/50)
+		if tick == 80 {
+			v.Merge = merge
+		}
+	}}
+	s := newSeparator(t, stream.Config{Engine: d.engine()})
+	push(s, audio.NewBlock(2, 99*160), 160)
+	var got []engine.Talker
+	for _, c := range s.Changes(nil) {
+		got = append(got, c.Talker)
+	}
+	if merges := s.Merges(nil); !slices.Equal(got, []engine.Talker{1, 1, 2}) || !slices.Equal(merges, []stream.Merge{merge}) {
+		t.Errorf("turns start and end for %v, and the merges are %v", got, merges)
 	}
 }

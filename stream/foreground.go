@@ -85,7 +85,7 @@ func (f *foreground) follow(v *engine.Voices, energy []float64, bypassed []bool)
 		f.sounding[k] = speaking || v.Known && v.Sounding[k]
 	}
 	ts := f.spells
-	ts.next(f.sounding, nil)
+	ts.next(f.sounding, nil, nil)
 
 	var faint float64
 	for k := range f.levels {

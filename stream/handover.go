@@ -56,10 +56,9 @@ type handover struct {
 
 // An order goes with each step of audio.
 type order struct {
-	number                 int64
-	marks                  []health.Marks
-	note                   int64
-	frozen, forget, frugal bool
+	number         int64
+	marks          []health.Marks
+	frozen, forget bool
 }
 
 func startHandover(l *learner, spec engine.Spec, live bool) *handover {
@@ -96,8 +95,8 @@ func (h *handover) hear(mics audio.Block) {
 }
 
 // collect ends a step. It gives the processor what was learned from the step before, and returns the
-// verdict on that step and the processor's note on this one.
-func (h *handover) collect(p engine.Processor) (verdict micVerdict, note int64) {
+// verdict on that step.
+func (h *handover) collect(p engine.Processor) micVerdict {
 	sent := h.sent.Load()
 	if h.awake {
 		select {
@@ -110,22 +109,24 @@ func (h *handover) collect(p engine.Processor) (verdict micVerdict, note int64) 
 		h.late.Add(1)
 	}
 	if model, fresh := h.models.Fetch(); fresh {
-		*model, note = p.EndStep(*model)
+		*model = p.EndStep(*model)
 	} else {
-		_, note = p.EndStep(nil)
+		p.EndStep(nil)
 	}
-	return unpackVerdict(h.verdict.Load()), note
+	return unpackVerdict(h.verdict.Load())
 }
 
 // send follows collect, and sends off the step with an order, whose marks it copies. It reports whether
 // there was room.
 func (h *handover) send(o order) (sent bool) {
-	if sent = !h.dropping; sent {
+	sent = !h.dropping
+	if sent {
 		slot := &h.orders[h.sent.Load()%int64(len(h.orders))]
 		copy(slot.marks, o.marks)
 		o.number, o.marks = h.steps, slot.marks
 		*slot = o
-		if h.sent.Add(1); !h.live {
+		h.sent.Add(1)
+		if !h.live {
 			h.teach()
 		}
 	} else {
@@ -141,7 +142,8 @@ func (h *handover) teach() {
 	select {
 	case <-h.stopped:
 	default:
-		if h.awake = h.long == busySteps; h.awake {
+		h.awake = h.long == busySteps
+		if h.awake {
 			h.wake <- struct{}{}
 		} else {
 			h.learnStep()
@@ -177,12 +179,14 @@ func (h *handover) learnStep() {
 	verdict, outcome := h.learner.learn(*h.models.Draft(), h.out.Peek(h.view, h.step), o)
 	h.out.Discard(h.step)
 	forgot := o.forget
-	if h.verdict.Store(verdict.pack()); outcome == engine.Learned || outcome == engine.Settled {
+	h.verdict.Store(verdict.pack())
+	if outcome == engine.Learned || outcome == engine.Settled {
 		h.models.Post()
 	}
 	h.done.Add(1)
 	took := time.Since(start)
-	if h.long = min(h.long+1, busySteps); took < wakeCost {
+	h.long = min(h.long+1, busySteps)
+	if took < wakeCost {
 		h.long = 0
 	}
 	h.learner.tally.add(h.learner.checker.monitor, outcome, forgot, took)

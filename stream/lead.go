@@ -52,7 +52,9 @@ func (l *lead) follow(speaking []bool, energy []float64) {
 	rival, loudest := -1, l.track
 	for k, speaks := range speaking {
 		l.peaks[k].Follow(energy[k], level.Decay(1.0/ticksPerSecond, leakSeconds))
-		if l.quiet[k], l.busy[k] = l.quiet[k]+1, l.busy[k]+1; speaks {
+		l.quiet[k]++
+		l.busy[k]++
+		if speaks {
 			if l.quiet[k] > yieldTicks {
 				l.busy[k] = 0
 			}

@@ -10,7 +10,6 @@ type learner struct {
 	checker *checker
 	trainer engine.Trainer
 	tally   tally
-	next    int64 // The step after the last that the Trainer heard.
 }
 
 // learn lets the Trainer fill dst from one step.
@@ -22,7 +21,6 @@ func (l *learner) learn(dst engine.Model, mics audio.Block, o *order) (micVerdic
 	if o.frozen {
 		return verdict, engine.Unchanged
 	}
-	step.Number, step.Skipped, step.Note, l.next = o.number, o.number-l.next, o.note, o.number+1
-	step.Frugal = o.frugal
+	step.Number = o.number
 	return verdict, l.trainer.Train(dst, step)
 }

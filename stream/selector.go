@@ -52,7 +52,8 @@ func (s *Selector) Process(dst []float32, tracks audio.Block) {
 		n, chosen := min(len(dst)-done, s.clock.room()), int(s.choice.Load())
 		for k := range s.faders {
 			on := k == chosen || chosen == Loudest && s.lead.faders[k].Target > 0
-			if s.faders[k].Open(on); !s.started {
+			s.faders[k].Open(on)
+			if !s.started {
 				s.faders[k].Jump(on)
 			}
 		}

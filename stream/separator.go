@@ -6,9 +6,10 @@
 //
 // # Goroutines
 //
-// One goroutine at a time may call the Process method of a Separator, Selector or Activity. Those
-// methods never allocate. [Run], [Separator.Survey] and [Activity.Finish] count as calls to Process. All
-// other methods may be called from any goroutine at any time.
+// One goroutine at a time may call the Process method of a Separator, Selector or Activity. The audio path
+// within those never allocates. Without Config.Live, Separator.Process may also run the learner, which does.
+// [Run], [Separator.Survey] and [Activity.Finish] count as calls to Process. All other methods may be called
+// from any goroutine at any time.
 package stream
 
 import (
@@ -46,7 +47,8 @@ type Separator struct {
 	meters   *meters
 
 	verdicts        *verdictDelay
-	changes         changeQueue
+	changes         queue[Change]
+	merges          queue[Merge]
 	report          func(Change) // changes.push, which would be allocated at each use.
 	frozen, relearn atomic.Bool
 	forget          bool // The learner is yet to be told.
@@ -66,7 +68,7 @@ func New(config Config) (*Separator, error) {
 		config.Engine, config.Postfilter = soleMicrophone, false
 	}
 	spec := config.spec()
-	halves, err := config.Engine.Start(spec)
+	halves, err := config.Engine(spec)
 	if err != nil {
 		return nil, err
 	}
@@ -135,6 +137,7 @@ func (s *Separator) processWithinStep(tracks, mics audio.Block, from, to int) {
 	defer vec.FlushDenormals().Restore()
 	for from < to {
 		if s.tick.phase == 0 {
+			s.stage.conditions.Played = s.config.References > 0 && s.intake.canceller.Played()
 			s.stage.prepare(s.gate, s.frozen.Load() || s.intake.damaged())
 		}
 		n := min(to-from, s.tick.room())
@@ -170,30 +173,29 @@ func (s *Separator) processWithinTick(out, mics audio.Block) {
 func (s *Separator) endTick() {
 	home := s.stage.endTick(&s.voices.Voices)
 	s.voices.endTick(s.stage.bypassed, home, s.ownVoice.endTick(), s.report)
+	if s.voices.Merge != (Merge{}) {
+		s.merges.push(s.voices.Merge)
+		s.voices.Merge = Merge{}
+	}
 	s.meters.settled.Store(s.voices.Known && s.voices.Settled)
 	if failed := s.stage.failed; failed || s.relearn.Load() {
 		s.relearn.Store(false)
 		s.stage.reset()
-		if s.forget = true; failed {
+		s.forget = true
+		if failed {
 			s.meters.failures.Add(1)
 		}
 	}
 }
 
 func (s *Separator) endStep() {
-	verdict, note := s.handover.collect(s.stage.processor)
+	verdict := s.handover.collect(s.stage.processor)
 	s.stage.verdict = s.verdicts.next(verdict)
 	s.meters.alone.Store(uint32(s.stage.verdict.sounded))
-	if s.handover.send(order{marks: s.intake.marks, note: note, frozen: s.frozen.Load(), forget: s.forget, frugal: s.frugal()}) {
+	if s.handover.send(order{marks: s.intake.marks, frozen: s.frozen.Load(), forget: s.forget}) {
 		s.forget = false
 	}
 	clear(s.intake.marks)
-}
-
-// frugal reports whether the job has shown itself to be a voice assistant's, and the user has not asked for more.
-func (s *Separator) frugal() bool {
-	c := &s.config
-	return !c.Offline && c.Window == 0 && (c.ForegroundOnly || c.References > 0 && s.intake.canceller.Played())
 }
 
 // Freeze stops or resumes learning. Meanwhile the engine goes on with what it knows.

@@ -42,13 +42,17 @@ func (s *scripted) Learn(mics audio.Block, usable []bool) *engine.Filter {
 	return s.script(s.calls-1, mics, usable)
 }
 
-func (s *scripted) engine(engine.Spec) (engine.Learner, error) { return s, nil }
+func (s *scripted) engine(spec engine.Spec) (engine.Halves, error) {
+	return engine.Linear(spec, func(engine.Spec) (*scripted, error) { return s, nil })
+}
 
 // constant returns an engine that always learns the same filter, or none.
 func constant(shape engine.Shape, filter *engine.Filter) engine.Engine {
-	return func(engine.Spec) (engine.Learner, error) {
-		return &scripted{shape: shape, script: func(int, audio.Block, []bool) *engine.Filter { return filter }}, nil
-	}
+	return func(spec engine.Spec) (engine.Halves, error) { return repeating(shape, filter).engine(spec) }
+}
+
+func repeating(shape engine.Shape, filter *engine.Filter) *scripted {
+	return &scripted{shape: shape, script: func(int, audio.Block, []bool) *engine.Filter { return filter }}
 }
 
 // gainFilter passes microphone k of two to track k.
@@ -167,9 +171,11 @@ func TestNewSaysWhatToChange(t *testing.T) {
 }
 
 func TestLatencyStaysWithinTheDelayAtTheLimits(t *testing.T) {
-	greedy := func(spec engine.Spec) (engine.Learner, error) {
-		shape := engine.Shape{Taps: spec.Delay + 300, LookAhead: spec.Delay}
-		return constant(shape, gainFilter(shape, 1))(spec)
+	greedy := func(spec engine.Spec) (engine.Halves, error) {
+		return engine.Linear(spec, func(spec engine.Spec) (*scripted, error) {
+			shape := engine.Shape{Taps: spec.Delay + 300, LookAhead: spec.Delay}
+			return repeating(shape, gainFilter(shape, 1)), nil
+		})
 	}
 	for _, rate := range []int{stream.MinRate, 11025, 44100, stream.MaxRate} {
 		for _, delay := range []time.Duration{stream.MinDelay, stream.DefaultDelay, 40 * time.Millisecond} {

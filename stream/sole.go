@@ -6,7 +6,9 @@ import (
 )
 
 // soleMicrophone is the engine for one microphone, where there is an echo to cancel and nothing to separate.
-func soleMicrophone(engine.Spec) (engine.Learner, error) { return unlearning{}, nil }
+func soleMicrophone(spec engine.Spec) (engine.Halves, error) {
+	return engine.Linear(spec, func(engine.Spec) (unlearning, error) { return unlearning{}, nil })
+}
 
 // unlearning never has a filter, so its track stays the microphone.
 type unlearning struct{}

@@ -23,7 +23,8 @@ type stage struct {
 	bypassed   []bool // [track]
 	backstop   *backstop
 
-	output *stft.History // The tracks, then unowned sound, as the engine made them.
+	made   engine.Output
+	output *stft.History // The tracks, then unowned sound and what was set aside, as the engine made them.
 	tick   int
 	failed bool
 }
@@ -33,7 +34,8 @@ func newStage(halves engine.Halves, spec engine.Spec, tick int) *stage {
 		processor: halves.Processor, latency: halves.Latency, inTime: halves.Foresight == 0, tick: tick,
 		conditions: engine.Conditions{Usable: make([]bool, spec.Mics), Reserved: make([]bool, halves.Tracks)},
 		bypass:     newBypass(spec.Rate, spec.Mics, halves.Latency, tick), bypassed: make([]bool, halves.Tracks),
-		backstop: newBackstop(spec.Rate, spec.Mics, halves.Latency), output: stft.NewHistory(halves.Tracks+1, tick),
+		backstop: newBackstop(spec.Rate, spec.Mics, halves.Latency), output: stft.NewHistory(halves.Tracks+2, tick),
+		made: engine.Output{Aside: make([]float32, tick)},
 	}
 }
 
@@ -58,13 +60,16 @@ func (s *stage) process(tracks audio.Block, unowned []float32, mics audio.Block)
 	s.bypass.take(mics)
 	s.backstop.history.Add(mics, 0, len(unowned))
 	clear(unowned)
-	s.processor.Process(tracks, unowned, mics)
+	s.made = engine.Output{Tracks: tracks, Unowned: unowned, Aside: s.made.Aside[:len(unowned)]}
+	clear(s.made.Aside)
+	s.processor.Process(&s.made, mics)
 
 	s.output.Grow(len(unowned))
 	for k, samples := range tracks {
 		s.check(k, samples)
 	}
 	s.check(len(tracks), unowned)
+	s.check(len(tracks)+1, s.made.Aside)
 	s.backstop.rescue(unowned, s.latency)
 	s.bypass.give(tracks)
 }
@@ -85,7 +90,7 @@ func (s *stage) check(channel int, samples []float32) {
 func (s *stage) endTick(voices *engine.Voices) (home int) {
 	s.processor.EndTick(voices)
 	var energy float32
-	for channel := range len(s.bypassed) + 1 {
+	for channel := range len(s.bypassed) + 2 {
 		x := s.output.Last(channel, s.tick)
 		energy += vec.Dot(x, x)
 	}

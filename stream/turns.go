@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/demix-audio/demix/internal/dsp/floor"
+	"github.com/demix-audio/demix/stream/engine"
 )
 
 // Speech is judged in ticks of 10 ms.
@@ -20,6 +21,9 @@ type Change struct {
 	Track    int // Counting from 0.
 	Speaking bool
 
+	// Talker is whose turn it is, or zero if the engine cannot tell. See [Separator.Merges].
+	Talker engine.Talker
+
 	// Frame is when it happened. It lies in the past, since a start takes about 0.1 s to confirm and an
 	// end 1.6 s. An Activity counts the frames of the tracks, and a Separator those of the microphones.
 	Frame int64
@@ -35,6 +39,7 @@ type turns struct {
 type turn struct {
 	voiced      int   // Ticks of speech since first.
 	first, last int64 // Ticks: where this speech began, and just after it was last heard.
+	talker      engine.Talker
 
 	speaking atomic.Bool
 	active   atomic.Int64 // Ticks in all turns so far.
@@ -49,13 +54,17 @@ func (ts *turns) activeFrames(track int) int64 {
 	return ts.tracks[track].active.Load() * int64(ts.tick)
 }
 
-// next takes one tick, and calls report, unless it is nil, for each change.
-func (ts *turns) next(speaking []bool, report func(Change)) {
+// next takes one tick, and calls report for each change. talkers and report may be nil.
+func (ts *turns) next(speaking []bool, talkers []engine.Talker, report func(Change)) {
 	ts.ticks++
 	for k := range ts.tracks {
 		t := &ts.tracks[k]
 		switch quiet := ts.ticks - t.last; {
 		case speaking[k]:
+			if talkers != nil && talkers[k] != t.talker {
+				ts.end(k, report)
+				t.talker = talkers[k]
+			}
 			ts.hearSpeech(k, report)
 		case quiet > hangoverTicks || quiet > onsetGapTicks && t.voiced < onsetTicks:
 			ts.end(k, report)
@@ -74,7 +83,8 @@ func (ts *turns) hearSpeech(track int, report func(Change)) {
 	if t.voiced == 0 {
 		t.first = ts.ticks - 1
 	}
-	switch t.voiced++; {
+	t.voiced++
+	switch {
 	case t.voiced == onsetTicks:
 		t.active.Add(ts.ticks - t.first)
 		ts.change(track, true, t.first, report)
@@ -95,31 +105,9 @@ func (ts *turns) end(track int, report func(Change)) {
 }
 
 func (ts *turns) change(track int, speaking bool, tick int64, report func(Change)) {
-	if ts.tracks[track].speaking.Store(speaking); report != nil {
-		report(Change{Track: track, Speaking: speaking, Frame: max(0, tick*int64(ts.tick)-int64(ts.lag))})
+	t := &ts.tracks[track]
+	t.speaking.Store(speaking)
+	if report != nil {
+		report(Change{Track: track, Speaking: speaking, Talker: t.talker, Frame: max(0, tick*int64(ts.tick)-int64(ts.lag))})
 	}
-}
-
-// A changeQueue carries Changes from the audio path to one other goroutine. When it is full, which takes
-// minutes of talk that nobody asks about, new ones are dropped.
-type changeQueue struct {
-	ring          [1024]Change
-	written, read atomic.Int64
-}
-
-func (q *changeQueue) push(c Change) {
-	if n := q.written.Load(); n-q.read.Load() < int64(len(q.ring)) {
-		q.ring[n%int64(len(q.ring))] = c
-		q.written.Add(1)
-	}
-}
-
-// Changes appends to dst the starts and ends of turns since the last call. They come from the engine if it
-// knows who speaks. One goroutine at a time may call it, and should at least once a minute of audio.
-func (s *Separator) Changes(dst []Change) []Change {
-	q := &s.changes
-	for ; q.read.Load() < q.written.Load(); q.read.Add(1) {
-		dst = append(dst, q.ring[q.read.Load()%int64(len(q.ring))])
-	}
-	return dst
 }

@@ -38,7 +38,7 @@ type voices struct {
 func newVoices(spec engine.Spec, tracks, latency, engineLatency int) *voices {
 	rate := spec.Rate
 	v := &voices{
-		Voices: engine.Voices{Speaking: make([]bool, tracks), Sounding: make([]bool, tracks)}, detector: newDetector(rate, tracks), turns: newTurns(rate, tracks, latency),
+		Voices: engine.NewVoices(tracks), detector: newDetector(rate, tracks), turns: newTurns(rate, tracks, latency),
 		lead: newLead(rate, tracks), foreground: newForeground(spec, tracks, engineLatency),
 		energy: make([]float64, tracks), homes: fade.New(tracks, rate, fadeSeconds),
 	}
@@ -76,7 +76,7 @@ func (v *voices) endTick(bypassed []bool, home int, onlyEcho bool, report func(C
 		clear(v.Speaking)
 		clear(v.Sounding)
 	}
-	v.turns.next(v.Speaking, report)
+	v.turns.next(v.Speaking, v.Talkers, report)
 	v.lead.follow(v.Speaking, v.energy)
 	v.foreground.follow(&v.Voices, v.energy, bypassed)
 	if home < 0 {

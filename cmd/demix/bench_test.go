@@ -80,9 +80,11 @@ func TestBenchRefusesBadSettingsBeforeRunning(t *testing.T) {
 
 func TestBenchLatencyCheckFailsOnlyWhenTheMachineFallsBehind(t *testing.T) {
 	var thinking time.Duration
-	engines["slow"] = func(spec engine.Spec) (engine.Learner, error) {
-		learner, err := ica.FastICA(spec)
-		return slowLearner{learner, thinking}, err
+	engines["slow"] = func(spec engine.Spec) (engine.Halves, error) {
+		return engine.Linear(spec, func(spec engine.Spec) (slowLearner, error) {
+			learner, err := ica.NewLearner(spec)
+			return slowLearner{learner, thinking}, err
+		})
 	}
 	defer delete(engines, "slow")
 	args := strings.Fields("bench latency --engine slow --duration 2s --rate 8000")

@@ -22,10 +22,10 @@ type newcomer struct {
 // useNewcomer adds that engine, and returns a way to get the one that the last run made.
 func useNewcomer(t *testing.T) (last func() *newcomer) {
 	var n *newcomer
-	engines["newcomer"] = engine.Of(func(spec engine.Spec) (engine.Halves, error) {
+	engines["newcomer"] = func(spec engine.Spec) (engine.Halves, error) {
 		n = new(newcomer)
 		return engine.Halves{Trainer: n, Processor: n, Tracks: spec.MostTracks}, nil
-	})
+	}
 	t.Cleanup(func() { delete(engines, "newcomer") })
 	return func() *newcomer { return n }
 }
@@ -43,11 +43,11 @@ func (n *newcomer) Train(_ engine.Model, step *engine.Step) engine.Outcome {
 	return engine.Unchanged
 }
 
-func (n *newcomer) Process(tracks audio.Block, _ []float32, mics audio.Block) {
-	for _, samples := range tracks {
+func (n *newcomer) Process(dst *engine.Output, mics audio.Block) {
+	for _, samples := range dst.Tracks {
 		clear(samples)
 	}
-	copy(tracks[n.track()], mics[0])
+	copy(dst.Tracks[n.track()], mics[0])
 }
 
 func (n *newcomer) EndTick(v *engine.Voices) {
@@ -56,11 +56,11 @@ func (n *newcomer) EndTick(v *engine.Voices) {
 	n.ticks++
 }
 
-func (*newcomer) NewModel() engine.Model                       { return new(int) }
-func (*newcomer) Forget()                                      {}
-func (*newcomer) Prepare(*engine.Conditions)                   {}
-func (*newcomer) EndStep(m engine.Model) (engine.Model, int64) { return m, 0 }
-func (*newcomer) Reset()                                       {}
+func (*newcomer) NewModel() engine.Model              { return new(int) }
+func (*newcomer) Forget()                             {}
+func (*newcomer) Prepare(*engine.Conditions)          {}
+func (*newcomer) EndStep(m engine.Model) engine.Model { return m }
+func (*newcomer) Reset()                              {}
 
 func TestAnExtraTrackShowsOnlyOnceItHasSound(t *testing.T) {
 	useNewcomer(t)

@@ -40,11 +40,11 @@ func (f *separationFlags) register(cmd *cobra.Command) {
 
 // config returns all settings but those of the input.
 func (f *separationFlags) config() (stream.Config, error) {
-	learner, known := engines[f.engine]
+	chosen, known := engines[f.engine]
 	if !known {
 		return stream.Config{}, usagef("there is no engine %q: choose %s", f.engine, strings.Join(slices.Sorted(maps.Keys(engines)), " or "))
 	}
-	config := stream.Config{Engine: learner, Sources: f.sources, Delay: f.delay, Window: f.window, Step: f.step, Postfilter: f.postfilter}
+	config := stream.Config{Engine: chosen, Sources: f.sources, Delay: f.delay, Window: f.window, Step: f.step, Postfilter: f.postfilter}
 	return config, cmp.Or(
 		zeroOrWithin("sources", f.sources, 1, stream.MaxSources),
 		within("delay", f.delay, stream.MinDelay, stream.MaxDelay),

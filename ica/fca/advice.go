@@ -1,27 +1,42 @@
 package fca
 
+import "sync/atomic"
+
 // advice is what the processor tells the trainer after each step.
 type advice struct {
 	outlook outlook
+	frugal  bool             // The job is a voice assistant's, on a small board. Once set, it stays so.
 	pins    [mostTalkers]int // For each output of the linear filter: the microphone that it should sound like, or -1.
 }
 
 // pinBits holds one more than a microphone's number.
 const pinBits = 5
 
-// pack returns the advice as an engine.Step's note.
-func (a advice) pack() int64 {
-	note := int64(a.outlook)
-	for _, pin := range a.pins {
-		note = note<<pinBits | int64(pin+1)
-	}
-	return note
+// An adviceRing keeps each step's advice until the trainer has had that step, so that the tracks do not
+// depend on its speed. A live trainer that is further behind gets newer advice.
+type adviceRing struct {
+	packed [4]atomic.Uint64
+	steps  int64
 }
 
-func unpackAdvice(note int64) (a advice) {
-	for k := len(a.pins) - 1; k >= 0; k-- {
-		a.pins[k], note = int(note&(1<<pinBits-1))-1, note>>pinBits
+// put ends the processor's next step.
+func (r *adviceRing) put(a advice) {
+	packed := uint64(a.outlook) << 1
+	if a.frugal {
+		packed |= 1
 	}
-	a.outlook = outlook(note)
+	for _, pin := range a.pins {
+		packed = packed<<pinBits | uint64(pin+1)
+	}
+	r.packed[r.steps%int64(len(r.packed))].Store(packed)
+	r.steps++
+}
+
+func (r *adviceRing) get(step int64) (a advice) {
+	packed := r.packed[step%int64(len(r.packed))].Load()
+	for k := len(a.pins) - 1; k >= 0; k-- {
+		a.pins[k], packed = int(packed&(1<<pinBits-1))-1, packed>>pinBits
+	}
+	a.outlook, a.frugal = outlook(packed>>1), packed&1 != 0
 	return a
 }

@@ -23,6 +23,7 @@ type chooser struct {
 	early          int           // Ticks by which it chooses before the audio plays.
 	outputs, rival *stft.History // Its outputs, and the Wiener filter's.
 	view           audio.Block
+	made           engine.Output // Its Tracks are view.
 
 	pins             [mostTalkers]int // As in advice.
 	trusted, playing bool
@@ -71,7 +72,8 @@ func (c *chooser) process(out, mics audio.Block) {
 	for k := range c.view {
 		c.view[k] = c.outputs.Last(k, n)
 	}
-	c.linear.Process(c.view, nil, mics)
+	c.made.Tracks = c.view
+	c.linear.Process(&c.made, mics)
 	for k := range c.view {
 		c.view[k] = c.outputs.Last(k, c.lag+c.latency()+n)
 	}
@@ -211,7 +213,7 @@ func (c *chooser) lendMics(s *scene) {
 func (c *chooser) endStep(model *linearModel) {
 	if model != nil {
 		if model.fresh {
-			model.filter, _ = c.linear.EndStep(model.filter)
+			model.filter = c.linear.EndStep(model.filter)
 		}
 		voices, fitted := c.voices(), c.status.misfit < stillMisfit
 		if c.status = model.linearStatus; !c.status.awake {

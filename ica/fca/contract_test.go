@@ -57,20 +57,20 @@ func TestTheAudioPathNeverAllocates(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	const step, tick = 6144, 480
 	mix := resample.Block(roomtest.Render(t, room.Conversation(3, room.Puck(), 10, 6)).Mix, rate, 48000)
-	halves, err := engine.Engine(fca.Engine).Start(engine.Spec{Rate: 48000, Mics: 4, Tracks: 4, MostTracks: 8, CountTalkers: true, Step: step, Delay: 480})
+	halves, err := fca.Engine(engine.Spec{Rate: 48000, Mics: 4, Tracks: 4, MostTracks: 8, CountTalkers: true, Step: step, Delay: 480})
 	if err != nil {
 		t.Fatal(err)
 	}
 	conditions := engine.Conditions{Usable: []bool{true, true, true, true}, Reserved: make([]bool, 8)}
-	voices, spoke := engine.Voices{Speaking: make([]bool, 8)}, 0
-	tracks, unowned, view, p := audio.NewBlock(8, tick), make([]float32, tick), make(audio.Block, 4), halves.Processor
+	voices, spoke := engine.NewVoices(8), 0
+	out, view, p := &engine.Output{Tracks: audio.NewBlock(8, tick), Unowned: make([]float32, tick)}, make(audio.Block, 4), halves.Processor
 	runtime.GC() // A collection that is under way allocates.
 	total := testing.AllocsPerRun(1, func() {
 		p.Reset()
 		for at := 0; at+tick <= mix.Frames(); at += tick {
 			conditions.Usable[3] = at < mix.Frames()*3/4
 			p.Prepare(&conditions)
-			p.Process(tracks, unowned, mix.Slice(view, at, at+tick))
+			p.Process(out, mix.Slice(view, at, at+tick))
 			p.EndStep(nil)
 			if p.EndTick(&voices); voices.Speaking[2] {
 				spoke++

@@ -9,12 +9,12 @@ import (
 )
 
 // Engine makes the conversation engine. Spec.Window is that of its linear filter.
-func Engine(spec engine.Spec) (engine.Learner, error) { return Traced(nil)(spec) }
+func Engine(spec engine.Spec) (engine.Halves, error) { return build(spec, nil) }
 
-// Traced is like Engine, but reports each decision to a function, which is called on the audio path
-// or in the survey. It uses one core.
+// Traced is like Engine, but reports an Event to a function, which is called on the audio path or in the
+// survey. It uses one core.
 func Traced(trace func(Event)) engine.Engine {
-	return engine.Of(func(spec engine.Spec) (engine.Halves, error) { return build(spec, trace) })
+	return func(spec engine.Spec) (engine.Halves, error) { return build(spec, trace) }
 }
 
 func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
@@ -22,7 +22,11 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	if linearSpec.MostTracks = spec.Tracks; !spec.Offline {
 		linearSpec.Delay = p.latency()
 	}
-	linear, err := engine.Engine(iva.Engine).Start(linearSpec)
+	var learner *iva.Learner
+	linear, err := engine.Linear(linearSpec, func(spec engine.Spec) (_ *iva.Learner, err error) {
+		learner, err = iva.NewLearner(spec)
+		return learner, err
+	})
 	if err != nil {
 		return engine.Halves{}, err
 	}
@@ -41,10 +45,12 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 		proc.guide, proc.separator = g, newSeparator(g.judge)
 	}
 	for range proc.chooser.early + 1 {
-		proc.voices = append(proc.voices, engine.Voices{Speaking: make([]bool, spec.MostTracks), Sounding: make([]bool, spec.MostTracks), Known: true})
+		voices := engine.NewVoices(spec.MostTracks)
+		voices.Known = true
+		proc.voices = append(proc.voices, voices)
 	}
 	proc.wait = stft.NewHistory(p.mics, proc.waiting+spec.Rate/ticksPerSecond)
-	t := newTrainer(spec, linear.Trainer.(*engine.LinearTrainer))
+	t := newTrainer(spec, linear.Trainer, learner, &proc.advice)
 	if t.keeper = k; spec.Offline {
 		t.scout = &scout{plan: p, keeper: k, trace: trace}
 	}

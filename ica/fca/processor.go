@@ -18,6 +18,8 @@ type processor struct {
 	converter *converter
 	chooser   *chooser
 	keeper    *keeper
+	advice    adviceRing
+	played    bool // As in engine.Conditions.
 
 	wait    *stft.History // Holds the microphones back for a linear filter that is later than the separator.
 	waiting int           // By this many frames.
@@ -35,13 +37,14 @@ func (p *processor) Prepare(c *engine.Conditions) {
 		p.guide.restore(p.keeper.start)
 		p.keeper.start = nil
 	}
+	p.played = c.Played
 	p.guide.prepare(c)
 	p.converter.dry.Prepare(p.echoing(), c.Usable, c.Hold)
 }
 
 // Process puts out each hop while it takes in the next.
-func (p *processor) Process(tracks audio.Block, unowned []float32, mics audio.Block) {
-	p.out[copy(p.out, tracks)] = unowned
+func (p *processor) Process(dst *engine.Output, mics audio.Block) {
+	p.out[copy(p.out, dst.Tracks)] = dst.Unowned
 	frames, due := mics.Frames(), mics
 	if p.waiting > 0 {
 		p.wait.Add(mics, 0, frames)
@@ -99,13 +102,15 @@ func (p *processor) settled() bool {
 	return p.talkers() > 0
 }
 
-func (p *processor) EndStep(model engine.Model) (spare engine.Model, note int64) {
+func (p *processor) EndStep(model engine.Model) (spare engine.Model) {
 	m, _ := model.(*linearModel)
 	p.chooser.endStep(m)
 	if m != nil {
 		p.note("misfit", p.all[roomSlot], m.misfit)
 	}
-	return model, advice{p.prospects.outlook, p.chooser.pins}.pack()
+	assistant := !p.spec.Offline && p.spec.Window == 0 && (p.spec.ForegroundOnly || p.played)
+	p.advice.put(advice{p.prospects.outlook, assistant, p.chooser.pins})
+	return model
 }
 
 func (p *processor) Reset() {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/ica/iva"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -29,7 +30,9 @@ type linearStatus struct {
 type trainer struct {
 	*keeper
 	*scout
-	linear *engine.LinearTrainer
+	linear  engine.Trainer
+	learner *iva.Learner // The one behind linear.
+	advice  *adviceRing
 
 	backlog      []engine.Step // A ring.
 	heard, given int64         // Steps.
@@ -40,8 +43,8 @@ type trainer struct {
 	status, sent linearStatus
 }
 
-func newTrainer(spec engine.Spec, linear *engine.LinearTrainer) *trainer {
-	t := &trainer{linear: linear, stepSeconds: float64(spec.Step) / float64(spec.Rate)}
+func newTrainer(spec engine.Spec, linear engine.Trainer, learner *iva.Learner, advice *adviceRing) *trainer {
+	t := &trainer{linear: linear, learner: learner, advice: advice, stepSeconds: float64(spec.Step) / float64(spec.Rate)}
 	steps := min(backlogSeconds*spec.Rate, mostBacklog/spec.Mics) / spec.Step
 	if spec.Offline {
 		steps = 0 // It is awake from the start, or never.
@@ -53,14 +56,13 @@ func newTrainer(spec engine.Spec, linear *engine.LinearTrainer) *trainer {
 func (t *trainer) NewModel() engine.Model { return &linearModel{filter: t.linear.NewModel()} }
 
 func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
-	switch {
-	case step.Frugal:
+	switch advised := t.advice.get(step.Number); {
+	case advised.frugal:
 		t.sleep(0)
 	case t.scout == nil:
 		t.remember(step)
-		advised := unpackAdvice(step.Note)
 		t.schedule(advised.outlook)
-		t.linear.Learner.(interface{ Pin(mics []int) }).Pin(advised.pins[:])
+		t.learner.Pin(advised.pins[:])
 	case t.wantsLinear():
 		if t.remember(step); !t.status.awake {
 			t.wake()
@@ -125,8 +127,9 @@ func (t *trainer) learn(dst engine.Model) (filled bool) {
 	for last := min(t.heard, t.given+catchUpSteps); t.given < last; t.given++ {
 		switch t.linear.Train(dst, t.slot(t.given)) {
 		case engine.Learned, engine.Settled:
-			filled, t.status.misfit = true, t.linear.Latest.Misfit
-			copy(t.status.mics[:], slices.Concat(t.linear.Latest.Mics, slices.Repeat([]int{-1}, mostTalkers)))
+			fit := t.learner.Fit()
+			filled, t.status.misfit = true, fit.Misfit
+			copy(t.status.mics[:], slices.Concat(fit.Mics, slices.Repeat([]int{-1}, mostTalkers)))
 		}
 	}
 	return filled

@@ -2,7 +2,7 @@ package iva
 
 // relearn answers the change detector's alarm. It goes back to short frames, and sets aside the memory of
 // anyone who may have moved.
-func (l *learner) relearn() {
+func (l *Learner) relearn() {
 	// nudge is the misfit below which the sound must be from a known talker, a little out of place.
 	const nudge = 0.08
 	const recentSeconds = 4
@@ -28,7 +28,7 @@ func (l *learner) relearn() {
 
 // review takes back the pages set aside that the new model explains. If most are, the alarm was for a
 // passing sound, such as a door, and the model regains its age.
-func (l *learner) review() {
+func (l *Learner) review() {
 	var check cusum
 	check.restart(&l.model)
 	balance := 0
@@ -55,7 +55,7 @@ func (l *learner) review() {
 
 // chooseMics leaves out faulty microphones at once. One that returns is left out until most of the
 // memory has it, unless the rows need it.
-func (l *learner) chooseMics(good set) {
+func (l *Learner) chooseMics(good set) {
 	if good == 0 {
 		return
 	}
@@ -74,7 +74,7 @@ func (l *learner) chooseMics(good set) {
 
 // followDrift reports whether an instantaneous mix has drifted enough for an update. Such a mix is
 // learned so exactly that the least misfit shows.
-func (l *learner) followDrift() bool {
+func (l *Learner) followDrift() bool {
 	const drift, leastSeconds = 1e-4, 0.4
 	if !l.model.instant.holds || l.epoch.phase() < unanchored || l.epoch.fresh < leastSeconds || l.changes.sinceUpdate.share() < drift {
 		return false

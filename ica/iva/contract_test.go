@@ -89,7 +89,7 @@ func TestFiltersKeepTheirShapeWhateverTheLearnerHears(t *testing.T) {
 			Step: 256 << random.IntN(3), Window: time.Duration(250+random.IntN(2)*random.IntN(8000)) * time.Millisecond,
 		}
 		spec.Tracks = 1 + random.IntN(spec.Mics)
-		learner, err := iva.Engine(spec)
+		learner, err := iva.NewLearner(spec)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -134,17 +134,17 @@ func TestAWindowThatNeedsTooMuchMemoryIsRefused(t *testing.T) {
 }
 
 // lastFilter returns what a learner that counts talkers has made of a scene at its end.
-func lastFilter(t *testing.T, scene room.Scene) (last engine.Filter) {
+func lastFilter(t *testing.T, scene room.Scene) (last iva.Fit) {
 	t.Helper()
 	const step = 2048
 	mix := roomtest.Render(t, scene).Mix
-	learner, err := iva.Engine(engine.Spec{Rate: scene.Rate, Mics: len(mix), Tracks: len(mix), CountTalkers: true, Step: step, Delay: 160})
+	learner, err := iva.NewLearner(engine.Spec{Rate: scene.Rate, Mics: len(mix), Tracks: len(mix), CountTalkers: true, Step: step, Delay: 160})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for at := 0; at+step <= mix.Frames(); at += step {
 		if filter := learner.Learn(mix.Slice(nil, at, at+step), slices.Repeat([]bool{true}, len(mix))); filter != nil {
-			last = engine.Filter{Mics: slices.Clone(filter.Mics), Misfit: filter.Misfit}
+			last = iva.Fit{Mics: slices.Clone(learner.Fit().Mics), Misfit: learner.Fit().Misfit}
 		}
 	}
 	return last
@@ -172,7 +172,7 @@ func TestFilterNamesTheMicrophoneOfEachTrack(t *testing.T) {
 func TestALearnerThatForgetsIsLikeANewOne(t *testing.T) {
 	const step = 2048
 	mix := roomtest.Render(t, room.Talkers(2, room.Pair(), 6)).Mix
-	learner, err := iva.Engine(engine.Spec{Rate: 16000, Mics: 2, Tracks: 2, Step: step, Delay: 160})
+	learner, err := iva.NewLearner(engine.Spec{Rate: 16000, Mics: 2, Tracks: 2, Step: step, Delay: 160})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,13 +6,19 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
+// A design is a filter with its description.
+type design struct {
+	engine.Filter
+	Fit
+}
+
 // A designer turns the model into a filter for each track. A big job takes it several steps.
 type designer struct {
 	lookAhead int
 	budget    float64 // For one step, in the units of fitsPerSecond.
 	pending   set     // Tracks.
 	fitter    fitter
-	filter    engine.Filter
+	filter    design
 }
 
 func newDesigner(p plan) designer {
@@ -35,7 +41,7 @@ func (d *designer) begin(settled bool, misfit float64) {
 
 // work spends one step on the pending tracks, and returns the filter if that completes it. If the step
 // has updated the model too, that counts as one fit.
-func (d *designer) work(m *model, a *assignment, updated bool) *engine.Filter {
+func (d *designer) work(m *model, a *assignment, updated bool) *design {
 	cost := float64(m.spectra.size * m.w.Cols)
 	fits := max(1, d.budget/cost)
 	if updated {

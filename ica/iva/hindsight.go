@@ -3,8 +3,6 @@ package iva
 import (
 	"math"
 	"slices"
-
-	"github.com/demix-audio/demix/stream/engine"
 )
 
 // unfinished is the end of the present era.
@@ -13,7 +11,7 @@ const unfinished = math.MaxInt64
 // An era is a stretch of the stream in which nobody arrives or moves.
 type era struct {
 	end    int64
-	filter *engine.Filter // The last that was learned in it, or nil once that has been handed out.
+	filter *design // The last that was learned in it, or nil once that has been handed out.
 }
 
 // hindsight serves finished recordings, where the learner runs far ahead of the filtered audio. Each
@@ -31,7 +29,7 @@ func (h *hindsight) cut(at int64) {
 
 // next takes the learner's new filter, if any. It returns the filter for the step that starts at a
 // position, or nil to keep the last.
-func (h *hindsight) next(learned *engine.Filter, position int64, step int) *engine.Filter {
+func (h *hindsight) next(learned *design, position int64, step int) *design {
 	if learned != nil {
 		if len(h.eras) == 0 || h.eras[len(h.eras)-1].end != unfinished {
 			h.eras = append(h.eras, era{end: unfinished})
@@ -49,8 +47,9 @@ func (h *hindsight) next(learned *engine.Filter, position int64, step int) *engi
 	return due
 }
 
-func clone(f *engine.Filter) *engine.Filter {
-	c := &engine.Filter{Settled: f.Settled, Mics: slices.Clone(f.Mics), Misfit: f.Misfit}
+func clone(f *design) *design {
+	c := &design{Fit: Fit{slices.Clone(f.Mics), f.Misfit}}
+	c.Settled = f.Settled
 	for _, track := range f.Taps {
 		track = slices.Clone(track)
 		for mic := range track {

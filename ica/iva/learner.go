@@ -7,17 +7,20 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-// Engine makes a learner for rooms. The default window is 30 s.
-func Engine(spec engine.Spec) (engine.Learner, error) {
+// Engine is the linear engine for rooms. The default window is 30 s.
+func Engine(spec engine.Spec) (engine.Halves, error) { return engine.Linear(spec, NewLearner) }
+
+// NewLearner returns the learner behind [Engine].
+func NewLearner(spec engine.Spec) (*Learner, error) {
 	p, err := newPlan(spec)
 	if err != nil {
 		return nil, err
 	}
-	return &learner{plan: p}, nil
+	return &Learner{plan: p}, nil
 }
 
-// A learner passes audio through its parts in the order of its fields.
-type learner struct {
+// A Learner is an [engine.Learner]. It passes audio through its parts in the order of its fields.
+type Learner struct {
 	plan
 
 	memory      *memory
@@ -32,16 +35,27 @@ type learner struct {
 	epoch    epoch
 	polished int // Updates since the last sound.
 	trial    trial
-	unrest   level.Mean // Filter.Misfit. Once settled, it is under 0.007 in a still room, and above among people.
+	unrest   level.Mean // Fit.Misfit. Once settled, it is under 0.007 in a still room, and above among people.
+	latest   *design
 }
 
-func (l *learner) Shape() engine.Shape { return l.shape }
+// A Fit describes a filter to an engine that chooses between it and another way to separate.
+type Fit struct {
+	Mics   []int   // [track]: the microphone that it sounds like, or -1 if it is silent.
+	Misfit float64 // The share of the latest sound that the model behind the filter does not explain.
+}
+
+// Fit describes the filter that Learn has just returned, until that is called again.
+func (l *Learner) Fit() Fit { return l.latest.Fit }
+
+// Shape is that of [engine.Learner].
+func (l *Learner) Shape() engine.Shape { return l.shape }
 
 // Forget keeps only the room for the spectra, so that a fresh start leaves little garbage.
-func (l *learner) Forget() { *l = learner{plan: l.plan, spectra: spectra{x: l.spectra.x}} }
+func (l *Learner) Forget() { *l = Learner{plan: l.plan, spectra: spectra{x: l.spectra.x}} }
 
 // start waits for the first audio, since an engine that only sometimes needs this one may never send any.
-func (l *learner) start() {
+func (l *Learner) start() {
 	l.memory, l.trial, l.unrest = newMemory(l.spec.Mics, l.longest, l.window), newTrial(), level.Mean{Value: 1}
 	l.spectra.start(l.memory, l.spec.Rate, l.shortest)
 	l.model = model{spectra: &l.spectra, solver: newSolver(l.spec.Mics)}
@@ -49,7 +63,8 @@ func (l *learner) start() {
 	l.designer = newDesigner(l.plan)
 }
 
-func (l *learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
+// Learn is that of [engine.Learner].
+func (l *Learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 	defer vec.FlushDenormals().Restore()
 	if l.memory == nil {
 		l.start()
@@ -66,19 +81,23 @@ func (l *learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 	if updating {
 		l.update()
 	}
-	var filter *engine.Filter
+	var filter *design
 	if l.designer.pending != 0 {
 		filter = l.designer.work(&l.model, &l.assignment, updating)
 	}
 	if l.spec.Offline {
-		return l.hindsight.next(filter, l.memory.now()+int64(l.spec.Step-l.shape.Foresight), l.spec.Step)
+		filter = l.hindsight.next(filter, l.memory.now()+int64(l.spec.Step-l.shape.Foresight), l.spec.Step)
 	}
-	return filter
+	if filter == nil {
+		return nil
+	}
+	l.latest = filter
+	return &filter.Filter
 }
 
 // Pin makes each track sound like a microphone, or leaves that to the learner where it is -1. It serves an
 // engine that has other tracks for these to join.
-func (l *learner) Pin(mics []int) {
+func (l *Learner) Pin(mics []int) {
 	a := &l.assignment
 	a.pins = append(a.pins[:0], mics...)
 	for _, s := range a.roles {
@@ -89,7 +108,7 @@ func (l *learner) Pin(mics []int) {
 }
 
 // hear remembers a step of audio, and shows each new frame to the change detector.
-func (l *learner) hear(mics audio.Block, faulty set) {
+func (l *Learner) hear(mics audio.Block, faulty set) {
 	for done := 0; done < mics.Frames(); {
 		if l.memory.full() {
 			l.memory.turn(l.spectra.release)
@@ -111,7 +130,7 @@ func (l *learner) hear(mics audio.Block, faulty set) {
 }
 
 // due acts on what the change detector has seen, sets the frame size, and reports whether to update the model.
-func (l *learner) due() bool {
+func (l *Learner) due() bool {
 	switch {
 	case l.changes.alarmed():
 		l.relearn()
@@ -131,7 +150,7 @@ func (l *learner) due() bool {
 }
 
 // analyse transforms the whole memory again, and carries the model over.
-func (l *learner) analyse(size int, mics set) {
+func (l *Learner) analyse(size int, mics set) {
 	oldSize, oldMics := l.spectra.size, l.spectra.mics
 	l.spectra.analyse(size, mics)
 	l.epoch.cause, l.designer.pending = reanalysed, 0
@@ -148,7 +167,7 @@ func (l *learner) analyse(size int, mics set) {
 }
 
 // update improves the model, and decides what its rows are.
-func (l *learner) update() {
+func (l *Learner) update() {
 	before := l.model.rows
 	l.recruit()
 	sweeps := sweepsPerUpdate(l.epoch.age, l.spectra.seconds(), l.model.rows)
@@ -188,7 +207,7 @@ func (l *learner) update() {
 }
 
 // recruit adds or drops rows until there are as many as are needed.
-func (l *learner) recruit() {
+func (l *Learner) recruit() {
 	m, a := &l.model, &l.assignment
 	wanted := min(l.spec.Tracks, l.spectra.mics.len())
 	if l.spec.CountTalkers {

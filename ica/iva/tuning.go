@@ -13,7 +13,7 @@ const (
 	// polishUpdates is how many more updates a finished recording gets once it falls silent.
 	polishUpdates = 3
 
-	// unrestSeconds is how much sound Filter.Misfit is averaged over.
+	// unrestSeconds is how much sound Fit.Misfit is averaged over.
 	unrestSeconds = 3
 
 	// restartAge is the most seconds that the model's age starts from after a change.

@@ -62,15 +62,8 @@ type Step struct {
 	// Usable says which microphones are the engine's. The others are faulty, or pass the engine by.
 	Usable []bool
 
-	Number  int64 // Counting from 0.
-	Skipped int64 // Steps just before this one that were not heard: learning was frozen, or too slow.
+	Number  int64 // Counting from 0. It skips the steps that were not heard: learning was frozen, or too slow.
 	Damaged bool  // It holds clipping, garbage or a gap, and is not fit to learn from.
-
-	// Frugal says that the job is for people, on a small board. Once set, it stays so.
-	Frugal bool
-
-	// Note is what the Processor returned from EndStep.
-	Note int64
 }
 
 // An Outcome says what came of a step.
@@ -89,20 +82,29 @@ type Processor interface {
 	// Prepare starts each tick, which is a hundredth of a second, rounded down to whole frames.
 	Prepare(*Conditions)
 
-	// Process separates audio that lies within one tick and one step. unowned starts as silence, and is
-	// for sound that is not yet known to be any track's.
-	Process(tracks audio.Block, unowned []float32, mics audio.Block)
+	// Process separates audio that lies within one tick and one step.
+	Process(dst *Output, mics audio.Block)
 
 	// EndTick says who has just spoken.
 	EndTick(*Voices)
 
 	// EndStep takes over a new model, if that is not nil, and returns one that it has no more use for.
-	// The note goes to the Trainer with the step.
-	EndStep(Model) (spare Model, note int64)
+	EndStep(Model) (spare Model)
 
 	// Reset clears the audio that is under way, and all that the Processor has learned itself. It is
 	// called between ticks, when the user asks to relearn or the tracks were not finite.
 	Reset()
+}
+
+// An Output takes what a Processor makes of some frames. The Processor fills Tracks. The rest starts as silence.
+type Output struct {
+	Tracks audio.Block
+
+	// Unowned is sound that is not yet known to be any track's. It joins the track that Voices.Nearest names.
+	Unowned []float32
+
+	// Aside is sound that was left out on purpose. Package stream puts back only what is in none of the three.
+	Aside []float32
 }
 
 // Conditions describe a Processor's next input.
@@ -115,47 +117,7 @@ type Conditions struct {
 
 	// Hold says to learn nothing: the user has frozen learning, or the audio is damaged.
 	Hold bool
-}
 
-// Voices say what the tracks held in the last tick.
-type Voices struct {
-	// Known is false if the engine cannot tell, and then the other fields mean nothing. Package stream
-	// then listens to the tracks.
-	Known bool
-
-	Speaking []bool // [track]
-
-	// Sounding may mark the tracks of other sources that have a place, such as a radio that plays music.
-	Sounding []bool
-
-	// Nearest is the track that unowned sound should join.
-	Nearest int
-
-	// Settled says that the Processor has learned enough of those who speak.
-	Settled bool
-}
-
-// A builder stands in for a Learner, and is only ever unwrapped by Start.
-type builder struct {
-	Learner
-	build func(Spec) (Halves, error)
-}
-
-// Of returns the Engine for one that is not a linear filter, and so makes both of its halves.
-func Of(build func(Spec) (Halves, error)) Engine {
-	return func(Spec) (Learner, error) { return builder{build: build}, nil }
-}
-
-// Start makes the halves for one stream. Those of a Learner are a convolver and what feeds it.
-func (e Engine) Start(spec Spec) (Halves, error) {
-	learnerSpec := spec
-	learnerSpec.Delay -= postfilterDelay(spec)
-	learner, err := e(learnerSpec)
-	if err != nil {
-		return Halves{}, err
-	}
-	if b, whole := learner.(builder); whole {
-		return b.build(spec)
-	}
-	return adapt(learner, learnerSpec, spec.Delay-learnerSpec.Delay)
+	// Played says that a reference has had sound, so the device has a loudspeaker of its own in use.
+	Played bool
 }

@@ -26,7 +26,17 @@ func postfilterDelay(spec Spec) int {
 	return postfilter.LookAhead(spec.Rate, spec.Delay)
 }
 
-// adapt gives a Learner its halves.
+// Linear makes the halves of an engine that learns a linear filter: a convolver, and a Learner that feeds it.
+func Linear[L Learner](spec Spec, newLearner func(Spec) (L, error)) (Halves, error) {
+	postDelay := postfilterDelay(spec)
+	spec.Delay -= postDelay
+	learner, err := newLearner(spec)
+	if err != nil {
+		return Halves{}, err
+	}
+	return adapt(learner, spec, postDelay)
+}
+
 func adapt(learner Learner, spec Spec, postDelay int) (Halves, error) {
 	shape := learner.Shape()
 	valid := shape.LookAhead >= 0 && shape.LookAhead < shape.Taps && shape.Foresight >= 0 && shape.Foresight%spec.Step == 0
@@ -53,7 +63,7 @@ func adapt(learner Learner, spec Spec, postDelay int) (Halves, error) {
 		p.postfilter = postfilter.NewLive(spec.Rate, spec.Tracks, postDelay)
 	}
 	return Halves{
-		Trainer:   &LinearTrainer{Learner: learner, spec: spec, taps: shape.Taps, convolver: p.convolver, all: slices.Repeat([]bool{true}, spec.Mics)},
+		Trainer:   &linearTrainer{Learner: learner, spec: spec, taps: shape.Taps, convolver: p.convolver, all: slices.Repeat([]bool{true}, spec.Mics)},
 		Processor: p, Tracks: spec.Tracks,
 		Latency: shape.LookAhead + p.convolver.Latency() + postDelay, Foresight: shape.Foresight - p.convolver.Latency(),
 	}, nil
@@ -72,13 +82,9 @@ func firstFilter(spec Spec, shape Shape) [][][]float32 {
 	return taps
 }
 
-// A LinearTrainer is the Trainer of a Learner.
-type LinearTrainer struct {
+// A linearTrainer is the Trainer of a Learner.
+type linearTrainer struct {
 	Learner
-
-	// Latest is the last filter that Train accepted, until it is called again.
-	Latest *Filter
-
 	spec      Spec
 	taps      int
 	convolver *convolve.Convolver
@@ -86,10 +92,10 @@ type LinearTrainer struct {
 }
 
 // NewModel returns a filter in the form that the convolver needs.
-func (t *LinearTrainer) NewModel() Model { return t.convolver.NewFilter() }
+func (t *linearTrainer) NewModel() Model { return t.convolver.NewFilter() }
 
 // Train gives the Learner digital silence in place of audio that it should not learn from.
-func (t *LinearTrainer) Train(dst Model, step *Step) Outcome {
+func (t *linearTrainer) Train(dst Model, step *Step) Outcome {
 	usable, none := step.Usable, !slices.Contains(step.Usable, true)
 	if none {
 		usable = t.all
@@ -106,14 +112,14 @@ func (t *LinearTrainer) Train(dst Model, step *Step) Outcome {
 	case !t.safe(filter):
 		return Refused
 	}
-	t.Latest = filter
-	if dst.(*convolve.Filter).Set(filter.Taps); filter.Settled {
+	dst.(*convolve.Filter).Set(filter.Taps)
+	if filter.Settled {
 		return Settled
 	}
 	return Learned
 }
 
-func (t *LinearTrainer) safe(filter *Filter) bool {
+func (t *linearTrainer) safe(filter *Filter) bool {
 	unsafe := func(taps []float32) bool { return len(taps) > t.taps || !(vec.Peak(taps) <= largestTap) } // NaN is unsafe.
 	return len(filter.Taps) == t.spec.Tracks && !slices.ContainsFunc(filter.Taps, func(row [][]float32) bool {
 		return len(row) != t.spec.Mics || slices.ContainsFunc(row, unsafe)
@@ -147,22 +153,23 @@ func (p *linearProcessor) Prepare(c *Conditions) {
 	}
 }
 
-func (p *linearProcessor) Process(tracks audio.Block, _ []float32, mics audio.Block) {
+func (p *linearProcessor) Process(dst *Output, mics audio.Block) {
 	for k, track := range p.order {
-		p.view[k] = tracks[track]
+		p.view[k] = dst.Tracks[track]
 	}
-	if p.convolver.Process(p.view, mics); p.postfilter != nil {
+	p.convolver.Process(p.view, mics)
+	if p.postfilter != nil {
 		p.postfilter.Process(p.view)
 	}
 }
 
 func (*linearProcessor) EndTick(*Voices) {}
 
-func (p *linearProcessor) EndStep(model Model) (spare Model, note int64) {
+func (p *linearProcessor) EndStep(model Model) (spare Model) {
 	if model == nil {
-		return nil, 0
+		return nil
 	}
-	return p.convolver.Switch(model.(*convolve.Filter)), 0
+	return p.convolver.Switch(model.(*convolve.Filter))
 }
 
 // Reset has nothing to do: the filter is all that was learned, and safe taps cannot fail.

@@ -1,0 +1,40 @@
+package engine
+
+// A Talker is someone whom an engine tells from the others. Numbers count from 1 and are never used again,
+// whereas a track may be shared, or pass to someone else.
+type Talker int32
+
+// A Merge says that one who was taken for a newcomer is someone known. What they said is that one's.
+type Merge struct {
+	Talker, Into Talker
+	Track        int // That of Into, counting from 0.
+}
+
+// Voices say what the tracks held in the last tick.
+type Voices struct {
+	// Known is false if the engine cannot tell, and then the other fields mean nothing. Package stream
+	// then listens to the tracks.
+	Known bool
+
+	Speaking []bool // [track]
+
+	// Talkers says whose speech that is, for each track. An engine that does not know leaves it at zero.
+	Talkers []Talker
+
+	// Merge, unless it is zero, is news of this tick.
+	Merge Merge
+
+	// Sounding may mark the tracks of other sources that have a place, such as a radio that plays music.
+	Sounding []bool
+
+	// Nearest is the track that unowned sound should join.
+	Nearest int
+
+	// Settled says that the Processor has learned enough of those who speak.
+	Settled bool
+}
+
+// NewVoices returns those of some tracks on which nobody speaks.
+func NewVoices(tracks int) Voices {
+	return Voices{Speaking: make([]bool, tracks), Talkers: make([]Talker, tracks), Sounding: make([]bool, tracks)}
+}
