@@ -75,7 +75,8 @@ func (t *tracker) covariance(scale []float64, directions []*mat.VecDense) *mat.S
 		row := span.RawRowView(k)
 		copy(row, a.RawVector().Data)
 		normalize(row)
-		if deflate(row, span, k); mat.Norm(span.RowView(k), 2) < 1e-4 {
+		deflate(row, span, k)
+		if mat.Norm(span.RowView(k), 2) < 1e-4 {
 			clear(row)
 		}
 		normalize(row)

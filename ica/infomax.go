@@ -141,7 +141,8 @@ func (s search) descend(ctx context.Context, o outcome, memory []secant) (outcom
 	z := s.data
 	for g := gradientAt(o.rotation, z); ctx.Err() == nil; o.iterations++ {
 		change := math.Pow(floats.Norm(g.relative, math.Inf(1)), 2)
-		if o.converged = change < s.tolerance; o.converged || o.iterations == s.iterations {
+		o.converged = change < s.tolerance
+		if o.converged || o.iterations == s.iterations {
 			break
 		}
 		s.report(o.iterations, change)

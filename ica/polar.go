@@ -55,7 +55,8 @@ func newtonSchulz(w *mat.Dense) (*mat.Dense, bool) {
 		for t := range x.count() {
 			project(next.tile(t), factor, x.tile(t))
 		}
-		if x, next = next, x; worst < polarTolerance*polarTolerance {
+		x, next = next, x
+		if worst < polarTolerance*polarTolerance {
 			out := mat.NewDense(n, n, nil)
 			out.Apply(func(i, j int, _ float64) float64 { return float64(*at(i, j)) }, out)
 			normalizeRows(out)

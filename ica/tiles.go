@@ -65,7 +65,8 @@ func newTally(rows, cols int) *tally {
 
 // next returns the partial sums that the next tile adds to.
 func (t *tally) next() []float32 {
-	if t.tiles++; t.tiles%tilesPerFlush == 0 {
+	t.tiles++
+	if t.tiles%tilesPerFlush == 0 {
 		t.flush()
 	}
 	return t.partial

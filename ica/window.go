@@ -63,7 +63,8 @@ func (w *window) push(mics audio.Block, usable []bool) int {
 			}
 			w.pending[m*tileWidth+w.filled] = v
 		}
-		if w.filled++; w.filled == tileWidth {
+		w.filled++
+		if w.filled == tileWidth {
 			w.commit()
 		}
 		w.clock += w.stride

@@ -1,12 +1,11 @@
 package stream
 
 import (
-	"encoding/binary"
-	"errors"
 	"io"
 
 	"github.com/demix-audio/demix/internal/dsp/backdrop"
 	"github.com/demix-audio/demix/internal/dsp/level"
+	"github.com/demix-audio/demix/internal/dsp/stored"
 )
 
 // A background is what a foreground has learned, as a room file holds it.
@@ -52,18 +51,19 @@ func (f *foreground) recall(b *background) {
 	f.kept.Show(f.remember)
 }
 
-func (b *background) save(w io.Writer) error {
-	return errors.Join(binary.Write(w, binary.LittleEndian, b.tracks), b.source.Save(w))
+func (b *background) save(to io.Writer) error {
+	w := stored.Writer{To: to}
+	w.Put(b.tracks)
+	b.source.Save(&w)
+	return w.Err
 }
 
-func (b *background) load(r io.Reader) error {
-	if err := binary.Read(r, binary.LittleEndian, &b.tracks); err != nil {
-		return err
-	}
+func (b *background) load(from io.Reader) error {
+	r := stored.Reader{From: from}
+	r.Get(&b.tracks)
 	for _, t := range b.tracks {
-		if sane := t.Share >= 0 && t.Share <= 1 && t.Seconds >= 0 && t.Seconds <= backgroundSeconds; !sane {
-			return errors.New("a track's share of the time is impossible")
-		}
+		r.Require(t.Share >= 0 && t.Share <= 1 && t.Seconds >= 0 && t.Seconds <= backgroundSeconds)
 	}
-	return b.source.Load(r)
+	b.source.Load(&r)
+	return r.Err
 }

@@ -34,7 +34,8 @@ func (d *delayLine) process(b audio.Block) {
 				clear(x)
 			}
 		}
-		if done, d.at = done+n, d.at+n; d.at == d.frames {
+		done, d.at = done+n, d.at+n
+		if d.at == d.frames {
 			d.at, d.lapped = 0, true
 		}
 	}

@@ -89,7 +89,8 @@ func (f *foreground) follow(v *engine.Voices, energy []float64, bypassed []bool)
 
 	var faint float64
 	for k := range f.levels {
-		if f.levels[k].Add(energy[k], 1.0/ticksPerSecond, faintSeconds); f.background[k] {
+		f.levels[k].Add(energy[k], 1.0/ticksPerSecond, faintSeconds)
+		if f.background[k] {
 			faint = max(faint, faintShare*f.levels[k].Value)
 		}
 	}
@@ -103,7 +104,8 @@ func (f *foreground) follow(v *engine.Voices, energy []float64, bypassed []bool)
 		}
 		f.background[k] = share.Value >= foregroundShare && f.background[k] || share.Value > backgroundShare && share.Value*share.Weight > patienceSeconds
 	}
-	if f.choose(slices.Contains(bypassed, true)); ts.ticks%ticksPerSecond == 0 {
+	f.choose(slices.Contains(bypassed, true))
+	if ts.ticks%ticksPerSecond == 0 {
 		f.remember(f.kept.Draft())
 		f.kept.Post()
 	}
@@ -116,7 +118,8 @@ func (f *foreground) choose(bypassing bool) {
 	}
 	constant, suspect := 0, false
 	for k, share := range f.shares {
-		if suspect = suspect || share.Value >= foregroundShare; f.background[k] {
+		suspect = suspect || share.Value >= foregroundShare
+		if f.background[k] {
 			constant++
 		}
 	}

@@ -42,7 +42,8 @@ func (s *Separator) SaveRoom(w io.Writer) error {
 		return err
 	}
 	body := bytes.NewBuffer(data)
-	if s.voices.foreground.kept.Show(func(b *background) { err = b.save(body) }); err != nil {
+	s.voices.foreground.kept.Show(func(b *background) { err = b.save(body) })
+	if err != nil {
 		return err
 	}
 	header := roomHeader{roomMagic, roomVersion, uint16(s.spec.Mics), uint32(s.spec.Rate), uint32(len(data)), crc32.ChecksumIEEE(body.Bytes())}

@@ -62,7 +62,8 @@ func (f *runFilter) process(ctx context.Context, mics audio.Block) {
 	n := mics.Frames()
 	f.separator.Process(f.tracks.Slice(f.tracksView, 0, n), mics)
 	skip := min(n, f.early)
-	if f.early -= skip; skip == n {
+	f.early -= skip
+	if skip == n {
 		return
 	}
 	if f.job.Pace > 0 && ctx.Err() == nil {

@@ -38,7 +38,8 @@ func drain(sink audio.Sink, r *conduit.Reader, stop func()) (failure error) {
 			return failure
 		}
 		if failure == nil {
-			if failure = sink.Write(block); failure != nil {
+			failure = sink.Write(block)
+			if failure != nil {
 				stop()
 			}
 		}

@@ -98,7 +98,8 @@ func (r *stepReader) fill(block audio.Block) audio.Block {
 	for filled := 0; filled < block.Frames() && !r.ended; {
 		r.view = block.Slice(r.view, filled, block.Frames())
 		n, err := r.Read(context.Background(), r.view)
-		if filled, r.ended = filled+n, errors.Is(err, io.EOF); r.ended {
+		filled, r.ended = filled+n, errors.Is(err, io.EOF)
+		if r.ended {
 			for _, samples := range r.view {
 				clear(samples)
 			}

@@ -79,7 +79,8 @@ func (c *chooser) process(out, mics audio.Block) {
 	}
 	for k, samples := range out {
 		kept := c.scratch[:n]
-		if clear(kept); k < len(c.routes) {
+		clear(kept)
+		if k < len(c.routes) {
 			fade.Mix(kept, c.routes[k], c.view, 0)
 		}
 		c.wiener[k].Add(kept, samples)
@@ -99,19 +100,20 @@ func (c *chooser) voices() (n int) {
 
 // endTick decides what plays next, and reports whether the linear filter plays a source that the scene lacks.
 // The scene then cannot tell who speaks.
-func (c *chooser) endTick(s *separator) (blind bool) {
+func (c *chooser) endTick(s *scene, overlapping bool) (blind bool) {
 	if !c.status.awake {
 		return false
 	}
 	c.measure()
-	lacking := c.hasMore(s.scene)
+	lacking := c.hasMore(s)
 	always := lacking || s.prospects.roomless && c.status.misfit == 0 // No overlap can be seen, or none is needed.
-	if c.solo = min(c.solo+1, c.early+linearSeconds*ticksPerSecond); always || s.prospects.overlapFor > 0 || s.verdict.overlapping() {
+	c.solo = min(c.solo+1, c.early+linearSeconds*ticksPerSecond)
+	if always || s.prospects.overlapFor > 0 || overlapping {
 		c.solo = 0
 	}
-	agreed := c.pin(s.scene)
-	c.trusted = (agreed || c.playing) && c.trusts(s.scene, always || s.dense())
-	c.lendMics(s.scene)
+	agreed := c.pin(s)
+	c.trusted = (agreed || c.playing) && c.trusts(s, always || s.dense())
+	c.lendMics(s)
 	if playing := c.trusted && c.solo < c.early+linearSeconds*ticksPerSecond; playing != c.playing {
 		s.noteChoice(playing, c.status.misfit)
 		c.playing = playing
@@ -170,7 +172,8 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 			if src.state != talker || s.clock-src.lastSpoke >= presentSeconds {
 				continue
 			}
-			if present |= 1 << src.track; mic >= 0 && !dense && !s.spec.Offline && src.track == track && src.spoken > youngSeconds && s.sounding(src) != mic {
+			present |= 1 << src.track
+			if mic >= 0 && !dense && !s.spec.Offline && src.track == track && src.spoken > youngSeconds && s.sounding(src) != mic {
 				return false
 			}
 		}
@@ -216,7 +219,8 @@ func (c *chooser) endStep(model *linearModel) {
 			model.filter = c.linear.EndStep(model.filter)
 		}
 		voices, fitted := c.voices(), c.status.misfit < stillMisfit
-		if c.status = model.linearStatus; !c.status.awake {
+		c.status = model.linearStatus
+		if !c.status.awake {
 			c.stop()
 		} else if (c.voices() != voices || !fitted) && !c.playing { // What the last filter gave says little of this one.
 			c.reset()

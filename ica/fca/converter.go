@@ -67,7 +67,8 @@ func (c *converter) convert(mics audio.Block) audio.Block {
 		return mics
 	}
 	c.decimate(mics)
-	if c.dry.Process(c.hopped, c.echo); len(c.trebles) > 0 {
+	c.dry.Process(c.hopped, c.echo)
+	if len(c.trebles) > 0 {
 		c.input.Add(mics, 0, mics.Frames())
 		c.echoes.Add(c.echo, 0, c.hop)
 	}
@@ -100,7 +101,8 @@ func (c *converter) interpolate(dst audio.Block, outputs []output) {
 	for i := range outputs {
 		o := &outputs[i]
 		c.takeEchoes(o)
-		if vec.Scale(c.low.Last(i, c.hop), o.sums, float32(c.factor)); o.ringing > 0 {
+		vec.Scale(c.low.Last(i, c.hop), o.sums, float32(c.factor))
+		if o.ringing > 0 {
 			c.ringing[i] = 2 + 2*c.reach/c.hop
 		}
 		if c.ringing[i] == 0 {
@@ -142,7 +144,8 @@ func (c *converter) addTreble(dst, sums []float32, o *output) {
 }
 
 func (c *converter) reset() {
-	if c.dry.Forget(); c.factor > 1 {
+	c.dry.Forget()
+	if c.factor > 1 {
 		c.echoes.Clear()
 		c.input.Clear()
 		c.phases.Clear()

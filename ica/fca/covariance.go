@@ -17,6 +17,19 @@ func (s *scene) refreshAll() {
 	}
 }
 
+// refreshDue takes the sources in turn, so that no update has much to do.
+func (s *scene) refreshDue(updated int64) {
+	for _, src := range s.sources {
+		period := s.updates(refreshHop)
+		if src.state == ambient && s.adapted > youngSeconds {
+			period *= ambientSlower
+		}
+		if src.stale && (updated+int64(src.slot))%int64(period) == 0 {
+			s.refresh(src)
+		}
+	}
+}
+
 // refresh derives a source's covariance and its inverse from what it has learned, and from a guess that
 // stands in where that is little, or was learned somewhere else.
 func (s *scene) refresh(src *source) {

@@ -2,12 +2,10 @@ package fca
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"math"
-	"slices"
 
-	"github.com/demix-audio/demix/internal/dsp/floor"
+	"github.com/demix-audio/demix/internal/dsp/stored"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -25,43 +23,34 @@ type (
 	}
 )
 
-// unit is what a stored covariance's trace is scaled to.
-const unit = math.MaxInt16
-
-var errImpossible = errors.New("it holds an impossible value")
+// mostPower is far above any stored power or weight.
+const mostPower = 1e12
 
 // storedBins returns those of a live frame. An offline one has a multiple, so a room suits either job.
-func (k *keeper) storedBins() int { return k.powerOfTwo(liveFrame) / 2 }
+func (k *store) storedBins() int { return k.powerOfTwo(liveFrame) / 2 }
 
-// coarse returns a plane at the stored bins, times a gain.
-func (k *keeper) coarse(x []float32, gain float32) []float32 {
-	stored := make([]float32, k.storedBins())
-	for bin := range stored {
-		stored[bin] = gain * x[bin*len(x)/len(stored)]
+// coarsen sets dst, which has the stored bins, to a plane times a gain.
+func coarsen(dst, x []float32, gain float32) {
+	for bin := range dst {
+		dst[bin] = gain * x[bin*len(x)/len(dst)]
 	}
-	return stored
 }
 
-// refine is the reverse of coarse. Bins in between get the mean of their neighbours.
-func refine(dst, stored []float32, gain float32) {
-	step := len(dst) / len(stored)
+// refine is the reverse of coarsen. Bins in between get the mean of their neighbours.
+func refine(dst, coarse []float32, gain float32) {
+	step := len(dst) / len(coarse)
 	for bin := range dst {
-		dst[bin] = gain * (stored[bin/step] + stored[min((bin+step-1)/step, len(stored)-1)]) / 2
+		dst[bin] = gain * (coarse[bin/step] + coarse[min((bin+step-1)/step, len(coarse)-1)]) / 2
 	}
 }
 
 // floorGain is the power of noise in a bin over that in a stored one.
-func (k *keeper) floorGain() float32 { return float32(k.bins / k.storedBins()) }
+func (k *store) floorGain() float32 { return float32(k.bins / k.storedBins()) }
 
 // MarshalBinary returns the noise, the room, each talker and the late echoes.
-func (k *keeper) MarshalBinary() (data []byte, err error) {
-	put := func(values ...any) {
-		for _, v := range values {
-			if err == nil {
-				data, err = binary.Append(data, binary.LittleEndian, v)
-			}
-		}
-	}
+func (k *store) MarshalBinary() ([]byte, error) {
+	var body bytes.Buffer
+	w := &stored.Writer{To: &body}
 	k.kept.Show(func(latest **snapshot) {
 		var kept []*learned
 		for slot := range slots {
@@ -69,53 +58,49 @@ func (k *keeper) MarshalBinary() (data []byte, err error) {
 				kept = append(kept, src)
 			}
 		}
-		put(storedScene{uint16(k.storedBins()), uint16(len(kept))}, k.coarse((*latest).floor, 1/k.floorGain()))
+		noise := plane.New(k.storedBins())
+		coarsen(noise, (*latest).floor, 1/k.floorGain())
+		w.Put(storedScene{uint16(k.storedBins()), uint16(len(kept))}, noise)
 		for _, src := range kept {
-			k.writeSource(put, src)
+			k.writeSource(w, src)
 		}
 	})
-	body := bytes.NewBuffer(data)
-	err = errors.Join(err, k.dry.Save(body))
+	err := errors.Join(w.Err, k.dry.Save(&body))
 	return body.Bytes(), err
 }
 
-func (k *keeper) writeSource(put func(...any), src *learned) {
-	entry, rounded := plane.NewSet(2, k.bins), make([]int16, k.storedBins())
-	src.sum.Trace(entry.At(0))
-	trace := k.coarse(entry.At(0), 1)
-	put(storedSource{uint8(src.mic), uint8(max(0, src.track)), float32(src.spoken), src.place.Delays, src.place.Gains}, k.coarse(src.weight, 1), trace)
-	for i, j := range src.sum.Entries() {
-		src.sum.Get(entry, i, j)
-		for part := range 2 {
-			for bin, v := range k.coarse(entry.At(part), unit) {
-				rounded[bin] = int16(math.Round(float64(min(max(v/(trace[bin]+floor.Silence), -unit), unit))))
-			}
-			put(rounded)
-		}
+func (k *store) writeSource(w *stored.Writer, src *learned) {
+	bins := k.storedBins()
+	fine, weight, trace := plane.New(k.bins), plane.New(bins), plane.New(bins)
+	src.sum.Trace(fine)
+	coarsen(trace, fine, 1)
+	coarsen(weight, src.weight, 1)
+	w.Put(storedSource{uint8(src.mic), uint8(max(0, src.track)), float32(src.spoken), src.place.Delays, src.place.Gains}, weight, trace)
+	entries, coarse := stored.Entries(src.sum, k.bins), stored.NewEntries(k.mics, bins)
+	for i := range entries.Len() {
+		coarsen(coarse.At(i), entries.At(i), 1)
 	}
+	w.PutRounded(coarse, trace)
 }
 
 // UnmarshalBinary has the engine start from what MarshalBinary returned.
-func (k *keeper) UnmarshalBinary(data []byte) error {
-	body := bytes.NewReader(data)
+func (k *store) UnmarshalBinary(data []byte) error {
+	r := &stored.Reader{From: bytes.NewReader(data)}
 	var head storedScene
-	if err := binary.Read(body, binary.LittleEndian, &head); err != nil {
-		return err
+	r.Get(&head)
+	if !r.Require(int(head.Bins) == k.storedBins() && head.Sources >= firstTalker && head.Sources <= firstTalker+mostTalkers) {
+		return r.Err
 	}
-	if int(head.Bins) != k.storedBins() || head.Sources < firstTalker || head.Sources > firstTalker+mostTalkers {
-		return errImpossible
-	}
-	s, noise := newSnapshot(k.plan), make([]float32, head.Bins)
-	if err := readPowers(body, noise); err != nil {
-		return err
-	}
+	s, noise := newSnapshot(k.plan), plane.New(k.storedBins())
+	r.GetWithin(noise, 0, mostPower)
 	refine(s.floor, noise, k.floorGain())
 	for slot := range int(head.Sources) {
-		if err := k.readSource(body, &s.sources[slot], slot); err != nil {
-			return err
-		}
+		k.readSource(r, &s.sources[slot], slot)
 	}
-	if err := k.dry.Load(body); err != nil {
+	if r.Err != nil {
+		return r.Err
+	}
+	if err := k.dry.Load(r.From); err != nil {
 		return err
 	}
 	k.start = s
@@ -123,47 +108,30 @@ func (k *keeper) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-func (k *keeper) readSource(body *bytes.Reader, src *learned, slot int) error {
-	var stored storedSource
+func (k *store) readSource(r *stored.Reader, src *learned, slot int) {
+	var head storedSource
 	bins := k.storedBins()
-	weight, trace, rounded := make([]float32, bins), make([]float32, bins), make([]int16, bins*k.mics*(k.mics+1))
-	if err := errors.Join(binary.Read(body, binary.LittleEndian, &stored), readPowers(body, weight), readPowers(body, trace),
-		binary.Read(body, binary.LittleEndian, rounded)); err != nil {
-		return err
+	weight, trace, coarse := plane.New(bins), plane.New(bins), stored.NewEntries(k.mics, bins)
+	r.Get(&head)
+	r.GetWithin(weight, 0, mostPower)
+	r.GetWithin(trace, 0, mostPower)
+	r.GetRounded(coarse, trace)
+	if !r.Require(int(head.Mic) < k.mics && head.Spoken >= 0 && vec.Peak(head.Delays[:]) < 1 && vec.Peak(head.Gains[:]) < 2) {
+		return
 	}
-	if sane := int(stored.Mic) < k.mics && stored.Spoken >= 0 && vec.Peak(stored.Delays[:]) < 1 && vec.Peak(stored.Gains[:]) < 2; !sane {
-		return errImpossible
-	}
-	if src.state = talker; slot < firstTalker {
+	src.state = talker
+	if slot < firstTalker {
 		src.state = ambient
 	}
-	src.mic, src.track, src.spoken = int(stored.Mic), int(stored.Track), float64(stored.Spoken)
-	src.place = place{position: position{Delays: stored.Delays, Gains: stored.Gains}, Weight: placeMemory}
+	src.mic, src.track, src.spoken = int(head.Mic), int(head.Track), float64(head.Spoken)
+	src.place = place{position: position{Delays: head.Delays, Gains: head.Gains}, Weight: placeMemory}
 	src.anchor = src.place
 	refine(src.weight, weight, 1)
-	entry, values := plane.NewSet(2, k.bins), make([]float32, bins)
-	for i, j := range src.sum.Entries() {
-		for part := range 2 {
-			for bin := range values {
-				values[bin] = float32(rounded[bin]) * trace[bin]
-			}
-			refine(entry.At(part), values, 1.0/unit)
-			rounded = rounded[bins:]
-		}
-		src.sum.Put(i, j, entry)
+	entries, load := stored.NewEntries(k.mics, k.bins), plane.New(k.bins)
+	for i := range entries.Len() {
+		refine(entries.At(i), coarse.At(i), 1)
 	}
-	refine(entry.At(0), trace, float32(k.mics)/unit) // More than rounding can have taken from any eigenvalue.
-	src.sum.Load(entry.At(0))
-	return nil
-}
-
-func readPowers(body *bytes.Reader, dst []float32) error {
-	const most = 1e12
-	if err := binary.Read(body, binary.LittleEndian, dst); err != nil {
-		return err
-	}
-	if sane := vec.Peak(dst) < most && slices.Min(dst) >= 0; !sane {
-		return errImpossible
-	}
-	return nil
+	stored.SetEntries(src.sum, entries)
+	refine(load, trace, float32(k.mics)/math.MaxInt16) // More than rounding can have taken from any eigenvalue.
+	src.sum.Load(load)
 }

@@ -19,7 +19,8 @@ func Traced(trace func(Event)) engine.Engine {
 
 func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	p, linearSpec := newPlan(spec), spec
-	if linearSpec.MostTracks = spec.Tracks; !spec.Offline {
+	linearSpec.MostTracks = spec.Tracks
+	if !spec.Offline {
 		linearSpec.Delay = p.latency()
 	}
 	var learner *iva.Learner
@@ -31,19 +32,20 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 		return engine.Halves{}, err
 	}
 	latency, outputs := max(p.latency(), linear.Latency), spec.MostTracks+1
-	k := newKeeper(p)
+	k := newStore(p)
 	proc := &processor{
-		converter: newConverter(p, k.dry, outputs), chooser: newChooser(spec, linear, latency-linear.Latency), keeper: k, waiting: latency - p.latency(),
+		spec: spec, converter: newConverter(p, k.dry, outputs), chooser: newChooser(spec, linear, latency-linear.Latency), store: k, waiting: latency - p.latency(),
 		in: framer.New(p.mics, p.hop*p.factor), made: audio.NewBlock(outputs, p.hop*p.factor),
 		out: make(audio.Block, outputs), view: make(audio.Block, p.mics),
 	}
 	if spec.Offline {
-		g := newOfflineGuide(p, k, trace)
-		proc.guide, proc.separator, g.advise = g, newSeparator(g.verdict), proc.chooser.lendMics
+		g := newOfflineAnalyser(p, k, trace)
+		proc.analyser, proc.scene, proc.eStep, g.advise = g, g.view, g.eStep, proc.chooser.lendMics
 	} else {
-		g := newLiveGuide(p, k, trace)
-		proc.guide, proc.separator = g, newSeparator(g.judge)
+		g := newLiveAnalyser(p, k, trace)
+		proc.analyser, proc.scene, proc.eStep = g, g.tracker.scene, g.tracker.eStep
 	}
+	proc.separator = newSeparator(proc.scene, proc.eStep)
 	for range proc.chooser.early + 1 {
 		voices := engine.NewVoices(spec.MostTracks)
 		voices.Known = true
@@ -51,8 +53,9 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	}
 	proc.wait = stft.NewHistory(p.mics, proc.waiting+spec.Rate/ticksPerSecond)
 	t := newTrainer(spec, linear.Trainer, learner, &proc.advice)
-	if t.keeper = k; spec.Offline {
-		t.scout = &scout{plan: p, keeper: k, trace: trace}
+	t.store = k
+	if spec.Offline {
+		t.firstPass = &firstPass{plan: p, store: k, trace: trace}
 	}
 	return engine.Halves{Trainer: t, Processor: proc, Tracks: spec.MostTracks, Latency: latency + proc.chooser.latency(), Foresight: linear.Foresight}, nil
 }

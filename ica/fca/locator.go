@@ -39,7 +39,8 @@ func (l *locator) locate(onsets plane.Hermitian) (dst sighting) {
 	for m := range onsets.Order {
 		onsets.Diagonal(l.cross.At(0), m)
 		dst.Gains[m] = plane.Sum(l.cross.At(0))
-		if total += dst.Gains[m]; dst.Gains[m] > 0 {
+		total += dst.Gains[m]
+		if dst.Gains[m] > 0 {
 			heard++
 		}
 	}

@@ -50,7 +50,8 @@ func (m *matcher) match(mics []int, playing bool) {
 	const loyalty, firstFree = 2, 1e-3
 	for i, cross := range m.cross {
 		k, track := i/m.tracks, i%m.tracks
-		if m.score[i] = 0; mics[k] < 0 {
+		m.score[i] = 0
+		if mics[k] < 0 {
 			continue
 		}
 		m.score[i] = max(0, cross)/math.Sqrt(m.variance[m.tracks+k]*m.variance[track]+1e-30) - firstFree*float64(track)

@@ -14,7 +14,8 @@ type priors [slots]float32
 // A mixture explains each cell of a frame by one source, as a complex Gaussian with that source's
 // covariance and the power that suits the cell best.
 type mixture struct {
-	*scene
+	band     band    // The bins that say who speaks.
+	noiseCap float32 // As in strictness.
 
 	// By slot.
 	power      plane.Set // The cell's, if it is that source's.
@@ -25,22 +26,22 @@ type mixture struct {
 	total, scratch []float32
 }
 
-func newMixture(s *scene) *mixture {
-	bounds := plane.NewSet(4, s.bins)
+func newMixture(p *plan) *mixture {
+	bounds := plane.NewSet(4, p.bins)
 	plane.Fill(bounds.At(3), math.MaxFloat32)
 	return &mixture{
-		scene: s,
-		power: plane.NewSet(slots, s.bins), likelihood: plane.NewSet(slots, s.bins), share: plane.NewSet(slots, s.bins),
-		bounds: bounds, total: plane.New(s.bins), scratch: plane.New(s.bins),
+		band: p.band, noiseCap: p.noiseCap,
+		power: plane.NewSet(slots, p.bins), likelihood: plane.NewSet(slots, p.bins), share: plane.NewSet(slots, p.bins),
+		bounds: bounds, total: plane.New(p.bins), scratch: plane.New(p.bins),
 	}
 }
 
-// fit finds how well each of some sources explains each cell. Noise cannot be much louder than the floor,
-// nor anything else fainter.
-func (m *mixture) fit(f *frame, sources []*source) {
-	mics, best, noise, sound := float32(max(1, m.heard)), m.total, m.bounds.Slice(0, 2), m.bounds.Slice(2, 4)
-	vec.Scale(noise.At(1), m.floor.Power, m.noiseCap)
-	vec.Scale(sound.At(0), m.floor.Power, soundFloor)
+// fit finds how well each of some sources explains each cell, at a number of usable microphones. Noise cannot
+// be much louder than the floor, nor anything else fainter.
+func (m *mixture) fit(f *frame, sources []*source, noiseFloor []float32, usableMics int) {
+	mics, best, noise, sound := float32(max(1, usableMics)), m.total, m.bounds.Slice(0, 2), m.bounds.Slice(2, 4)
+	vec.Scale(noise.At(1), noiseFloor, m.noiseCap)
+	vec.Scale(sound.At(0), noiseFloor, soundFloor)
 	plane.Fill(best, -math.MaxFloat32)
 	for _, src := range sources {
 		power, bounds := m.power.At(src.slot), sound
@@ -56,12 +57,12 @@ func (m *mixture) fit(f *frame, sources []*source) {
 	}
 }
 
-// weigh sets total to the likelihood of the bins from one up to another, under some priors.
-func (m *mixture) weigh(p *priors, sources []*source, from, to int) []float32 {
-	total := m.total[from:to]
+// weigh sets total to the likelihood of a band's bins, under some priors.
+func (m *mixture) weigh(p *priors, sources []*source, b band) []float32 {
+	total := b.of(m.total)
 	clear(total)
 	for _, src := range sources {
-		vec.MulAdd(total, m.likelihood.At(src.slot)[from:to], p[src.slot])
+		vec.MulAdd(total, b.of(m.likelihood.At(src.slot)), p[src.slot])
 	}
 	return total
 }
@@ -72,18 +73,18 @@ func (m *mixture) estimate(p *priors, sources []*source) {
 		for _, src := range sources {
 			p[src.slot] += priorFloor
 		}
-		total, inverse := m.weigh(p, sources, m.bandFrom, m.bandTo), m.band(m.scratch)
+		total, inverse := m.weigh(p, sources, m.band), m.band.of(m.scratch)
 		plane.Fill(inverse, 1/float32(len(total)))
 		plane.Div(inverse, inverse, total)
 		for _, src := range sources {
-			p[src.slot] *= vec.Dot(inverse, m.band(m.likelihood.At(src.slot)))
+			p[src.slot] *= vec.Dot(inverse, m.band.of(m.likelihood.At(src.slot)))
 		}
 	}
 }
 
 // logLikelihood returns the mean over the band's cells, in bits.
 func (m *mixture) logLikelihood(p *priors, sources []*source) float32 {
-	total := m.weigh(p, sources, m.bandFrom, m.bandTo)
+	total := m.weigh(p, sources, m.band)
 	plane.AtLeast(total, total, floor.Silence)
 	plane.Log2(total, total)
 	return plane.Sum(total) / float32(len(total))
@@ -91,7 +92,7 @@ func (m *mixture) logLikelihood(p *priors, sources []*source) float32 {
 
 // divide sets each source's share of each cell.
 func (m *mixture) divide(p *priors, sources []*source) {
-	total := m.weigh(p, sources, 0, m.bins)
+	total := m.weigh(p, sources, band{0, len(m.total)})
 	plane.AtLeast(total, total, 1e-30)
 	for _, src := range sources {
 		share := m.share.At(src.slot)

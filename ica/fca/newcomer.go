@@ -11,81 +11,71 @@ import (
 // can, which an echo of one of them does not.
 type trial struct {
 	source *source // Nil while there is no candidate.
-	others []*source
 
 	gain float64 // Bit-seconds, as a cumulative sum test.
 	idle float64 // Seconds since gain last rose.
 }
 
 // nominate puts the strongest stray place on trial, unless a likelier one is.
-func (l *listener) nominate() {
-	t, best := &l.trial, l.strays.strongest()
-	if best.Weight < leastPlace || t.source != nil && (t.gain > enoughGain/4 && t.idle < candidateSeconds/4 || best.Weight < t.source.place.Weight) {
+func (t *tracker) nominate() {
+	tr, best := &t.trial, t.strays.strongest()
+	if best.Weight < leastPlace || tr.source != nil && (tr.gain > enoughGain/4 && tr.idle < candidateSeconds/4 || best.Weight < tr.source.place.Weight) {
 		return
 	}
-	l.dismiss()
-	src := l.all[slices.IndexFunc(l.all[:], func(s *source) bool { return s.state == vacant })]
+	t.dismiss()
+	src := t.all[slices.IndexFunc(t.all[:], func(s *source) bool { return s.state == vacant })]
 	src.start(candidate)
 	src.place, src.anchor, best.Weight = *best, *best, 0
-	src.mic = l.micFor(src)
-	l.list()
-	l.refresh(src)
-	l.lessons.forget(src.slot)
-	*t = trial{source: src, others: t.others}
-	l.judge.recent[src.slot] = speakingShare / 2
-	l.note("candidate", src, float64(src.place.Weight))
+	src.mic = t.micFor(src)
+	t.list()
+	t.refresh(src)
+	t.mStep.forget(t.scene, src.slot)
+	*tr = trial{source: src}
+	t.eStep.expect(src)
+	t.note("candidate", src, float64(src.place.Weight))
 }
 
 // dismiss ends the trial, if there is one, with no talker.
-func (l *listener) dismiss() {
-	if t := &l.trial; t.source != nil {
-		l.note("dismissed", t.source, t.gain)
-		t.source.state, t.source = vacant, nil
-		l.list()
+func (t *tracker) dismiss() {
+	if tr := &t.trial; tr.source != nil {
+		t.note("dismissed", tr.source, tr.gain)
+		tr.source.state, tr.source = vacant, nil
+		t.list()
 	}
 }
 
-// try weighs the evidence of the frame that was just judged.
-func (l *listener) try() {
-	t, j, seconds := &l.trial, l.judge, l.judgeSeconds()
-	if t.source == nil {
+// try weighs the evidence of the frame that was just shared out.
+func (t *tracker) try() {
+	tr, seconds := &t.trial, t.updateSeconds()
+	if tr.source == nil {
 		return
 	}
-	t.others = t.others[:0]
-	for _, src := range l.sources {
-		if src != t.source {
-			t.others = append(t.others, src)
-		}
-	}
-	without := j.now
-	without[roomSlot] += j.now[t.source.slot]
-	j.estimate(&without, t.others)
-	gain := float64(j.logLikelihood(&j.now, l.sources)-j.logLikelihood(&without, t.others)) / l.gainScale()
-	if l.mayBlend() {
+	gain := float64(t.eStep.gain(tr.source, t.sources)) / t.gainScale()
+	if t.mayBlend() {
 		gain = 0
 	}
-	t.gain, t.idle = max(0, t.gain+(gain-gainDrift)*seconds), t.idle+seconds
+	tr.gain, tr.idle = max(0, tr.gain+(gain-gainDrift)*seconds), tr.idle+seconds
 	if gain > gainDrift {
-		t.idle = 0
-		l.note("gain", t.source, gain)
+		tr.idle = 0
+		t.note("gain", tr.source, gain)
 	}
 	switch {
-	case t.gain > enoughGain:
-		l.admit()
-	case t.idle > candidateSeconds:
-		l.dismiss()
+	case tr.gain > enoughGain:
+		t.admit()
+	case tr.idle > candidateSeconds:
+		t.dismiss()
 	}
 }
 
 // mayBlend reports whether two talkers sound at once where only gains tell places apart. Together they then
 // pass for a third between them.
-func (l *listener) mayBlend() bool {
-	if !l.prospects.roomless || l.talkers() < l.heard {
+func (t *tracker) mayBlend() bool {
+	if !t.prospects.roomless || t.talkers() < t.heard {
 		return false
 	}
 	sounding := 0
-	for _, src := range l.placed() {
-		if src.state == talker && l.judge.lately[src.slot] > blendShare {
+	for _, src := range t.placed() {
+		if src.state == talker && t.eStep.lately[src.slot] > blendShare {
 			sounding++
 		}
 	}
@@ -93,90 +83,91 @@ func (l *listener) mayBlend() bool {
 }
 
 // gainScale is about how the evidence in a cell grows with the microphones.
-func (l *listener) gainScale() float64 { return float64(sqrt(float32(max(1, l.heard-1)))) }
+func (t *tracker) gainScale() float64 { return float64(sqrt(float32(max(1, t.heard-1)))) }
 
-// admit makes the candidate a thing, or finds that it is someone who has moved.
-func (l *listener) admit() {
-	src := l.trial.source
+// admit makes the candidate a non-speech source, or finds that it is someone who has moved.
+func (t *tracker) admit() {
+	src := t.trial.source
 	at := &src.place.position
-	if known := cmp.Or(l.owner(at, src), l.echoedTalker(at), l.pausingWalker(at)); known != nil {
-		l.note("moved", known, float64(known.place.distance(at, l.ruler())))
+	if known := cmp.Or(t.owner(at, src), t.echoedTalker(at), t.pausingWalker(at)); known != nil {
+		t.note("moved", known, float64(known.place.distance(at, t.ruler())))
 		known.place.position, known.stale = *at, true
-		known.lastSighted = l.clock
-		l.dismiss()
+		known.lastSighted = t.clock
+		t.dismiss()
 		return
 	}
-	l.trial.source = nil
-	if len(l.placed()) > mostTalkers {
-		l.retire()
+	t.trial.source = nil
+	if len(t.placed()) > mostTalkers {
+		t.retire()
 	}
-	src.state, src.lastSpoke = thing, l.clock
-	l.lessons.catchUp(src)
-	l.note("thing", src, 0)
+	src.state, src.lastSpoke = nonSpeech, t.clock
+	t.mStep.catchUp(t.scene, src)
+	t.note("source", src, 0)
 }
 
-// hearVoices makes a talker of each thing that has sounded like a voice, and forgets those that have fallen silent.
-func (l *listener) hearVoices() {
-	if room := l.all[roomSlot]; l.judge.strangeness() > 0 {
-		l.weighVoice(room)
+// hearVoices makes a talker of each non-speech source that has sounded like a voice, and forgets those that have fallen silent.
+func (t *tracker) hearVoices() {
+	if room := t.all[roomSlot]; t.eStep.unexplained(t.placed()) > 0 {
+		t.weighVoice(room)
 		room.voiced = max(0, room.voiced)
 	} else {
-		room.voiced *= 1 - l.judgeSeconds()/latelySeconds
+		room.voiced *= 1 - t.updateSeconds()/latelySeconds
 	}
-	for _, src := range l.placed() {
+	for _, src := range t.placed() {
 		if src.state == talker {
 			continue
 		}
-		l.weighVoice(src)
-		l.lend(src)
+		t.weighVoice(src)
+		t.lend(src)
 		switch {
 		case src.state == candidate:
-		case l.clock-src.lastSpoke > thingSeconds:
+		case t.clock-src.lastSpoke > nonSpeechSeconds:
 			src.state = vacant
-			l.list()
+			t.list()
 			return
 		case src.voiced >= voicedSeconds:
-			l.promote(src)
-			l.note("talker", src, float64(src.track))
+			t.promote(src)
+			t.note("talker", src, float64(src.track))
 		}
 	}
 }
 
 // weighVoice runs a cumulative sum test over the frames that a source has most of.
-func (l *listener) weighVoice(src *source) {
-	for _, other := range l.placed() {
-		if l.judge.now[src.slot] < max(voicedShare, l.judge.now[other.slot]) {
+func (t *tracker) weighVoice(src *source) {
+	for _, other := range t.placed() {
+		if t.eStep.now[src.slot] < max(voicedShare, t.eStep.now[other.slot]) {
 			return
 		}
 	}
-	power, peak := l.voicing.measure(l.frame, l.sounding(src), l.judge.share.At(src.slot), l.floor.Power, &src.timbre)
-	src.loudest.Follow(float64(power), level.Decay(l.judgeSeconds(), loudestSeconds))
-	seconds := l.judgeSeconds() * float64(power) / (float64(src.loudest) + faintVoice)
-	if src.timbre.add(l.voicing.novel, seconds); peak == 0 {
+	power, peak := t.voicing.measure(t.frame, t.sounding(src), t.eStep.share(src), t.floor.Power, &src.timbre)
+	src.loudest.Follow(float64(power), level.Decay(t.updateSeconds(), loudestSeconds))
+	seconds := t.updateSeconds() * float64(power) / (float64(src.loudest) + faintVoice)
+	src.timbre.add(t.voicing.novel, seconds)
+	if peak == 0 {
 		src.clicks.Add(1, seconds, clickMemory)
 	} else {
 		src.clicks.Add(0, seconds, clickMemory)
 	}
 	seconds *= min(max(float64(peak)-leastVoicing, -unvoicedCost), 1)
-	l.note("voicing", src, float64(peak))
+	t.note("voicing", src, float64(peak))
 	src.voiced = min(max(src.voiced+seconds, -mostDoubt), mostDoubt)
 }
 
-// retire forgets a thing if it can, and else the talker who has said least for the time since they last spoke.
-func (l *listener) retire() {
+// retire forgets a non-speech source if it can, and else the talker who has said least for the time since they last spoke.
+func (t *tracker) retire() {
 	var least *source
 	worth := func(s *source) float64 {
-		if s.state == thing {
-			return s.lastSpoke - l.clock
+		if s.state == nonSpeech {
+			return s.lastSpoke - t.clock
 		}
-		return s.spoken / (1 + l.clock - s.lastSpoke)
+		return s.spoken / (1 + t.clock - s.lastSpoke)
 	}
-	for _, src := range l.placed() {
+	for _, src := range t.placed() {
 		if src.state != candidate && (least == nil || worth(src) < worth(least)) {
 			least = src
 		}
 	}
-	l.note("retired", least, least.spoken)
+	t.note("retired", least, least.spoken)
 	least.state = vacant
-	l.list()
+	t.list()
 }

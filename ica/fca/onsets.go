@@ -9,7 +9,7 @@ import (
 )
 
 // onsets gathers the cells of short frames in which sound has just risen. They hold its direct path
-// before the echoes arrive, which is also how the ear finds a talker.
+// before the echoes arrive, which is also how human hearing finds a talker.
 type onsets struct {
 	frame *frame
 	hop   int

@@ -25,44 +25,46 @@ type prospects struct {
 	denseFor float64    // Seconds of sound for which overlap still counts as dense.
 	roomless bool       // Only gains tell sources apart.
 
-	overlapFor int         // Judgements for which an overlap is still news to a separator, which sees only some scenes.
+	overlapFor int         // Updates for which an overlap is still news to a separator, which sees only some scenes.
 	stillness  persistence // Of all talkers.
 }
 
 // dense reports whether sources have lately sounded at once more than people do who take turns.
 func (s *scene) dense() bool { return s.prospects.denseFor > 0 }
 
-// weighLinear follows each judgement.
-func (l *listener) weighLinear() {
-	p, now := &l.prospects, 0.0
-	if p.overlapFor = max(0, p.overlapFor-1); l.judge.overlapping() {
-		now, p.overlapFor = 1, l.batch
+// weighLinear follows each update.
+func (t *tracker) weighLinear() {
+	p, now := &t.prospects, 0.0
+	p.overlapFor = max(0, p.overlapFor-1)
+	if t.eStep.overlapping(t.placed()) {
+		now, p.overlapFor = 1, t.batch
 	}
-	p.density.Add(now, l.judgeSeconds(), densitySeconds)
-	if l.lessons.judged%int64(l.judgements(outlookHop)) != 0 {
+	p.density.Add(now, t.updateSeconds(), densitySeconds)
+	if t.mStep.updated%int64(t.updates(outlookHop)) != 0 {
 		return
 	}
-	if p.denseFor -= outlookHop; p.density.Weight > 1 && p.density.Value > denseOverlap {
+	p.denseFor -= outlookHop
+	if p.density.Weight > 1 && p.density.Value > denseOverlap {
 		p.denseFor = presentSeconds
 	}
-	still, realness := &p.stillness, l.realness(l.all[roomSlot])
-	mixed := realness > enoughReal && l.dense() // Its talkers are mostly blends, and confirm nothing.
-	p.roomless = mixed || realness > stillReal && l.talkersAreReal(leastReal, youngSeconds)
-	told, all, each := !l.spec.CountTalkers && l.spec.Tracks > 1, float64(stillMemory), float64(stillMemory/2)
-	if told || l.dense() && !l.spec.Offline { // Where people take turns there is no hurry, nor in a survey.
+	still, realness := &p.stillness, t.realness(t.all[roomSlot])
+	mixed := realness > enoughReal && t.dense() // Its talkers are mostly blends, and confirm nothing.
+	p.roomless = mixed || realness > stillReal && t.talkersAreReal(leastReal, youngSeconds)
+	told, all, each := !t.spec.CountTalkers && t.spec.Tracks > 1, float64(stillMemory), float64(stillMemory/2)
+	if told || t.dense() && !t.spec.Offline { // Where people take turns there is no hurry, nor in a survey.
 		all, each = leastStretches, 1
 	}
 	spoken := float64(youngSeconds)
-	if l.spec.Offline { // There is no hurry, and the first seconds at a tiny array can seem like a mix.
+	if t.spec.Offline { // There is no hurry, and the first seconds at a tiny array can seem like a mix.
 		spoken = 0
 	}
-	several := told || l.stillSources(each) > 1
+	several := told || t.stillSources(each) > 1
 	moving := still.far.Weight >= fixedStretches && !still.exceeds(stillEnough, fixedStretches)
 	switch {
 	case mixed:
 		p.outlook = certain
-	case !l.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap,
-		realness > enoughReal && l.talkersAreReal(enoughReal, spoken),
+	case !t.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap,
+		realness > enoughReal && t.talkersAreReal(enoughReal, spoken),
 		several && still.exceeds(stillRatio, all):
 		p.outlook = promising
 	case still.exceeds(stillEnough, leastStretches):
@@ -70,15 +72,15 @@ func (l *listener) weighLinear() {
 	default:
 		p.outlook = hopeless
 	}
-	l.note("overlap", l.all[roomSlot], p.density.Value)
-	l.note("realness", l.all[roomSlot], realness)
-	l.note("stillness", l.all[roomSlot], still.ratio())
+	t.note("overlap", t.all[roomSlot], p.density.Value)
+	t.note("realness", t.all[roomSlot], realness)
+	t.note("stillness", t.all[roomSlot], still.ratio())
 }
 
 // stillSources counts those present who seem still, by at least some stretches.
-func (l *listener) stillSources(stretches float64) (n int) {
-	for _, src := range l.placed() {
-		if src.track != noTrack && l.clock-src.lastSpoke < presentSeconds && l.lessons.stillness.ripples[src.slot].exceeds(stillEnough, stretches) {
+func (t *tracker) stillSources(stretches float64) (n int) {
+	for _, src := range t.placed() {
+		if src.track != noTrack && t.clock-src.lastSpoke < presentSeconds && t.mStep.stillness.ripples[src.slot].exceeds(stillEnough, stretches) {
 			n++
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // Audio is decimated to about speechRate, as speech carries little above half of it.
 const speechRate = 16000
 
-// A plan holds the sizes that follow from a Spec. Lengths are in samples at the decimated rate.
+// A plan holds the sizes that follow from a Spec, and never changes. Lengths are in samples at the decimated rate.
 type plan struct {
 	strictness
 	spec   engine.Spec
@@ -22,13 +22,18 @@ type plan struct {
 
 	size, bins int
 	hop, delay int // Between filtered frames, and from input to output.
-	judgeHops  int // Hops between estimates of who sounds.
-	batch      int // Hops that a relay takes at once. Zero unless the job is offline,
+	updateHops int // Hops between estimates of who sounds.
+	batch      int // Hops that a pipeline takes at once. Zero unless the job is offline,
 	ahead      int // as are the samples by which its input is ahead of the filtered frame.
 
 	analysis, synthesis []float32
-	bandFrom, bandTo    int // Bins.
+	band                band // The bins that say who speaks.
 }
+
+// A band is a range of bins.
+type band struct{ from, to int }
+
+func (b band) of(x []float32) []float32 { return x[b.from:b.to] }
 
 func newPlan(spec engine.Spec) *plan {
 	p := &plan{spec: spec, mics: spec.Mics, factor: (spec.Rate + speechRate/2) / speechRate}
@@ -44,7 +49,7 @@ func newPlan(spec engine.Spec) *plan {
 		p.strictness, p.size = offlineStrictness, p.powerOfTwo(offlineFrame)
 		p.hop = p.size / 4
 		p.batch = p.samples(batchSeconds) / p.hop
-		p.ahead = (p.samples(lookAhead)/p.hop + 2*p.batch + p.batch/2) * p.hop // The ear and the listener each take a batch.
+		p.ahead = (p.samples(lookAhead)/p.hop + 2*p.batch + p.batch/2) * p.hop // The front end and the tracker each take a batch.
 		p.delay = p.size
 		p.analysis, p.synthesis = stft.Even(p.size, p.hop)
 	} else {
@@ -53,8 +58,8 @@ func newPlan(spec engine.Spec) *plan {
 		p.hop = min(allowed*4/5, p.size/4) // Resampling comes out of the crossfade, so a faster rate has no more hops.
 		p.analysis, p.synthesis = stft.LowDelay(p.size, p.hop, p.delay)
 	}
-	p.bins, p.judgeHops = p.size/2, max(1, int(math.Round(judgeHop*p.rate/float64(p.hop))))
-	p.bandFrom, p.bandTo = p.wholeBins(bandLowHz), p.wholeBins(bandHighHz)
+	p.bins, p.updateHops = p.size/2, max(1, int(math.Round(updateHop*p.rate/float64(p.hop))))
+	p.band = band{p.wholeBins(bandLowHz), p.wholeBins(bandHighHz)}
 	return p
 }
 
@@ -75,15 +80,12 @@ func (p *plan) trebleBins() (from, to int) {
 	return p.wholeBins(min(trebleLowHz, p.rate/4)), min(p.wholeBins(trebleHighHz), p.bins-plane.Width)
 }
 
-// band returns the part of a plane that says who speaks.
-func (p *plan) band(x []float32) []float32 { return x[p.bandFrom:p.bandTo] }
+// updateSeconds returns the time between estimates of who sounds.
+func (p *plan) updateSeconds() float64 { return float64(p.updateHops*p.hop) / p.rate }
 
-// judgeSeconds returns the time between estimates of who sounds.
-func (p *plan) judgeSeconds() float64 { return float64(p.judgeHops*p.hop) / p.rate }
-
-// judgements returns how many of those estimates span some time, and at least one.
-func (p *plan) judgements(seconds float64) int {
-	return max(1, int(math.Round(seconds/p.judgeSeconds())))
+// updates returns how many of those estimates span some time, and at least one.
+func (p *plan) updates(seconds float64) int {
+	return max(1, int(math.Round(seconds/p.updateSeconds())))
 }
 
 // latency returns the input frames by which the tracks run behind.

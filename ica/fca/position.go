@@ -118,7 +118,8 @@ func (p *position) own(mics int) (mic int, found bool) {
 		if m == mic || square(p.Gains[m]) <= least {
 			continue
 		}
-		if rivals++; rivals > 1 || p.Delays[m] < p.Delays[mic]+closeDelay {
+		rivals++
+		if rivals > 1 || p.Delays[m] < p.Delays[mic]+closeDelay {
 			return 0, false
 		}
 	}

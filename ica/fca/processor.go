@@ -13,11 +13,15 @@ const ticksPerSecond = floor.TicksPerSecond
 
 // A processor is the engine's half on the audio path. It cuts the audio into hops for the separator.
 type processor struct {
-	*separator
-	guide     guide
+	spec  engine.Spec
+	scene *scene // It only reads this,
+	eStep *eStep // and this.
+
+	separator *separator
+	analyser  analyser
 	converter *converter
 	chooser   *chooser
-	keeper    *keeper
+	store     *store
 	advice    adviceRing
 	played    bool // As in engine.Conditions.
 
@@ -33,13 +37,13 @@ type processor struct {
 }
 
 func (p *processor) Prepare(c *engine.Conditions) {
-	if p.keeper.start != nil {
-		p.guide.restore(p.keeper.start)
-		p.keeper.start = nil
+	if p.store.start != nil {
+		p.analyser.restore(p.store.start)
+		p.store.start = nil
 	}
 	p.played = c.Played
-	p.guide.prepare(c)
-	p.converter.dry.Prepare(p.echoing(), c.Usable, c.Hold)
+	p.analyser.prepare(c)
+	p.converter.dry.Prepare(p.scene.echoing(), c.Usable, c.Hold)
 }
 
 // Process puts out each hop while it takes in the next.
@@ -59,8 +63,8 @@ func (p *processor) Process(dst *engine.Output, mics audio.Block) {
 			copy(samples[done:done+n], p.made[k][played:])
 		}
 		if p.in.Add(due, done, n) {
-			p.separate(p.guide.hear(p.converter.convert(p.in.Block)))
-			p.converter.interpolate(p.made, p.outputs)
+			p.separator.separate(p.analyser.analyse(p.converter.convert(p.in.Block)))
+			p.converter.interpolate(p.made, p.separator.outputs)
 		}
 		done += n
 	}
@@ -79,43 +83,43 @@ func (p *processor) EndTick(dst *engine.Voices) {
 func (p *processor) report(v *engine.Voices) {
 	clear(v.Speaking)
 	clear(v.Sounding)
-	for _, src := range p.placed() {
-		if src.state == talker && p.verdict.speaks(src) {
+	for _, src := range p.scene.placed() {
+		if src.state == talker && p.eStep.speaks(src) {
 			v.Speaking[src.track] = true
-		} else if src.state == thing && src.track != noTrack && p.verdict.sounds(src) {
+		} else if src.state == nonSpeech && src.track != noTrack && p.eStep.sounds(src) {
 			v.Sounding[src.track] = true
 		}
 	}
-	if room := p.all[roomSlot]; room.voiced > strangerSeconds && p.verdict.speaks(room) { // A voice too far off to locate.
-		v.Speaking[p.nearest] = true
+	if room := p.scene.all[roomSlot]; room.voiced > strangerSeconds && p.eStep.speaks(room) { // A voice too far off to locate.
+		v.Speaking[p.separator.nearest] = true
 	}
-	v.Known, v.Nearest, v.Settled = !p.chooser.endTick(p.separator), p.nearest, p.settled()
+	v.Known, v.Nearest, v.Settled = !p.chooser.endTick(p.scene, p.eStep.overlapping(p.scene.placed())), p.separator.nearest, p.settled()
 }
 
 // settled reports whether there are talkers, and each has said enough to be known well.
 func (p *processor) settled() bool {
-	for _, src := range p.placed() {
-		if src.state == talker && src.spoken < youngSeconds && p.verdict.speaks(src) {
+	for _, src := range p.scene.placed() {
+		if src.state == talker && src.spoken < youngSeconds && p.eStep.speaks(src) {
 			return false
 		}
 	}
-	return p.talkers() > 0
+	return p.scene.talkers() > 0
 }
 
 func (p *processor) EndStep(model engine.Model) (spare engine.Model) {
 	m, _ := model.(*linearModel)
 	p.chooser.endStep(m)
 	if m != nil {
-		p.note("misfit", p.all[roomSlot], m.misfit)
+		p.scene.note("misfit", p.scene.all[roomSlot], m.misfit)
 	}
 	assistant := !p.spec.Offline && p.spec.Window == 0 && (p.spec.ForegroundOnly || p.played)
-	p.advice.put(advice{p.prospects.outlook, assistant, p.chooser.pins})
+	p.advice.put(advice{p.scene.prospects.outlook, assistant, p.chooser.pins})
 	return model
 }
 
 func (p *processor) Reset() {
-	p.guide.reset()
-	p.reset()
+	p.analyser.reset()
+	p.separator.reset()
 	p.converter.reset()
 	p.chooser.stop()
 	p.chooser.rival.Clear()

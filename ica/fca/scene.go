@@ -15,7 +15,7 @@ type scene struct {
 	floor    *floor.Floor
 	usable   []bool
 	heard    int               // The number of usable microphones.
-	taught   float64           // Seconds of lessons.
+	adapted  float64           // Seconds of M-steps.
 	lastUsed [mostMics]float64 // Those before each microphone was last left out.
 	clock    float64           // Seconds.
 
@@ -32,7 +32,7 @@ func newScene(p *plan, trace func(Event)) *scene {
 	s := &scene{
 		plan: p, sources: make([]*source, 0, slots), usable: slices.Repeat([]bool{true}, p.mics), heard: p.mics,
 		reserved: make([]bool, p.spec.MostTracks), trace: trace,
-		floor:  floor.New(floor.Config{Bins: p.bins, Hop: p.judgeSeconds(), Window: floorSeconds, Patient: true}),
+		floor:  floor.New(floor.Config{Bins: p.bins, Hop: p.updateSeconds(), Window: floorSeconds, Patient: true}),
 		vector: plane.NewSet(2*p.mics, p.bins), ones: plane.New(p.bins), sums: plane.New(p.bins), load: plane.New(p.bins),
 	}
 	plane.Fill(s.ones, 1)
@@ -76,7 +76,7 @@ func (s *scene) mirror(from *scene) {
 	s.heard, s.clock, s.prospects = from.heard, from.clock, from.prospects
 }
 
-// placed returns the talkers, the things and the candidate.
+// placed returns the talkers, the non-speech sources and the candidate.
 func (s *scene) placed() []*source { return s.sources[firstTalker:] }
 
 func (s *scene) talkers() (n int) {
@@ -111,12 +111,13 @@ func (s *scene) use(usable []bool) {
 	for m, ok := range usable {
 		if ok {
 			s.heard++
-			returned = returned || !s.usable[m] && s.taught-s.lastUsed[m] > returnSeconds
+			returned = returned || !s.usable[m] && s.adapted-s.lastUsed[m] > returnSeconds
 		} else if s.usable[m] {
-			s.lastUsed[m] = s.taught
+			s.lastUsed[m] = s.adapted
 		}
 	}
-	if copy(s.usable, usable); s.floor.Heard() < youngSeconds { // It may be mostly that of a faulty microphone.
+	copy(s.usable, usable)
+	if s.floor.Heard() < youngSeconds { // It may be mostly that of a faulty microphone.
 		s.floor.Reset()
 	}
 	if returned { // What was learned says that the microphone hears nothing.

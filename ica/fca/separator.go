@@ -11,9 +11,12 @@ import (
 
 // A separator turns frames into outputs, a hop at a time: the tracks, then unowned sound.
 type separator struct {
-	*scene
-	verdict *judge // It has heard the frame that is being filtered, or one just before.
-	wiener  *wiener
+	// It only reads these.
+	plan  *plan
+	scene *scene
+	eStep *eStep // It has had the frame that is being filtered, or one just before.
+
+	wiener *wiener
 
 	filtered  *frame
 	transform *stft.Transform
@@ -33,10 +36,10 @@ type output struct {
 	treble [mostMics]float32 // How much of each microphone it has at the top of the band.
 }
 
-func newSeparator(verdict *judge) *separator {
-	p := verdict.plan
+func newSeparator(known *scene, e *eStep) *separator {
+	p := known.plan
 	s := &separator{
-		scene: verdict.scene, verdict: verdict, wiener: newWiener(verdict.scene), transform: stft.New(p.size),
+		plan: p, scene: known, eStep: e, wiener: newWiener(p), transform: stft.New(p.size),
 		outputs: make([]output, p.spec.MostTracks+1), one: plane.NewSet(2, p.bins), tone: plane.New(p.bins),
 	}
 	for i := range s.outputs {
@@ -45,11 +48,12 @@ func newSeparator(verdict *judge) *separator {
 	return s
 }
 
-// separate takes what a guide returns, and completes a hop of each output.
-func (s *separator) separate(f *frame, judged bool) {
-	if s.filtered = f; f != nil {
-		if judged {
-			s.wiener.design(f, s.verdict)
+// separate takes what an analyser returns, and completes a hop of each output.
+func (s *separator) separate(f *frame, updated bool) {
+	s.filtered = f
+	if f != nil {
+		if updated {
+			s.wiener.design(f, s.scene, s.eStep)
 		}
 		s.share()
 	}
@@ -63,11 +67,12 @@ func (s *separator) share() {
 	s.wiener.solve(s.filtered)
 	unowned, lead := &s.outputs[len(s.outputs)-1], s.lead()
 	for _, src := range s.wiener.active[noiseSlot+1:] {
-		to, mic := unowned, s.sounding(lead)
+		to, mic := unowned, s.scene.sounding(lead)
 		if src.track != noTrack {
-			to, mic = &s.outputs[src.track], s.sounding(src)
+			to, mic = &s.outputs[src.track], s.scene.sounding(src)
 		}
-		if s.wiener.extract(s.one, src, mic); s.spec.Postfilter {
+		s.wiener.extract(s.one, src, mic)
+		if s.plan.spec.Postfilter {
 			s.wiener.suppress(s.one, src)
 		}
 		s.give(to, mic)
@@ -77,32 +82,33 @@ func (s *separator) share() {
 
 // lead returns the source that unowned sound most likely belongs with, and notes its track.
 func (s *separator) lead() *source {
-	lead := s.all[roomSlot]
-	for _, src := range s.placed() {
-		if src.state == talker && (lead.state != talker || s.verdict.lately[src.slot] > s.verdict.lately[lead.slot]) {
+	lead := s.scene.all[roomSlot]
+	for _, src := range s.scene.placed() {
+		if src.state == talker && (lead.state != talker || s.eStep.lately[src.slot] > s.eStep.lately[lead.slot]) {
 			lead = src
 		}
 	}
-	if lead.state != talker && len(s.placed()) > 0 {
-		lead = s.placed()[0]
+	if lead.state != talker && len(s.scene.placed()) > 0 {
+		lead = s.scene.placed()[0]
 	}
-	if s.nearest = lead.track; s.nearest == noTrack {
-		s.nearest = max(0, slices.Index(s.reserved, false))
+	s.nearest = lead.track
+	if s.nearest == noTrack {
+		s.nearest = max(0, slices.Index(s.scene.reserved, false))
 	}
 	return lead
 }
 
 // addRoomTone keeps a talker's track from falling silent. It passes each cell at no more than the noise's level.
 func (s *separator) addRoomTone() {
-	plane.Div(s.tone, s.floor.Power, s.filtered.power)
+	plane.Div(s.tone, s.scene.floor.Power, s.filtered.power)
 	plane.Clamp(s.tone, s.tone, 0, 1)
 	plane.Sqrt(s.tone, s.tone)
 	vec.Scale(s.tone, s.tone, roomTone)
 	var done uint // Tracks.
-	for _, src := range s.placed() {
+	for _, src := range s.scene.placed() {
 		if src.state == talker && done>>src.track&1 == 0 {
 			done |= 1 << src.track
-			mic := s.sounding(src)
+			mic := s.scene.sounding(src)
 			s.one.SetScaled(s.filtered.x.Numbers(mic, mic+1), s.tone)
 			s.give(&s.outputs[src.track], mic)
 		}
@@ -112,11 +118,11 @@ func (s *separator) addRoomTone() {
 // give adds one, which is a share of a microphone, to an output. Decimated audio lacks the treble, so the
 // part that a plain gain gives is left to the converter, which has all of the band.
 func (s *separator) give(o *output, mic int) {
-	if x := s.filtered.x.Numbers(mic, mic+1); s.factor > 1 {
+	if x := s.filtered.x.Numbers(mic, mic+1); s.plan.factor > 1 {
 		var cross, power float32
 		for i := range 2 {
-			top := x.At(i)[s.bins/2:]
-			cross, power = cross+vec.Dot(top, s.one.At(i)[s.bins/2:]), power+vec.Dot(top, top)
+			top := x.At(i)[s.plan.bins/2:]
+			cross, power = cross+vec.Dot(top, s.one.At(i)[s.plan.bins/2:]), power+vec.Dot(top, top)
 		}
 		gain := min(max(cross/(power+floor.Silence), 0), 1)
 		o.treble[mic] += gain
@@ -132,13 +138,13 @@ func (s *separator) give(o *output, mic int) {
 
 func (s *separator) synthesise(o *output) {
 	if o.ringing > 0 {
-		stft.Shift(o.sums, s.hop)
-		o.ringing -= s.hop
+		stft.Shift(o.sums, s.plan.hop)
+		o.ringing -= s.plan.hop
 	}
 	if o.filled {
 		re, im := o.spectrum.Complex(0)
 		im[0] = 0
-		s.transform.Synthesise(o.sums, re, im, s.synthesis)
+		s.transform.Synthesise(o.sums, re, im, s.plan.synthesis)
 		o.filled, o.ringing = false, len(o.sums)
 	}
 }

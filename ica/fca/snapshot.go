@@ -11,7 +11,7 @@ type snapshot struct {
 	floor   []float32 // All zeros until there is one.
 	sources [slots]learned
 
-	prospects prospects // Only a scout leaves these.
+	prospects prospects // Only a first pass leaves these.
 }
 
 func newSnapshot(p *plan) *snapshot {
@@ -24,59 +24,61 @@ func newSnapshot(p *plan) *snapshot {
 
 // take copies one of a scene's sources, and the floor along with the noise.
 func (s *snapshot) take(from *scene, slot int) {
-	if s.sources[slot].copy(&from.all[slot].learned); slot == noiseSlot && from.floor.Heard() > 1 {
+	s.sources[slot].copy(&from.all[slot].learned)
+	if slot == noiseSlot && from.floor.Heard() > 1 {
 		copy(s.floor, from.floor.Power)
 	}
 }
 
-// restore makes a listener that has heard nothing know what a snapshot does.
-func (l *listener) restore(from *snapshot) {
+// restore makes a tracker that has heard nothing know what a snapshot does.
+func (t *tracker) restore(from *snapshot) {
 	if plane.Sum(from.floor) > 0 {
-		l.floor.Resume(from.floor)
+		t.floor.Resume(from.floor)
 	}
-	for slot, src := range l.all {
+	for slot, src := range t.all {
 		if slot >= firstTalker || from.sources[slot].state == ambient {
 			src.copy(&from.sources[slot])
 		}
 	}
-	l.prospects = from.prospects
-	l.all[noiseSlot].track, l.all[roomSlot].track = noTrack, noTrack
-	l.list()
-	for _, src := range l.placed() {
-		if src.lastSpoke = -presentSeconds; src.track >= len(l.reserved) {
+	t.prospects = from.prospects
+	t.all[noiseSlot].track, t.all[roomSlot].track = noTrack, noTrack
+	t.list()
+	for _, src := range t.placed() {
+		src.lastSpoke = -presentSeconds
+		if src.track >= len(t.reserved) {
 			src.track = noTrack
 		}
 	}
-	for _, src := range l.placed() {
+	for _, src := range t.placed() {
 		if src.track == noTrack {
-			l.assign(src)
+			t.assign(src)
 		}
 	}
-	l.refreshAll()
+	t.refreshAll()
 }
 
-// A keeper carries snapshots to the listener before it starts, and from it ever after.
-type keeper struct {
+// A store carries snapshots to the tracker before it starts, and from it ever after.
+type store struct {
 	*plan
-	start *snapshot // For the listener to restore, or nil.
+	start *snapshot // For the tracker to restore, or nil.
 	kept  *conduit.Mailbox[*snapshot]
 	dry   *dereverb.Filter // It keeps its own.
 }
 
-func newKeeper(p *plan) *keeper {
-	return &keeper{
+func newStore(p *plan) *store {
+	return &store{
 		plan: p, kept: conduit.NewMailbox(func() *snapshot { return newSnapshot(p) }), dry: dereverb.New(p.rate, p.powerOfTwo(liveFrame), p.mics),
 	}
 }
 
-// follow comes after each judgement. It publishes a snapshot once a second, and copies at most one source
+// follow comes after each update. It publishes a snapshot once a second, and copies at most one source
 // at a time.
-func (k *keeper) follow(l *listener) {
-	period := k.judgements(1)
-	switch slot := int(l.lessons.judged%int64(period)) - (period - slots - 1); {
+func (k *store) follow(t *tracker) {
+	period := k.updates(1)
+	switch slot := int(t.mStep.updated%int64(period)) - (period - slots - 1); {
 	case slot == slots:
 		k.kept.Post()
 	case slot >= 0:
-		(*k.kept.Draft()).take(l.scene, slot)
+		(*k.kept.Draft()).take(t.scene, slot)
 	}
 }

@@ -21,7 +21,7 @@ const (
 	vacant    sourceState = iota
 	ambient               // The noise or the room.
 	candidate             // Sighted, but not yet known to be real.
-	thing                 // Real, but not yet known to be a voice. It can only borrow a track, and is forgotten in silence.
+	nonSpeech             // Real, but not yet known to be a voice. It can only borrow a track, and is forgotten in silence.
 	talker                // Keeps its track and its covariance through any silence.
 )
 
@@ -65,7 +65,7 @@ func newLearned(mics, bins int) learned {
 	return learned{sum: plane.NewHermitian(mics, bins), weight: plane.New(bins)}
 }
 
-// copy leaves out a candidate or a thing.
+// copy leaves out a candidate or a non-speech source.
 func (l *learned) copy(from *learned) {
 	if from.state != ambient && from.state != talker {
 		l.state = vacant
@@ -87,7 +87,7 @@ func newSource(slot, mics, bins int) *source {
 	}
 }
 
-// mirror makes s the same as another source, but for what only a listener uses.
+// mirror makes s the same as another source, but for what only a tracker uses.
 func (s *source) mirror(from *source) {
 	own := *s
 	*s = *from

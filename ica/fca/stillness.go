@@ -19,6 +19,7 @@ type stillness struct {
 	from, bins int
 	ripples    [slots]ripple
 	phase      plane.Set // A complex number.
+	weight     []float32
 }
 
 // A persistence compares how like a ripple is to the last one, and to an older one.
@@ -39,7 +40,7 @@ type ripple struct {
 
 func newStillness(p *plan) *stillness {
 	from, to := p.trebleBins()
-	s := &stillness{from: from, bins: to - from, phase: plane.NewSet(2, p.bins)}
+	s := &stillness{from: from, bins: to - from, phase: plane.NewSet(2, p.bins), weight: plane.New(p.bins)}
 	for slot := range s.ripples {
 		for i := range stillStretches {
 			s.ripples[slot].stretches[i] = plane.NewSet(2, s.bins)
@@ -48,17 +49,17 @@ func newStillness(p *plan) *stillness {
 	return s
 }
 
-// hear takes a frame that has been fitted and divided.
-func (s *stillness) hear(m *mixture, x plane.Set, src *source, seconds float64) {
+// hear takes a source's share of a frame.
+func (s *stillness) hear(m *scene, x plane.Set, src *source, share []float32, seconds float64) {
 	mic := max(0, slices.Index(m.usable, true))
 	other := (mic + m.mics/2) % m.mics
 	mic, other = max(mic, other), min(mic, other)
 	s.phase.SetConjugateProduct(x.Numbers(mic, mic+1), x.Numbers(other, other+1))
-	weight := m.scratch
+	weight := s.weight
 	s.phase.Power(weight)
 	plane.Sqrt(weight, weight)
 	plane.AtLeast(weight, weight, floor.Silence)
-	plane.Div(weight, m.share.At(src.slot), weight)
+	plane.Div(weight, share, weight)
 	s.phase.SetScaled(s.phase, weight)
 
 	r := &s.ripples[src.slot]
@@ -67,7 +68,8 @@ func (s *stillness) hear(m *mixture, x plane.Set, src *source, seconds float64) 
 		vec.MulAdd(now.At(i), s.phase.At(i)[s.from:], 1)
 		vec.MulAdd(now.At(i), s.phase.At(i)[s.from+rippleBins:], -1)
 	}
-	if r.seconds += seconds * float64(plane.Sum(m.share.At(src.slot)[s.from:][:s.bins])) / float64(s.bins); r.seconds < stillStretch {
+	r.seconds += seconds * float64(plane.Sum(share[s.from:][:s.bins])) / float64(s.bins)
+	if r.seconds < stillStretch {
 		return
 	}
 	if r.done >= stillStretches-1 {

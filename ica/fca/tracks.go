@@ -37,12 +37,12 @@ func (s *scene) free(track int, least sourceState) bool {
 }
 
 // vacancy returns, among the first tracks, that of a source's own microphone or else the first that is free.
-func (l *listener) vacancy(src *source, tracks int, least sourceState) int {
-	if mic, found := src.anchor.own(l.mics); found && mic < tracks && l.free(mic, talker) {
+func (t *tracker) vacancy(src *source, tracks int, least sourceState) int {
+	if mic, found := src.anchor.own(t.mics); found && mic < tracks && t.free(mic, talker) {
 		return mic
 	}
 	for track := range tracks {
-		if l.free(track, least) {
+		if t.free(track, least) {
 			return track
 		}
 	}
@@ -51,20 +51,20 @@ func (l *listener) vacancy(src *source, tracks int, least sourceState) int {
 
 // assign gives a talker a track. They take one that is only lent before they add one, and share that of the
 // nearest talker if there is none.
-func (l *listener) assign(src *source) {
+func (t *tracker) assign(src *source) {
 	src.track = noTrack
-	track := l.vacancy(src, l.spec.Tracks, thing)
+	track := t.vacancy(src, t.spec.Tracks, nonSpeech)
 	if track == noTrack {
-		most := len(l.reserved)
-		if l.prospects.outlook == certain {
-			most = l.spec.Tracks
+		most := len(t.reserved)
+		if t.prospects.outlook == certain {
+			most = t.spec.Tracks
 		}
-		track = l.vacancy(src, most, talker)
+		track = t.vacancy(src, most, talker)
 	}
 	if track == noTrack {
-		track = l.nearestTrack(&src.place.position)
+		track = t.nearestTrack(&src.place.position)
 	}
-	for _, other := range l.placed() {
+	for _, other := range t.placed() {
 		if other != src && other.state != talker && other.track == track {
 			other.track = noTrack
 		}
@@ -72,47 +72,47 @@ func (l *listener) assign(src *source) {
 	src.track = max(0, track)
 }
 
-// promote makes a thing a talker. They keep a track that was lent to them, unless they have a better claim.
-func (l *listener) promote(src *source) {
-	lent := src.track != noTrack && l.free(src.track, talker)
-	if mic, found := src.anchor.own(l.mics); !lent || found && mic != src.track {
-		src.mic = l.micFor(src)
-		l.assign(src)
+// promote makes a non-speech source a talker. They keep a track that was lent to them, unless they have a better claim.
+func (t *tracker) promote(src *source) {
+	lent := src.track != noTrack && t.free(src.track, talker)
+	if mic, found := src.anchor.own(t.mics); !lent || found && mic != src.track {
+		src.mic = t.micFor(src)
+		t.assign(src)
 	}
 	src.state = talker
 }
 
 // lend gives a track that would be silent to a source that may turn out to be a talker, so that their first
 // word is on it. That never adds a track. Clicks get one only if the user has counted them as a source.
-func (l *listener) lend(src *source) {
-	_, near := src.anchor.own(l.mics)
-	switch deserves := near || src.state == thing && (src.clicks.Weight > leastHeard && src.clicks.Value < mostClicks || !l.spec.CountTalkers); {
-	case !deserves, src.track != noTrack && !l.free(src.track, talker):
+func (t *tracker) lend(src *source) {
+	_, near := src.anchor.own(t.mics)
+	switch deserves := near || src.state == nonSpeech && (src.clicks.Weight > leastHeard && src.clicks.Value < mostClicks || !t.spec.CountTalkers); {
+	case !deserves, src.track != noTrack && !t.free(src.track, talker):
 		src.track = noTrack
 	case src.track == noTrack:
-		src.track, src.mic = l.vacancy(src, l.spec.Tracks, thing), l.micFor(src)
+		src.track, src.mic = t.vacancy(src, t.spec.Tracks, nonSpeech), t.micFor(src)
 	}
 }
 
 // adapt takes the microphones that there are now, and the tracks that are not the engine's.
-func (l *listener) adapt(usable, reserved []bool) {
-	l.use(usable)
+func (t *tracker) adapt(usable, reserved []bool) {
+	t.use(usable)
 	for track, taken := range reserved {
-		was := l.reserved[track]
-		l.reserved[track] = taken
-		for _, src := range l.placed() {
+		was := t.reserved[track]
+		t.reserved[track] = taken
+		for _, src := range t.placed() {
 			if taken && !was && src.track == track {
-				l.evict(src)
+				t.evict(src)
 			}
 		}
 	}
 }
 
 // evict takes a source off a track that a microphone now passes to, unless that microphone is their own.
-func (l *listener) evict(src *source) {
-	if mic, found := src.anchor.own(l.mics); src.state != talker {
+func (t *tracker) evict(src *source) {
+	if mic, found := src.anchor.own(t.mics); src.state != talker {
 		src.track = noTrack
 	} else if !found || mic != src.track {
-		l.assign(src)
+		t.assign(src)
 	}
 }

@@ -11,7 +11,7 @@ func TestATalkerKeepsTheTrackThatTheirOwnMicrophonePassesTo(t *testing.T) {
 		gains [mostMics]float32
 		want  int
 	}{"close": {[mostMics]float32{0.98, 0.14, 0.14}, 0}, "distant": {[mostMics]float32{0.58, 0.58, 0.58}, 1}} {
-		l := newListener(newScene(newPlan(engine.Spec{Rate: speechRate, Mics: 3, Tracks: 3, MostTracks: 3, Delay: 160}), nil), nil)
+		l := newTracker(newScene(newPlan(engine.Spec{Rate: speechRate, Mics: 3, Tracks: 3, MostTracks: 3, Delay: 160}), nil), nil)
 		src := l.all[firstTalker]
 		src.state, src.track, src.anchor.Gains = talker, 0, c.gains
 		l.list()

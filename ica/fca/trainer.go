@@ -28,8 +28,8 @@ type linearStatus struct {
 // A trainer runs the learner of package iva, which costs more than all the rest, only while it is of use.
 // Meanwhile it keeps the latest audio, from which that learner catches up when it wakes.
 type trainer struct {
-	*keeper
-	*scout
+	*store
+	*firstPass
 	linear  engine.Trainer
 	learner *iva.Learner // The one behind linear.
 	advice  *adviceRing
@@ -59,18 +59,20 @@ func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 	switch advised := t.advice.get(step.Number); {
 	case advised.frugal:
 		t.sleep(0)
-	case t.scout == nil:
+	case t.firstPass == nil:
 		t.remember(step)
 		t.schedule(advised.outlook)
 		t.learner.Pin(advised.pins[:])
 	case t.wantsLinear():
-		if t.remember(step); !t.status.awake {
+		t.remember(step)
+		if !t.status.awake {
 			t.wake()
 		}
 	}
 	model := dst.(*linearModel)
 	model.fresh = t.status.awake && t.learn(model.filter)
-	if model.linearStatus = t.status; t.status.awake && t.given < t.heard {
+	model.linearStatus = t.status
+	if t.status.awake && t.given < t.heard {
 		model.misfit = 1 // The filter is of the past.
 	}
 	if model.fresh || model.linearStatus != t.sent {
@@ -84,7 +86,8 @@ func (t *trainer) slot(step int64) *engine.Step { return &t.backlog[step%int64(l
 
 func (t *trainer) remember(step *engine.Step) {
 	slot := t.slot(t.heard)
-	if t.heard++; slot.Mics == nil {
+	t.heard++
+	if slot.Mics == nil {
 		slot.Mics = audio.NewBlock(len(step.Mics), step.Mics.Frames())
 	}
 	for m, samples := range step.Mics {

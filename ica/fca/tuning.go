@@ -1,13 +1,13 @@
 package fca
 
-// The tuned numbers. Times are in seconds, and ratios of level are in power, unless a comment says otherwise.
+// The tuned numbers that several files share, or that were chosen by measurement. Times are in seconds, and ratios of level are in power, unless a comment says otherwise.
 
 // Frames.
 const (
 	liveFrame    = 0.064 // Longer frames separate no better at a short delay, and cost more.
 	offlineFrame = 0.128
 	onsetFrame   = 0.016 // Short enough to hold a sound's direct path before most of its echoes.
-	judgeHop     = 0.008 // Between estimates of who sounds. Twice this costs 0.4 dB.
+	updateHop    = 0.008 // Between estimates of who sounds. Twice this costs 0.4 dB.
 
 	refreshHop    = 0.128 // Between inversions of a talker's covariance.
 	ambientSlower = 4     // Those of the noise and the room are this many times further apart.
@@ -93,8 +93,8 @@ const (
 	enoughGain       = 0.012 // Bit-seconds beyond that which make it real: about a syllable.
 	blendShare       = 0.01  // Of the cells, which each of two talkers needs for their sum to be suspected.
 	candidateSeconds = 0.8   // It is dropped after this long without any.
-	thingSeconds     = 10    // What is real but no voice is forgotten after this much silence.
-	pastSeconds      = 0.5   // A newcomer is taught from this much of the past.
+	nonSpeechSeconds = 10    // What is real but no voice is forgotten after this much silence.
+	pastSeconds      = 0.5   // A newcomer is trained on this much of the past.
 )
 
 // Voices.
@@ -167,14 +167,14 @@ const (
 	diagonalLoad = 1e-4 // Of the trace. Much more would blur what small arrays hear in the bass.
 	youngLoad    = 1e-5 // More, over the weight so far.
 
-	returnSeconds = 0.5 // Lessons without a microphone spoil a covariance after this long.
+	returnSeconds = 0.5 // M-steps without a microphone spoil a covariance after this long.
 )
 
 // The Wiener filter.
 const (
-	levelSeconds = 0.03 // The memory of the judge's powers.
+	levelSeconds = 0.03 // The memory of the E-step's powers.
 	feedback     = 0.7  // How far a power follows what the filter last gave its source instead.
-	noiseOwn     = 0.5  // How much of the judge's power for the noise is added, which follows babble.
+	noiseOwn     = 0.5  // How much of the E-step's power for the noise is added, which follows babble.
 	roomDrop     = 2    // The room counts once its share is this many times the known sources'.
 	roomTone     = 0.18 // The amplitude of the noise that stays on every track: -15 dB.
 

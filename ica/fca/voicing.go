@@ -45,7 +45,8 @@ func (v *voicing) measure(f *frame, mic int, share, noise []float32, usual *timb
 	plane.Affine(v.log, v.log, 1, -2*vec.Dot(v.log, v.taper))
 	vec.Mul(v.log, v.log, v.taper)
 	v.novel = v.transform.Inverse(v.log, v.zeros)[v.from:v.to]
-	if vec.MulAdd(v.novel, usual.cepstrum, -1); kurtosis > mostKurtosis {
+	vec.MulAdd(v.novel, usual.cepstrum, -1)
+	if kurtosis > mostKurtosis {
 		return power, 0
 	}
 	return power, slices.Max(v.novel) / sqrt(vec.Dot(v.novel, v.novel)/float32(len(v.novel))+leastRipple*leastRipple)

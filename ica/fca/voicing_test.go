@@ -24,7 +24,7 @@ func TestAnEchosCombFadesFromTheVoicingAndAMovingPitchDoesNot(t *testing.T) {
 				f.power[bin] = square(re[bin]) + square(im[bin])
 			}
 			_, peak := v.measure(f, 0, ones, ones, &usual)
-			if usual.add(v.novel, judgeHop); i < scored {
+			if usual.add(v.novel, updateHop); i < scored {
 				first += peak / scored
 			} else if i >= frames-scored {
 				last += peak / scored

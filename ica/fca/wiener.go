@@ -10,7 +10,7 @@ import (
 // A wiener is the multichannel Wiener filter of a scene. It shares each frame out among the sources that
 // sound, by their covariances and their powers of the moment. The shares add up to the microphones.
 type wiener struct {
-	*scene
+	plan   *plan
 	active []*source
 
 	levels  plane.Set      // By slot: the power in each bin.
@@ -20,64 +20,67 @@ type wiener struct {
 	solved  plane.Set      // That times the frame.
 
 	// The power of the frames, smoothed once and twice.
-	early, late    []float32
-	total, scratch []float32
+	early, late          []float32
+	ones, total, scratch []float32
 }
 
-func newWiener(s *scene) *wiener {
-	return &wiener{
-		scene: s, active: make([]*source, 0, slots),
-		levels: plane.NewSet(slots, s.bins), parts: plane.NewSet(slots, s.bins), shared: plane.NewSet(slots, s.bins),
-		early: plane.New(s.bins), late: plane.New(s.bins), inverse: plane.NewCholesky(s.mics, s.bins), solved: plane.NewSet(2*s.mics, s.bins), total: plane.New(s.bins), scratch: plane.New(s.bins),
+func newWiener(p *plan) *wiener {
+	w := &wiener{
+		plan: p, active: make([]*source, 0, slots),
+		levels: plane.NewSet(slots, p.bins), parts: plane.NewSet(slots, p.bins), shared: plane.NewSet(slots, p.bins),
+		inverse: plane.NewCholesky(p.mics, p.bins), solved: plane.NewSet(2*p.mics, p.bins),
+		early: plane.New(p.bins), late: plane.New(p.bins), ones: plane.New(p.bins), total: plane.New(p.bins), scratch: plane.New(p.bins),
 	}
+	plane.Fill(w.ones, 1)
+	return w
 }
 
-// design makes the filter for a frame that has been judged.
-func (w *wiener) design(f *frame, j *judge) {
+// design makes the filter for a frame that has had its E-step.
+func (w *wiener) design(f *frame, s *scene, e *eStep) {
 	w.active = w.active[:0]
-	strange := j.strangeness()
-	for _, src := range w.all {
+	unexplained := e.unexplained(s.placed())
+	for _, src := range s.all {
 		level := w.levels.At(src.slot)
-		if src.state == vacant || src.slot == roomSlot && strange == 0 || src.state != ambient && max(j.recent[src.slot], j.now[src.slot]) < leastActive {
+		if src.state == vacant || src.slot == roomSlot && unexplained == 0 || src.state != ambient && max(e.recent[src.slot], e.now[src.slot]) < leastActive {
 			clear(level)
 			clear(w.shared.At(src.slot))
 			continue
 		}
 		w.active = append(w.active, src)
-		vec.Mul(w.total, j.share.At(src.slot), f.power)
+		vec.Mul(w.total, e.share(src), f.power)
 		plane.Smooth(w.scratch, w.total)
 		w.smooth(level, w.scratch, levelSeconds)
 	}
-	if w.lateGain > 0 {
+	if w.plan.lateGain > 0 {
 		w.smooth(w.late, w.early, lateSeconds)
 		w.smooth(w.early, f.power, lateRise)
 	}
 	if w.onlyNoise() {
 		return
 	}
-	w.factorise(strange)
+	w.factorise(s.floor.Power, unexplained, w.plan.lateGain > 0 && s.echoing())
 }
 
 // onlyNoise reports whether the frame has nothing for any track, and so needs no filter.
 func (w *wiener) onlyNoise() bool { return len(w.active) <= noiseSlot+1 }
 
 func (w *wiener) smooth(mean, latest []float32, memory float64) {
-	keep := float32(level.Decay(w.judgeSeconds(), memory))
+	keep := float32(level.Decay(w.plan.updateSeconds(), memory))
 	plane.Mix(mean, mean, latest, keep, 1-keep)
 }
 
-// factorise adds up the covariances. A power follows both the judge and what its source was last given.
-func (w *wiener) factorise(strange float32) {
+// factorise adds up the covariances. A power follows both the E-step and what its source was last given.
+func (w *wiener) factorise(noiseFloor []float32, unexplained float32, echoing bool) {
 	plane.Fill(w.total, floor.Silence)
 	for _, src := range w.active {
 		switch level, part := w.levels.At(src.slot), w.parts.At(src.slot); src.slot {
 		case noiseSlot:
-			plane.Mix(part, w.floor.Power, level, w.noiseGain, noiseOwn)
-			if w.lateGain > 0 && w.echoing() {
-				vec.MulAdd(part, w.late, w.lateGain)
+			plane.Mix(part, noiseFloor, level, w.plan.noiseGain, noiseOwn)
+			if echoing {
+				vec.MulAdd(part, w.late, w.plan.lateGain)
 			}
 		case roomSlot:
-			vec.Scale(part, level, strange)
+			vec.Scale(part, level, unexplained)
 		default:
 			plane.Mix(part, level, w.shared.At(src.slot), 1-feedback, feedback)
 		}
@@ -86,7 +89,7 @@ func (w *wiener) factorise(strange float32) {
 	for _, src := range w.active {
 		plane.Div(w.parts.At(src.slot), w.parts.At(src.slot), w.total)
 	}
-	sum, gain := w.all[noiseSlot].covariance, w.parts.At(noiseSlot)
+	sum, gain := w.active[noiseSlot].covariance, w.parts.At(noiseSlot)
 	for _, src := range w.active[noiseSlot+1:] {
 		w.inverse.Matrix().Blend(sum, src.covariance, gain, w.parts.At(src.slot))
 		sum, gain = w.inverse.Matrix(), w.ones

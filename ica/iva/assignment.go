@@ -78,7 +78,8 @@ func (a *assignment) judge(c *envelopeCorrelation, age, held, fresh float64) {
 	lead := 0
 	for k := range a.roles {
 		s := &a.roles[k]
-		if s.rowStats = c.rows[k]; s.talker {
+		s.rowStats = c.rows[k]
+		if s.talker {
 			s.age += fresh
 		}
 		if s.level > a.roles[lead].level {

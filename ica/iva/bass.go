@@ -27,7 +27,8 @@ func (m *model) rowsIn(tile int, talkers set) set {
 			if miss(owner) > clearShare*miss(other) {
 				continue
 			}
-			if rows &^= twins; talkers.has(owner) {
+			rows &^= twins
+			if talkers.has(owner) {
 				rows |= twins
 			}
 		}

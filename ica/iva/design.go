@@ -52,7 +52,8 @@ func (d *designer) work(m *model, a *assignment, updated bool) *design {
 			return nil
 		}
 		row := a.rowOn(track)
-		if d.filter.Mics[track] = -1; row >= 0 {
+		d.filter.Mics[track] = -1
+		if row >= 0 {
 			d.filter.Mics[track] = a.roles[row].mic
 		}
 		if d.design(d.filter.Taps[track], m, a, row) {

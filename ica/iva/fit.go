@@ -24,7 +24,8 @@ type fitter struct {
 
 // fit finds the filter for some rows together, as one microphone hears them.
 func (f *fitter) fit(m *model, rows set, mic, ahead int, settled bool) {
-	if f.uses++; f.transform != m.spectra.transform || f.uses > colourUses {
+	f.uses++
+	if f.transform != m.spectra.transform || f.uses > colourUses {
 		f.transform, f.uses = m.spectra.transform, 0
 		f.colour.measure(m, f.transform)
 	}
@@ -89,7 +90,8 @@ func (f *fitter) solve(enough float32) {
 		binwise.MulEach(&f.work, &f.residual, &f.inverse)
 		f.confine(&f.work)
 		previous := slope
-		if slope = dot(&f.residual, &f.work); !(slope > 0) {
+		slope = dot(&f.residual, &f.work)
+		if !(slope > 0) {
 			return
 		}
 		if i > 0 {
@@ -99,7 +101,8 @@ func (f *fitter) solve(enough float32) {
 		binwise.MulEach(&f.work, &f.direction, &f.r)
 		length := slope / dot(&f.direction, &f.work)
 		vec.MulAdd(f.g.Data, f.direction.Data, length)
-		if cost -= length * slope; length*slope < enough*cost {
+		cost -= length * slope
+		if length*slope < enough*cost {
 			return
 		}
 		f.confine(&f.work)

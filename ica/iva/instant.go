@@ -42,7 +42,8 @@ func (in *instantMix) decide(m *model) {
 	}
 	m.improve(in.w, in.b, &in.pooled, passes)
 	coherence := in.coherence(m)
-	if in.holds = coherence < enteringCoherence || in.holds && coherence < leavingCoherence; in.holds {
+	in.holds = coherence < enteringCoherence || in.holds && coherence < leavingCoherence
+	if in.holds {
 		for tile := range m.w.Tiles {
 			copy(m.w.Tile(tile).Data, in.w.Data)
 			copy(m.b.Tile(tile).Data, in.b.Data)

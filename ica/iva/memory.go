@@ -51,7 +51,8 @@ func (m *memory) record(mics audio.Block, from int, faulty set) (n int) {
 		n = copy(p.audio[c][m.context+int(p.end-p.start):], samples[from:])
 	}
 	p.end += int64(n)
-	if p.faulty |= faulty; faulty != 0 {
+	p.faulty |= faulty
+	if faulty != 0 {
 		m.faultEnd = p.end
 	}
 	return n
@@ -95,7 +96,8 @@ func (m *memory) leastNeeded() int {
 			need = surplus
 		}
 		for k := range p.talkers.all() {
-			if claims[k]++; claims[k] <= share {
+			claims[k]++
+			if claims[k] <= share {
 				need = claimed
 			}
 		}

@@ -21,7 +21,8 @@ func (t *trial) rows(age, held float64, talkers int) int {
 	case t.goal == 0 && age > 2*t.end:
 		t.end = age + updateInterval(age)/2 // For one update.
 	}
-	if t.goal = 0; age < t.end {
+	t.goal = 0
+	if age < t.end {
 		t.goal = talkers + 1
 	}
 	return max(talkers, t.goal)

@@ -103,7 +103,8 @@ func (w *Writer) put(src audio.Block, at int) int {
 		room := w.ring.Room(w.view, src.Frames()-at)
 		n := room.Frames()
 		for c, samples := range src {
-			if w.sounded[c] = w.sounded[c] || vec.Peak(samples[at:at+n]) != 0; w.sounded[c] {
+			w.sounded[c] = w.sounded[c] || vec.Peak(samples[at:at+n]) != 0
+			if w.sounded[c] {
 				copy(room[c], samples[at:])
 			}
 		}

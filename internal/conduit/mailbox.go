@@ -36,7 +36,8 @@ func (m *Mailbox[T]) Post() {
 
 // Fetch returns the latest value, which is the reader's until its next call, and whether that is new.
 func (m *Mailbox[T]) Fetch() (latest *T, fresh bool) {
-	if fresh = m.box.Load().fresh.Load(); fresh {
+	fresh = m.box.Load().fresh.Load()
+	if fresh {
 		m.fetched.fresh.Store(false)
 		m.fetched = m.box.Swap(m.fetched)
 	}

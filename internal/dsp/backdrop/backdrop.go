@@ -89,7 +89,8 @@ func (f *Filter) Process(dst []float32, mics audio.Block) {
 		n := min(len(dst)-done, f.hop-f.phase)
 		f.history.Add(mics, done, n)
 		copy(dst[done:done+n], f.sums[f.phase:])
-		if done, f.phase = done+n, (f.phase+n)%f.hop; f.phase == 0 {
+		done, f.phase = done+n, (f.phase+n)%f.hop
+		if f.phase == 0 {
 			f.endHop()
 		}
 	}
@@ -99,7 +100,8 @@ func (f *Filter) endHop() {
 	stft.Shift(f.sums, f.hop)
 	f.hops = (f.hops + 1) % f.hopsPerJudgement
 	judging := f.hops == 0
-	if f.designed = f.designed && f.mode == Filtering; f.mode == Idle || !judging && !f.designed {
+	f.designed = f.designed && f.mode == Filtering
+	if f.mode == Idle || !judging && !f.designed {
 		return
 	}
 	if !f.cut() {
@@ -108,7 +110,8 @@ func (f *Filter) endHop() {
 	}
 	if judging {
 		f.model.hear(f.x, f.mode == Filtering, f.frozen)
-		if f.designed = f.mode == Filtering; f.designed {
+		f.designed = f.mode == Filtering
+		if f.designed {
 			f.model.design(f.usable)
 		}
 	}

@@ -1,12 +1,8 @@
 package backdrop
 
 import (
-	"encoding/binary"
-	"errors"
-	"io"
-
+	"github.com/demix-audio/demix/internal/dsp/stored"
 	"github.com/demix-audio/demix/internal/kernel/plane"
-	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // A Memory is what a Filter has learned of the backdrop. The zero value is that of no Filter.
@@ -27,7 +23,8 @@ func (f *Filter) Knows() bool { return f.model.heard >= youth }
 
 // Remember fills a Memory that suits f.
 func (f *Filter) Remember(dst *Memory) {
-	if dst.known = f.Knows(); dst.known {
+	dst.known = f.Knows()
+	if dst.known {
 		dst.sum.Copy(f.model.backdrop.sum)
 	}
 }
@@ -41,36 +38,30 @@ func (f *Filter) Recall(m *Memory) {
 }
 
 // Save writes the number of bins, or zero if nothing is known, and then the covariance.
-func (m *Memory) Save(w io.Writer) error {
+func (m *Memory) Save(w *stored.Writer) {
 	if !m.known {
-		return binary.Write(w, binary.LittleEndian, uint16(0))
+		w.Put(uint16(0))
+		return
 	}
-	err, entry := binary.Write(w, binary.LittleEndian, uint16(m.bins)), plane.NewSet(2, m.bins)
-	for i, j := range m.sum.Entries() {
-		m.sum.Get(entry, i, j)
-		err = errors.Join(err, binary.Write(w, binary.LittleEndian, entry.At(0)), binary.Write(w, binary.LittleEndian, entry.At(1)))
+	w.Put(uint16(m.bins))
+	entries := stored.Entries(m.sum, m.bins)
+	for i := range entries.Len() {
+		w.Put(entries.At(i))
 	}
-	return err
 }
 
 // Load reads what Save wrote for the same rate and microphones. The Memory of no Filter stays empty.
-func (m *Memory) Load(r io.Reader) error {
+func (m *Memory) Load(r *stored.Reader) {
 	const most = 1e3 // A trace is about the seconds of backdropMemory.
 	var bins uint16
-	if err := binary.Read(r, binary.LittleEndian, &bins); err != nil || bins == 0 || m.bins == 0 {
-		return err
+	r.Get(&bins)
+	if bins == 0 || m.bins == 0 || !r.Require(int(bins) == m.bins) {
+		return
 	}
-	entry := plane.NewSet(2, m.bins)
-	for i, j := range m.sum.Entries() {
-		re, im := entry.Complex(0)
-		if err := errors.Join(binary.Read(r, binary.LittleEndian, re), binary.Read(r, binary.LittleEndian, im)); err != nil {
-			return err
-		}
-		if sane := int(bins) == m.bins && vec.Peak(re) < most && vec.Peak(im) < most; !sane {
-			return errors.New("its background is impossible")
-		}
-		m.sum.Put(i, j, entry)
+	entries := stored.NewEntries(m.sum.Order, m.bins)
+	for i := range entries.Len() {
+		r.GetWithin(entries.At(i), -most, most)
 	}
-	m.known = true
-	return nil
+	stored.SetEntries(m.sum, entries)
+	m.known = r.Err == nil
 }

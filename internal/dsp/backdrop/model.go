@@ -86,7 +86,8 @@ func newModel(mics, bins int, binHz float64, seconds float32) *model {
 // hear shares a frame out, unless it is all the backdrop's, and learns from it.
 func (m *model) hear(x plane.Set, shared, frozen bool) {
 	m.x = x
-	if m.stale += m.seconds; m.stale >= refreshSeconds {
+	m.stale += m.seconds
+	if m.stale >= refreshSeconds {
 		m.refreshBackdrop()
 	}
 	m.measure(&m.backdrop)
@@ -162,7 +163,8 @@ func (m *model) divide() {
 func (m *model) learnForeground() {
 	s := &m.foreground
 	plane.Fill(m.b, 1-m.seconds/foregroundMemory)
-	if clear(m.a); m.prior > leastShare {
+	clear(m.a)
+	if m.prior > leastShare {
 		vec.Scale(m.a, m.share, m.seconds/float32(m.mics))
 		plane.Div(m.a, m.a, s.power)
 	}
@@ -173,7 +175,8 @@ func (m *model) learnForeground() {
 func (m *model) learnBackdrop() {
 	s, seconds := &m.backdrop, m.seconds*float32(math.Pow(float64(1-m.prior), 4))
 	plane.Affine(m.a, m.share, -seconds, seconds)
-	if m.heard = min(m.heard+m.seconds, youth); m.heard < youth {
+	m.heard = min(m.heard+m.seconds, youth)
+	if m.heard < youth {
 		m.x.Power(m.b)
 		plane.AtLeast(m.b, m.b, floor.Silence)
 	} else {

@@ -59,7 +59,8 @@ func New(rate float64, size, mics int) *Filter {
 
 // Prepare says whether to work from now on, and with which microphones. While frozen, it learns nothing.
 func (f *Filter) Prepare(on bool, usable []bool, frozen bool) {
-	if f.on, f.frozen = on, frozen; !slices.Equal(f.usable, usable) {
+	f.on, f.frozen = on, frozen
+	if !slices.Equal(f.usable, usable) {
 		copy(f.usable, usable)
 		f.Forget()
 	}
@@ -96,7 +97,8 @@ func (f *Filter) Process(mics, taken audio.Block) {
 				clear(echo)
 			}
 		}
-		if done, f.phase = done+n, f.phase+n; f.phase == end {
+		done, f.phase = done+n, f.phase+n
+		if f.phase == end {
 			f.endPart(part)
 		}
 	}
@@ -118,11 +120,13 @@ func (f *Filter) endHop() {
 	for m := 0; m < len(f.echoes) && f.ringing > 0; m++ {
 		stft.Shift(f.echoes[m], f.hop)
 	}
-	if f.ringing = max(0, f.ringing-1); !f.on || !f.cut() {
+	f.ringing = max(0, f.ringing-1)
+	if !f.on || !f.cut() {
 		f.whole = 0
 		return
 	}
-	if f.whole = min(f.whole+1, len(f.frames)); f.whole < f.taps || !f.knows {
+	f.whole = min(f.whole+1, len(f.frames))
+	if f.whole < f.taps || !f.knows {
 		return
 	}
 	for m, ok := range f.usable {

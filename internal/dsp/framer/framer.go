@@ -25,7 +25,8 @@ func (f *Framer) Add(src audio.Block, from, n int) (complete bool) {
 	for c, samples := range f.Block {
 		copy(samples[f.filled:f.filled+n], src[c][from:from+n])
 	}
-	if f.filled += n; f.Room() > 0 {
+	f.filled += n
+	if f.Room() > 0 {
 		return false
 	}
 	f.filled = 0

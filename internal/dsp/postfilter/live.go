@@ -83,7 +83,8 @@ func (p *Live) Process(tracks audio.Block) {
 		for k, samples := range tracks {
 			p.filter(samples[done:done+n], k)
 		}
-		if p.phase += n; p.phase == p.hop {
+		p.phase += n
+		if p.phase == p.hop {
 			p.phase = 0
 			p.design()
 		}

@@ -59,7 +59,8 @@ func (p *Offline) Process(tracks audio.Block) {
 		for k, samples := range tracks {
 			copy(samples[done:done+n], p.sums[k][p.phase:])
 		}
-		if p.phase += n; p.phase == p.hop {
+		p.phase += n
+		if p.phase == p.hop {
 			p.phase = 0
 			p.addFrame()
 		}

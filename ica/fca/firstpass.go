@@ -8,14 +8,14 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-// A scout listens to all of a recording before it is separated. It leaves each talker as they were after
+// A firstPass listens to all of a recording before it is separated. It leaves each talker as they were after
 // their first few seconds of speech, so that the second pass knows them from their first sound.
-type scout struct {
+type firstPass struct {
 	*plan
-	keeper *keeper
-	trace  func(Event)
+	store *store
+	trace func(Event)
 
-	relay     *relay // Nil but during the survey.
+	pipeline  *pipeline // Nil but during the survey.
 	converter *converter
 	in        *framer.Framer // Of hops.
 	promised  bool           // The outlook has favoured the linear filter at some time.
@@ -30,87 +30,87 @@ type scout struct {
 
 // wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
 // clip that is too short to tell, unless that has too many microphones to learn from so little.
-func (s *scout) wantsLinear() bool {
+func (s *firstPass) wantsLinear() bool {
 	return s.promised || s.crowded >= s.seconds/2 || s.seconds < presentSeconds && s.mics <= mostClipMics
 }
 
 // Survey hears the next step.
-func (s *scout) Survey(step *engine.Step) {
-	if s.relay == nil {
+func (s *firstPass) Survey(step *engine.Step) {
+	if s.pipeline == nil {
 		s.begin()
 	}
 	for done := 0; done < step.Mics.Frames(); {
-		s.keeper.dry.Prepare(s.echoing, step.Usable, step.Damaged)
+		s.store.dry.Prepare(s.echoing, step.Usable, step.Damaged)
 		n := min(step.Mics.Frames()-done, s.in.Room())
-		s.relay.prepare(&engine.Conditions{Usable: step.Usable, Hold: step.Damaged && done == 0})
-		if s.in.Add(step.Mics, done, n) && s.relay.add(s.converter.convert(s.in.Block)) {
-			s.relay.wait()
-			s.echoing = s.relay.listener.echoing() && s.seconds < surveyedEchoes
-			s.relay.start()
+		s.pipeline.prepare(&engine.Conditions{Usable: step.Usable, Hold: step.Damaged && done == 0})
+		if s.in.Add(step.Mics, done, n) && s.pipeline.add(s.converter.convert(s.in.Block)) {
+			s.pipeline.wait()
+			s.echoing = s.pipeline.tracker.echoing() && s.seconds < surveyedEchoes
+			s.pipeline.start()
 		}
 		done += n
 	}
 }
 
 // EndSurvey also gives back the survey's memory.
-func (s *scout) EndSurvey() {
-	if s.relay != nil {
-		s.relay.finish()
-		s.note(s.relay.listener)
-		s.keeper.dry.Rewind()
+func (s *firstPass) EndSurvey() {
+	if s.pipeline != nil {
+		s.pipeline.finish()
+		s.note(s.pipeline.tracker)
+		s.store.dry.Rewind()
 	}
-	s.relay, s.converter, s.in, s.found = nil, nil, nil, nil
+	s.pipeline, s.converter, s.in, s.found = nil, nil, nil, nil
 }
 
-func (s *scout) begin() {
-	s.relay, s.converter = newRelay(s.plan, s.trace, s.follow), newConverter(s.plan, s.keeper.dry, 0)
+func (s *firstPass) begin() {
+	s.pipeline, s.converter = newPipeline(s.plan, s.trace, s.follow), newConverter(s.plan, s.store.dry, 0)
 	s.in, s.found = framer.New(s.mics, s.hop*s.factor), newSnapshot(s.plan)
-	if s.keeper.start != nil {
-		s.relay.listener.restore(s.keeper.start)
+	if s.store.start != nil {
+		s.pipeline.tracker.restore(s.store.start)
 	}
-	for slot, src := range s.relay.listener.all {
+	for slot, src := range s.pipeline.tracker.all {
 		s.first[slot] = src.place
 	}
-	s.keeper.start = s.found
+	s.store.start = s.found
 }
 
-// follow comes after each judgement.
-func (s *scout) follow(l *listener) {
-	s.promised, s.seconds = s.promised || l.prospects.outlook >= promising, l.clock
-	if l.prospects.outlook == plausible && l.prospects.density.Value > constantOverlap {
-		s.crowded += s.judgeSeconds()
+// follow comes after each update.
+func (s *firstPass) follow(t *tracker) {
+	s.promised, s.seconds = s.promised || t.prospects.outlook >= promising, t.clock
+	if t.prospects.outlook == plausible && t.prospects.density.Value > constantOverlap {
+		s.crowded += s.updateSeconds()
 	}
-	if l.lessons.judged%int64(s.judgements(refreshHop)) == 0 {
-		s.note(l)
+	if t.mStep.updated%int64(s.updates(refreshHop)) == 0 {
+		s.note(t)
 	}
 }
 
 // note copies whoever is still young, and has learned something.
-func (s *scout) note(l *listener) {
-	for _, src := range l.sources {
+func (s *firstPass) note(t *tracker) {
+	for _, src := range t.sources {
 		kept := &s.found.sources[src.slot]
 		if src.spoken <= firstSeconds {
 			s.first[src.slot] = place{position: src.anchor.position, Weight: src.place.Weight}
 		}
 		switch {
-		case src.state == ambient && l.clock < introSeconds*2:
-			s.found.take(l.scene, src.slot)
-			s.found.prospects = l.prospects
+		case src.state == ambient && t.clock < introSeconds*2:
+			s.found.take(t.scene, src.slot)
+			s.found.prospects = t.prospects
 		case src.state != talker || s.full:
 		case kept.state != talker || kept.spoken < introSeconds && src.spoken > kept.spoken:
-			s.found.take(l.scene, src.slot)
+			s.found.take(t.scene, src.slot)
 			kept.place, kept.anchor, kept.roaming = s.first[src.slot], s.first[src.slot], 0 // They may have walked since.
 		}
 	}
 	if !s.full {
-		s.matchMics(l.scene)
+		s.matchMics(t.scene)
 	}
-	s.full = s.full || l.talkers() == mostTalkers
+	s.full = s.full || t.talkers() == mostTalkers
 }
 
 // matchMics serves people who have a microphone each. With hindsight it gives each the track of theirs, by
 // the pairing whose gains have the greatest product, which the microphones' own gains do not change.
-func (s *scout) matchMics(heard *scene) {
+func (s *firstPass) matchMics(heard *scene) {
 	var talkers []*source
 	miked := 0
 	for _, src := range heard.placed() {

@@ -5,8 +5,8 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-// A hearing is what the audio since the last judgement holds, whoever is in the room.
-type hearing struct {
+// An observation is what the audio since the last update holds, whoever is in the room.
+type observation struct {
 	frame     *frame
 	sounds    bool       // It is more than digital silence.
 	held      bool       // There is damaged audio in reach, or learning is frozen.
@@ -14,15 +14,15 @@ type hearing struct {
 }
 
 // sound returns the frame, or nil if it is digital silence.
-func (h *hearing) sound() *frame {
+func (h *observation) sound() *frame {
 	if !h.sounds {
 		return nil
 	}
 	return h.frame
 }
 
-// An ear makes hearings. It needs nothing of the scene, so it can run ahead of the listener.
-type ear struct {
+// A frontEnd makes observations. It needs nothing of the scene, so it can run ahead of the tracker.
+type frontEnd struct {
 	*plan
 	history   *stft.History
 	transform *stft.Transform
@@ -31,28 +31,28 @@ type ear struct {
 	unheard int // Samples since their last frame.
 	locator *locator
 
-	held int // Judgements.
+	held int // Updates.
 }
 
-// newEar returns one whose history reaches back by a frame and some more samples.
-func newEar(p *plan, more int) *ear {
-	e := &ear{plan: p, history: stft.NewHistory(p.mics, p.size+more), transform: stft.New(p.size), onsets: newOnsets(p)}
+// newFrontEnd returns one whose history reaches back by a frame and some more samples.
+func newFrontEnd(p *plan, more int) *frontEnd {
+	e := &frontEnd{plan: p, history: stft.NewHistory(p.mics, p.size+more), transform: stft.New(p.size), onsets: newOnsets(p)}
 	e.locator = newLocator(p.mics, e.onsets.hop, p.rate)
 	return e
 }
 
-func (e *ear) newHearing() hearing {
-	return hearing{frame: newFrame(e.mics, e.transform, e.analysis), sightings: make([]sighting, 0, e.judgeHops*e.hop/e.onsets.hop+1)}
+func (e *frontEnd) newObservation() observation {
+	return observation{frame: newFrame(e.mics, e.transform, e.analysis), sightings: make([]sighting, 0, e.updateHops*e.hop/e.onsets.hop+1)}
 }
 
-// hold keeps the listener from learning from the present.
-func (e *ear) hold() { e.held = e.judgements(learnLag + float64(e.size)/e.rate) }
+// hold keeps the tracker from learning from the present.
+func (e *frontEnd) hold() { e.held = e.updates(learnLag + float64(e.size)/e.rate) }
 
-// hear takes in the hops that have been added to history since the last judgement.
-func (e *ear) hear(dst *hearing, usable []bool) {
+// observe takes in the hops that have been added to history since the last update.
+func (e *frontEnd) observe(dst *observation, usable []bool) {
 	dst.held, dst.sightings = e.held > 0, dst.sightings[:0]
 	e.held = max(0, e.held-1)
-	for e.unheard += e.judgeHops * e.hop; e.unheard >= e.onsets.hop; {
+	for e.unheard += e.updateHops * e.hop; e.unheard >= e.onsets.hop; {
 		e.unheard -= e.onsets.hop
 		if !dst.held && e.onsets.hear(e.history, e.unheard, usable) && !e.cutOff() {
 			dst.sightings = append(dst.sightings, e.locator.locate(e.onsets.sum))
@@ -62,7 +62,7 @@ func (e *ear) hear(dst *hearing, usable []bool) {
 }
 
 // cutOff reports whether the latest audio is digital silence. The edge of that would pass for an onset at no delay.
-func (e *ear) cutOff() bool {
+func (e *frontEnd) cutOff() bool {
 	const samples = 16
 	for m := range e.mics {
 		if vec.Peak(e.history.Last(m, samples)) > 0 {
@@ -72,7 +72,7 @@ func (e *ear) cutOff() bool {
 	return true
 }
 
-func (e *ear) reset() {
+func (e *frontEnd) reset() {
 	e.history.Clear()
 	e.onsets.reset()
 	e.locator.wiring = wiring{}

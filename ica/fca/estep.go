@@ -1,0 +1,111 @@
+package fca
+
+import (
+	"github.com/demix-audio/demix/internal/dsp/level"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+// An eStep is the expectation step: it shares each frame among the sources, and follows who sounds from one
+// frame to the next. It changes no source.
+type eStep struct {
+	mixture             *mixture
+	now, recent, lately priors  // Of this frame, and with two memories.
+	keep, keepLately    float32 // In each frame.
+
+	energy      [slots]float32 // In the band of this frame.
+	clatter     level.Peak
+	keepClatter float64
+
+	others []*source // Scratch.
+}
+
+func newEStep(p *plan) *eStep {
+	keep := func(memory float64) float64 { return level.Decay(p.updateSeconds(), memory) }
+	return &eStep{
+		mixture: newMixture(p), others: make([]*source, 0, slots),
+		keep: float32(keep(priorSeconds)), keepLately: float32(keep(latelySeconds)), keepClatter: keep(clatterSeconds),
+	}
+}
+
+// run takes the arguments of mixture.fit.
+func (e *eStep) run(f *frame, sources []*source, noiseFloor []float32, usableMics int) {
+	e.mixture.fit(f, sources, noiseFloor, usableMics)
+	now := e.recent
+	e.mixture.estimate(&now, sources)
+	recent, lately := e.recent, e.lately
+	e.runOnSilence() // That clears the vacant slots.
+	for _, src := range sources {
+		k := src.slot
+		e.now[k], e.recent[k], e.lately[k] = now[k], e.keep*recent[k]+(1-e.keep)*now[k], e.keepLately*lately[k]+(1-e.keepLately)*now[k]
+	}
+	e.mixture.divide(&e.now, sources)
+	e.followClatter(f, sources)
+}
+
+// runOnSilence stands for run when the frame is digital silence.
+func (e *eStep) runOnSilence() { e.now, e.recent, e.lately = priors{}, priors{}, priors{} }
+
+// expect gives a new source a share to start from.
+func (e *eStep) expect(src *source) { e.recent[src.slot] = speakingShare / 2 }
+
+// share returns a source's part of each cell of the last frame.
+func (e *eStep) share(src *source) []float32 { return e.mixture.share.At(src.slot) }
+
+// gain returns the bits for each cell by which one source improves the likelihood of the last frame.
+func (e *eStep) gain(of *source, sources []*source) float32 {
+	e.others = e.others[:0]
+	for _, src := range sources {
+		if src != of {
+			e.others = append(e.others, src)
+		}
+	}
+	without := e.now
+	without[roomSlot] += e.now[of.slot]
+	e.mixture.estimate(&without, e.others)
+	return e.mixture.logLikelihood(&e.now, sources) - e.mixture.logLikelihood(&without, e.others)
+}
+
+func (e *eStep) sounds(src *source) bool { return e.recent[src.slot] > speakingShare }
+
+// speaks is like sounds, but leaves out the echoes of clatter, which fit a talker about as well.
+func (e *eStep) speaks(src *source) bool {
+	return e.sounds(src) && float64(e.energy[src.slot]) > overClatter*float64(e.clatter)
+}
+
+// unexplained returns how far the room's share counts as a sound of its own. Beside a placed source it is only
+// their echo. Alone, it is someone or something that has not been located.
+func (e *eStep) unexplained(placed []*source) float32 {
+	var known float32
+	for _, src := range placed {
+		if !src.fixed { // A fixed source's covariance accounts for its echo.
+			known += e.lately[src.slot]
+		}
+	}
+	if e.recent[roomSlot] < leastActive && known > 0 {
+		return 0
+	}
+	return max(0, 1-roomDrop*known/(e.recent[roomSlot]+1e-6))
+}
+
+// overlapping reports whether more than one placed source has lately had a good share of the sound.
+func (e *eStep) overlapping(placed []*source) bool {
+	sounding := 0
+	for _, src := range placed {
+		if e.lately[src.slot] > overlapShare && src.track != noTrack {
+			sounding++
+		}
+	}
+	return sounding > 1
+}
+
+// followClatter notes the power of non-speech sources, and lets it fade as their echoes do.
+func (e *eStep) followClatter(f *frame, sources []*source) {
+	var power float32
+	for _, src := range sources {
+		e.energy[src.slot] = vec.Dot(e.mixture.band.of(e.share(src)), e.mixture.band.of(f.power))
+		if src.state == nonSpeech {
+			power += e.energy[src.slot]
+		}
+	}
+	e.clatter.Follow(float64(power), e.keepClatter)
+}

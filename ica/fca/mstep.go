@@ -1,0 +1,155 @@
+package fca
+
+import (
+	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+// An mStep is the maximisation step: it adds each frame to the sums of the sources that sound in it, as guided
+// source separation does (Boeddeker and others, 2018). It runs a little behind the E-step, which is the guide.
+type mStep struct {
+	mixture *mixture
+	recall  func(ago int) *frame
+	every   int64   // Updates between M-steps: half a frame.
+	step    float32 // The same in seconds.
+	lag     int     // Updates by which one is late,
+	span    int     // and before its frame in which a source counts as present.
+
+	past     []priors // A ring of the E-step's.
+	updated  int64
+	present  []*source
+	prepared *frame // For a step that is yet to be finished, or nil.
+
+	recent, gain, seconds []float32
+	stillness             *stillness
+}
+
+// newMStep takes a function that returns the frame of some updates ago, or nil if that was silent.
+func newMStep(p *plan, recall func(ago int) *frame) *mStep {
+	every := p.updates(float64(p.size) / 2 / p.rate)
+	return &mStep{
+		mixture: newMixture(p), recall: recall, every: int64(every), step: float32(float64(every) * p.updateSeconds()),
+		lag: p.updates(learnLag), span: p.updates(presenceSpan), past: make([]priors, p.updates(pastSeconds)), present: make([]*source, 0, slots),
+		stillness: newStillness(p), recent: plane.New(p.bins), gain: plane.New(p.bins), seconds: plane.New(p.bins),
+	}
+}
+
+// priorsAt returns those of some updates ago.
+func (m *mStep) priorsAt(ago int) *priors {
+	return &m.past[(m.updated+int64(len(m.past)-ago))%int64(len(m.past))]
+}
+
+// follow takes the E-step's latest priors. A step is prepared in one update and finished in the next, so that
+// neither has much to do.
+func (m *mStep) follow(s *scene, latest *priors, hold bool) {
+	m.updated++
+	*m.priorsAt(0) = *latest
+	m.finish(s, nil)
+	if m.updated%m.every == 0 && !hold {
+		m.prepare(s, m.lag, nil)
+	}
+	s.refreshDue(m.updated)
+}
+
+// catchUp gives a newcomer the frames that the others have already had.
+func (m *mStep) catchUp(s *scene, newcomer *source) {
+	m.finish(s, nil)
+	for ago := m.lag + int(m.updated%m.every); ago < len(m.past); ago += int(m.every) {
+		m.prepare(s, ago, newcomer)
+		m.finish(s, newcomer)
+	}
+	s.refresh(newcomer)
+}
+
+// prepare shares out the frame that ended some updates ago, for everyone or for only one source.
+func (m *mStep) prepare(s *scene, ago int, only *source) {
+	guide := m.guide(s.sources, ago)
+	if only != nil && guide[only.slot] == 0 {
+		return
+	}
+	m.prepared = m.recall(ago)
+	if m.prepared != nil {
+		m.mixture.fit(m.prepared, m.present, s.floor.Power, s.heard)
+		m.mixture.estimate(&guide, m.present)
+		m.mixture.divide(&guide, m.present)
+	}
+}
+
+// finish completes the step that has been prepared, if there is one.
+func (m *mStep) finish(s *scene, only *source) {
+	f := m.prepared
+	if f == nil {
+		return
+	}
+	m.prepared = nil
+	s.adapted += float64(m.step)
+	for _, src := range m.present {
+		switch {
+		case only != nil && src != only, src.state == candidate, src.state == vacant:
+		case src.slot == roomSlot:
+			m.updateRoom(src, f, s.floor.Power)
+		default:
+			if src.track != noTrack && only == nil {
+				m.stillness.hear(s, f.x, src, m.mixture.share.At(src.slot), float64(m.step))
+			}
+			m.updateSource(src, f)
+		}
+	}
+}
+
+// guide lists who was present around a frame, and returns their greatest priors.
+func (m *mStep) guide(sources []*source, ago int) (most priors) {
+	for i := max(0, ago-m.lag); i < min(len(m.past), ago+m.span); i++ {
+		then := m.priorsAt(i)
+		for _, src := range sources {
+			most[src.slot] = max(most[src.slot], then[src.slot])
+		}
+	}
+	m.present = m.present[:0]
+	for _, src := range sources {
+		if src.state == ambient || most[src.slot] > speakingShare {
+			m.present = append(m.present, src)
+		} else {
+			most[src.slot] = 0
+		}
+	}
+	return most
+}
+
+func (m *mStep) updateSource(src *source, f *frame) {
+	vec.Scale(m.seconds, m.mixture.share.At(src.slot), m.step)
+	plane.Div(m.gain, m.seconds, m.mixture.power.At(src.slot))
+	memory := float32(talkerMemory)
+	if src.slot == noiseSlot {
+		memory = noiseMemory
+	} else if src.fixed {
+		memory = fixedMemory
+	}
+	src.learn(f.x, m.gain, m.seconds, memory)
+}
+
+// updateRoom takes the cells in which sound is dying away, or has died.
+func (m *mStep) updateRoom(room *source, f *frame, noiseFloor []float32) {
+	plane.Mix(m.seconds, m.recent, noiseFloor, roomDecay, m.mixture.noiseCap)
+	plane.Div(m.seconds, f.power, m.seconds)
+	plane.Affine(m.seconds, m.seconds, -m.step, m.step)
+	plane.Clamp(m.seconds, m.seconds, 0, m.step)
+	plane.Mix(m.recent, m.recent, f.power, 0.5, 0.5)
+	plane.Div(m.gain, m.seconds, f.power)
+	room.learn(f.x, m.gain, m.seconds, roomMemory)
+}
+
+// forget clears what the E-step said of a slot.
+func (m *mStep) forget(s *scene, slot int) {
+	m.finish(s, nil)
+	m.stillness.forget(slot)
+	for i := range m.past {
+		m.past[i][slot] = 0
+	}
+}
+
+func (m *mStep) reset() {
+	clear(m.past)
+	clear(m.recent)
+	m.prepared = nil
+}

@@ -1,0 +1,137 @@
+package fca
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+// A pipeline tracks a finished recording on several cores. While its caller adds one batch of hops, the
+// front end observes the batch before, and the tracker the one before that. They meet only between batches, so
+// the result does not depend on their speeds.
+type pipeline struct {
+	*plan
+	frontEnd *frontEnd
+	tracker  *tracker
+	follow   func(*tracker) // Called after each update, on the tracker's goroutine.
+
+	ring    []queuedHop
+	present engine.Conditions
+
+	// Counts of hops. Each stage works from its own count up to its goal.
+	added                 int64
+	observed, observeGoal int64
+	tracked, trackGoal    int64
+
+	stages  [2]func()
+	working sync.WaitGroup
+}
+
+type queuedHop struct {
+	samples    audio.Block
+	conditions engine.Conditions
+	observation
+}
+
+func newPipeline(p *plan, trace func(Event), follow func(*tracker)) *pipeline {
+	newConditions := func() engine.Conditions {
+		return engine.Conditions{Usable: slices.Repeat([]bool{true}, p.mics), Reserved: make([]bool, p.spec.MostTracks)}
+	}
+	r := &pipeline{plan: p, frontEnd: newFrontEnd(p, p.hop), follow: follow, present: newConditions()}
+	r.tracker = newTracker(newScene(p, trace), func(ago int) *frame { return r.at(r.tracked - int64(ago)).sound() })
+	for range 1 + max(p.ahead/p.hop, 3*p.batch+p.updates(pastSeconds)) {
+		r.ring = append(r.ring, queuedHop{audio.NewBlock(p.mics, p.hop), newConditions(), r.frontEnd.newObservation()})
+	}
+	r.stages = [...]func(){r.stage(r.observeBatch), r.stage(r.trackBatch)}
+	return r
+}
+
+// stage returns a function that a go statement can start without allocating.
+func (r *pipeline) stage(work func()) func() {
+	return func() {
+		defer r.working.Done()
+		defer vec.FlushDenormals().Restore()
+		work()
+	}
+}
+
+// at returns a hop by its number. Those before the first are silent.
+func (r *pipeline) at(n int64) *queuedHop { return &r.ring[(n+int64(len(r.ring)))%int64(len(r.ring))] }
+
+// prepare takes the conditions of the next hop.
+func (r *pipeline) prepare(c *engine.Conditions) {
+	copy(r.present.Usable, c.Usable)
+	copy(r.present.Reserved, c.Reserved)
+	r.present.Hold = r.present.Hold || c.Hold
+}
+
+// add reports whether a hop completes a batch. The caller must then wait and start.
+func (r *pipeline) add(samples audio.Block) (complete bool) {
+	hop := r.at(r.added)
+	for m := range samples {
+		copy(hop.samples[m], samples[m])
+	}
+	copy(hop.conditions.Usable, r.present.Usable)
+	copy(hop.conditions.Reserved, r.present.Reserved)
+	hop.conditions.Hold, r.present.Hold = r.present.Hold, false
+	r.added++
+	return r.added-r.observeGoal == int64(r.batch)
+}
+
+// wait leaves the front end and the tracker at rest.
+func (r *pipeline) wait() { r.working.Wait() }
+
+// start follows wait. A trace is kept on the caller's goroutine, and so in order.
+func (r *pipeline) start() {
+	r.observeGoal, r.trackGoal = r.added, r.observed
+	r.working.Add(len(r.stages))
+	for _, stage := range r.stages {
+		if r.tracker.trace != nil {
+			stage()
+		} else {
+			go stage()
+		}
+	}
+}
+
+// finish returns once the tracker has had every hop.
+func (r *pipeline) finish() {
+	r.wait()
+	for r.tracked < r.added {
+		r.start()
+		r.wait()
+	}
+}
+
+func (r *pipeline) observeBatch() {
+	for ; r.observed < r.observeGoal; r.observed++ {
+		hop := r.at(r.observed)
+		r.frontEnd.history.Add(hop.samples, 0, r.hop)
+		if hop.conditions.Hold {
+			r.frontEnd.hold()
+		}
+		r.frontEnd.observe(&hop.observation, hop.conditions.Usable)
+	}
+}
+
+func (r *pipeline) trackBatch() {
+	for ; r.tracked < r.trackGoal; r.tracked++ {
+		hop := r.at(r.tracked)
+		r.tracker.adapt(hop.conditions.Usable, hop.conditions.Reserved)
+		r.tracker.update(&hop.observation)
+		r.follow(r.tracker)
+	}
+}
+
+func (r *pipeline) reset() {
+	r.wait()
+	r.frontEnd.reset()
+	r.tracker.reset()
+	r.added, r.observed, r.observeGoal, r.tracked, r.trackGoal = 0, 0, 0, 0, 0
+	for i := range r.ring {
+		r.ring[i].sounds = false
+	}
+}
