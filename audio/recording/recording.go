@@ -205,11 +205,11 @@ func channelsOf(files []*file, index int) (channels []int) {
 // OpenReader reads WAV or FLAC from a stream such as standard input, which messages call name.
 // Close leaves the stream open.
 func OpenReader(stream io.Reader, name string) (*Recording, error) {
-	d, err := newStreamDecoder(stream)
+	f, err := openStream(stream, name)
 	if err != nil {
-		return nil, named(name, err)
+		return nil, err
 	}
-	r, f := newRecording(), &file{decoder: d, name: name}
+	r := newRecording()
 	r.source, r.frames, r.files = f, f.Frames(), []*file{f}
 	return r, nil
 }

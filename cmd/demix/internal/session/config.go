@@ -55,7 +55,7 @@ type Config struct {
 	Engine     string        // The name of Separation.Engine.
 	Channels   string        // A list of those that are microphones, or "" for all that are not references.
 	References string        // A list of the channels that carry what the device plays, or "".
-	Names      []string      // Of the tracks, in order.
+	Names      []string      // As the user listed them, until settleNames gives each track its own.
 
 	Out      string           // A folder for the tracks, Piped or "".
 	Track    Track            // The only one to write, or NoTrack for all.

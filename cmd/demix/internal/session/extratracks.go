@@ -19,16 +19,15 @@ func (s *session) standingTracks() int {
 // watchExtraTracks gives usedTracks what it needs to know.
 func (s *session) watchExtraTracks() {
 	if tracks := s.separator.Tracks(); tracks > s.standingTracks() {
-		s.input.found.sounded = make(soundDetector, tracks)
-		s.job.Tracks = append(s.job.Tracks, s.input.found.sounded)
+		s.sounded = make(soundDetector, tracks)
+		s.job.Tracks = append(s.job.Tracks, s.sounded)
 	}
 }
 
 // usedTracks returns, once the run is over, the standing tracks and the extra ones that had sound.
 func (s *session) usedTracks() (tracks []int) {
-	sounded := s.input.found.sounded
 	for k := range s.separator.Tracks() {
-		if k < s.standingTracks() || sounded == nil || sounded[k] {
+		if k < s.standingTracks() || s.sounded == nil || s.sounded[k] {
 			tracks = append(tracks, k)
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/audio/wavfile"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
 )
 
 // An input is the source of a session's audio.
@@ -35,19 +34,15 @@ type input struct {
 	preparation func(context.Context) error // Nil if there is nothing to do before the first Read.
 	texts       Texts
 
+	layout layout
+
 	found findings
 }
 
-// findings are what a run learns of its input.
+// findings stands in for session.results and input.layout, where those are not yet named.
 type findings struct {
-	desk                     bool  // Some of its channels were left out, and others may sound only now and then.
-	feeds                    []int // The channels of its stereo feeds.
-	sounded                  soundDetector
-	micSamples, trackSamples *sampler
-	complete                 bool // All of it was separated.
-	transcript               []timeline.Line
-	notes                    []string
-	failure                  error // Of something that is no reason to take the tracks back.
+	*results
+	desk bool
 }
 
 // prepare does what is slow before the first Read. It gives up when ctx ends.

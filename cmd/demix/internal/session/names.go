@@ -11,7 +11,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
-	"github.com/demix-audio/demix/stream"
 )
 
 // AutoNames names the tracks after their inputs, if it is the only one of Config.Names.
@@ -39,9 +38,6 @@ func ParseNames(list string) (names []string, err error) {
 		}
 		names = append(names, name)
 	}
-	if len(names) > stream.MaxSources {
-		return nil, fmt.Errorf("there are %d names, and at most %d tracks", len(names), stream.MaxSources)
-	}
 	return names, nil
 }
 
@@ -51,18 +47,35 @@ func isTaken(name string, others []string) bool {
 	return reservedName.MatchString(name) || slices.ContainsFunc(others, func(other string) bool { return strings.EqualFold(plain(name), plain(other)) })
 }
 
-// settleNames replaces AutoNames, and refuses names for tracks that cannot be.
+// settleNames gives each track the name of its microphone's channel, and refuses names for tracks that cannot be.
 func (s *session) settleNames() error {
-	if slices.Equal(s.Names, []string{AutoNames}) {
+	given := s.Names
+	switch {
+	case given == nil:
+		return nil
+	case slices.Equal(given, []string{AutoNames}):
 		s.Names = nil
 		for _, channel := range s.channels[:min(len(s.channels), s.separator.Tracks())] {
 			s.Names = append(s.Names, fitName(s.inputName(channel), s.Names))
 		}
+		return nil
 	}
+	s.Names = s.channelMap().trackNames(given)
 	if tracks := s.separator.Tracks(); len(s.Names) > tracks {
-		return UsageError{fmt.Errorf("--names has %d names, for %d tracks", len(s.Names), tracks)}
+		return UsageError{fmt.Errorf("--names has %d names, for %d tracks", len(given), tracks)}
 	}
 	return nil
+}
+
+func (s *session) channelMap() channelMap {
+	m := channelMap{mics: s.channels, chosen: s.Channels != "" && !s.input.layout.desk}
+	references, _ := s.referenceChannels(s.input.Format().Channels) // newSession has read them.
+	for channel := range s.input.Format().Channels {
+		m.channels = append(m.channels, inputChannel{
+			use: s.input.layout.use(channel), file: s.input.origin(channel).File, reference: slices.Contains(references, channel),
+		})
+	}
+	return m
 }
 
 // inputName returns the name of a channel's file, if that gives no other microphone, or else what the

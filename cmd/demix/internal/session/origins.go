@@ -53,23 +53,24 @@ func (s *sampler) thin() {
 	s.stride *= 2
 }
 
+// origins holds the same frames of the microphones and of the tracks.
+type origins struct{ mics, tracks *sampler }
+
 // watchOrigins gives originOf what it needs to know.
 func (s *session) watchOrigins() {
-	found := &s.input.found
-	found.micSamples, found.trackSamples = newSampler(len(s.channels)), newSampler(s.separator.Tracks())
-	s.job.Mics, s.job.Tracks = append(s.job.Mics, found.micSamples), append(s.job.Tracks, found.trackSamples)
+	s.origins = &origins{newSampler(len(s.channels)), newSampler(s.separator.Tracks())}
+	s.job.Mics, s.job.Tracks = append(s.job.Mics, s.origins.mics), append(s.job.Tracks, s.origins.tracks)
 }
 
 // originOf returns, once the run is over, the channel of the input that a track came from. It reports
 // false if none stands out, as in an array.
 func (s *session) originOf(track int) (channel int, known bool) {
-	found := &s.input.found
-	if found.trackSamples == nil || len(found.trackSamples.kept[0]) != len(found.micSamples.kept[0]) {
+	if s.origins == nil || len(s.origins.tracks.kept[0]) != len(s.origins.mics.kept[0]) {
 		return 0, false
 	}
 	var correlations []float64
-	for _, mic := range found.micSamples.kept {
-		r := stat.Correlation(found.trackSamples.kept[track], mic, nil)
+	for _, mic := range s.origins.mics.kept {
+		r := stat.Correlation(s.origins.tracks.kept[track], mic, nil)
 		if math.IsNaN(r) { // One of them is silent.
 			r = 0
 		}

@@ -10,8 +10,9 @@ import (
 	"github.com/demix-audio/demix/internal/system/output"
 )
 
-// prepareRecording does all that reads real files before the run does.
-func (s *session) prepareRecording(ctx context.Context) error {
+// prepareRecording does all that reads real files before the run does. Unless they are finished, their sound
+// stays as live would hear it.
+func (s *session) prepareRecording(ctx context.Context, finished bool) error {
 	progress, r := console.StartProgress(s.Stderr), s.input.recording
 	defer progress.Stop()
 	if err := r.Align(ctx, func(done float64) { progress.Set("Aligning the files", done) }); err != nil {
@@ -20,13 +21,8 @@ func (s *session) prepareRecording(ctx context.Context) error {
 	if len(s.input.paths) > 1 {
 		debug.FreeOSMemory() // Or what aligning has left would stay resident beside the engine's buffers.
 	}
-	for _, call := range r.CancelCalls(s.channels) {
-		var mics []string
-		for _, channel := range call.Heard {
-			mics = append(mics, s.input.describe(channel))
-		}
-		s.input.found.notes = append(s.input.found.notes, fmt.Sprintf("%s was heard through loudspeakers, and its echo was taken off %s",
-			s.input.describe(call.Channel), output.List(mics)))
+	if finished {
+		s.cancelCalls()
 	}
 	if !s.separator.Surveys() {
 		return nil
@@ -35,6 +31,17 @@ func (s *session) prepareRecording(ctx context.Context) error {
 		return err
 	}
 	return r.Rewind()
+}
+
+func (s *session) cancelCalls() {
+	for _, call := range s.input.recording.CancelCalls(s.channels) {
+		var mics []string
+		for _, channel := range call.Heard {
+			mics = append(mics, s.input.describe(channel))
+		}
+		s.results.notes = append(s.results.notes, fmt.Sprintf("%s was heard through loudspeakers, and its echo was taken off %s",
+			s.input.describe(call.Channel), output.List(mics)))
+	}
 }
 
 // survey lets the engine hear what it will then separate.

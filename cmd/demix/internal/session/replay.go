@@ -38,7 +38,7 @@ func replay(ctx context.Context, c Config, files Files, texts Texts) error {
 	c.Raw, in.texts = files.Raw, texts
 	rereadable := in.recording != nil && !in.live
 	finished := c.Separation.Offline || len(files.Paths) > 1 // Otherwise the run is exactly as live would be.
-	if rereadable && finished && c.References == "" {
+	if rereadable && (finished || c.Names != nil) { // Live has no names.
 		if err := in.inspect(ctx, &c); err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ func replay(ctx context.Context, c Config, files Files, texts Texts) error {
 		return err
 	}
 	if rereadable {
-		s.input.preparation = s.prepareRecording
+		s.input.preparation = func(ctx context.Context) error { return s.prepareRecording(ctx, finished) }
 	}
 	if finished || texts.Summary != "" {
 		s.watchOrigins()
@@ -66,5 +66,5 @@ func replay(ctx context.Context, c Config, files Files, texts Texts) error {
 		s.observers = append(s.observers, s.showProgress)
 	}
 	err = s.runAndSummarise(ctx)
-	return cmp.Or(err, s.input.found.failure)
+	return cmp.Or(err, s.results.failure)
 }

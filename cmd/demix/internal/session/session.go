@@ -16,6 +16,7 @@ import (
 	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/stream"
 )
@@ -47,10 +48,22 @@ type session struct {
 	trackFormat audio.Format
 	clipping    *clipMeter // Nil unless tracks are written as integers.
 
+	sounded soundDetector // Nil without extra tracks.
+	origins *origins      // Nil unless the tracks are traced to their microphones.
+	results results
+
 	// For the summary.
 	saved      []string // Where the files other than the tracks are.
 	inputNotes []string
 	fileNotes  []string
+}
+
+// results are what a run leaves beside its tracks.
+type results struct {
+	complete   bool // All of the input was separated.
+	transcript []timeline.Line
+	notes      []string
+	failure    error // Of something that is no reason to take the tracks back.
 }
 
 // spareHeapPercent keeps a long run's memory flat. By default, a trickle of garbage would double it in the end.
@@ -63,6 +76,8 @@ type observer func(ctx context.Context)
 // newSession makes the separator, which run closes.
 func newSession(c Config, in input) (*session, error) {
 	s := &session{Config: c, input: in}
+	s.results.notes = in.layout.notes()
+	s.input.found = findings{&s.results, in.layout.desk}
 	s.plan = output.Plan{Inputs: in.files, Force: c.Force, Live: in.live}
 	s.job.Duration = c.Duration
 	picked, mics, err := c.PickChannels(in.Format().Channels)

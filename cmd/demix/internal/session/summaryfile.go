@@ -54,7 +54,7 @@ func (s *session) attachSummary(ctx context.Context, turns *timeline.Timeline) {
 	w := s.planText(ctx, output.File{Path: s.input.texts.Summary, Group: turnsGroup}, "The summary is")
 	s.finishers = append(s.finishers, func() error {
 		return console.WriteJSON(w, summaryFile{
-			Complete: s.input.found.complete, Duration: rounded(s.status().Done.Seconds(), 6), Rate: s.outRate(), Inputs: s.inputSummaries(),
+			Complete: s.results.complete, Duration: rounded(s.status().Done.Seconds(), 6), Rate: s.outRate(), Inputs: s.inputSummaries(),
 			Tracks: s.trackSummaries(turns.Turns()), Alignment: s.alignmentSummaries(), Notes: append([]string{}, s.notes()...),
 		})
 	})

@@ -1,0 +1,53 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/recording"
+	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/internal/system/output"
+)
+
+// attachStereoFeeds gives each side of a desk's stereo feeds a file, as it is. It has nothing to be separated from,
+// and an engine would take it for a talker.
+func (s *session) attachStereoFeeds(ctx context.Context) {
+	if s.input.layout.feeds == nil || s.Out == "" || s.Track != NoTrack {
+		return
+	}
+	mono := s.trackFormat
+	mono.Channels = 1
+	var files splitter
+	var paths []string
+	for _, channel := range s.input.layout.feeds {
+		path := filepath.Join(s.Out, fmt.Sprintf("track-channel-%d.wav", channel+1))
+		files, paths = append(files, s.planFile(path, tracksGroup, mono, s.input.metadata)), append(paths, path)
+	}
+	s.saved = append(s.saved, "The stereo feed is in "+output.List(paths))
+	s.openers = append(s.openers, func(*output.Set) error { return s.input.copyFeeds(ctx, files, mono.Rate) })
+}
+
+// copyFeeds reads the recording through, and rewinds it.
+func (in input) copyFeeds(ctx context.Context, sink audio.Sink, rate int) error {
+	flush := func() error { return nil }
+	if own := in.Format().Rate; rate != own {
+		converter := resample.NewSink(sink, len(in.layout.feeds), own, rate)
+		sink, flush = converter, converter.Flush
+	}
+	source, block := recording.Pick(in, in.layout.feeds), audio.NewBlock(len(in.layout.feeds), 4096)
+	for ctx.Err() == nil {
+		n, err := source.Read(block)
+		if errors.Is(err, io.EOF) {
+			return cmp.Or(flush(), in.recording.Rewind())
+		}
+		if err := cmp.Or(err, sink.Write(block.Slice(nil, 0, n))); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
