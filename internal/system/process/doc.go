@@ -1,2 +1,2 @@
-// Package process asks the system about this process.
+// Package process asks the system about this process, and runs the programs that serve it.
 package process
