@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
-
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
 	"github.com/demix-audio/demix/stream"
@@ -59,15 +57,11 @@ func (s *session) announce(ctx context.Context) {
 	}
 }
 
-// showProgress draws a bar once a job has proved to be long, and wipes it at the end.
+// showProgress keeps a bar up to date until the session ends.
 func (s *session) showProgress(ctx context.Context) {
-	if s.length <= 0 || !tick(ctx) {
-		return
+	progress := console.StartProgress(s.Stderr)
+	defer progress.Stop()
+	for running := s.length > 0; running; running = tick(ctx) {
+		progress.Set("Separating", float64(s.job.Done())/float64(s.length))
 	}
-	bar := progressbar.NewOptions64(s.length, progressbar.OptionSetWriter(s.Stderr),
-		progressbar.OptionSetDescription("Separating"), progressbar.OptionClearOnFinish())
-	for running := true; running; running = tick(ctx) {
-		_ = bar.Set64(s.job.Done()) // A bar that cannot be drawn is no reason to stop.
-	}
-	_ = bar.Finish()
 }
