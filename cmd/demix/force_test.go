@@ -190,3 +190,23 @@ func TestMixAndScoreStopAtTheFirstInterrupt(t *testing.T) {
 	}
 	wantFiles(t, ".", "ann.wav bob.wav silence.wav slow.wav")
 }
+
+func TestAReplacedFileKeepsItsPermissions(t *testing.T) {
+	mix := asS16(pannedMix(t, 1).Mix)
+	const flags = " -o out --rttm who --room room --force"
+	runLine(t, "replay mix.wav"+flags).succeeds(t)
+	modes := map[string]os.FileMode{"out/track-1.wav": 0o600, "out/track-2.wav": 0o440, "who": 0o666, "room": 0o660}
+	for path, mode := range modes {
+		must(t, os.Chmod(path, mode))
+	}
+	for _, input := range []string{"replay mix.wav", rawInput} {
+		demixWithInput(t, mix, strings.Fields(input+flags)...).succeeds(t)
+		for path, want := range modes {
+			info, err := os.Stat(path)
+			must(t, err)
+			if info.Mode() != want {
+				t.Errorf("%s left %s as %v, want %v", input, path, info.Mode(), want)
+			}
+		}
+	}
+}

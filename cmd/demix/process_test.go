@@ -164,3 +164,12 @@ func TestFullDisk(t *testing.T) {
 		t.Errorf("a failed run from a pipe kept %d frames, and %d of the run before", kept.Frames(), older.Frames())
 	}
 }
+
+func TestARedirectedFileIsSeparatedLikeANamedOne(t *testing.T) {
+	pannedMix(t, 1)
+	launch(t, "exec <mix.wav", "separate - -o redirected").wait().succeeds(t)
+	runLine(t, "separate mix.wav -o named").succeeds(t)
+	if !sameAudio(channelsOf(t, "redirected/*"), channelsOf(t, "named/*")) {
+		t.Error("the tracks differ")
+	}
+}

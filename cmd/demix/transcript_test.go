@@ -3,11 +3,14 @@
 package main
 
 import (
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
@@ -57,10 +60,51 @@ func TestABadRecogniserLosesNothingElse(t *testing.T) {
 			t.Errorf("the text is %q", got)
 		}
 	}
-	if o := run("false {}"); o.code != exitFailure || !strings.Contains(o.stderr, "failed on every clip") {
-		t.Errorf("exit code %d: %s", o.code, o.stderr)
+}
+
+func TestARecogniserThatGivesNoWordsIsAnErrorAndReplacesNothing(t *testing.T) {
+	run := twoTurns(t)
+	fail := func(command, words string) {
+		t.Helper()
+		if o := run(command, "--clips"); o.code != exitFailure || !strings.Contains(o.stderr, words) {
+			t.Errorf("exit code %d: %s", o.code, o.stderr)
+		}
 	}
-	wantFiles(t, "out", "Anna.wav track-2.wav track-4.wav")
+	fail("false {}", "the tracks are saved")
+	wantFiles(t, "out", ".demix-files.json Anna.wav clips track-2.wav track-4.wav")
+
+	run("echo hello {}", "--clips", "--report").succeeds(t)
+	before := folderContents(t)
+	fail("false {}", "failed on every clip")
+	fail(`sh -c 'echo unknown language >&2; seq 999 >&2' {}`, "on standard error: unknown language 1 2")
+	wantUnchanged(t, before)
+}
+
+// A recogniser's child holds a named pipe open, so the end of that is the end of the child.
+func TestAStoppedRecogniserLeavesTheEarlierFilesAndNoChild(t *testing.T) {
+	saveWAV(t, "show.wav", podcast(t, 3).Mix, audio.Int16)
+	const line = "replay show.wav -o out --force --clips --report" + quick
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	must(t, syscall.Mkfifo(pipe, 0o600))
+	t.Setenv("TMPDIR", t.TempDir()) // A killed run leaves its clip.
+	demix(t, append(strings.Fields(line), "--transcribe", "echo hello {}")...).succeeds(t)
+	before := folderContents(t)
+	for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
+		p := launch(t, `set -- "$@" --transcribe "sh -c '(echo; exec sleep 50) >`+pipe+` & wait' {}"`, line)
+		child, err := os.Open(pipe)
+		must(t, err)
+		must(t, p.Process.Signal(signal))
+		if o := p.wait(); signal != os.Kill {
+			o.succeeds(t).mentions(t, "earlier files are as they were")
+			wantUnchanged(t, before)
+		}
+		var ended atomic.Bool
+		go func() {
+			_, _ = io.Copy(io.Discard, child)
+			ended.Store(child.Close() == nil)
+		}()
+		p.await(t, "the child's end", ended.Load)
+	}
 }
 
 func TestPocketsphinxTranscribesAPodcast(t *testing.T) {

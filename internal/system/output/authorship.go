@@ -88,8 +88,13 @@ func (s *Set) updateList() {
 		return
 	}
 	path := filepath.Join(s.plan.Dir, listName)
-	_ = os.Remove(path) // It could be a link.
-	if text, err := json.MarshalIndent(l, "", "  "); err == nil && len(l) > 0 {
-		_ = os.WriteFile(path, append(text, '\n'), 0o666)
+	if len(l) == 0 {
+		_ = os.Remove(path)
+		return
 	}
+	_ = Replace(path, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(l)
+	})
 }

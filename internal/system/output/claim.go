@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"io/fs"
 	"os"
 )
 
@@ -25,8 +26,10 @@ type claim struct {
 
 	state state
 	aside bool      // This run has given the earlier file its older name.
-	file  *os.File  // The new one.
+	file  *os.File  // The new one, while it is open.
 	sum   hash.Hash // Of what was written, unless that is WAV.
+
+	earlier fs.FileInfo // What was at the path when it was first locked, or nil.
 }
 
 // A state says how far the new file has come.
@@ -34,6 +37,7 @@ type state int
 
 const (
 	absent  state = iota
+	checked       // There is none, and no lock. No other run had the path when it was claimed.
 	locked        // It is empty, under the partial name.
 	created       // It is being written, under the partial name.
 	placed        // It has the path.
@@ -43,8 +47,12 @@ func (c *claim) lock() error {
 	file, err := createLocked(c.Path+partialSuffix, c.Path)
 	if err == nil {
 		c.file, c.state = file, locked
-		if err = file.Truncate(0); isLocked(c.Path) {
+		err = file.Truncate(0)
+		if isLocked(c.Path) {
 			err = errLocked
+		}
+		if c.earlier == nil {
+			c.earlier = regularFile(c.Path)
 		}
 	}
 	switch {
@@ -54,6 +62,23 @@ func (c *claim) lock() error {
 		return fmt.Errorf("cannot create %s: %w: choose another folder", c.Path, err)
 	}
 	return nil
+}
+
+// check is lock for a path that another of the run's locks guards from then on. There can be more of
+// those than a process may have files open.
+func (c *claim) check() error {
+	err := errors.Join(c.lock(), c.release())
+	c.state = checked
+	return err
+}
+
+// close ends the new file, and with it the lock.
+func (c *claim) close() (err error) {
+	if c.file != nil {
+		inherit(c.file, c.earlier, 0)
+		err, c.file = c.file.Close(), nil
+	}
+	return err
 }
 
 // setAside frees the path. If an unfinished run has left an older file too, the larger one stays, so
@@ -86,8 +111,5 @@ func (c *claim) release() (err error) {
 	if c.state == locked || c.state == created {
 		err = os.Remove(c.Path + partialSuffix)
 	}
-	if c.state != absent {
-		err = errors.Join(err, c.file.Close())
-	}
-	return err
+	return errors.Join(err, c.close())
 }

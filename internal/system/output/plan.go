@@ -77,10 +77,15 @@ func (s *Set) claimAll() error {
 	}
 	s.findStale()
 	for _, c := range s.claims {
-		if !c.Optional || c.stale {
-			if err := c.lock(); err != nil {
-				return err
-			}
+		var err error
+		switch planned := c.Kind.holds != nil; {
+		case !planned && strings.Contains(s.nameInDir(c.Path), "/"):
+			err = c.check()
+		case !c.Optional || c.stale:
+			err = c.lock()
+		}
+		if err != nil {
+			return err
 		}
 	}
 	if err := s.checkEarlier(); err != nil {
@@ -215,7 +220,8 @@ func (s *Set) checkEarlier() error {
 			older = append(older, c.Path+olderSuffix)
 		}
 	}
-	if s.replaces = replaced != nil || removed != nil; !s.replaces || s.plan.Force {
+	s.replaces = replaced != nil || removed != nil
+	if !s.replaces || s.plan.Force {
 		return nil
 	}
 	var effects []string

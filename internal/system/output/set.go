@@ -44,16 +44,31 @@ func (s *Set) Create(path string) (io.Writer, error) {
 	return io.MultiWriter(c.file, c.sum), nil
 }
 
-// Add is Create for a file that could not be planned. It must not overlap any other method.
-func (s *Set) Add(file File) (io.Writer, error) {
+// Add saves a file that could not be planned, in one of the plan's Subfolders. It keeps nothing open, so
+// there may be any number of them. It must not overlap any other method.
+func (s *Set) Add(file File, content []byte) error {
 	if c := s.find(file.Path); c != nil && c.Kind.holds == nil { // It is stale.
 		c.File = file
 	} else if exists(file.Path) {
-		return nil, fmt.Errorf("%s exists, and demix did not write it: remove it, or choose another place for the output", file.Path)
+		return fmt.Errorf("%s exists, and demix did not write it: remove it, or choose another place for the output", file.Path)
 	} else if err := s.add(file); err != nil {
-		return nil, err
+		return err
 	}
-	return s.Create(file.Path)
+	w, err := s.Create(file.Path)
+	if err != nil {
+		return err
+	}
+	c := s.find(file.Path)
+	_, err = w.Write(content)
+	return cmp.Or(err, s.sync(c), c.close())
+}
+
+// sync puts a new file on the disk if an earlier one will go, or a power cut could take both.
+func (s *Set) sync(c *claim) error {
+	if !s.replaces || c.state < created || c.file == nil {
+		return nil
+	}
+	return c.file.Sync()
 }
 
 // ReadBack lets read see what has been written to one of the Set's files. Audio needs a Flush first.
@@ -100,7 +115,7 @@ func (s *Set) create(path string) (*claim, error) {
 	if c == nil || c.Kind.holds == nil || c.state >= created {
 		return nil, fmt.Errorf("output: %s is not in the plan, or was created before", path)
 	}
-	if c.state == absent {
+	if c.state < locked {
 		if err := c.lock(); err != nil {
 			return nil, err
 		}
@@ -109,6 +124,7 @@ func (s *Set) create(path string) (*claim, error) {
 		return nil, fmt.Errorf("%s has appeared since this run began: choose another place for the output", path)
 	}
 	c.state = created
+	inherit(c.file, c.earlier, ownerAccess) // Before it holds anything.
 	if s.replaces && !s.plan.Live && !c.Followed {
 		return c, nil
 	}
@@ -132,9 +148,7 @@ func (s *Set) Flush() (err error) {
 func (s *Set) Commit() error {
 	err := s.Flush()
 	for _, c := range s.claims {
-		if s.replaces && c.state >= created {
-			err = cmp.Or(err, c.file.Sync()) // Or a power cut could take both the new and the earlier file.
-		}
+		err = cmp.Or(err, s.sync(c))
 	}
 	if err != nil {
 		return err
@@ -143,7 +157,7 @@ func (s *Set) Commit() error {
 		switch {
 		case c.state == created:
 			err = errors.Join(err, c.place())
-		case c.state == locked && c.stale:
+		case c.state < created && c.stale:
 			err = errors.Join(err, removeIfThere(c.Path))
 		}
 		if s.plan.Force && c.state != absent && err == nil {

@@ -26,9 +26,13 @@ const (
 func (s *session) finish(files *output.Set, interrupted bool, failure error) (ending, error) {
 	end := s.judge(files, interrupted, failure)
 	failure = unlessReaderLeft(failure)
-	s.input.found.complete = failure == nil && end == complete
+	s.results.complete = failure == nil && end == complete
 	for _, finish := range append(s.finishers, files.Flush) {
-		failure = cmp.Or(failure, unlessReaderLeft(finish()))
+		err := unlessReaderLeft(finish())
+		if text, unfinished := errors.AsType[unfinishedText](err); unfinished {
+			end, err = s.endWithout(text), nil
+		}
+		failure = cmp.Or(failure, err)
 	}
 	if failure == nil && end == complete {
 		failure = files.Commit()
@@ -37,8 +41,9 @@ func (s *session) finish(files *output.Set, interrupted bool, failure error) (en
 	case failure != nil:
 		return failed, s.abandon(files, failure)
 	case end == cutShort:
-		older, err := files.Keep()
-		if failure = err; older != nil {
+		var older []string
+		older, failure = files.Keep()
+		if older != nil {
 			s.saved = append(s.saved, "The earlier output is kept as "+output.List(older))
 		}
 	case end != complete:
@@ -46,6 +51,15 @@ func (s *session) finish(files *output.Set, interrupted bool, failure error) (en
 	}
 	s.fileNotes = files.Notes()
 	return end, failure
+}
+
+// endWithout returns the ending of a run that has its tracks, but not the text to replace the earlier files with.
+func (s *session) endWithout(text unfinishedText) ending {
+	s.results.complete, s.results.failure = false, text.cause
+	if s.input.live {
+		return cutShort
+	}
+	return discarded
 }
 
 func (s *session) judge(files *output.Set, interrupted bool, failure error) ending {

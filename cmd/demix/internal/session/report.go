@@ -29,7 +29,7 @@ func (s *session) attachReport(ctx context.Context, turns *timeline.Timeline, mi
 	s.job.Mics, s.job.Tracks = append(s.job.Mics, r.Mics), append(s.job.Tracks, r.Tracks)
 	urls := s.attachReportAudio(r)
 	s.finishers = append(s.finishers, func() error {
-		r.Turns, r.Transcript, r.Notes = turns.Turns(), s.input.found.transcript, s.notes()
+		r.Turns, r.Transcript, r.Notes = turns.Turns(), s.results.transcript, s.notes()
 		for _, k := range s.usedTracks() {
 			r.Shown = append(r.Shown, report.Track{Index: k, Name: s.names().Given(k), URL: urls[k]})
 		}

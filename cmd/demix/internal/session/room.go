@@ -74,7 +74,7 @@ func (s *session) saveRoom() error {
 	if s.room == nil || s.job.Done() == 0 || s.separator.Stats().Identical {
 		return nil
 	}
-	err := replaceFile(s.room.path, s.separator.SaveRoom)
+	err := output.Replace(s.room.path, s.separator.SaveRoom)
 	if err != nil {
 		err = fmt.Errorf("the room was not saved: %w", err)
 	}
@@ -96,25 +96,4 @@ func (s *session) closeRoom() {
 	if s.room != nil {
 		_ = s.room.claim.Undo() // It has created nothing of worth.
 	}
-}
-
-// replaceFile leaves the earlier file or all of the new one at a path, even if the power is cut. The
-// name of its draft is fixed, so that runs which are killed pile up nothing.
-func replaceFile(path string, write func(io.Writer) error) error {
-	draft, mode := path+".new-demix", fs.FileMode(0o666)
-	if earlier, err := os.Stat(path); err == nil {
-		mode = earlier.Mode().Perm()
-	}
-	_ = os.Remove(draft) // There is seldom one.
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	if err = cmp.Or(write(file), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		_ = os.Remove(draft)
-	}
-	return err
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,13 @@ type transcription struct {
 	turns *timeline.Timeline
 }
 
+// An unfinishedText says that the transcript or clips failed, or were stopped. The run is then not complete.
+type unfinishedText struct {
+	cause error // Nil if they were stopped.
+}
+
+func (unfinishedText) Error() string { return "the transcript or clips are unfinished" }
+
 // attachTranscript plans what Texts asks of the turns. The files are optional, since only a run that is
 // complete gets them.
 func (s *session) attachTranscript(ctx context.Context, turns *timeline.Timeline) {
@@ -43,7 +51,7 @@ func (s *session) attachTranscript(ctx context.Context, turns *timeline.Timeline
 		return nil
 	})
 	s.finishers = append(s.finishers, func() error {
-		if !s.input.found.complete {
+		if !s.results.complete {
 			t.note("the run was cut short, so it has no transcript or clips")
 			return nil
 		}
@@ -52,42 +60,51 @@ func (s *session) attachTranscript(ctx context.Context, turns *timeline.Timeline
 }
 
 func (t *transcription) note(format string, args ...any) {
-	t.input.found.notes = append(t.input.found.notes, fmt.Sprintf(format, args...))
+	t.results.notes = append(t.results.notes, fmt.Sprintf(format, args...))
 }
 
-// run fails only if the tracks cannot be saved. Whatever else goes wrong must not take them back.
+// run fails if the tracks cannot be saved, and with an unfinishedText if what it lacks would cost earlier
+// files. Otherwise, whatever goes wrong must not take the tracks back.
 func (t *transcription) run(ctx context.Context) error {
 	if err := t.files.Flush(); err != nil {
 		return err
 	}
+	var err error
 	if t.Clips {
-		t.saveClips(ctx)
+		err = t.saveClips(ctx)
 	}
 	if t.Recogniser != nil {
-		t.transcribe(ctx)
+		err = cmp.Or(err, t.transcribe(ctx))
+	}
+	switch {
+	case t.files.Replaces() && (err != nil || ctx.Err() != nil):
+		return unfinishedText{err}
+	case err != nil:
+		t.results.failure = fmt.Errorf("the tracks are saved, but %w", err)
 	}
 	return nil
 }
 
-func (t *transcription) saveClips(ctx context.Context) {
+func (t *transcription) saveClips(ctx context.Context) error {
 	folder, saved := filepath.Join(t.Out, clipsFolder), 0
-	if err := t.cut(func(clip transcribe.Clip) error {
+	err := t.cut(func(clip transcribe.Clip) error {
 		path := filepath.Join(folder, fmt.Sprintf("%09.3f-%s", clip.Start, t.trackFile(clip.Track)))
-		w, err := t.files.Add(output.File{Path: path, Kind: output.WAV, Group: transcriptGroup})
-		if err == nil {
-			_, err = w.Write(clip.WAV)
-			saved++
+		if err := t.files.Add(output.File{Path: path, Kind: output.WAV, Group: transcriptGroup}, clip.WAV); err != nil {
+			return err
 		}
-		return errors.Join(err, ctx.Err())
-	}); err != nil && ctx.Err() == nil {
-		t.input.found.failure = fmt.Errorf("the tracks are saved, but not all of the clips: %w", err)
-	}
+		saved++
+		return ctx.Err()
+	})
 	if saved > 0 {
 		t.saved = append(t.saved, "The clips are in "+folder)
 	}
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("some clips could not be written: %w", err)
+	}
+	return nil
 }
 
-func (t *transcription) transcribe(ctx context.Context) {
+func (t *transcription) transcribe(ctx context.Context) error {
 	progress := console.StartProgress(t.Stderr)
 	defer progress.Stop()
 	var done float64
@@ -101,21 +118,20 @@ func (t *transcription) transcribe(ctx context.Context) {
 	result := transcriber.Finish()
 
 	switch failures := result.Failures; {
-	case failures != nil && result.Heard == 0:
-		t.input.found.failure = fmt.Errorf("the tracks are saved, but there is no transcript, since the recogniser failed on every clip: %w", failures[0].Err)
-		return
 	case ctx.Err() != nil:
 		t.note("the recogniser was stopped, so the transcript lacks some turns")
 		err = nil
+	case result.Err() != nil:
+		return fmt.Errorf("this run has no transcript, since %w", result.Err())
 	case failures != nil:
 		t.note("the transcript lacks %s: %v", t.describe(failures), failures[0].Err)
 	}
-	t.input.found.transcript = result.Lines
+	t.results.transcript = result.Lines
 	if err := errors.Join(err, t.write(vttName, timeline.WriteVTT), t.write(textName, timeline.WriteText)); err != nil {
-		t.input.found.failure = fmt.Errorf("the tracks are saved, but not all of the transcript: %w", err)
-		return
+		return fmt.Errorf("the transcript could not be written in full: %w", err)
 	}
 	t.saved = append(t.saved, fmt.Sprintf("The transcript is in %s and %s", filepath.Join(t.Out, vttName), filepath.Join(t.Out, textName)))
+	return nil
 }
 
 func (t *transcription) describe(failures []transcribe.Failure) string {
@@ -135,7 +151,7 @@ func (t *transcription) write(name string, format func(io.Writer, []timeline.Lin
 	if err != nil {
 		return err
 	}
-	return format(w, t.input.found.transcript, t.names())
+	return format(w, t.results.transcript, t.names())
 }
 
 // cut calls take for each clip of each track.

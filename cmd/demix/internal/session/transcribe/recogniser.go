@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,8 @@ const (
 
 	// outputGrace is how long the output of a recogniser that has ended may stay open, held by a child of its own.
 	outputGrace = time.Second
+
+	longestQuote = 200 // Characters in a row that an error repeats of a recogniser's.
 )
 
 // A Recogniser is a program that prints the words in a WAV file.
@@ -35,6 +38,9 @@ type Recogniser struct {
 // NewRecogniser splits a command into words, as a shell would but with nothing expanded. The program
 // gets the timeout for each clip.
 func NewRecogniser(command string, timeout time.Duration) (*Recogniser, error) {
+	if runtime.GOOS == "windows" {
+		command = keepBackslashes(command)
+	}
 	parser := shellwords.NewParser()
 	words, err := parser.Parse(command)
 	switch {
@@ -48,6 +54,24 @@ func NewRecogniser(command string, timeout time.Duration) (*Recogniser, error) {
 	return &Recogniser{words: words, timeout: timeout}, nil
 }
 
+// keepBackslashes escapes those that a shell would drop, since on Windows they are parts of paths.
+func keepBackslashes(command string) string {
+	var escaped strings.Builder
+	var quote rune // The one that is open, or 0.
+	for _, r := range command {
+		switch {
+		case r == quote:
+			quote = 0
+		case quote == 0 && (r == '"' || r == '\''):
+			quote = r
+		case r == '\\' && quote != '\'':
+			escaped.WriteRune(r)
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
+}
+
 // Find fails if the program is not there.
 func (r *Recogniser) Find() error {
 	if _, err := exec.LookPath(r.words[0]); err != nil {
@@ -56,8 +80,8 @@ func (r *Recogniser) Find() error {
 	return nil
 }
 
-// hear returns the text of a clip, on one line.
-func (r *Recogniser) hear(ctx context.Context, wav []byte) (string, error) {
+// hear returns the text of a clip, on one line. complaints gets the program's standard error.
+func (r *Recogniser) hear(ctx context.Context, wav []byte, complaints *process.Printout) (string, error) {
 	folder, err := os.MkdirTemp("", "demix-clip-") // Some recognisers write more files beside their input.
 	if err != nil {
 		return "", err
@@ -74,18 +98,26 @@ func (r *Recogniser) hear(ctx context.Context, wav []byte) (string, error) {
 
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
-	var text, complaints process.Printout
+	var text process.Printout
 	cmd := process.Command(ctx, r.words[0], args...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &text, &complaints, outputGrace
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &text, complaints, outputGrace
 	switch err := cmd.Run(); {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return oneLine(text.String()), nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return "", fmt.Errorf("it did not finish in %v, which --clip-timeout sets", r.timeout)
 	default:
-		const longest = 200 // Characters.
-		return "", fmt.Errorf("%w: %.*s", err, longest, cmp.Or(oneLine(complaints.LastLine()), "it did not say why"))
+		return "", fmt.Errorf("%w: %.*s", err, longestQuote, cmp.Or(oneLine(complaints.LastLine()), "it did not say why"))
 	}
+}
+
+// excerpt returns the start and the end of a text. A complaint may come before pages of help, or after pages of log.
+func excerpt(text string) string {
+	runes := []rune(oneLine(text))
+	if len(runes) <= 2*longestQuote {
+		return string(runes)
+	}
+	return string(runes[:longestQuote]) + " [...] " + string(runes[len(runes)-longestQuote:])
 }
 
 func oneLine(text string) string {

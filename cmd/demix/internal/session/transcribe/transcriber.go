@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/system/process"
 )
 
 const (
@@ -35,6 +37,26 @@ type Result struct {
 	Lines    []timeline.Line // Of those with words.
 	Failures []Failure
 	Heard    int // Clips on which the recogniser did not fail.
+
+	complaint string // What it said on standard error for a clip without words.
+}
+
+// Err says why there is no transcript, if there were clips and none gave any words. Some recognisers
+// answer a wrong option with a message and exit code 0.
+func (r Result) Err() error {
+	switch {
+	case r.Lines != nil:
+		return nil
+	case r.Heard == 0 && r.Failures != nil:
+		return fmt.Errorf("the recogniser failed on every clip: %w", r.Failures[0].Err)
+	case r.Failures != nil:
+		return fmt.Errorf("the recogniser printed nothing for some clips, and failed on the rest: %w", r.Failures[0].Err)
+	case r.Heard > 0 && r.complaint != "":
+		return fmt.Errorf("the recogniser printed nothing for any clip, and said on standard error: %s", r.complaint)
+	case r.Heard > 0:
+		return errors.New("the recogniser printed nothing for any clip, and did not say why")
+	}
+	return nil
 }
 
 // A Transcriber runs a Recogniser on clips, several at once.
@@ -64,21 +86,25 @@ func (t *Transcriber) Add(clip Clip) error {
 		return ErrHopeless
 	}
 	t.running.Go(func() error {
-		text, err := t.recogniser.hear(t.ctx, clip.WAV)
-		t.note(clip.Turn, text, err)
+		var complaints process.Printout
+		text, err := t.recogniser.hear(t.ctx, clip.WAV, &complaints)
+		t.note(clip.Turn, text, complaints.String(), err)
 		return nil
 	})
 	return t.ctx.Err()
 }
 
-func (t *Transcriber) note(turn timeline.Turn, text string, err error) {
+func (t *Transcriber) note(turn timeline.Turn, text, complaints string, err error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	switch t.done(turn); {
+	t.done(turn)
+	switch {
+	case err == nil && text == "":
+		t.result.Heard++
+		t.result.complaint = cmp.Or(t.result.complaint, excerpt(complaints))
 	case err == nil:
-		if t.result.Heard++; text != "" {
-			t.result.Lines = append(t.result.Lines, timeline.Line{Turn: turn, Text: text})
-		}
+		t.result.Heard++
+		t.result.Lines = append(t.result.Lines, timeline.Line{Turn: turn, Text: text})
 	case t.ctx.Err() == nil:
 		t.result.Failures = append(t.result.Failures, Failure{turn, err})
 	}

@@ -1,0 +1,47 @@
+package output
+
+import (
+	"cmp"
+	"io"
+	"io/fs"
+	"os"
+)
+
+// ownerAccess lets a run read its unfinished file back, and lets the next take over one that was left.
+const ownerAccess = 0o600
+
+// Replace leaves the earlier file or all of the new one at a path, even if the power is cut. The
+// name of its draft is fixed, so that runs which are killed pile up nothing.
+func Replace(path string, write func(io.Writer) error) error {
+	draft := path + ".new-demix"
+	_ = os.Remove(draft) // There is seldom one.
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	inherit(file, regularFile(path), 0)
+	if err = cmp.Or(write(file), file.Sync(), file.Close()); err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+	}
+	return err
+}
+
+// regularFile returns nil if the path holds nothing, or a link or the like.
+func regularFile(path string) fs.FileInfo {
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+		return info
+	}
+	return nil
+}
+
+// inherit gives a file the owner, group and permissions of the one that it replaces, if there is one, and
+// some more permissions. It does what the system allows: a memory card's files, for one, have none of these.
+func inherit(file *os.File, earlier fs.FileInfo, more fs.FileMode) {
+	if earlier != nil {
+		inheritOwner(file, earlier)
+		_ = file.Chmod(earlier.Mode().Perm()|more)
+	}
+}
