@@ -11,7 +11,7 @@ description: |-
   Takes two or more microphones, live or recorded, and gives one track per talker.
 depends:
   - libc6 (>= ${LIBC})
-  - libasound2
+  - libasound2t64 | libasound2 # On armhf, the first does not provide the second.
   - libportaudio2
 recommends:
   - ffmpeg

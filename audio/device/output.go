@@ -61,7 +61,8 @@ func (out *Output) Write(src audio.Block) error {
 
 // Close stops the stream. It returns within seconds, even if the driver hangs.
 func (out *Output) Close() {
-	if out.keeper.Close(); out.remove != nil {
+	out.keeper.Close()
+	if out.remove != nil {
 		out.remove()
 	}
 }

@@ -4,12 +4,8 @@ package device
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/jfreymuth/pulse/proto"
 
@@ -22,6 +18,9 @@ const virtualPeriods = 4
 
 // A virtualMic is the host of one output: a null sink, whose monitor a remapped source offers as a
 // microphone. Both servers have those two modules, and programs that hide monitors list such a source.
+//
+// A server that loses its last speaker plays to whichever sink is left. So a second null sink, which
+// nothing records, ranks just above the first.
 type virtualMic struct {
 	name string
 	rate int
@@ -30,15 +29,20 @@ type virtualMic struct {
 func virtualHost(name string, rate int) (_ host, remove func(), _ error) {
 	v := virtualMic{name, rate}
 	return v, func() {
-		if c, err := dialPulse(func(any) {}); err == nil { // Or the modules went with the server.
+		c, err := dialPulse(func(any) {})
+		if err != nil {
+			return // The modules went with the server.
+		}
+		defer c.close()
+		if !v.recorded(c) { // The server would move its recorders to a real microphone, for good.
 			v.remove(c)
-			c.close()
 		}
 	}, nil
 }
 
-// sink is also the mark by which the modules are known as this microphone's.
-func (v virtualMic) sink() string { return v.name + ".demix-feed" }
+// The names of the sinks are also the marks by which the modules are known as this microphone's.
+func (v virtualMic) sink() string  { return v.name + ".demix-feed" }
+func (v virtualMic) dummy() string { return v.name + ".demix-dummy" }
 
 func (v virtualMic) list(func(string) bool) ([]entry, error) {
 	c, err := dialPulse(func(any) {})
@@ -61,67 +65,6 @@ func (v virtualMic) open(entry, direction) (port, error) {
 		return nil, err
 	}
 	return p, nil
-}
-
-// modules returns those of the microphone's that are loaded, the source's first.
-func (v virtualMic) modules(c *pulseClient) (found []uint32) {
-	var all proto.GetModuleInfoListReply
-	_ = c.Request(&proto.GetModuleInfoList{}, &all) // If it fails, so does what follows.
-	for _, mark := range []string{"master=" + v.sink() + ".monitor ", "sink_name=" + v.sink() + " "} {
-		for _, module := range all {
-			if strings.HasPrefix(module.ModuleArgs, mark) {
-				found = append(found, module.ModuleIndex)
-			}
-		}
-	}
-	return found
-}
-
-func (v virtualMic) remove(c *pulseClient) {
-	for _, module := range v.modules(c) {
-		_ = c.Request(&proto.UnloadModule{ModuleIndex: module}, nil) // The next run takes over what stays.
-	}
-}
-
-// provide loads the modules. Those that a killed run left stay, so that programs which record it go on.
-func (v virtualMic) provide(c *pulseClient) error {
-	var sink proto.GetSinkInfoReply
-	var streams proto.GetSinkInputInfoListReply
-	hasSink := func() bool {
-		return c.Request(&proto.GetSinkInfo{SinkIndex: proto.Undefined, SinkName: v.sink()}, &sink) == nil
-	}
-	hasSource := func() bool {
-		return c.Request(&proto.GetSourceInfo{SourceIndex: proto.Undefined, SourceName: v.name}, &proto.GetSourceInfoReply{}) == nil
-	}
-	switch left := len(v.modules(c)); {
-	case hasSink() && c.Request(&proto.GetSinkInputInfoList{}, &streams) == nil && slices.ContainsFunc(streams, func(s *proto.GetSinkInputInfoReply) bool {
-		return s.SinkIndex == sink.SinkIndex && s.Properties["media.name"].String() == v.sink()
-	}):
-		return errBusy
-	case left == 2:
-		return nil
-	case hasSource():
-		return errors.New("the sound server has a source of that name already: choose another")
-	}
-	v.remove(c)
-	for _, module := range []struct {
-		proto.LoadModule
-		ready func() bool // PipeWire answers before it has the device.
-	}{
-		{proto.LoadModule{Name: "module-null-sink", Args: fmt.Sprintf("sink_name=%[1]s rate=%[2]d channels=1 channel_map=mono format=float32le "+
-			"norewinds=1 sink_properties=device.description=%[1]s", v.sink(), v.rate)}, hasSink},
-		{proto.LoadModule{Name: "module-remap-source", Args: fmt.Sprintf("master=%[1]s.monitor source_name=%[2]s rate=%[3]d channels=1 channel_map=mono "+
-			"source_properties=device.description=%[2]s", v.sink(), v.name, v.rate)}, hasSource},
-	} {
-		if err := c.Request(&module.LoadModule, &proto.LoadModuleReply{}); err != nil {
-			v.remove(c)
-			return fmt.Errorf("the sound server refuses %s: %w", module.Name, err)
-		}
-		for limit := time.Now().Add(requestLimit); !module.ready() && time.Now().Before(limit); {
-			time.Sleep(trialPoll)
-		}
-	}
-	return nil
 }
 
 // A virtualPort plays into a virtualMic's sink, and never moves to another.

@@ -18,8 +18,9 @@ func CheckVirtualName(name string) error {
 }
 
 // OpenVirtualMic makes c.Device a source of PulseAudio or PipeWire that any program can record, and
-// returns the Output that feeds it. The source runs at the given rate. It takes over one that a killed
-// run left, and returns after a restart of the server. Close removes it.
+// returns the Output that feeds it. The source runs at the given rate. It takes over one that an earlier
+// run left, and returns after a restart of the server. Close removes it, unless a program still records it:
+// that then gets silence until the next run.
 func OpenVirtualMic(ctx context.Context, c Config, rate int) (*Output, error) {
 	if err := CheckVirtualName(c.Device); err != nil {
 		return nil, err

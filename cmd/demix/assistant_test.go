@@ -93,3 +93,19 @@ func TestAssistantFlagsAreChecked(t *testing.T) {
 	runLine(t, "live --reference-input nowhere").fails(t, exitFailure, `--reference-input: there is no input device "nowhere"`)
 	runLine(t, "live --virtual-mic voice").fails(t, exitFailure, "needs PulseAudio or PipeWire")
 }
+
+func TestLiveKeepsARoomForEachRate(t *testing.T) {
+	t.Chdir(t.TempDir())
+	server := pulsetest.Start(t, 2, 16000)
+	server.Play(roomtest.Render(t, room.Talkers(1, room.Pair(), 4)).Mix)
+	const service = "live --room room --duration 200ms --rate "
+	runLine(t, service+"16000").succeeds(t)
+	first := textOf(t, "room")
+	for range 2 {
+		runLine(t, service+"48000").succeeds(t).mentions(t, "room.2x48000")
+	}
+	wantFiles(t, ".", "room room.2x48000")
+	if textOf(t, "room") != first {
+		t.Error("the first room has changed")
+	}
+}

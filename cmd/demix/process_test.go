@@ -8,8 +8,10 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -171,5 +173,20 @@ func TestARedirectedFileIsSeparatedLikeANamedOne(t *testing.T) {
 	runLine(t, "separate mix.wav -o named").succeeds(t)
 	if !sameAudio(channelsOf(t, "redirected/*"), channelsOf(t, "named/*")) {
 		t.Error("the tracks differ")
+	}
+}
+
+func TestTheServiceCanTellACrashFromWrongFlags(t *testing.T) {
+	settings := regexp.MustCompile(`(?m)^Environment=(.*)$`).FindStringSubmatch(textOf(t, "../../packaging/demix.service"))
+	if settings == nil {
+		t.Fatal("the unit sets no environment")
+	}
+	mix := asS16(pannedMix(t, 1).Mix)
+	p := launch(t, "ulimit -c 0; export "+settings[1], rawInput+"-o out"+quick)
+	p.send(mix)
+	p.awaitSize(t, "out/track-2.wav", 16000)
+	must(t, p.Process.Signal(syscall.SIGSEGV))
+	if o := p.wait(); o.code == exitUsage || !strings.Contains(o.stderr, "goroutine") {
+		t.Errorf("a crash gave exit code %d: %.200s", o.code, o.stderr)
 	}
 }

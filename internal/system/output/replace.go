@@ -42,6 +42,6 @@ func regularFile(path string) fs.FileInfo {
 func inherit(file *os.File, earlier fs.FileInfo, more fs.FileMode) {
 	if earlier != nil {
 		inheritOwner(file, earlier)
-		_ = file.Chmod(earlier.Mode().Perm()|more)
+		_ = file.Chmod(earlier.Mode().Perm() | more)
 	}
 }

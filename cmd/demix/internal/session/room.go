@@ -26,8 +26,9 @@ type roomFile struct {
 	failure atomic.Pointer[error] // Of the last save.
 }
 
-// openRoom loads the room, if there is one yet. A file that it refuses ends the run, and so is never replaced.
-func (s *session) openRoom() (err error) {
+// openRoom loads the room, if there is one yet. A file that it refuses is never replaced. That ends a run
+// on files, but a device may serve unattended, and keeps a room for its format beside the refused one.
+func (s *session) openRoom() error {
 	if s.Room == "" {
 		return nil
 	}
@@ -37,16 +38,23 @@ func (s *session) openRoom() (err error) {
 	if err := s.separator.SaveRoom(io.Discard); err != nil {
 		return UsageError{fmt.Errorf("--room: %w", err)}
 	}
-	path, _ := filepath.EvalSymlinks(s.Room) // It fails if there is no file yet.
-	room := &roomFile{path: cmp.Or(path, s.Room)}
-	if room.claim, err = output.Claim(output.Plan{Files: []output.File{{Path: room.path}}, Inputs: s.input.files}); err != nil {
+	name := s.Room
+	if err := s.claimRoom(name); err != nil {
 		return err
 	}
-	s.room = room
-	if err := room.load(s.separator); err != nil {
-		return fmt.Errorf("%s: %w; it is left as it is, so remove it or give --room another name", console.Printable(s.Room), err)
+	refusal := s.room.load(s.separator)
+	if refusal != nil && s.input.device != nil {
+		s.closeRoom()
+		name = fmt.Sprintf("%s.%dx%d", s.Room, len(s.channels), s.rate())
+		console.Printf(s.Stderr, "Note: %s: %v; it is left as it is, and this run's room is %s.\n", s.Room, refusal, name)
+		if err := s.claimRoom(name); err != nil {
+			return err
+		}
+		refusal = s.room.load(s.separator)
 	}
-	s.plan.Protect(room.path)
+	if refusal != nil {
+		return fmt.Errorf("%s: %w; it is left as it is, so remove it or give --room another name", console.Printable(name), refusal)
+	}
 	s.observers = append(s.observers, func(ctx context.Context) {
 		for saved := int64(0); tick(ctx); {
 			if done := s.job.Done(); done-saved >= int64(roomSeconds*s.rate()) {
@@ -55,6 +63,17 @@ func (s *session) openRoom() (err error) {
 			}
 		}
 	})
+	return nil
+}
+
+func (s *session) claimRoom(name string) (err error) {
+	path, _ := filepath.EvalSymlinks(name) // It fails if there is no file yet.
+	room := &roomFile{path: cmp.Or(path, name)}
+	if room.claim, err = output.Claim(output.Plan{Files: []output.File{{Path: room.path}}, Inputs: s.input.files}); err != nil {
+		return err
+	}
+	s.room = room
+	s.plan.Protect(room.path)
 	return nil
 }
 
