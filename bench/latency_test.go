@@ -130,7 +130,8 @@ func TestAConversationWithAReferenceIsScoredOnceItIsLongEnough(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	config := stream.Config{Engine: fca.Engine, Rate: 16000, Mics: 4, References: 1, ExtraTracks: true}
 	l := onFakeClock(t, Job{Config: config, Length: 20 * time.Second})
-	if t.Logf("%+v", l.Settling); l.Delay == nil || *l.Delay > 10 || l.Settling.Seconds == nil || l.Settling.FinalSDR < l.Settling.MicSDR+6 {
+	t.Logf("%+v", l.Settling)
+	if l.Delay == nil || *l.Delay > 10 || l.Settling.Seconds == nil || l.Settling.FinalSDR < l.Settling.MicSDR+6 {
 		t.Errorf("got %+v, want at most 10 ms of delay and 6 dB over the microphones", l)
 	}
 }

@@ -19,7 +19,8 @@ func cpuName() string {
 	for line := range strings.Lines(string(info)) {
 		key, value, _ := strings.Cut(line, ":")
 		// A Raspberry Pi names its board, as "Model", and not its processor.
-		if key = strings.TrimSpace(key); key == "model name" || key == "Model" {
+		key = strings.TrimSpace(key)
+		if key == "model name" || key == "Model" {
 			return strings.TrimSpace(value)
 		}
 	}

@@ -34,7 +34,8 @@ func findSettling(rec *room.Recording, tracks audio.Block) (*Settling, error) {
 		return nil, err
 	}
 	settling := &Settling{FinalSDR: final.SDR}
-	if settling.MicSDR, err = micSDR(rec, half); err != nil || final.SDR < settling.MicSDR+settleMargin {
+	settling.MicSDR, err = micSDR(rec, half)
+	if err != nil || final.SDR < settling.MicSDR+settleMargin {
 		return settling, err
 	}
 	from := 0.0

@@ -83,7 +83,8 @@ func probe(e *entry, d direction) error {
 		rate = otherUsualRate
 		C.snd_pcm_hw_params_set_rate_near(p.pcm, p.hw, &rate, nil)
 	}
-	if e.Rate = int(rate); d == capture {
+	e.Rate = int(rate)
+	if d == capture {
 		e.Inputs = int(min(channels, mostChannels))
 	} else {
 		e.Outputs = int(min(channels, mostChannels))

@@ -168,7 +168,8 @@ func (p *alsaPort) step(move callback) C.int {
 		pcm.Encode(p.bytes, p.buffer, p.encoding)
 		p.xrun, n = false, C.snd_pcm_writei(p.pcm, bytes, C.snd_pcm_uframes_t(period))
 	default:
-		if n = C.snd_pcm_readi(p.pcm, bytes, C.snd_pcm_uframes_t(period)); n > 0 {
+		n = C.snd_pcm_readi(p.pcm, bytes, C.snd_pcm_uframes_t(period))
+		if n > 0 {
 			captured := p.buffer.Slice(p.view, 0, int(n))
 			pcm.Decode(captured, p.bytes, p.encoding)
 			move(captured, p.xrun)

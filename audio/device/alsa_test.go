@@ -162,7 +162,8 @@ func TestPlaybackConvertsToWhatTheCardTakes(t *testing.T) {
 		played, cycles, loud := cards.Played(c.name, c.channels), 0, 0
 		for i := 1; i < played.Frames(); i++ {
 			if before, now := played[0][i-1], played[0][i]; before != now {
-				if loud++; before < 0.2 && now >= 0.2 {
+				loud++
+				if before < 0.2 && now >= 0.2 {
 					cycles++
 				}
 			}

@@ -114,7 +114,8 @@ func negotiate(p port, d direction, device Info, c Config) (settings, error) {
 		rates = slices.Concat(rates, []int{preferredRate, device.Rate}, commonRates)
 	}
 	for _, s.deviceRate = range rates {
-		if s.deviceChannels = fewestChannels(p, s.channels, most, s.deviceRate); s.deviceChannels > 0 {
+		s.deviceChannels = fewestChannels(p, s.channels, most, s.deviceRate)
+		if s.deviceChannels > 0 {
 			s.rate = cmp.Or(c.Rate, s.deviceRate)
 			return s, nil
 		}

@@ -37,7 +37,8 @@ func (h *fakeHost) plug(devices ...entry) { h.devices.Store(&devices) }
 
 func (h *fakeHost) list(wanted func(string) bool) (entries []entry, _ error) {
 	for _, e := range *h.devices.Load() {
-		if e.host = h; wanted(e.Name) {
+		e.host = h
+		if wanted(e.Name) {
 			entries = append(entries, e)
 		}
 	}
@@ -68,7 +69,8 @@ func (p *fakePort) prepare(channels, _, period int) (int, error) {
 func (p *fakePort) run(ctx context.Context, move callback) {
 	plugged := true
 	for time.Sleep(DefaultBuffer); ctx.Err() == nil; time.Sleep(DefaultBuffer) {
-		if plugged = plugged && slices.ContainsFunc(*p.host.devices.Load(), func(e entry) bool { return e.Name == p.device.Name }); plugged {
+		plugged = plugged && slices.ContainsFunc(*p.host.devices.Load(), func(e entry) bool { return e.Name == p.device.Name })
+		if plugged {
 			move(p.buffer, false)
 		}
 	}
@@ -170,7 +172,8 @@ func TestCaptureOutlivesAnOutageAndAHungDriver(t *testing.T) {
 		}
 
 		began = time.Now()
-		if in.Close(); time.Since(began) > time.Second {
+		in.Close()
+		if time.Since(began) > time.Second {
 			t.Errorf("Close took %v", time.Since(began))
 		}
 		time.Sleep(DefaultBuffer)

@@ -68,7 +68,8 @@ type session struct {
 
 // open starts the first stream, and the goroutine that watches it. ctx bounds only the opening.
 func (k *keeper) open(ctx context.Context, hosts []host, c Config) error {
-	if c.Buffer = cmp.Or(c.Buffer, DefaultBuffer); c.Buffer < MinBuffer || c.Buffer > MaxBuffer {
+	c.Buffer = cmp.Or(c.Buffer, DefaultBuffer)
+	if c.Buffer < MinBuffer || c.Buffer > MaxBuffer {
 		return fmt.Errorf("the buffer is %v, need %v to %v", c.Buffer, MinBuffer, MaxBuffer)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, openLimit, errHung)
@@ -116,7 +117,8 @@ func (k *keeper) start(s *session, c Config) (*session, error) {
 		return nil, fmt.Errorf("%s device %q does not open: %w", k.direction, s.asked, err)
 	}
 	info := s.device.Info
-	if info.Name = s.asked; k.direction.channels(info) == 0 {
+	info.Name = s.asked
+	if k.direction.channels(info) == 0 {
 		return refused(errBusy)
 	}
 	p, err := s.device.host.open(s.device, k.direction)

@@ -134,7 +134,8 @@ func (p *pacer) look(now time.Time, lag time.Duration) (jump time.Duration) {
 		return 0
 	}
 	p.looks[p.count], p.last = lag, now
-	if p.count++; p.count < len(p.looks) {
+	p.count++
+	if p.count < len(p.looks) {
 		return 0
 	}
 	slices.Sort(p.looks[:])

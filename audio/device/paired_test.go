@@ -70,7 +70,8 @@ func pairClocks(t *testing.T, drift float64) (monitor *fakeHost, leads func(seco
 		for range seconds {
 			for at := 0; at < block.Frames(); {
 				n, err := paired.Read(block.Slice(nil, at, block.Frames()))
-				if at += n; err != nil {
+				at += n
+				if err != nil {
 					t.Fatal(err)
 				}
 			}

@@ -81,7 +81,8 @@ func newPlayer(s settings, burst int, glitches *atomic.Int64) *player {
 	}
 	p.in, p.out = ringbuffer.New(1, frames(queueLength, s.rate)+2*int(p.burst+p.period))
 	p.scratch = audio.NewBlock(1, 2*int(p.period+step+1))
-	if p.resampler = resample.NewShort(1, 1); step != 1 { // Half of a kernel is delay.
+	p.resampler = resample.NewShort(1, 1)
+	if step != 1 { // Half of a kernel is delay.
 		p.resampler = resample.New(1, step)
 	}
 	return p
@@ -148,7 +149,8 @@ func (p *player) speed() float64 {
 // relax gives back reserve that a whole calm period did not need.
 func (p *player) relax(spare float64) {
 	p.spare = min(p.spare, spare)
-	if p.calm += p.period; p.calm >= p.frames(calmPeriod) {
+	p.calm += p.period
+	if p.calm >= p.frames(calmPeriod) {
 		unused := min(p.spare-p.burst, p.reserve, p.frames(maxExcess))
 		p.reserve -= max(0, unused)
 		p.spare, p.calm = math.Inf(1), 0

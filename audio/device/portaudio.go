@@ -125,7 +125,8 @@ func (p *portAudioPort) prepare(channels, rate, period int) (_ int, err error) {
 }
 
 func (p *portAudioPort) run(ctx context.Context, move callback) {
-	if p.move = move; p.stream.Start() == nil {
+	p.move = move
+	if p.stream.Start() == nil {
 		<-ctx.Done()
 		_ = p.stream.Stop() // It fails or hangs on a lost device, and there is nothing more to do about it.
 	}

@@ -86,7 +86,8 @@ func (p *pulsePort) receive(message any) {
 		move := p.move.Load()
 		for data := m.Data; len(data) > 0 && move != nil && p.ended.Err() == nil; {
 			n := min(len(data), cap(p.bytes)-len(p.bytes))
-			if p.bytes, data = append(p.bytes, data[:n]...), data[n:]; len(p.bytes) == cap(p.bytes) {
+			p.bytes, data = append(p.bytes, data[:n]...), data[n:]
+			if len(p.bytes) == cap(p.bytes) {
 				pcm.Decode(p.buffer, p.bytes, audio.Float32)
 				(*move)(p.buffer, false)
 				p.bytes = p.bytes[:0]

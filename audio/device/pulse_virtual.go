@@ -106,7 +106,8 @@ func (p *virtualPort) run(ctx context.Context, move callback) {
 	for {
 		for ; p.wanted.Load() > 0; p.wanted.Add(-int64(len(bytes))) {
 			move(p.buffer, p.underran.Swap(false))
-			if pcm.Encode(bytes, p.buffer, audio.Float32); p.client.Send(p.stream, bytes) != nil {
+			pcm.Encode(bytes, p.buffer, audio.Float32)
+			if p.client.Send(p.stream, bytes) != nil {
 				return
 			}
 		}

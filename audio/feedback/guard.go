@@ -120,7 +120,8 @@ func (g *Guard) Write(src audio.Block) error {
 		if err := g.speaker.Write(g.out.Slice(g.view, 0, n)); err != nil {
 			return err
 		}
-		if x, g.heard = x[n:], g.heard+n; g.heard == g.out.Frames() {
+		x, g.heard = x[n:], g.heard+n
+		if g.heard == g.out.Frames() {
 			g.judge(g.finder.measure(g.hop))
 			clear(g.hop)
 			g.heard = 0
@@ -145,7 +146,8 @@ func (g *Guard) judge(power, repeated float64) {
 	if power > 0 {
 		g.recover(power)
 	}
-	if g.peak = max(g.peak, power); power < died*g.peak {
+	g.peak = max(g.peak, power)
+	if power < died*g.peak {
 		g.usual.Follow(min(g.peak, headroom*float64(g.usual)), 1) // It ended by itself, so it was no howl.
 		g.peak = 0
 	}
@@ -177,7 +179,8 @@ func (g *Guard) recover(power float64) {
 // probe waits out the mute, and then gives the verdict.
 func (g *Guard) probe(power float64) {
 	g.peak = max(g.peak, power)
-	if g.probeLeft -= hopTime; g.probeLeft > 0 {
+	g.probeLeft -= hopTime
+	if g.probeLeft > 0 {
 		return
 	}
 	if power > died*g.peak {

@@ -60,7 +60,8 @@ func NewReader(r io.Reader) (*Reader, error) {
 	}
 	reader := &Reader{input: input, stream: stream, format: format, pending: make([][]int32, format.Channels)}
 	// The first frame shows at once whether the header lied.
-	if reader.err = reader.decode(); reader.err != nil && !errors.Is(reader.err, io.EOF) {
+	reader.err = reader.decode()
+	if reader.err != nil && !errors.Is(reader.err, io.EOF) {
 		return nil, reader.err
 	}
 	return reader, nil

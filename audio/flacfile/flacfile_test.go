@@ -66,14 +66,16 @@ func TestTruncatedFileGivesItsWholeFrames(t *testing.T) {
 func TestAStreamOfUnknownLengthIsWholeWhateverTrailsIt(t *testing.T) {
 	corrections := bytes.Repeat([]byte{0x5A}, 27)
 	r := open(t, slices.Concat(build(t, encode+"--bps=16 -c -"), corrections))
-	if audiotest.Expect(t, r, samples); r.Notes() != nil {
+	audiotest.Expect(t, r, samples)
+	if r.Notes() != nil {
 		t.Errorf("notes are %q", r.Notes())
 	}
 }
 
 func TestTrailingTagIsIgnored(t *testing.T) {
 	r := open(t, slices.Concat(build(t, sox+"FILE"), []byte("TAG"), make([]byte, 125)))
-	if audiotest.Expect(t, r, samples); r.Notes() != nil {
+	audiotest.Expect(t, r, samples)
+	if r.Notes() != nil {
 		t.Errorf("notes are %q", r.Notes())
 	}
 }
@@ -108,7 +110,8 @@ func TestLibraryLogsNothing(t *testing.T) {
 	defer log.SetOutput(log.Writer())
 	log.SetOutput(&logged)
 	audiotest.Expect(t, open(t, build(t, strings.Replace(sox, "8000", "24000", 1)+"FILE")), samples)
-	if log.Print("the caller's line"); strings.Count(logged.String(), "\n") != 1 {
+	log.Print("the caller's line")
+	if strings.Count(logged.String(), "\n") != 1 {
 		t.Errorf("the log holds %q, want the caller's line alone", &logged)
 	}
 }

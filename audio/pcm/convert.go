@@ -29,7 +29,8 @@ func Decode(dst audio.Block, src []byte, e audio.Encoding) {
 
 func decode(dst []float32, src []byte, e audio.Encoding) {
 	done := widen(dst, src, e)
-	switch dst, src = dst[done:], src[done*Size(e):]; e {
+	dst, src = dst[done:], src[done*Size(e):]
+	switch e {
 	case audio.Int16:
 		for i := range dst {
 			dst[i] = float32(int16(le.Uint16(src[2*i:2*i+2]))) * 0x1p-15
@@ -75,7 +76,8 @@ func Encode(dst []byte, src audio.Block, e audio.Encoding) {
 
 func encode(dst []byte, src []float32, e audio.Encoding) {
 	done := narrow(dst, src, e)
-	switch dst, src = dst[done*Size(e):], src[done:]; e {
+	dst, src = dst[done*Size(e):], src[done:]
+	switch e {
 	case audio.Int16:
 		for i, x := range src {
 			le.PutUint16(dst[2*i:2*i+2], uint16(quantize(x, 0x1p15)))

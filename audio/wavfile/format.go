@@ -65,7 +65,8 @@ func decodeFormat(body []byte, order binary.ByteOrder) (audio.Format, error) {
 		}
 	}
 	fields := wav.NewDecoder(bytes.NewReader(append([]byte(plainPrefix), plain...)))
-	if fields.ReadInfo(); fields.Err() != nil {
+	fields.ReadInfo()
+	if fields.Err() != nil {
 		return audio.Format{}, fmt.Errorf("damaged WAV header: %w", fields.Err())
 	}
 	format := audio.Format{Rate: int(fields.SampleRate), Channels: int(fields.NumChans)}

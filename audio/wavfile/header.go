@@ -70,7 +70,8 @@ func readHeader(r *bufio.Reader) (header, error) {
 
 	longDataSize := int64(unknownSize)
 	for skip := int64(riffHeaderSize); ; {
-		if h.size += skip; h.size > maxHeaderBytes {
+		h.size += skip
+		if h.size > maxHeaderBytes {
 			return h, fmt.Errorf("damaged WAV header: it claims more than %d MiB before the audio", maxHeaderBytes>>20)
 		}
 		if _, err := r.Discard(int(skip)); err != nil {
@@ -117,7 +118,8 @@ func readHeader(r *bufio.Reader) (header, error) {
 			if h.format.Channels == 0 {
 				return h, fmt.Errorf("%w layout, with no format chunk before the audio", ErrUnsupported)
 			}
-			if h.dataSize = size; size == unknownSize {
+			h.dataSize = size
+			if size == unknownSize {
 				h.dataSize = longDataSize
 			}
 			h.size += chunkHeaderSize

@@ -91,7 +91,8 @@ func chunks(file io.ReaderAt, at, end int64) iter.Seq2[string, []byte] {
 			}
 			n, _ := file.ReadAt(head[:], at)
 			size := int64(le.Uint32(head[4:]))
-			if at += chunkHeaderSize; n < len(head) || head[0] == 0 || at+size > end {
+			at += chunkHeaderSize
+			if n < len(head) || head[0] == 0 || at+size > end {
 				return
 			}
 			if size <= maxMetadataBytes {
@@ -114,7 +115,8 @@ func entries(list []byte) iter.Seq2[string, []byte] {
 func decodeCuePoints(body []byte) []*wav.CuePoint {
 	const anyFormat = "\x01\x00\x01\x00\x01\x00\x00\x00\x01\x00\x00\x00\x01\x00\x08\x00"
 	decoder := wav.NewDecoder(bytes.NewReader(appendChunk([]byte(plainPrefix+anyFormat), "cue ", body)))
-	if decoder.ReadMetadata(); decoder.Metadata == nil {
+	decoder.ReadMetadata()
+	if decoder.Metadata == nil {
 		return nil
 	}
 	return decoder.Metadata.CuePoints

@@ -71,7 +71,8 @@ func TestReadsWhatToolsWrite(t *testing.T) {
 			}
 			expect(t, content, want, "unfinished header")
 			pipe := openPipe(t, content)
-			if audiotest.Expect(t, pipe, want); pipe.Notes() != nil {
+			audiotest.Expect(t, pipe, want)
+			if pipe.Notes() != nil {
 				t.Errorf("a pipe's unknown length gave the note %q", pipe.Notes())
 			}
 		})

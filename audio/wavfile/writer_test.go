@@ -120,7 +120,8 @@ func TestUnclosedFileLacksAtMostHalfASecond(t *testing.T) {
 		must(t, w.Write(in.Slice(nil, end-500, end)))
 		r, err := NewReader(bytes.NewReader(audiotest.Load(t, path)))
 		must(t, err)
-		if saved = int(r.Frames()); end-saved > 4001 {
+		saved = int(r.Frames())
+		if end-saved > 4001 {
 			t.Fatalf("%d of %d frames are in the file", saved, end)
 		}
 	}
@@ -167,10 +168,12 @@ func TestFileBecomesRF64At4GiB(t *testing.T) {
 		must(t, err)
 		return string(id)
 	}
-	if must(t, w.Write(in.Slice(nil, 0, 4000))); container() != "RIFF" {
+	must(t, w.Write(in.Slice(nil, 0, 4000)))
+	if container() != "RIFF" {
 		t.Errorf("under 4 GiB the container is %s", container())
 	}
-	if must(t, errors.Join(w.Write(in.Slice(nil, 4000, 9000)), w.Close())); container() != "RF64" {
+	must(t, errors.Join(w.Write(in.Slice(nil, 4000, 9000)), w.Close()))
+	if container() != "RF64" {
 		t.Errorf("over 4 GiB the container is %s", container())
 	}
 

@@ -77,7 +77,8 @@ func (c Conversation) Score(tracks audio.Block) (TurnScores, error) {
 	heard, images := signals[:len(tracks)+mics], signals[len(tracks)+mics:] // The tracks, then the microphones.
 	energies := make([]sums, len(heard))
 	for i, signal := range heard {
-		if energies[i] = products(signal, signal, cell); !(energies[i].total() < math.Inf(1)) {
+		energies[i] = products(signal, signal, cell)
+		if !(energies[i].total() < math.Inf(1)) {
 			return TurnScores{}, errors.New("a track or microphone holds NaN or infinity")
 		}
 	}
@@ -115,7 +116,8 @@ func (c Conversation) Score(tracks audio.Block) (TurnScores, error) {
 
 	scores.Tracks = new(assign.Solver).Best(gains, len(c.People), len(tracks))
 	for p, track := range scores.Tracks {
-		if scores.Each[p] = NoTrack; track >= 0 && gains[p*len(tracks)+track] > 0 {
+		scores.Each[p] = NoTrack
+		if track >= 0 && gains[p*len(tracks)+track] > 0 {
 			scores.Each[p] += gains[p*len(tracks)+track]
 		} else {
 			scores.Tracks[p] = -1

@@ -99,7 +99,8 @@ func (l likeness) lost(turns [][2]int, signals int) (lost, of float64) {
 			}
 			held += amplitude
 		}
-		if of++; held < heldShare {
+		of++
+		if held < heldShare {
 			lost++
 		}
 	}

@@ -78,7 +78,8 @@ func Conversation(n int, mics []Point, seconds float64, seed uint64) Scene {
 		if len(*turns) > 0 {
 			start = max(start, (*turns)[len(*turns)-1].Stop+breath)
 		}
-		if stop = min(stop, seconds); stop-start >= shortestRemark {
+		stop = min(stop, seconds)
+		if stop-start >= shortestRemark {
 			*turns = append(*turns, Turn{Start: start, Stop: stop, Place: Seat(who)})
 		}
 	}
@@ -87,7 +88,8 @@ func Conversation(n int, mics []Point, seconds float64, seed uint64) Scene {
 	newcomers, who := random.Perm(n), 0
 	for now := openingSilence; now < seconds; {
 		introducing := len(newcomers) > 0
-		if who = another(who); introducing {
+		who = another(who)
+		if introducing {
 			who, newcomers = newcomers[0], newcomers[1:]
 		}
 		stop := now + between(shortestTurn, longestTurn)
@@ -96,7 +98,8 @@ func Conversation(n int, mics []Point, seconds float64, seed uint64) Scene {
 			start := between(now+shortestRemark, stop-longestRemark)
 			speak(another(who), start, start+between(shortestRemark, longestRemark))
 		}
-		if now = stop + between(0, longestPause); random.Float64() < interruptionOdds {
+		now = stop + between(0, longestPause)
+		if random.Float64() < interruptionOdds {
 			now = stop - between(0, longestOverlap)
 		}
 	}

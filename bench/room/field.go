@@ -137,7 +137,8 @@ func (s Scene) ventilation() audio.Block {
 	for _, noise := range noises {
 		var bits uint64 // Single bytes will do, since the filter sums hundreds of them.
 		for i := range noise {
-			if bits >>= 8; i%8 == 0 {
+			bits >>= 8
+			if i%8 == 0 {
 				bits = random.Uint64()
 			}
 			noise[i] = float32(bits&0xff) - 127.5

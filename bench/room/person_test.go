@@ -177,17 +177,20 @@ func TestConversationScores(t *testing.T) {
 	if math.Abs(sdr-(60+60-10)/3.0) > 2 || math.Round(worse) != 33 || math.Abs(lost-33) > 10 || !slices.Equal(owners, []int{1, 0, -1}) {
 		t.Error("one person missing:", sdr, worse, lost, owners)
 	}
-	if sdr, _, worse, lost, _, _ = score(3, c, b); sdr < 55 || worse != 0 || lost != 0 {
+	sdr, _, worse, lost, _, _ = score(3, c, b)
+	if sdr < 55 || worse != 0 || lost != 0 {
 		t.Error("one person missing, after their turn:", sdr, worse, lost)
 	}
 
 	shared := slices.Clone(a)
 	vec.MulAdd(shared, c, 1)
-	if sdr, turn, worse, lost, _, _ = score(0, shared, b); sdr > 20 || turn < 55 || worse != 0 || lost != 0 {
+	sdr, turn, worse, lost, _, _ = score(0, shared, b)
+	if sdr > 20 || turn < 55 || worse != 0 || lost != 0 {
 		t.Error("two people on one track:", sdr, turn, worse, lost)
 	}
 	vec.Scale(shared, shared, 0.4)
-	if _, turn, _, lost, _, _ = score(0, shared, b); turn < 55 || math.Abs(lost-67) > 10 {
+	_, turn, _, lost, _, _ = score(0, shared, b)
+	if turn < 55 || math.Abs(lost-67) > 10 {
 		t.Error("two people 8 dB too weak:", turn, lost)
 	}
 }

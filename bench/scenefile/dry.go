@@ -60,7 +60,8 @@ func (d *drySound) average(dst []float32) error {
 	for _, channel := range d.channels {
 		vec.MulAdd(dst, channel, 1/float32(len(d.channels)))
 	}
-	if d.peak = max(d.peak, vec.Peak(dst)); !(d.peak <= math.MaxFloat32) || d.ended && d.peak == 0 {
+	d.peak = max(d.peak, vec.Peak(dst))
+	if !(d.peak <= math.MaxFloat32) || d.ended && d.peak == 0 {
 		return fmt.Errorf("%s is silent or holds NaN or infinity: leave it out", d.path)
 	}
 	return nil

@@ -86,7 +86,8 @@ func play(ctx context.Context, responses []audio.Block, read func(dry audio.Bloc
 	dry, heard := audio.NewBlock(len(responses), blockFrames), make([]audio.Block, len(blocks))
 	for at, frames := -rooms[0].Latency(), math.MaxInt; at < frames; at += blockFrames {
 		var err error
-		if frames, err = read(dry); cmp.Or(ctx.Err(), err) != nil {
+		frames, err = read(dry)
+		if cmp.Or(ctx.Err(), err) != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
 		var filters sync.WaitGroup

@@ -101,7 +101,8 @@ func TestScoreGivesWhatEvaluateDoes(t *testing.T) {
 		got, err := Score(t.Context(), []string{"."}, []string{MixName}, span[0], span[1])
 		must(t, err)
 		want, err := rec.Truth(span[0].Seconds(), span[1].Seconds()).Evaluate(read(t, MixName))
-		if must(t, err); got.Mean != want.Mean() || got.Notes != nil {
+		must(t, err)
+		if got.Mean != want.Mean() || got.Notes != nil {
 			t.Errorf("over %v got %+v, want %+v", span, got, want.Mean())
 		}
 	}

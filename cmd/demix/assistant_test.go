@@ -53,7 +53,8 @@ func TestVirtualMicCarriesTheForegroundAndSurvivesACrash(t *testing.T) {
 			crashed.wait()
 
 			p := launch(t, "", service)
-			if p.awaitWords(t, "Hearing"); offered() != 1 {
+			p.awaitWords(t, "Hearing")
+			if offered() != 1 {
 				t.Fatalf("%d sources have the name", offered())
 			}
 			stopRecording := server.RecordSource("voice")

@@ -87,7 +87,8 @@ func TestMixAndICAForceRemoveOnlyTheirOwnStaleFiles(t *testing.T) {
 	wantFiles(t, "scene", "mix.wav source-1.wav source-2.wav track-1.wav")
 
 	must(t, os.WriteFile("scene/cleaned.csv", []byte("mine"), 0o600))
-	if runLine(t, "ica scene/mix.wav -o scene --force").succeeds(t); textOf(t, "scene/cleaned.csv") != "mine" {
+	runLine(t, "ica scene/mix.wav -o scene --force").succeeds(t)
+	if textOf(t, "scene/cleaned.csv") != "mine" {
 		t.Error("ica changed a user's file")
 	}
 }
@@ -126,7 +127,8 @@ func TestAForcedPipeThatIsCutShortKeepsBothRunsAndNoMore(t *testing.T) {
 		if o := p.wait(); signal != os.Kill {
 			o.succeeds(t).mentions(t, "Stopped after", "kept as out/track-1.wav.older-demix")
 		}
-		if wantFiles(t, "out", "track-1.wav track-1.wav.older-demix"); textOf(t, "out/track-1.wav.older-demix") != earlier {
+		wantFiles(t, "out", "track-1.wav track-1.wav.older-demix")
+		if textOf(t, "out/track-1.wav.older-demix") != earlier {
 			t.Errorf("%v lost the earlier track", signal)
 		}
 	}
@@ -139,14 +141,16 @@ func TestFilesAreFinishedWhenAReaderLeaves(t *testing.T) {
 	for _, flags := range []string{"-o out --events -", "-o out --rttm -"} {
 		p := launch(t, "exec 2>&1", "separate mix.wav --force "+flags+quick)
 		must(t, p.stdout.Close())
-		if p.wait().succeeds(t); channelsOf(t, "out/*").Frames() != 8*16000 {
+		p.wait().succeeds(t)
+		if channelsOf(t, "out/*").Frames() != 8*16000 {
 			t.Errorf("%s left short tracks", flags)
 		}
 		must(t, os.RemoveAll("out"))
 	}
 	p := launch(t, "", "replay mix.wav -o - --rttm who"+quick)
 	must(t, p.stdout.Close())
-	if p.wait().succeeds(t); textOf(t, "who") != runLine(t, "replay mix.wav --rttm -"+quick).succeeds(t).stdout {
+	p.wait().succeeds(t)
+	if textOf(t, "who") != runLine(t, "replay mix.wav --rttm -"+quick).succeeds(t).stdout {
 		t.Error("the RTTM is not whole")
 	}
 }
@@ -157,7 +161,8 @@ func TestAPipeOutlivesTheReaderOfItsMessages(t *testing.T) {
 	must(t, p.stdout.Close())
 	p.send(asS16(audio.Block{mix[0][:32000], make([]float32, 32000)}))
 	must(t, p.stdin.Close())
-	if p.wait().succeeds(t); channelsOf(t, "out/*").Frames() != 32000 {
+	p.wait().succeeds(t)
+	if channelsOf(t, "out/*").Frames() != 32000 {
 		t.Error("the tracks are short")
 	}
 }
@@ -171,7 +176,8 @@ func TestASecondRunInOnePlaceIsRefused(t *testing.T) {
 		runLine(t, line).fails(t, exitFailure, "another run of demix is writing")
 	}
 	must(t, p.stdin.Close())
-	if p.wait().succeeds(t); channelsOf(t, "out/*").Frames() != 32000 {
+	p.wait().succeeds(t)
+	if channelsOf(t, "out/*").Frames() != 32000 {
 		t.Error("the first run lost audio")
 	}
 }

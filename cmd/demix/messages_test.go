@@ -61,7 +61,8 @@ func TestPaddingIsNotASilentMicrophone(t *testing.T) {
 	for _, command := range []string{"replay", "separate"} {
 		for file, words := range map[string]string{"short.wav": "ends 11.0 s before", "late.wav": "s later", "dead.wav": "check its cable"} {
 			o := runLine(t, command+" whole.wav "+file+" --events -"+quick).succeeds(t)
-			if o.mentions(t, words); file != "dead.wav" && strings.Contains(o.stderr+o.stdout, "silent") {
+			o.mentions(t, words)
+			if file != "dead.wav" && strings.Contains(o.stderr+o.stdout, "silent") {
 				t.Errorf("%s %s said:\n%s%s", command, file, o.stdout, o.stderr)
 			}
 		}

@@ -156,7 +156,8 @@ func TestEarlierFilesAreWholeUntilCommit(t *testing.T) {
 		if exists("out/d.wav") != live {
 			t.Errorf("with Live %v, the new file has the wrong name", live)
 		}
-		if must(t, s.Undo()); !maps.Equal(before, contents(t)) {
+		must(t, s.Undo())
+		if !maps.Equal(before, contents(t)) {
 			t.Errorf("with Live %v, Undo left %q", live, slices.Sorted(maps.Keys(contents(t))))
 		}
 	}
@@ -250,7 +251,8 @@ func TestRunsThatRaceNeverShareAFile(t *testing.T) {
 		})
 	}
 	runs.Wait()
-	if wantNames(t, listName+" a.txt"); contents(t)["out/a.txt"] != "a" {
+	wantNames(t, listName+" a.txt")
+	if contents(t)["out/a.txt"] != "a" {
 		t.Error("the file is damaged")
 	}
 }

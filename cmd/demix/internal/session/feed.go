@@ -148,7 +148,8 @@ func (f *feed) finish() (notes []string, err error) {
 			reading, err = false, unlessReaderLeft(f.err)
 		case <-f.taken:
 		case <-time.After(feedGrace):
-			if reading = f.patient && f.ctx.Err() == nil; !reading {
+			reading = f.patient && f.ctx.Err() == nil
+			if !reading {
 				f.dropped += len(f.lines) + 1 // With the one that is under way.
 			}
 		}
@@ -176,7 +177,8 @@ func (p *namedPipe) connect() (_ *os.File, err error) {
 		return nil, os.ErrClosed
 	}
 	if p.file == nil {
-		if p.file, err = os.OpenFile(p.path, os.O_WRONLY|syscall.O_NONBLOCK, 0); errors.Is(err, syscall.ENXIO) {
+		p.file, err = os.OpenFile(p.path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+		if errors.Is(err, syscall.ENXIO) {
 			return nil, nil
 		}
 	}

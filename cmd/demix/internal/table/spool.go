@@ -34,7 +34,8 @@ func NewSpool(columns int) *Spool {
 // Append adds a row.
 func (s *Spool) Append(row []float64) error {
 	s.last = append(s.last, row...)
-	if s.rows++; s.rows%s.pageRows != 0 {
+	s.rows++
+	if s.rows%s.pageRows != 0 {
 		return nil
 	}
 	if len(s.pages) < memoryPages {

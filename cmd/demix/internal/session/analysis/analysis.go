@@ -205,7 +205,8 @@ func (a *analysis) describeSet() {
 	var faults []string
 	var rows int
 	for _, f := range a.set.LeftOut {
-		if rows += f.To - f.From; len(faults) < listed {
+		rows += f.To - f.From
+		if len(faults) < listed {
 			faults = append(faults, a.describeFault(f))
 		}
 	}

@@ -67,7 +67,8 @@ func (a *analysis) spool(ctx context.Context, f audioFormat, file *recording.Rec
 		}
 		for i := range n {
 			for c := range row {
-				if row[c] = float64(block[c][i]); math.IsNaN(row[c] - row[c]) {
+				row[c] = float64(block[c][i])
+				if math.IsNaN(row[c] - row[c]) {
 					return a.aboutInput(fmt.Errorf("channel %d holds %v at %.3f s: cut that part out", c+1, row[c], float64(frames+i)/float64(f.rate)))
 				}
 			}
@@ -84,7 +85,8 @@ func (a *analysis) spool(ctx context.Context, f audioFormat, file *recording.Rec
 func componentWAV(k int) string { return output.Numbered("", "component", k) }
 
 func (audioFormat) names(a *analysis) (always, perhaps []string) {
-	if always = a.pictureNames(); a.Remove.asked() {
+	always = a.pictureNames()
+	if a.Remove.asked() {
 		always = append(always, "cleaned.wav")
 	}
 	for k := range a.in.channels {

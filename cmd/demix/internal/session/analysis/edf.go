@@ -89,7 +89,8 @@ func (f edfFormat) findEEG(signals []signal) error {
 	votes, perRecord := map[int]int{}, 0
 	for _, s := range signals {
 		if n := f.Signals[s.index].PerRecord; s.reason == "" && !s.guide {
-			if votes[n]++; votes[n] > votes[perRecord] {
+			votes[n]++
+			if votes[n] > votes[perRecord] {
 				perRecord = n
 			}
 		}

@@ -74,7 +74,8 @@ func (a *analysis) read(ctx context.Context, in *input, file *os.File) error {
 	if edf.Detect(start[:n]) || extension == ".edf" || extension == ".bdf" {
 		return a.aboutInput(a.readEDF(in, content))
 	}
-	switch err = a.readSheet(ctx, in, content); {
+	err = a.readSheet(ctx, in, content)
+	switch {
 	case !errors.Is(err, sheet.ErrNotText):
 		return a.aboutInput(err)
 	case slices.Contains([]string{".csv", ".tsv", ".txt", ".xls", ".xlsx", ".ods", ".numbers"}, extension):

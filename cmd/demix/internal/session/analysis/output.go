@@ -41,7 +41,8 @@ func (a *analysis) plan() output.Plan {
 	plan := output.Plan{Force: a.Force, Dir: a.Dir, Supersedes: []string{group}, Usual: regexp.MustCompile(usualNames)}
 	plan.Protect(a.Input)
 	always, perhaps := a.in.format.names(a)
-	if always = append(always, mixingName); a.Report {
+	always = append(always, mixingName)
+	if a.Report {
 		always = append(always, reportName)
 	}
 	for i, name := range append(always, perhaps...) {
@@ -64,7 +65,8 @@ func (a *analysis) write(ctx context.Context, files *output.Set) error {
 
 	// The heap may grow to twice what the last collection found in use, so a large copy must not count.
 	large := len(a.set.X.RawMatrix().Data) > 1<<22
-	if a.set.X = nil; large {
+	a.set.X = nil
+	if large {
 		runtime.GC()
 	}
 	return w.finish(ctx)

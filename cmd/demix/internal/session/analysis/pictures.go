@@ -109,12 +109,14 @@ func (a *analysis) savePictures(w *writers, times *clock) {
 	picture := func(name, title string, s table.Samples, traces func(values [][]float64) []icaplot.Trace) {
 		w.add(name, func(ctx context.Context, out io.Writer) (err error) {
 			once.Do(func() {
-				if axis, failed = a.axis(ctx, v, times); failed == nil {
+				axis, failed = a.axis(ctx, v, times)
+				if failed == nil {
 					channels, failed = icaplot.Outline(ctx, recorded)
 				}
 			})
 			values := channels
-			if err = failed; err == nil && s != nil {
+			err = failed
+			if err == nil && s != nil {
 				values, err = icaplot.Outline(ctx, s)
 			}
 			if err != nil {

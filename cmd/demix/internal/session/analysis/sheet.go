@@ -76,7 +76,8 @@ func (f sheetFormat) save(a *analysis, w *writers) {
 		if !slices.ContainsFunc(a.in.channels, func(s signal) bool { return s.index == i && !s.guide }) {
 			field.Copy = &f.Columns[i]
 		}
-		if cleaned = append(cleaned, field); slices.ContainsFunc(a.in.carried, func(s signal) bool { return s.index == i }) {
+		cleaned = append(cleaned, field)
+		if slices.ContainsFunc(a.in.carried, func(s signal) bool { return s.index == i }) {
 			components = append(components, field)
 		}
 	}

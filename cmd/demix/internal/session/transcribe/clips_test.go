@@ -29,7 +29,10 @@ func TestLongTurnsAreCutAtPausesAndLoseNothing(t *testing.T) {
 			}
 			if clip.End == left[0].End {
 				left = left[1:]
-			} else if left = append([]timeline.Turn{{Start: clip.End, End: left[0].End}}, left[1:]...); math.Mod(clip.End, pauseEvery) > 0.5 {
+				return nil
+			}
+			left = append([]timeline.Turn{{Start: clip.End, End: left[0].End}}, left[1:]...)
+			if math.Mod(clip.End, pauseEvery) > 0.5 {
 				t.Errorf("a turn was cut at %.3f s, which is no pause", clip.End)
 			}
 			return nil

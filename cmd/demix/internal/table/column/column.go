@@ -54,7 +54,8 @@ func (p *Profile) Add(v float64) {
 		p.levels = append(p.levels, v)
 	}
 	p.fractional = p.fractional || v != math.Trunc(v)
-	if p.count++; p.count == 1 {
+	p.count++
+	if p.count == 1 {
 		p.first, p.last, p.leastStep, p.greatestStep = v, v, math.Inf(1), math.Inf(-1)
 		return
 	}

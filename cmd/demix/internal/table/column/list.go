@@ -58,7 +58,8 @@ func (c chooser) span(item string) (first, last int, err error) {
 		}
 		from, to := strings.TrimSpace(item[:i]), strings.TrimSpace(item[i+1:])
 		for _, find := range []func(string) int{c.numbered, c.named} {
-			if first, last = find(from), find(to); first >= 0 && last >= 0 {
+			first, last = find(from), find(to)
+			if first >= 0 && last >= 0 {
 				return first, last, nil
 			}
 		}

@@ -51,7 +51,8 @@ func Words(name string) string {
 		} else if unicode.IsDigit(r) != unicode.IsDigit(previous) || unicode.IsUpper(r) && unicode.IsLower(previous) {
 			out.WriteByte(' ')
 		}
-		if previous = r; r == 'µ' || r == 'μ' {
+		previous = r
+		if r == 'µ' || r == 'μ' {
 			r = 'u'
 		}
 		out.WriteRune(unicode.ToLower(r))

@@ -93,7 +93,8 @@ func Open(file *io.SectionReader) (*File, error) {
 		return nil, err
 	}
 	var ok bool
-	if f.seconds, ok = number(f.field(secondsField)); !ok || f.seconds < 0 {
+	f.seconds, ok = number(f.field(secondsField))
+	if !ok || f.seconds < 0 {
 		return nil, damaged("the length of a record", f.field(secondsField))
 	}
 	if f.seconds == 0 {

@@ -28,7 +28,8 @@ type Signal struct {
 func (s *Signal) parse(sampleBytes int) error {
 	s.Label, s.Unit = plain(s.fields[labelField]), plain(s.fields[unitField])
 	var ok bool
-	if s.PerRecord, ok = whole(s.fields[perRecordField]); !ok || s.PerRecord < 0 {
+	s.PerRecord, ok = whole(s.fields[perRecordField])
+	if !ok || s.PerRecord < 0 {
 		return damaged("the number of samples in a record", s.fields[perRecordField])
 	}
 	// Recorders leave the ranges of annotations and of unused signals blank or wrong. Those are not Scaled.
@@ -94,7 +95,8 @@ func (s *Signal) setPhysical(end int, v float64, round func(float64) float64) {
 		place := math.Pow10(int(math.Floor(math.Log10(math.Abs(v)))) + 1 - digits)
 		short := strconv.FormatFloat(round(v/place)*place, 'e', digits-1, 64)
 		rounded, _ := strconv.ParseFloat(short, 64) // It was just written.
-		if text = strconv.FormatFloat(rounded, 'f', -1, 64); len(text) > fieldBytes[physicalMinField] && (digits <= 2 || math.Abs(v) >= 1e7) {
+		text = strconv.FormatFloat(rounded, 'f', -1, 64)
+		if len(text) > fieldBytes[physicalMinField] && (digits <= 2 || math.Abs(v) >= 1e7) {
 			text = short
 		}
 		if len(text) <= fieldBytes[physicalMinField] {

@@ -88,7 +88,8 @@ func extremes(ctx context.Context, values table.Samples) (low, high []float64, e
 				if v >= low[c] && v <= high[c] {
 					continue
 				}
-				if low[c], high[c] = min(low[c], v), max(high[c], v); math.IsNaN(v - v) {
+				low[c], high[c] = min(low[c], v), max(high[c], v)
+				if math.IsNaN(v - v) {
 					return errors.New("a value to be written is not finite")
 				}
 			}
@@ -110,7 +111,8 @@ func (f *File) write(ctx context.Context, w io.Writer, first []byte, signals []S
 	starts := make([]int, len(signals)+1)
 	var copied []int
 	for i, s := range signals {
-		if starts[i+1] = starts[i] + s.PerRecord*f.sampleBytes; !slices.Contains(computed, i) {
+		starts[i+1] = starts[i] + s.PerRecord*f.sampleBytes
+		if !slices.Contains(computed, i) {
 			copied = append(copied, i)
 		}
 	}
@@ -142,7 +144,8 @@ func (f *File) write(ctx context.Context, w io.Writer, first []byte, signals []S
 			for c, codec := range codecs {
 				codec.encode(record[codec.at+at*f.sampleBytes:][:n*f.sampleBytes], src.Data[row*src.Stride+c:], src.Stride)
 			}
-			if row += n; at+n == perRecord {
+			row += n
+			if at+n == perRecord {
 				if err := finishRecord(); err != nil {
 					return err
 				}

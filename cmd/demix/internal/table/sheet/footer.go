@@ -49,7 +49,8 @@ func (f *footer) pass(r row) error {
 	if next.kind == sampleRow && len(f.held) == 0 {
 		return f.add(r)
 	}
-	if f.held = append(f.held, next); next.kind == sampleRow || len(f.held) > maxFooterRows {
+	f.held = append(f.held, next)
+	if next.kind == sampleRow || len(f.held) > maxFooterRows {
 		return f.release(len(f.held))
 	}
 	return nil
@@ -59,8 +60,10 @@ func (f *footer) pass(r row) error {
 func (f *footer) release(n int) error {
 	for ; n > 0; n-- {
 		r := f.held[0]
-		if f.held = f.held[1:]; r.kind == summaryRow && summaryWord(column.Words(r.cell(r.column))) {
-			if f.wordsAreLabels = true; f.alwaysHasDigits(r.column) {
+		f.held = f.held[1:]
+		if r.kind == summaryRow && summaryWord(column.Words(r.cell(r.column))) {
+			f.wordsAreLabels = true
+			if f.alwaysHasDigits(r.column) {
 				return r.errorf(r.column, "%.40q stands among the samples: delete the row", r.cell(r.column))
 			}
 		}

@@ -98,7 +98,8 @@ func (l layout) decimalMark() (byte, error) {
 					"save the file with commas between cells, decimal points and no thousands separators", cell)
 			}
 		}
-		if rows++; rows >= leadingRows && points+commas > 0 {
+		rows++
+		if rows >= leadingRows && points+commas > 0 {
 			break
 		}
 	}

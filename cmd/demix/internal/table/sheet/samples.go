@@ -50,7 +50,8 @@ func (s *Sheet) readSamples(ctx context.Context, footerRows *int, progress func(
 		}
 	}
 	notes, err := end.finish()
-	if s.Notes = append(s.Notes, notes...); err != nil {
+	s.Notes = append(s.Notes, notes...)
+	if err != nil {
 		return err
 	}
 	if sc.rows == 0 {
@@ -96,7 +97,8 @@ func (s *scan) addText(r row, c int) {
 	case t.gaps+t.empty == s.rows && gap(cell): // Gaps matter only in a column that has nothing else.
 		t.gaps++
 	case hasDigit(cell):
-		if t.digits++; s.rows < leadingRows && quantity(cell) && !date(cell) {
+		t.digits++
+		if s.rows < leadingRows && quantity(cell) && !date(cell) {
 			t.quantities++
 		}
 	}
@@ -133,7 +135,8 @@ func (s *scan) columns() []Column {
 			col.Role = column.Clock
 		case col.numeric && t.Count() > 0:
 			var byLook bool
-			if col.Role, byLook = t.Role(name, len(columns) == 0); byLook {
+			col.Role, byLook = t.Role(name, len(columns) == 0)
+			if byLook {
 				guessed = append(guessed, len(columns))
 			}
 		case col.numeric && t.empty+t.gaps < s.rows, 2*t.quantities > min(s.rows, leadingRows):

@@ -124,7 +124,8 @@ func (t text) leading(separator rune) (rows []row, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if rows = append(rows, r); len(rows) == leadingRows {
+		rows = append(rows, r)
+		if len(rows) == leadingRows {
 			break
 		}
 	}

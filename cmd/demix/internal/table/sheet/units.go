@@ -41,7 +41,8 @@ func (u unit) strip(cell string) string {
 	if sign, digits, found := strings.Cut(bare, u.before); found {
 		bare = sign + strings.TrimSpace(digits)
 	}
-	if bare = strings.TrimSpace(bare); !isNumber(bare) {
+	bare = strings.TrimSpace(bare)
+	if !isNumber(bare) {
 		return cell
 	}
 	return bare

@@ -112,7 +112,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.measureCPU(time.Time(msg))
 		return m, m.Init()
 	case switched:
-		if m.switching, m.refusal = false, msg.err; msg.err != nil {
+		m.switching, m.refusal = false, msg.err
+		if msg.err != nil {
 			m.wanted = m.playing
 		} else {
 			m.playing = msg.to

@@ -44,7 +44,8 @@ func TestAnHourStaysSmallAndKeepsItsTimes(t *testing.T) {
 	s := NewSketch(testRate, 1)
 	var turns []timeline.Turn
 	for second := range 3600 {
-		if turns = append(turns, timeline.Turn{Start: float64(second), End: float64(second) + 0.5}); second == beepSecond {
+		turns = append(turns, timeline.Turn{Start: float64(second), End: float64(second) + 0.5})
+		if second == beepSecond {
 			write(t, s, beep)
 		} else {
 			write(t, s, noise)

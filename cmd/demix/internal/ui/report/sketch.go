@@ -86,7 +86,8 @@ func (s *Sketch) addWindow() {
 	s.filled++
 	for c, samples := range s.window.Block {
 		last := &s.columns[c][len(s.columns[c])-1]
-		if last.peak = max(last.peak, mend(samples)); last.peak == 0 { // As on a track that is not in use.
+		last.peak = max(last.peak, mend(samples))
+		if last.peak == 0 { // As on a track that is not in use.
 			continue
 		}
 		s.transform.Power(s.re, s.im, samples, s.taper)
@@ -108,7 +109,8 @@ func (s *Sketch) startColumn() {
 		}
 		s.columns[c] = append(columns, column{})
 	}
-	if s.filled = 0; full {
+	s.filled = 0
+	if full {
 		s.span *= 2
 	}
 }

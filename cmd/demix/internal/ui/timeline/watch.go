@@ -27,7 +27,8 @@ func NewWatch(log *Log, look func() status.Status) *Watch {
 
 // Write logs what has changed, if it is time to look. It fails if the log has.
 func (w *Watch) Write(mics audio.Block) error {
-	if w.frames += mics.Frames(); w.frames < w.before.Rate/looksPerSecond {
+	w.frames += mics.Frames()
+	if w.frames < w.before.Rate/looksPerSecond {
 		return nil
 	}
 	return w.compare()

@@ -212,7 +212,8 @@ func isRare(blocks []block, i, c int) bool {
 
 // marked takes the channels' faults, from the channel with fewest rows of them on, while they stay within maxShare.
 func (s *Set) marked(faults [][]fault, rules faultRules) []mark {
-	if faults = slices.DeleteFunc(faults, func(f []fault) bool { return len(f) == 0 }); len(faults) == 0 {
+	faults = slices.DeleteFunc(faults, func(f []fault) bool { return len(f) == 0 })
+	if len(faults) == 0 {
 		return nil
 	}
 	slices.SortStableFunc(faults, func(a, b []fault) int { return rules.rows(a) - rules.rows(b) })
@@ -250,13 +251,15 @@ func (s *Set) findClipping() []mark {
 			switch {
 			case v > low[c] && v < high[c]:
 			case v != before[c]:
-				if run[c] = 1; v < low[c] || v > high[c] { // Runs at the old extreme were not at the rail.
+				run[c] = 1
+				if v < low[c] || v > high[c] { // Runs at the old extreme were not at the rail.
 					passed := min(max(v, low[c]), high[c])
 					low[c], high[c] = min(low[c], v), max(high[c], v)
 					faults[c] = slices.DeleteFunc(faults[c], func(f fault) bool { return s.X.At(f.to-1, c) == passed })
 				}
 			default:
-				if run[c]++; run[c] >= minRun {
+				run[c]++
+				if run[c] >= minRun {
 					faults[c] = extended(faults[c], fault{r + 1 - run[c], r + 1, mark{Saturated, uint16(c)}, 0})
 				}
 			}
