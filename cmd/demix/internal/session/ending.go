@@ -29,7 +29,7 @@ func (s *session) finish(files *output.Set, interrupted bool, failure error) (en
 	s.results.complete = failure == nil && end == complete
 	for _, finish := range append(s.finishers, files.Flush) {
 		err := unlessReaderLeft(finish())
-		if text, unfinished := errors.AsType[unfinishedText](err); unfinished {
+		if text, unfinished := errors.AsType[unfinishedTextError](err); unfinished {
 			end, err = s.endWithout(text), nil
 		}
 		failure = cmp.Or(failure, err)
@@ -54,7 +54,7 @@ func (s *session) finish(files *output.Set, interrupted bool, failure error) (en
 }
 
 // endWithout returns the ending of a run that has its tracks, but not the text to replace the earlier files with.
-func (s *session) endWithout(text unfinishedText) ending {
+func (s *session) endWithout(text unfinishedTextError) ending {
 	s.results.complete, s.results.failure = false, text.cause
 	if s.input.live {
 		return cutShort

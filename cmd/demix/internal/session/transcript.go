@@ -29,12 +29,12 @@ type transcription struct {
 	turns *timeline.Timeline
 }
 
-// An unfinishedText says that the transcript or clips failed, or were stopped. The run is then not complete.
-type unfinishedText struct {
+// An unfinishedTextError says that the transcript or clips failed, or were stopped. The run is then not complete.
+type unfinishedTextError struct {
 	cause error // Nil if they were stopped.
 }
 
-func (unfinishedText) Error() string { return "the transcript or clips are unfinished" }
+func (unfinishedTextError) Error() string { return "the transcript or clips are unfinished" }
 
 // attachTranscript plans what Texts asks of the turns. The files are optional, since only a run that is
 // complete gets them.
@@ -63,7 +63,7 @@ func (t *transcription) note(format string, args ...any) {
 	t.results.notes = append(t.results.notes, fmt.Sprintf(format, args...))
 }
 
-// run fails if the tracks cannot be saved, and with an unfinishedText if what it lacks would cost earlier
+// run fails if the tracks cannot be saved, and with an unfinishedTextError if what it lacks would cost earlier
 // files. Otherwise, whatever goes wrong must not take the tracks back.
 func (t *transcription) run(ctx context.Context) error {
 	if err := t.files.Flush(); err != nil {
@@ -78,7 +78,7 @@ func (t *transcription) run(ctx context.Context) error {
 	}
 	switch {
 	case t.files.Replaces() && (err != nil || ctx.Err() != nil):
-		return unfinishedText{err}
+		return unfinishedTextError{err}
 	case err != nil:
 		t.results.failure = fmt.Errorf("the tracks are saved, but %w", err)
 	}
