@@ -84,7 +84,9 @@ func TestAQuietGuestAndASingleWordGetTracks(t *testing.T) {
 
 func TestStemsFollowTheirMicrophonesLoseBleedAndKeepRoomTone(t *testing.T) {
 	roomtest.SkipUnderRace(t)
-	rec := roomtest.Render(t, room.Gathering(room.CloseMics(2), 12, room.Person(0, 5.5, 9.5), room.Person(1, 0.5, 5)))
+	scene := room.Gathering(room.CloseMics(2), 12, room.Person(0, 5.5, 9.5), room.Person(1, 0.5, 5))
+	scene.SNR, scene.Ventilation = 50, 45
+	rec := roomtest.Render(t, scene)
 	for _, config := range []stream.Config{live, offline} {
 		tracks, _ := separate(t, config, rec.Mix)
 		if got := rec.Turns(tracks, 0, 0).Tracks; !slices.Equal(got, []int{0, 1}) {
@@ -93,8 +95,10 @@ func TestStemsFollowTheirMicrophonesLoseBleedAndKeepRoomTone(t *testing.T) {
 		if removed := level(rec.Mix[1], 6, 9) - level(tracks[1], 6, 9); removed < 15 {
 			t.Errorf("%.1f dB of bleed is removed", removed)
 		}
-		if under := level(rec.Mix[1], 11, 12) - level(tracks[1], 11, 12); under < 3 || under > 20 {
-			t.Errorf("room tone is %.1f dB under the microphone's", under)
+		for from := 6.0; from < 11.9; from += 0.25 {
+			if under := level(rec.Mix[1], 11, 12) - level(tracks[1], from, from+0.25); under > 20 || from >= 11 && under < 12 {
+				t.Errorf("at %g s, room tone is %.1f dB under the microphone's", from, under)
+			}
 		}
 	}
 }

@@ -98,20 +98,27 @@ func (s *separator) lead() *source {
 	return lead
 }
 
-// addRoomTone keeps a talker's track from falling silent. It passes each cell at no more than the noise's level.
+// addRoomTone keeps a talker's track from falling silent. It passes each cell of their microphone at no more
+// than about that microphone's noise, however loud the others are.
 func (s *separator) addRoomTone() {
-	plane.Div(s.tone, s.scene.floor.Power, s.filtered.power)
-	plane.Clamp(s.tone, s.tone, 0, 1)
-	plane.Sqrt(s.tone, s.tone)
-	vec.Scale(s.tone, s.tone, roomTone)
 	var done uint // Tracks.
 	for _, src := range s.scene.placed() {
-		if src.state == talker && done>>src.track&1 == 0 {
-			done |= 1 << src.track
-			mic := s.scene.sounding(src)
-			s.one.SetScaled(s.filtered.x.Numbers(mic, mic+1), s.tone)
-			s.give(&s.outputs[src.track], mic)
+		if src.state != talker || done>>src.track&1 != 0 {
+			continue
 		}
+		done |= 1 << src.track
+		mic := s.scene.sounding(src)
+		x, power := s.filtered.x.Numbers(mic, mic+1), s.one.At(0)
+		x.Power(power)
+		plane.Affine(power, power, 1/roomToneCap, floor.Silence)
+		s.scene.all[noiseSlot].covariance.Diagonal(s.tone, mic)
+		vec.Mul(s.tone, s.tone, s.scene.floor.Power)
+		plane.Div(s.tone, s.tone, power)
+		plane.Clamp(s.tone, s.tone, 0, 1)
+		plane.Sqrt(s.tone, s.tone)
+		vec.Scale(s.tone, s.tone, roomTone)
+		s.one.SetScaled(x, s.tone)
+		s.give(&s.outputs[src.track], mic)
 	}
 }
 

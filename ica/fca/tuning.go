@@ -177,6 +177,7 @@ const (
 	noiseOwn     = 0.5  // How much of the E-step's power for the noise is added, which follows babble.
 	roomDrop     = 2    // The room counts once its share is this many times the known sources'.
 	roomTone     = 0.18 // The amplitude of the noise that stays on every track: -15 dB.
+	roomToneCap  = 1.7  // A cell has at most this many times the floor before that, so that few of the noise's own are cut.
 
 	lateRise, lateSeconds = 0.04, 0.08 // The two smoothings that give the power of a moment ago.
 )
