@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -104,6 +105,16 @@ func TestAStoppedRecogniserLeavesTheEarlierFilesAndNoChild(t *testing.T) {
 			ended.Store(child.Close() == nil)
 		}()
 		p.await(t, "the child's end", ended.Load)
+	}
+}
+
+func TestATranscriptNeedsFewOpenFiles(t *testing.T) {
+	mix := podcast(t, 6).Mix
+	saveWAV(t, "show.wav", audio.Block{slices.Repeat(mix[0], 3), slices.Repeat(mix[1], 3)}, audio.Int16)
+	const setUp = `ulimit -n 32; export GOMAXPROCS=4; set -- "$@" --transcribe "sh -c 'sleep 0.1; echo hello' {}"`
+	o := launch(t, setUp, "replay show.wav -o out --clips --report --rttm who --summary summary").wait().succeeds(t)
+	if clips, _ := filepath.Glob("out/clips/*"); len(clips) < 4 || strings.Count(textOf(t, "out/transcript.txt"), "hello") != len(clips) {
+		t.Errorf("%d clips were not all heard: %s", len(clips), o.stderr)
 	}
 }
 

@@ -5,6 +5,7 @@ package process
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"time"
 
@@ -16,6 +17,13 @@ func CPUTime() time.Duration {
 	var usage unix.Rusage
 	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // Only bad arguments make it fail.
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// MostOpenFiles returns how many files the process may have open at once.
+func MostOpenFiles() int {
+	var limit unix.Rlimit
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // Only bad arguments make it fail.
+	return int(min(limit.Cur, math.MaxInt32))
 }
 
 // InForeground reports whether the process may read a terminal. The system stops a background job

@@ -16,6 +16,9 @@ func CPUTime() time.Duration {
 	return time.Duration(ticks) * 100 * time.Nanosecond
 }
 
+// MostOpenFiles returns how many files the process may have open at once.
+func MostOpenFiles() int { return 1 << 24 }
+
 // InForeground reports whether the process may read a terminal. Windows has no background jobs.
 func InForeground(*os.File) bool { return true }
 

@@ -19,6 +19,9 @@ const (
 	// mostAtOnce bounds the recognisers that run together, since each loads a model of its own.
 	mostAtOnce = 4
 
+	// filesEach covers the dozen descriptors that starting a recogniser takes, and a share of the run's own.
+	filesEach = 32
+
 	// A recogniser that fails on this many clips, before it has managed one, gets no more.
 	hopeless = 8
 )
@@ -73,7 +76,7 @@ type Transcriber struct {
 // Start returns a Transcriber that works until ctx ends. It calls done after each clip, one call at a time.
 func (r *Recogniser) Start(ctx context.Context, done func(timeline.Turn)) *Transcriber {
 	t := &Transcriber{ctx: ctx, recogniser: r, done: done}
-	t.running.SetLimit(min(mostAtOnce, runtime.GOMAXPROCS(0)))
+	t.running.SetLimit(min(mostAtOnce, runtime.GOMAXPROCS(0), max(1, process.MostOpenFiles()/filesEach)))
 	return t
 }
 
