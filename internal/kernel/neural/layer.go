@@ -1,0 +1,91 @@
+// Package neural holds the layers of small neural networks, in AVX2, NEON and plain Go.
+//
+// Only NewLayer allocates. A function panics if a slice has the wrong length.
+package neural
+
+//go:generate go run gen.go
+
+import (
+	"math"
+
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+const (
+	lanes      = 8
+	panel      = 2 * lanes // Outputs that are summed together.
+	inputGroup = 4
+)
+
+// A Layer is an affine map. It never changes, so goroutines may share it.
+//
+// A large layer is bound by memory, so each weight keeps only 8 significant bits, and two share a word. The word
+// as it stands is the weight of an output in a panel's first half. Shifted left by 16, it is that of the
+// output 8 further on.
+type Layer struct {
+	inputs int
+	words  []float32 // By panel, input and lane.
+	bias   []float32
+}
+
+// NewLayer returns the map from x to weights·x + bias. weights has a row for each output.
+// The outputs must be a multiple of 16, and the inputs of 4.
+func NewLayer(weights, bias []float32) *Layer {
+	inputs := len(weights) / len(bias)
+	checkLengths(len(bias)%panel == 0 && inputs%inputGroup == 0 && len(weights) == inputs*len(bias))
+	l := &Layer{inputs: inputs, words: make([]float32, len(weights)/2), bias: bias}
+	for first := 0; first < len(bias); first += panel {
+		for lane := range lanes {
+			words, rows := l.words[first*inputs/2+lane:], weights[(first+lane)*inputs:]
+			for i := range inputs {
+				words[i*lanes] = pack(rows[i], rows[lanes*inputs+i])
+			}
+		}
+	}
+	return l
+}
+
+// pack returns the word nearest to high whose last 16 bits are the first 16 of low, rounded.
+func pack(high, low float32) float32 {
+	const half = 1 << 15
+	tail := (math.Float32bits(low) + half) >> 16
+	if -0x1p-60 < high && high < 0x1p-60 {
+		high = 0x1p-60 // Zero with a tail would be denormal, and slow.
+	}
+	return math.Float32frombits((math.Float32bits(high)-tail+half)&^0xffff | tail)
+}
+
+// Apply sets dst to the map of x.
+func (l *Layer) Apply(dst, x []float32) {
+	checkLengths(len(dst) == len(l.bias))
+	l.run(dst, x, 0, -math.MaxFloat32)
+}
+
+// Rectify is like Apply, but turns negative outputs into zero.
+func (l *Layer) Rectify(dst, x []float32) {
+	checkLengths(len(dst) == len(l.bias))
+	l.run(dst, x, 0, 0)
+}
+
+// Convolve fills dst with one Rectify after another, each of inputs that start stride further along x.
+func (l *Layer) Convolve(dst, x []float32, stride int) {
+	l.run(dst, x, stride, 0)
+}
+
+func (l *Layer) run(dst, x []float32, stride int, floor float32) {
+	rows := len(dst) / len(l.bias)
+	checkLengths(len(dst) == rows*len(l.bias) && stride >= 0 && len(x) >= (rows-1)*stride+l.inputs)
+	if vec.Vectorized() {
+		layerVector(dst, x, l.words, l.bias, rows, stride, l.inputs, floor)
+		return
+	}
+	for row := range rows {
+		layerPlain(dst[row*len(l.bias):], x[row*stride:][:l.inputs], l.words, l.bias, floor)
+	}
+}
+
+func checkLengths(ok bool) {
+	if !ok {
+		panic("neural: slice has the wrong length")
+	}
+}

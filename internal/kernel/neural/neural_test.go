@@ -1,0 +1,104 @@
+package neural
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
+)
+
+func near(t *testing.T, name string, got float32, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(float64(got)-want) <= tolerance) {
+		t.Fatalf("%s is %g, want %g within %g", name, got, want, tolerance)
+	}
+}
+
+func TestLayersFollowTheirFormula(t *testing.T) {
+	vectest.EachKernelSet(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(1, 2))
+		for _, shape := range [][2]int{{4, 16}, {20, 16}, {100, 48}} {
+			const rows, stride = 3, 7
+			inputs, outputs := shape[0], shape[1]
+			weights, bias := vectest.Guarded(t, rng, inputs*outputs), vectest.Guarded(t, rng, outputs)
+			clear(weights[:inputs])
+			x, layer := vectest.Guarded(t, rng, (rows-1)*stride+inputs), NewLayer(weights, bias)
+			linear, rectified := vectest.Guarded(t, rng, outputs), vectest.Guarded(t, rng, outputs)
+			convolved := vectest.Guarded(t, rng, rows*outputs)
+			layer.Apply(linear, x)
+			layer.Rectify(rectified, x)
+			layer.Convolve(convolved, x, stride)
+			for at, got := range convolved {
+				row, output := at/outputs, at%outputs
+				want, tolerance := float64(bias[output]), 1e-6
+				for i := range inputs {
+					term := float64(weights[output*inputs+i] * x[row*stride+i])
+					want, tolerance = want+term, tolerance+math.Abs(term)/256
+				}
+				near(t, "Convolve", got, max(want, 0), tolerance)
+				if row == 0 {
+					near(t, "Apply", linear[output], want, tolerance)
+					near(t, "Rectify", rectified[output], max(want, 0), tolerance)
+				}
+			}
+		}
+	})
+}
+
+func TestFunctionsFollowTheirFormula(t *testing.T) {
+	logistic := func(x float32) float64 { return 1 / (1 + math.Exp(-float64(x))) }
+	vectest.EachKernelSet(t, func(t *testing.T) {
+		const n = 200
+		rng := rand.New(rand.NewPCG(3, 4))
+		x := vectest.Guarded(t, rng, n)
+		vec.Scale(x, x, 6)
+		x[0], x[1] = -1e20, 1e20
+		before := slices.Clone(x)
+		Sigmoid(x)
+		for i, v := range before {
+			near(t, "Sigmoid", x[i], logistic(v), 1e-5)
+		}
+
+		x[0], x[1] = 1e-30, 1e30
+		copy(before, x)
+		Log(x)
+		for i, v := range before {
+			near(t, "Log", x[i], math.Log(float64(v)), 1e-5)
+		}
+
+		out, cell, gates := vectest.Guarded(t, rng, n), vectest.Guarded(t, rng, n), vectest.Guarded(t, rng, 4*n)
+		copy(before, cell)
+		LSTM(out, cell, gates)
+		for i, old := range before {
+			want := logistic(gates[n+i])*float64(old) + logistic(gates[i])*math.Tanh(float64(gates[2*n+i]))
+			near(t, "LSTM's cell", cell[i], want, 1e-5)
+			near(t, "LSTM's output", out[i], logistic(gates[3*n+i])*math.Tanh(want), 1e-5)
+		}
+	})
+}
+
+func TestWrongLengthsPanic(t *testing.T) {
+	floats := func(n int) []float32 { return make([]float32, n) }
+	layer := NewLayer(floats(8*16), floats(16))
+	for name, call := range map[string]func(){
+		"NewLayer": func() { NewLayer(floats(8*12), floats(12)) },
+		"Apply":    func() { layer.Apply(floats(16), floats(7)) },
+		"Rectify":  func() { layer.Rectify(floats(32), floats(8)) },
+		"Convolve": func() { layer.Convolve(floats(32), floats(9), 2) },
+		"Sigmoid":  func() { Sigmoid(floats(9)) },
+		"Log":      func() { Log(floats(9)) },
+		"LSTM":     func() { LSTM(floats(8), floats(8), floats(24)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			defer func() {
+				if recover() == nil {
+					t.Error("no panic")
+				}
+			}()
+			call()
+		})
+	}
+}
