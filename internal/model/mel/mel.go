@@ -1,0 +1,137 @@
+// Package mel turns sound at any rate into the frames that the speech and voice models read.
+//
+// A frame holds the log power of 64 triangular bands from 60 to 7600 Hz, evenly spaced on the mel scale. Bands
+// above the Nyquist frequency hold silence. Only the functions named New allocate.
+package mel
+
+import (
+	"math"
+
+	"github.com/demix-audio/demix/internal/kernel/neural"
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
+
+const (
+	// Bands is the number of bands in a frame.
+	Bands = 64
+
+	// FrameSeconds is the time from one frame to the next. Each frame covers twice as long.
+	FrameSeconds = frameMilliseconds / 1000.0
+
+	frameMilliseconds = 16
+	lowestHz          = 60
+	highestHz         = 7600
+
+	// The bounds of a band's power.
+	silence = 1e-20
+	loudest = 1e30
+)
+
+// A Frame is the natural logarithm of each band's power. The powers add up to the sound's mean square.
+type Frame [Bands]float32
+
+// Centre returns the frequency, in Hz, at which a band peaks. It starts at Centre(band-1) and ends at Centre(band+1).
+func Centre(band int) float64 {
+	low, high := math.Log1p(lowestHz/700.0), math.Log1p(highestHz/700.0)
+	return 700 * math.Expm1(low+(high-low)*float64(band+1)/(Bands+1))
+}
+
+// A Filterbank converts between the bins of one kind of spectrum and bands. Goroutines may share it.
+type Filterbank struct {
+	bands [Bands]triangle
+	bins  int // Those that any band covers.
+	top   int // The first bin that reaches past the last band's peak.
+}
+
+type triangle struct {
+	first   int
+	heights []float32 // The mean over each bin from first on, so that bins may be wider than bands.
+}
+
+// NewFilterbank returns a Filterbank for spectra of some bins, of which bin k is centred on k·binHz.
+func NewFilterbank(bins int, binHz float64) *Filterbank {
+	f := &Filterbank{top: int(Centre(Bands-1)/binHz + 0.5)}
+	for band := range f.bands {
+		low, peak, high := Centre(band-1), Centre(band), Centre(band+1)
+		areaBelow := func(bin int) float64 {
+			hz := (float64(bin) - 0.5) * binHz
+			rising, falling := min(max(hz, low), peak)-low, high-min(max(hz, peak), high)
+			return rising*rising/(2*(peak-low)) - falling*falling/(2*(high-peak))
+		}
+		f.bins = min(int(high/binHz+0.5)+1, bins)
+		first := min(int(low/binHz+0.5), f.bins)
+		heights := make([]float32, f.bins-first)
+		for i := range heights {
+			heights[i] = float32((areaBelow(first+i+1) - areaBelow(first+i)) / binHz)
+		}
+		f.bands[band] = triangle{first, heights}
+	}
+	return f
+}
+
+// Bins returns how many bins, from the first on, Frame reads.
+func (f *Filterbank) Bins() int { return f.bins }
+
+// Frame sets dst from a power spectrum. The models ignore its scale, as long as that stays the same and
+// keeps speech above 1e-12. A band that is not finite counts as silent.
+func (f *Filterbank) Frame(dst *Frame, power []float32) {
+	for band := range f.bands {
+		t := &f.bands[band]
+		sum := vec.Dot(t.heights, power[t.first:])
+		if sum > 0 && sum < loudest {
+			dst[band] = sum + silence
+		} else {
+			dst[band] = silence
+		}
+	}
+	neural.Log(dst[:])
+}
+
+// Spread interpolates a value for each band into one for each bin of dst. The first and the last band
+// also serve the bins beyond them.
+func (f *Filterbank) Spread(dst []float32, values *[Bands]float32) {
+	// Neighbouring triangles add up to one, so they can weigh each band's difference from the first.
+	for i := range dst {
+		dst[i] = values[0]
+	}
+	for band := 1; band < Bands; band++ {
+		t := &f.bands[band]
+		from := min(t.first, len(dst))
+		vec.MulAdd(dst[from:min(t.first+len(t.heights), len(dst))], t.heights, values[band]-values[0])
+	}
+	top := min(f.top, len(dst))
+	for i := range dst[top:] {
+		dst[top+i] = values[Bands-1]
+	}
+}
+
+// A Normaliser makes frames independent of their level, by measuring them against a decaying peak.
+// The zero value has heard only silence.
+type Normaliser struct {
+	peak float32 // Above lowestPeak.
+}
+
+// These are in nepers of power.
+const (
+	peakDecay  = 0.05 // For each frame: 14 dB a second.
+	depth      = 14   // How far below the peak a band can read: 61 dB.
+	lowestPeak = -20*math.Ln10 + depth
+)
+
+// Step sets dst to the frame's bands, on a scale from -1 for silence to 1 for the peak. It returns how far
+// the peak rose, on the same scale.
+func (n *Normaliser) Step(dst *[Bands]float32, frame *Frame) (rise float32) {
+	const scale = 2.0 / depth
+	before := n.peak + lowestPeak
+	peak := max(before-peakDecay, lowestPeak)
+	for _, v := range frame {
+		if v > peak {
+			peak = v
+		}
+	}
+	n.peak = peak - lowestPeak
+	for band, v := range frame {
+		dst[band] = max((v-peak)*scale+1, -1)
+	}
+	return (peak - before) * scale
+}
