@@ -26,14 +26,15 @@ type Config struct {
 // A Canceller serves one stream, on one goroutine. Only New and Rewind allocate.
 type Canceller struct {
 	*grid
-	line     *delayLine
-	playback *playback
-	speaker  *loudspeaker
-	finder   *delayFinder
-	mics     []*microphone
-	work     *workspace
-	leak     leakMeter
-	curve    curve // The loudspeaker's, as it was last adopted.
+	line      *delayLine
+	playback  *playback
+	speaker   *loudspeaker
+	finder    *delayFinder
+	crosstalk *crosstalkDetector
+	mics      []*microphone
+	work      *workspace
+	leak      leakMeter
+	curve     curve // The loudspeaker's, as it was last adopted.
 
 	at, hops          int   // Frames of this hop that are done, and hops before it in this round of microphones and references.
 	step              int   // The next to be taken.
@@ -53,7 +54,7 @@ func New(c Config) (*Canceller, error) {
 	g := newGrid(c)
 	e := &Canceller{
 		grid: g, line: newDelayLine(g), playback: newPlayback(g), speaker: newLoudspeaker(g), finder: newDelayFinder(g),
-		work: newWorkspace(g), leak: newLeakMeter(g), quiet: g.memory, curve: curve{1},
+		crosstalk: newCrosstalkDetector(g), work: newWorkspace(g), leak: newLeakMeter(g), quiet: g.memory, curve: curve{1},
 	}
 	e.step = e.steps() // There is no hop to learn from yet.
 	for m := range c.Mics {
@@ -133,6 +134,10 @@ func (e *Canceller) endHop() {
 		mic.endHop()
 	}
 	if !e.rewinding {
+		onlyCrosstalk := e.crosstalk.hear(e.line, e.mics)
+		for _, mic := range e.mics {
+			mic.onlyCrosstalk = onlyCrosstalk
+		}
 		e.relocate()
 		e.step, e.speaker.lag = 0, e.speaker.clock.advance(e.line)
 	}

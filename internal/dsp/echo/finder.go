@@ -104,3 +104,9 @@ func (f *delayFinder) hear(heard []float32, line *delayLine, r, ago int) {
 func (f *delayFinder) delay() (frames int, known bool) {
 	return (f.lags - 1 - f.chosen) * f.decimation, f.chosen >= 0 && f.votes[f.chosen] >= leastVotes
 }
+
+// late reports whether the delay is known, and is longer than sound takes to reach a device from a talker at it.
+func (f *delayFinder) late() bool {
+	frames, known := f.delay()
+	return known && frames > f.lead/2
+}

@@ -57,7 +57,7 @@ const speakerSteps = curveTerms + 2
 // learn takes a step in measuring one microphone. Nothing else may use the workspace between steps.
 func (l *loudspeaker) learn(step int, w *workspace, played *playback, mic *microphone) {
 	if step == 0 {
-		l.measurable = mic.path.active && mic.alive()
+		l.measurable = mic.path.active && mic.informative()
 		l.setChange(1, l.lag)
 		clear(l.echo)
 	}

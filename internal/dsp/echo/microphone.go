@@ -13,6 +13,8 @@ type microphone struct {
 	path     *path
 	learning bool // From the last hop.
 
+	onlyCrosstalk bool // In the references, up to the last hop.
+
 	convolver *convolve.Convolver
 	spare     *convolve.Filter
 	fresh     bool      // spare is the next filter.
@@ -58,8 +60,8 @@ func (m *microphone) endTick(frames int) {
 
 func (m *microphone) endHop() { copy(m.history, m.history[m.hop:]) }
 
-// alive reports whether the last two hops had any sound. A muted microphone says nothing of the room.
-func (m *microphone) alive() bool { return vec.Peak(m.heard()) > 0 }
+// informative reports whether the last two hops say anything of the echo. Those of a muted microphone do not.
+func (m *microphone) informative() bool { return !m.onlyCrosstalk && vec.Peak(m.heard()) > 0 }
 
 // micSteps returns how many steps a microphone learns in: one to measure, one for each partition, and one
 // to make the next filter.
@@ -71,7 +73,7 @@ func (m *microphone) learn(step int, w *workspace, p *playback, l *loudspeaker) 
 		if m.path.active && l.changed {
 			m.path.follow(w, l.change)
 		}
-		m.learning = m.alive() && m.path.measure(w, p, m.heard())
+		m.learning = m.informative() && m.path.measure(w, p, m.heard())
 	case !m.learning:
 	case step < m.micSteps()-1:
 		m.path.improve(w, p, step-1)

@@ -51,9 +51,20 @@ func (e *Canceller) learn(step int) {
 		}
 		e.playback.combine(&e.speaker.curve)
 	case step == searchStep:
-		e.finder.hear(sampled.heard(), e.line, e.hops/e.Mics, e.at)
+		e.search(sampled)
 	case at >= 0:
 		e.mics[at/e.micSteps()].learn(at%e.micSteps(), e.work, e.playback, e.speaker)
+	}
+}
+
+// search looks for the echo's delay. Crosstalk has none, and must not outvote one that is known.
+func (e *Canceller) search(mic *microphone) {
+	if mic.onlyCrosstalk && e.finder.late() {
+		return
+	}
+	e.finder.hear(mic.heard(), e.line, e.hops/e.Mics, e.at)
+	if mic.onlyCrosstalk && e.finder.late() {
+		e.crosstalk.disprove()
 	}
 }
 
