@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/stream/engine"
 	"github.com/demix-audio/demix/testdata"
@@ -108,5 +109,24 @@ func TestAGatedTrackIsHeardFromItsFirstWord(t *testing.T) {
 	copy(mics[1][6*testStep+100:], testdata.Voice(1)[testRate:])
 	if db := errorDB(pushAligned(newSeparator(t, stream.Config{Engine: learner.engine}), mics)[1], mics[1]); db > -60 {
 		t.Errorf("the track is off by %.1f dB", db)
+	}
+}
+
+func TestAnOffsetThatHasGoneDoesNotFillAFaintPause(t *testing.T) {
+	for _, offset := range []float32{0.002, 0.05} {
+		mics := hiss(2, 5*testRate)
+		for m, x := range mics {
+			vec.Scale(x, x, 1e-5)
+			for i, v := range testdata.Voice(m)[:3*testRate] {
+				x[i] += 0.1*v + offset
+			}
+		}
+		tracks := pushAligned(newSeparator(t, stream.Config{Engine: unseparated(), Sources: 2}), mics)
+		if db := overshoot(tracks, mics); !(db <= 6) {
+			t.Errorf("offset %v: a track is %.1f dB above the microphones", offset, db)
+		}
+		if db := errorDB(tracks[0][4*testRate:], mics[0][4*testRate:]); db > -15 {
+			t.Errorf("offset %v: the pause is off by %.1f dB", offset, db)
+		}
 	}
 }

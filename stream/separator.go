@@ -166,7 +166,7 @@ func (s *Separator) processWithinTick(out, mics audio.Block) {
 	}
 	s.stage.process(tracks, unowned, input)
 	s.voices.finish(tracks, out[s.tracks:], unowned)
-	s.limiter.Process(out, clean)
+	s.limiter.Process(out, clean, mics[:len(clean)])
 	s.meters.measureTracks(tracks)
 }
 

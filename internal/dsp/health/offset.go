@@ -16,6 +16,9 @@ const (
 	// times standard deviations. So a large jump is followed at once, and a thump is not.
 	offsetJump = 80
 
+	// It also does once it has been absent for this many. However small it is, taking it off a faint pause adds it.
+	offsetGone = 8
+
 	// The mean's share of the power at which removal starts and stops, when memory is full. With
 	// less behind it, the mean must stand out more.
 	offsetOn, offsetOff = 2e-3, 5e-4
@@ -29,6 +32,7 @@ type offset struct {
 	mean, recent, variance float64
 	updates                int
 	evidence               float64 // Of a jump, signed by its direction.
+	absent                 int     // Updates in a row in which the whole signal has had under half the size of the mean.
 	engaged                bool
 
 	removed, slope, target float32 // removed moves by slope each frame, to end the period at target.
@@ -51,7 +55,14 @@ func (o *offset) follow(mean, variance float64) {
 	o.recent += (mean + tiny - o.recent) / float64(min(o.updates+1, recentMemory))
 	if miss := o.recent - o.mean; math.Abs(miss) < audibleOffset || miss*o.evidence < 0 {
 		o.evidence = 0
-	} else if o.evidence += miss / (math.Sqrt(o.variance) + audibleOffset); math.Abs(o.evidence) > offsetJump {
+	} else {
+		o.evidence += miss / (math.Sqrt(o.variance) + audibleOffset)
+	}
+	o.absent++
+	if !o.engaged || 4*(mean*mean+variance) > o.mean*o.mean {
+		o.absent = 0
+	}
+	if math.Abs(o.evidence) > offsetJump || o.absent > offsetGone {
 		o.updates, o.evidence, o.recent = 0, 0, mean
 	}
 	o.updates = min(o.updates+1, offsetMemory)

@@ -41,12 +41,12 @@ type Limiter struct {
 	ahead          int     // Cells after the present one that the microphones are known for.
 	decay, release float64 // Per cell.
 
-	pending *framer.Framer
-	cells   []cell // A ring.
-	first   int64  // The stream's first cell. Those before it are silent.
-	heard   int64  // The cell that the microphones are in.
-	now     int64  // The cell that the tracks are in.
-	wait    int    // Frames until the next.
+	pending, pendingRaw *framer.Framer
+	cells               []cell // A ring.
+	first               int64  // The stream's first cell. Those before it are silent.
+	heard               int64  // The cell that the microphones are in.
+	now                 int64  // The cell that the tracks are in.
+	wait                int    // Frames until the next.
 
 	levels []float64 // [mic]: smoothed energy.
 	peak   float64
@@ -73,19 +73,20 @@ func New(rate, mics, tracks, lead int) *Limiter {
 	seconds := float64(size) / float64(rate)
 	window, wanted := int(math.Round(windowTime/seconds)), int(math.Round(aheadTime/seconds))
 	l := &Limiter{
-		size:    size,
-		window:  window,
-		ahead:   min(lead/size, wanted) - 1,
-		decay:   math.Exp(-seconds / levelTime),
-		release: math.Exp(-seconds / releaseTime),
-		pending: framer.New(mics, size),
-		cells:   make([]cell, window+lead/size+2),
-		first:   int64(window),
-		heard:   int64(window),
-		now:     int64(window) - 1,
-		wait:    lead,
-		levels:  make([]float64, mics),
-		sums:    make([]float64, mics),
+		size:       size,
+		window:     window,
+		ahead:      min(lead/size, wanted) - 1,
+		decay:      math.Exp(-seconds / levelTime),
+		release:    math.Exp(-seconds / releaseTime),
+		pending:    framer.New(mics, size),
+		pendingRaw: framer.New(mics, size),
+		cells:      make([]cell, window+lead/size+2),
+		first:      int64(window),
+		heard:      int64(window),
+		now:        int64(window) - 1,
+		wait:       lead,
+		levels:     make([]float64, mics),
+		sums:       make([]float64, mics),
 	}
 	for i := range l.cells {
 		l.cells[i] = cell{energy: make([]float64, mics), spent: make([]float64, tracks)}
@@ -96,10 +97,13 @@ func New(rate, mics, tracks, lead int) *Limiter {
 	return l
 }
 
-// Process limits tracks in place. They may be fewer than New was told, if they always are. Both blocks
-// have the same number of frames, all finite. The first lead frames of the tracks come from before the
-// stream began, and are silenced.
-func (l *Limiter) Process(tracks, mics audio.Block) {
+// Process limits tracks in place. They may be fewer than New was told, if they always are. All blocks
+// have the same number of frames. The first lead frames of the tracks come from before the stream began, and
+// are silenced.
+//
+// raw is mics before they were cleaned, and alone need not be finite. Where cleaning has made a microphone
+// louder, as by taking off an offset that has gone, raw sets the limit.
+func (l *Limiter) Process(tracks, mics, raw audio.Block) {
 	l.tracks = l.tracks[:len(tracks)]
 	for done := 0; done < mics.Frames(); {
 		if l.wait == 0 {
@@ -113,27 +117,31 @@ func (l *Limiter) Process(tracks, mics audio.Block) {
 				l.tracks[k].apply(l, samples[done:done+n])
 			}
 		}
-		l.hear(mics, done, done+n)
+		l.hear(mics, raw, done, done+n)
 		l.wait -= n
 		done += n
 	}
 }
 
-func (l *Limiter) hear(mics audio.Block, from, to int) {
+func (l *Limiter) hear(mics, raw audio.Block, from, to int) {
 	for from < to {
 		n := min(to-from, l.pending.Room())
-		if block := l.pending.Borrow(mics, from, n); block != nil {
-			l.cellAt(l.heard).measure(block)
+		block, rawBlock := l.pending.Borrow(mics, from, n), l.pendingRaw.Borrow(raw, from, n)
+		if block != nil {
+			l.cellAt(l.heard).measure(block, rawBlock)
 			l.heard++
 		}
 		from += n
 	}
 }
 
-func (c *cell) measure(mics audio.Block) {
+func (c *cell) measure(mics, raw audio.Block) {
 	c.peak, c.least, c.most = 0, math.Inf(1), 0
 	for m, samples := range mics {
 		energy := float64(vec.Dot(samples, samples))
+		if before := float64(vec.Dot(raw[m], raw[m])); before < energy {
+			energy = before
+		}
 		c.energy[m], c.least, c.most = energy, -larger(-c.least, -energy), larger(c.most, energy)
 		c.peak = larger(c.peak, float64(vec.Peak(samples)))
 	}

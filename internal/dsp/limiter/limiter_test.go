@@ -23,7 +23,7 @@ func limit(track []float32, mics audio.Block, lead, block int) []float32 {
 	l := New(rate, len(mics), 1, lead)
 	for at := 0; at < frames; at += block {
 		end := min(at+block, frames)
-		l.Process(out.Slice(nil, at, end), in.Slice(nil, at, end))
+		l.Process(out.Slice(nil, at, end), in.Slice(nil, at, end), in.Slice(nil, at, end))
 	}
 	return out[0][lead:]
 }
