@@ -38,8 +38,8 @@ type handover struct {
 	late, dropped atomic.Int64
 	dropping      bool // There was no room for this step.
 
-	models  *conduit.Mailbox[engine.Model]
-	verdict atomic.Uint64 // The latest micVerdict.
+	models   *conduit.Mailbox[engine.Model]
+	verdicts *conduit.Mailbox[micVerdict]
 
 	wake, finished chan struct{} // Not used when live.
 	stopped        chan struct{}
@@ -70,6 +70,7 @@ func startHandover(l *learner, spec engine.Spec, live bool) *handover {
 		live:     live,
 		orders:   make([]order, steps),
 		models:   conduit.NewMailbox(l.trainer.NewModel),
+		verdicts: conduit.NewMailbox(func() micVerdict { return micVerdict{} }),
 		wake:     make(chan struct{}, 1),
 		finished: make(chan struct{}, 1),
 		stopped:  make(chan struct{}),
@@ -113,7 +114,8 @@ func (h *handover) collect(p engine.Processor) micVerdict {
 	} else {
 		p.EndStep(nil)
 	}
-	return unpackVerdict(h.verdict.Load())
+	latest, _ := h.verdicts.Fetch()
+	return *latest
 }
 
 // send follows collect, and sends off the step with an order, whose marks it copies. It reports whether
@@ -179,7 +181,8 @@ func (h *handover) learnStep() {
 	verdict, outcome := h.learner.learn(*h.models.Draft(), h.out.Peek(h.view, h.step), o)
 	h.out.Discard(h.step)
 	forgot := o.forget
-	h.verdict.Store(verdict.pack())
+	*h.verdicts.Draft() = verdict
+	h.verdicts.Post()
 	if outcome == engine.Learned || outcome == engine.Settled {
 		h.models.Post()
 	}

@@ -14,13 +14,12 @@ type learner struct {
 
 // learn lets the Trainer fill dst from one step.
 func (l *learner) learn(dst engine.Model, mics audio.Block, o *order) (micVerdict, engine.Outcome) {
-	verdict, step := l.checker.check(mics, o.marks)
+	verdict, step := l.checker.check(o.number, mics, o.marks)
 	if o.forget {
 		l.trainer.Forget()
 	}
 	if o.frozen {
 		return verdict, engine.Unchanged
 	}
-	step.Number = o.number
 	return verdict, l.trainer.Train(dst, step)
 }

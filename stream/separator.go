@@ -81,19 +81,19 @@ func New(config Config) (*Separator, error) {
 	s := &Separator{
 		config: config, spec: spec, tracks: tracks, latency: latency, tick: clock{tick: tick}, step: clock{tick: spec.Step},
 		intake:   newIntake(config, tick),
-		gate:     health.NewGate(spec.Rate, spec.Mics, 3*spec.Step+spec.Rate/2),
+		gate:     health.NewGate(spec.Rate, spec.Mics, 3*spec.Step+spec.Rate),
 		ahead:    newDelayLine(spec.Mics, latency-halves.Latency, tick),
 		stage:    newStage(halves, spec, tick),
 		voices:   newVoices(spec, tracks, latency, halves.Latency),
 		limiter:  limiter.New(spec.Rate, spec.Mics, tracks+Selections, latency),
 		meters:   newMeters(spec.Rate, spec.Mics, tracks),
-		verdicts: newVerdictDelay(halves.Foresight, spec.Step),
+		verdicts: newVerdictDelay(spec.Rate, halves.Foresight, spec.Step),
 
 		input: audio.NewBlock(spec.Mics, tick), unowned: make([]float32, tick),
 		inView: make(audio.Block, config.channels()), outView: make(audio.Block, tracks+Selections), inputView: make(audio.Block, spec.Mics),
 	}
 	s.ownVoice, s.report = newOwnVoice(config, s.intake, latency/tick), s.changes.push
-	s.handover = startHandover(&learner{checker: newChecker(spec), trainer: halves.Trainer}, spec, config.Live)
+	s.handover = startHandover(&learner{checker: newChecker(config), trainer: halves.Trainer}, spec, config.Live)
 	return s, nil
 }
 

@@ -52,8 +52,12 @@ type LearnerStats struct {
 }
 
 // A Fault is one kind of trouble on one microphone. Mic counts from 0, Now is false once the fault
-// is over, and Frames is how long it has lasted in all.
+// is over, and Frames is how long it has lasted in all. Spells counts the times that it came, and Spans
+// says when: if there are too many, the last runs to the end of the latest.
 type Fault = health.Fault
+
+// A Span is a stretch of the input, From one frame To another.
+type Span = health.Span
 
 // A FaultKind prints as words that follow "microphone 2", such as "is silent".
 type FaultKind = health.Kind
@@ -69,6 +73,7 @@ const (
 	FaultOffset    = health.Offset    // DC, which is removed.
 	FaultClipping  = health.Clipping  // Played, but not learned from.
 	FaultInvalid   = health.Invalid   // NaN, infinite or absurd. Silenced, and not learned from.
+	FaultStray     = health.Stray     // Loud noise on a channel that has never shared sound. It has its own track.
 )
 
 // Stats returns a snapshot, which the caller may keep. It never holds up Process.

@@ -64,16 +64,15 @@ func (s *Separator) survey(r *stepReader, opening int) {
 	if s.surveyor() == nil {
 		return
 	}
-	in, check := newIntake(s.config, s.spec.Step), newChecker(s.spec)
+	in, check := newIntake(s.config, s.spec.Step), newChecker(s.config)
 	if opening > 0 {
 		in.rehearse(s.config, steps)
 	}
 	var number int64
 	hear := func(input audio.Block) {
 		mode := vec.FlushDenormals()
-		_, step := check.check(in.process(input), in.marks)
+		_, step := check.check(number, in.process(input), in.marks)
 		mode.Restore()
-		step.Number = number
 		s.surveyor().Survey(step)
 		clear(in.marks)
 		number++

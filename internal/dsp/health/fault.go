@@ -19,6 +19,7 @@ const (
 	Offset
 	Clipping
 	Invalid
+	Stray
 	kinds
 )
 
@@ -34,6 +35,7 @@ func (k Kind) String() string {
 		Offset:    "has a DC offset",
 		Clipping:  "clips",
 		Invalid:   "has samples that are not numbers or far out of range",
+		Stray:     "has loud noise, and shares no sound with the others",
 	}[k]
 }
 
@@ -43,7 +45,15 @@ type Fault struct {
 	Kind   Kind
 	Now    bool  // False once it is over.
 	Frames int64 // How long it has lasted in all.
+
+	// Spells counts the times that it came, and Spans holds the first of them. If there are too many, the
+	// last of Spans runs to the end of the latest.
+	Spells int
+	Spans  [4]Span
 }
+
+// A Span is a stretch of the input, in frames from its start.
+type Span struct{ From, To int64 }
 
 // Marks say what the audio path met on one microphone during a step.
 type Marks struct {

@@ -1,6 +1,8 @@
 package health
 
 import (
+	"math"
+
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/framer"
 	"github.com/demix-audio/demix/internal/dsp/level"
@@ -12,6 +14,10 @@ const (
 	gateRamp   = 0.002 // Seconds that a gate takes to move.
 	gateWarmUp = 60    // Periods of sound before the level is trusted.
 	gateMemory = 500   // Periods of sound that the level spans.
+
+	// On a channel that shares no sound, a clap or a drum looks the same as a fault. So for gateDoubt periods
+	// it is only held down, to doubtRatio times the usual energy.
+	gateDoubt, doubtRatio = 30, 4
 )
 
 // A Gate mutes a microphone that bursts into loud white noise which no other microphone hears. It
@@ -26,9 +32,10 @@ type Gate struct {
 }
 
 type gated struct {
-	energy, gain float32
-	suspect      bool
-	burst        int // Periods so far.
+	energy, gain   float32
+	target         float32 // The gain during a burst.
+	suspect, alone bool
+	burst          int // Periods so far.
 }
 
 // NewGate returns a Gate that mutes at most the first hold frames of a burst.
@@ -40,6 +47,9 @@ func NewGate(rate, mics, hold int) *Gate {
 	}
 	return g
 }
+
+// SetAlone says whether a microphone is known to share no sound with the others.
+func (g *Gate) SetAlone(m int, alone bool) { g.mics[m].alone = alone }
 
 // Muted reports whether a microphone is being muted.
 func (g *Gate) Muted(m int) bool { return g.mics[m].burst > 0 && g.mics[m].burst <= g.longest }
@@ -53,9 +63,9 @@ func (g *Gate) Process(mics audio.Block, marks []Marks) {
 			mic := &g.mics[m]
 			if g.Muted(m) {
 				marks[m].muted = true
-				mic.fade(mics[m][done:done+n], -g.ramp)
+				mic.fade(mics[m][done:done+n], mic.target, g.ramp)
 			} else if mic.gain < 1 {
-				mic.fade(mics[m][done:done+n], g.ramp)
+				mic.fade(mics[m][done:done+n], 1, g.ramp)
 			}
 		}
 		if complete {
@@ -65,9 +75,9 @@ func (g *Gate) Process(mics audio.Block, marks []Marks) {
 	}
 }
 
-func (mic *gated) fade(samples []float32, slope float32) {
+func (mic *gated) fade(samples []float32, target, slope float32) {
 	for i := range samples {
-		mic.gain = max(0, min(1, mic.gain+slope))
+		mic.gain = max(mic.gain-slope, min(mic.gain+slope, target))
 		samples[i] *= mic.gain
 	}
 }
@@ -90,8 +100,12 @@ func (g *Gate) decide() {
 	}
 	for m := range g.mics {
 		mic := &g.mics[m]
-		if mic.suspect && (mic.burst > 0 || mic.energy > overOthers*loudestSound && g.alone(m)) {
+		if mic.suspect && (mic.burst > 0 || mic.energy > overOthers*loudestSound && g.uncorrelated(m)) {
 			mic.burst++
+			mic.target = 0
+			if mic.alone && mic.burst <= gateDoubt {
+				mic.target = float32(math.Sqrt(float64(min(1, doubtRatio*usual/mic.energy))))
+			}
 		} else {
 			mic.burst = 0
 			loudestSound = max(loudestSound, mic.energy)
@@ -112,8 +126,8 @@ func white(x []float32, energy, tolerance float32) bool {
 	return sum*float32(len(x)) <= tolerance*lags
 }
 
-// alone reports whether some other microphone has sound, and none is correlated with microphone m.
-func (g *Gate) alone(m int) bool {
+// uncorrelated reports whether some other microphone has sound, and none is correlated with microphone m.
+func (g *Gate) uncorrelated(m int) bool {
 	const chance = 0.1 // Squared correlation.
 	others := false
 	for other, x := range g.period.Block {

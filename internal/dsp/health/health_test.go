@@ -68,7 +68,7 @@ type outcome struct {
 func examine(mics audio.Block, block int) outcome {
 	n := len(mics)
 	cleaner, gate, marks := NewCleaner(rate, n), NewGate(rate, n, rate), make([]Marks, n)
-	o := outcome{played: audio.NewBlock(n, mics.Frames()), unusable: make([][]int, n), monitor: NewMonitor(rate, n, step)}
+	o := outcome{played: audio.NewBlock(n, mics.Frames()), unusable: make([][]int, n), monitor: NewMonitor(rate, n, step, true)}
 	heard := audio.NewBlock(n, step)
 	for i := range mics.Frames() / step {
 		clear(marks)
@@ -79,9 +79,12 @@ func examine(mics audio.Block, block int) outcome {
 			for m := range heard {
 				copy(heard[m][at:], played[m])
 			}
+			for m := 0; o.last != nil && m < n; m++ {
+				gate.SetAlone(m, o.last.Alone[m])
+			}
 			gate.Process(played, marks)
 		}
-		verdict := o.monitor.Check(heard, marks)
+		verdict := o.monitor.Check(int64(i), heard, marks)
 		usable, damaged := verdict.Usable, verdict.Damaged
 		o.last = verdict
 		if damaged {
@@ -106,7 +109,7 @@ func span(from, to int) (s []int) {
 
 func (o outcome) expectOnly(t *testing.T, want ...Fault) {
 	t.Helper()
-	if !slices.EqualFunc(o.faults, want, func(a, b Fault) bool { b.Frames = a.Frames; return a == b }) {
+	if !slices.EqualFunc(o.faults, want, func(a, b Fault) bool { return a.Mic == b.Mic && a.Kind == b.Kind && a.Now == b.Now }) {
 		t.Errorf("got faults %+v, want %+v", o.faults, want)
 	}
 }
@@ -164,7 +167,7 @@ func TestUnusableMicrophonesAreFoundAndRecover(t *testing.T) {
 	}{
 		"dead":          {func(b audio.Block) { clear(b[2][8*step : 16*step]) }, Silent, span(8, 16)},
 		"copy":          {func(b audio.Block) { copy(b[2][8*step:16*step], b[0][8*step:]) }, Copy, span(8, 16)},
-		"white noise":   {func(b audio.Block) { change(b[2], 8, 15.5, gaussian(0.3)) }, Noise, span(8, 16)},
+		"white noise":   {func(b audio.Block) { change(b[2], 8, 15.5, gaussian(0.3)) }, Noise, span(9, 16)},
 		"rumble":        {func(b audio.Block) { change(b[2], 8, 15.5, rumble()) }, Noise, span(8, 16)},
 		"noise at once": {func(b audio.Block) { change(b[2], 0, 7.5, gaussian(0.3)) }, Noise, span(0, 8)},
 	} {

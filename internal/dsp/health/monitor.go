@@ -37,15 +37,18 @@ const (
 
 // A Monitor judges the microphones one step at a time.
 type Monitor struct {
-	step    int
-	seconds float64 // In a step.
-	mics    []mic
-	verdict Verdict
-	usable  []bool // The verdict's.
-	noise   *noiseTest
-	buzz    *buzzTest
-	mix     *mixTest
-	sharing *sharingTest
+	step            int
+	at              int64 // The frame at which this step starts.
+	lingeringFrames int64 // Spells of a fault that lie closer are one.
+	spareTracks     bool
+	seconds         float64 // In a step.
+	mics            []mic
+	verdict         Verdict
+	usable          []bool // The verdict's.
+	noise           *noiseTest
+	buzz            *buzzTest
+	mix             *mixTest
+	sharing         *sharingTest
 
 	usual           level.Usual // The loudest microphone's power.
 	sounded, credit float64     // Seconds.
@@ -62,22 +65,29 @@ type record struct {
 	now    bool
 	frames int64
 	shown  float64 // Seconds left.
+	spells int
+	spans  [len(Fault{}.Spans)]Span
 }
 
-// NewMonitor returns a Monitor for steps of the given number of frames.
-func NewMonitor(rate, mics, step int) *Monitor {
+// NewMonitor returns a Monitor for steps of the given number of frames. spareTracks says that a channel
+// of loud noise which was never one of the room's can have a track to itself. Otherwise it is left out.
+func NewMonitor(rate, mics, step int, spareTracks bool) *Monitor {
 	mo := &Monitor{
-		step:    step,
-		seconds: float64(step) / float64(rate),
-		mics:    make([]mic, mics),
-		usable:  slices.Repeat([]bool{true}, mics),
-		noise:   newNoiseTest(rate, mics),
-		mix:     newMixTest(rate, mics, step),
-		buzz:    newBuzzTest(rate, mics),
-		sharing: newSharingTest(rate, mics),
-		credit:  firstCredit,
+		lingeringFrames: int64(lingering * rate),
+		spareTracks:     spareTracks,
+		step:            step,
+		seconds:         float64(step) / float64(rate),
+		mics:            make([]mic, mics),
+		usable:          slices.Repeat([]bool{true}, mics),
+		noise:           newNoiseTest(rate, mics, step),
+		mix:             newMixTest(rate, mics, step),
+		buzz:            newBuzzTest(rate, mics),
+		sharing:         newSharingTest(rate, mics),
+		credit:          firstCredit,
 	}
-	mo.verdict = Verdict{Usable: mo.usable, Alone: make([]bool, mics), Sounded: make([]bool, mics), Dormant: make([]bool, mics)}
+	mo.verdict = Verdict{
+		Usable: mo.usable, Alone: make([]bool, mics), Sounded: make([]bool, mics), Dormant: make([]bool, mics), Suspect: make([]bool, mics),
+	}
 	return mo
 }
 
@@ -85,16 +95,20 @@ func NewMonitor(rate, mics, step int) *Monitor {
 type Verdict struct {
 	Usable  []bool // It has no fault that rules it out.
 	Alone   []bool // It is usable, and shares no sound with any other.
-	Sounded []bool // It has had more than steady noise.
+	Sounded []bool // It has had more than faint, steady noise.
 
 	// Dormant is for one that is left out as silent, but may well be a gated track whose talker is yet to speak.
 	Dormant []bool
 
+	// Suspect is for one that has noise which will be a fault if it lasts.
+	Suspect []bool
+
 	Damaged bool // The step is not fit to learn from.
 }
 
-// Check judges the next step of cleaned audio. The next call reuses the verdict.
-func (mo *Monitor) Check(step audio.Block, marks []Marks) *Verdict {
+// Check judges a step of cleaned audio, which has a number from 0. The next call reuses the verdict.
+func (mo *Monitor) Check(number int64, step audio.Block, marks []Marks) *Verdict {
+	mo.at = number * int64(mo.step)
 	var loudest float64
 	for m, x := range step {
 		mic := &mo.mics[m]
@@ -106,16 +120,19 @@ func (mo *Monitor) Check(step audio.Block, marks []Marks) *Verdict {
 		mo.findUnusable(step, marks)
 	}
 	v := &mo.verdict
-	if v.Damaged = mo.findDamage(marks); loudest > 0 && !v.Damaged {
+	v.Damaged = mo.findDamage(marks)
+	if loudest > 0 && !v.Damaged {
 		mo.followLevels()
-		mo.sharing.hear(step, mo.usable)
 	}
-	mo.sharing.alone(v.Alone, mo.usable)
+	if loudest > 0 && !slices.ContainsFunc(marks, Marks.Broken) {
+		mo.sharing.hear(step, mo.usable, mo.noise.pitched)
+	}
 	for m := range mo.mics {
 		mic := &mo.mics[m]
-		v.Sounded[m] = mo.sharing.hasSounded(m)
+		v.Sounded[m] = mo.sharing.hasSounded(m) || mo.spareTracks && mo.noise.mics[m].audible
 		v.Dormant[m] = mic.faults[Silent].now && (mic.highest == 0 || mic.dominant >= closeAfter)
 	}
+	mo.sharing.alone(v.Alone, mo.usable, v.Sounded)
 	return v
 }
 
@@ -127,9 +144,10 @@ func (mo *Monitor) Faults(dst []Fault) []Fault {
 			// A quiet start is no fault once there has been real sound, so this one leaves no record.
 			if Kind(kind) == Weak && mic.highest > 0 && mic.highest < faintPeak && mo.sounded >= weakAfter {
 				r.now, r.frames = true, int64(mo.sounded/mo.seconds)*int64(mo.step)
+				r.spells, r.spans = 1, [len(r.spans)]Span{{0, mo.at + int64(mo.step)}}
 			}
 			if r.frames > 0 {
-				dst = append(dst, Fault{Mic: m, Kind: Kind(kind), Now: r.now || r.shown > 0, Frames: r.frames})
+				dst = append(dst, Fault{Mic: m, Kind: Kind(kind), Now: r.now || r.shown > 0, Frames: r.frames, Spells: r.spells, Spans: r.spans})
 			}
 		}
 	}
@@ -143,12 +161,24 @@ func (mo *Monitor) note(m int, kind Kind, now bool) bool {
 	r := &mo.mics[m].faults[kind]
 	r.now, r.shown = now, max(0, r.shown-mo.seconds)
 	if now {
-		r.frames += int64(mo.step)
+		r.add(Span{mo.at, mo.at + int64(mo.step)}, mo.lingeringFrames)
 		if kind > Weak {
 			r.shown = lingering
 		}
 	}
 	return now
+}
+
+// add takes in a span, which is part of the last spell if it follows within some frames.
+func (r *record) add(s Span, within int64) {
+	r.frames += s.To - s.From
+	if r.spells == 0 || s.From > r.spans[min(r.spells, len(r.spans))-1].To+within {
+		if r.spells < len(r.spans) {
+			r.spans[r.spells].From = s.From
+		}
+		r.spells++
+	}
+	r.spans[min(r.spells, len(r.spans))-1].To = s.To
 }
 
 // findUnusable runs the tests in turn, each on the microphones that passed those before.
@@ -160,14 +190,7 @@ func (mo *Monitor) findUnusable(step audio.Block, marks []Marks) {
 		}))
 		mo.usable[m] = !silent && !copied
 	}
-	for m, noisy := range mo.noise.check(step, mo.usable, mo.usual.Value) {
-		mic := &mo.mics[m]
-		noisy = noisy && (!mo.verdict.Alone[m] || !mo.verdict.Sounded[m]) // Music of its own can be steady for a while.
-		if mo.note(m, Noise, noisy || mic.wasNoise) {                     // The noise may have ended within this step.
-			mo.usable[m] = false
-		}
-		mic.wasNoise = noisy
-	}
+	mo.findNoise(step)
 	mo.buzz.hear(step)
 	for m := range mo.mics {
 		if mo.note(m, Buzz, mo.usable[m] && mo.buzz.buzzes(m, mo.seconds)) {
@@ -179,6 +202,19 @@ func (mo *Monitor) findUnusable(step audio.Block, marks []Marks) {
 		if mo.note(m, Processed, m == mix && mo.usable[m]) {
 			mo.usable[m] = false
 		}
+	}
+}
+
+func (mo *Monitor) findNoise(step audio.Block) {
+	mo.noise.hear(step, mo.usable, mo.sharing)
+	for m := range mo.mics {
+		mic, found := &mo.mics[m], &mo.noise.mics[m]
+		erratic := found.erratic && mo.usable[m]
+		stray := mo.note(m, Stray, erratic && mo.spareTracks && !mo.sharing.belongs(m))
+		if mo.note(m, Noise, found.noisy() || mic.wasNoise || erratic && !stray) { // Steady noise may have ended within this step.
+			mo.usable[m] = false
+		}
+		mic.wasNoise, mo.verdict.Suspect[m] = found.noisy(), found.suspect
 	}
 }
 
@@ -236,7 +272,8 @@ func (mo *Monitor) findDamage(marks []Marks) bool {
 		flat := !mark.jolted && float64(mark.flat) > clippedShare*float64(mo.step) // DC is flat too, until it is known.
 		clipped := mo.note(m, Clipping, mo.usable[m] && flat)
 		mo.note(m, Offset, mark.offset && mic.power > 0)
-		damaged = damaged || mo.usable[m] && (invalid || clipped || wasClipped || mark.jolted || mark.muted)
+		suspect := mo.verdict.Suspect[m] && !mo.verdict.Alone[m]
+		damaged = damaged || mo.usable[m] && (invalid || clipped || wasClipped || mark.jolted || mark.muted || suspect)
 	}
 	if !damaged {
 		mo.credit = min(mo.credit+mo.seconds, mostCredit)
@@ -266,6 +303,9 @@ func (mo *Monitor) followLevels() {
 				mic.weak = 0
 			}
 		}
-		mo.note(m, Weak, mo.usable[m] && !mo.verdict.Alone[m] && mic.weak >= weakAfter && mic.dominant < closeAfter)
+		mo.note(m, Weak, mo.usable[m] && !mo.verdict.Alone[m] && mic.weak >= weakAfter)
+		if mic.dominant >= closeAfter || mo.verdict.Alone[m] && mo.verdict.Sounded[m] { // It was only waiting for its own talker.
+			mic.faults[Weak] = record{}
+		}
 	}
 }

@@ -3,154 +3,235 @@ package health
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
+// Powers, against the usual power of the sound on the healthy microphones.
 const (
-	noiseFrames    = 8     // The test spans this many frames,
-	noiseFrameTime = 0.032 // each a power of two near this many seconds.
-
-	// Ratios of power.
-	steadyRatio  = 4    // Between the frames of noise. Speech varies far more.
-	humRatio     = 1.8  // Between those of mains hum.
-	noiseToLevel = 0.5  // Quieter noise does no harm, and may be a close microphone's hiss.
-	noiseFloor   = 3e-5 // Against full scale, for the same reason.
-
-	rumbleHz = 250
-
-	// Unrelated signals show a coherence of about 1/15 over that many half-overlapping frames.
-	chanceCoherence = 0.11
+	audibleRatio = 0.1 // Under this, a channel with only steady noise is idle.
+	deadRatio    = 0.5 // Steady noise on a room's microphone that was quieter, or that has never heard a thing.
+	drownRatio   = 4   // Other noise. Less may be the hiss of a talker who is yet to speak.
+	strayRatio   = 10  // That of a channel which shares no sound. Less may be a tap or a street.
 )
 
-// noiseTest finds microphones that carry loud, steady noise which no other microphone hears. A
-// real source of noise is coherent between microphones, and is left for the learner to separate.
+// Powers, with full scale at 1.
+const (
+	noiseFloor = 3e-5 // Quieter noise is never a fault.
+	blastPower = 3e-3 // Louder noise is one even before there has been sound to compare it with.
+)
+
+// ConfirmSeconds is about the longest that noise is suspect before it is a fault.
+const ConfirmSeconds = 2
+
+// Times, in seconds.
+const (
+	noiseFrameTime = 0.032 // Rounded down to a power of two frames.
+	usualMemory    = 20
+	hissMemory     = 2 // A talker pauses within this long.
+
+	// Steady noise is a fault after steadyAfter. Very loud noise takes less, in proportion, down to blastAfter.
+	steadyAfter, blastAfter = 1, 0.12
+
+	// Noise that comes and goes is a fault once it has outlasted real sound by erraticAfter, and until that
+	// evidence has faded. It fades by erraticFade a second, and that for a healthy microphone by healthyFade.
+	erraticAfter, mostErratic, mostHealthy = 0.5, 1.5, 2
+	erraticFade, healthyFade               = 0.25, 0.01
+)
+
+// noiseTest finds microphones that carry loud, lasting noise, which has no pitch and which no other microphone
+// hears. A real source of noise is coherent between microphones, and is left for the learner to separate.
 type noiseTest struct {
-	frame        int
-	rumbleChange float32 // The power of the differences of a tone at rumbleHz, over its own.
+	seconds      float64 // In a step.
+	length       int     // Frames in the window that is judged.
+	unheard      int     // Those that lie before the start.
+	rumbleChange float64
 
-	recent audio.Block // [mic][noiseFrames*frame]
-	power  []float32   // [mic]
-	steady []bool
-	noisy  []bool
-
-	transform       *stft.Transform
-	window, changes []float32
-	a, b            []float32 // Spectra: real parts, then imaginary.
-	sums            []crossBin
+	recent    *stft.History
+	mics      []noiseState
+	coherence *coherenceTest
+	pitch     *pitchTest
+	scratch   []float32
 }
 
-type crossBin struct{ aa, bb, re, im float64 }
+type noiseState struct {
+	spread
+	latest float64     // The step's power.
+	usual  level.Usual // Its power while it is not suspect.
 
-func newNoiseTest(rate, mics int) *noiseTest {
+	quietest [2]float64 // The least power of a frame in this half of hissMemory, and in the last.
+	age      float64    // Of this half.
+	hiss     float64    // That power when it last had sound over it, or 0.
+
+	steadyFor, erraticFor float64 // Seconds of evidence. The second is negative for a healthy microphone.
+	suspect               bool    // This step is evidence.
+	erratic               bool
+	audible               bool // It has been near the others' usual sound, with more than hiss.
+}
+
+// noisy reports whether it carries only steady noise.
+func (s *noiseState) noisy() bool { return s.steadyFor >= steadyAfter }
+
+func newNoiseTest(rate, mics, step int) *noiseTest {
 	frame := 1 << (bits.Len(uint(noiseFrameTime*float64(rate))) - 1)
-	return &noiseTest{
-		frame:        frame,
-		rumbleChange: float32(math.Pow(2*math.Pi*rumbleHz/float64(rate), 2)),
-		recent:       audio.NewBlock(mics, noiseFrames*frame),
-		power:        make([]float32, mics),
-		steady:       make([]bool, mics),
-		noisy:        make([]bool, mics),
-		transform:    stft.New(frame),
-		window:       stft.Hann(frame, 1),
-		changes:      make([]float32, frame),
-		a:            make([]float32, frame),
-		b:            make([]float32, frame),
-		sums:         make([]crossBin, frame/2),
+	length := windowFrames * frame
+	t := &noiseTest{
+		seconds: float64(step) / float64(rate), length: length, unheard: length,
+		rumbleChange: math.Pow(2*math.Pi*rumbleHz/float64(rate), 2),
+		recent:       stft.NewHistory(mics, length), mics: make([]noiseState, mics),
+		coherence: newCoherenceTest(frame), pitch: newPitchTest(rate, length), scratch: make([]float32, frame),
 	}
+	for m := range t.mics {
+		t.mics[m].quietest = [2]float64{math.Inf(1), math.Inf(1)}
+	}
+	return t
 }
 
-// check returns which candidates are noise, given the usual power of the sound.
-func (t *noiseTest) check(step audio.Block, candidates []bool, level float64) []bool {
-	for m, recent := range t.recent {
-		fresh := step[m][max(0, len(step[m])-len(recent)):]
-		copy(recent[copy(recent, recent[len(fresh):]):], fresh)
-		t.power[m], t.steady[m] = t.measure(recent)
-	}
-	for m := range t.recent {
-		loud := float64(t.power[m]) > max(noiseFloor, noiseToLevel*level)
-		t.noisy[m] = candidates[m] && t.steady[m] && loud && t.standsApart(m, candidates) && !t.tonal()
-	}
-	return t.noisy
+func (t *noiseTest) window(m int) []float32 { return t.recent.Last(m, t.length) }
+
+// pitched reports whether a microphone has just held a voice or a note.
+func (t *noiseTest) pitched(m int) bool {
+	return t.mics[m].power > noiseFloor/10 && t.pitch.pitched(t.window(m))
 }
 
-// measure judges steadiness on the differenced signal, since noise with much bass varies too much in a frame.
-// Rumble, which varies and is all bass, spoils nothing above it, and so does not count.
-func (t *noiseTest) measure(x []float32) (power float32, steady bool) {
-	var whole, changes [noiseFrames]float32
-	var change float32
-	for i := range noiseFrames {
-		frame := x[i*t.frame:][:t.frame]
-		differences := difference(t.changes, frame)
-		whole[i], changes[i] = vec.Dot(frame, frame), vec.Dot(differences, differences)
-		power, change = power+whole[i], change+changes[i]
+// hear judges a step of the candidates.
+func (t *noiseTest) hear(step audio.Block, candidates []bool, sharing *sharingTest) {
+	t.recent.Add(step, 0, step.Frames())
+	t.unheard = max(0, t.unheard-step.Frames())
+	if t.unheard > 0 {
+		return
 	}
-	rumble := change < t.rumbleChange*power && slices.Max(whole[:]) > humRatio*slices.Min(whole[:])
-	return power / float32(len(x)), !rumble && slices.Max(changes[:]) < steadyRatio*slices.Min(changes[:])
-}
-
-// standsApart reports whether m shares nothing with any other candidate, and one of them is sound.
-func (t *noiseTest) standsApart(m int, candidates []bool) bool {
-	better := false
-	for other, candidate := range candidates {
-		if other == m || !candidate || t.power[other] == 0 {
+	for m, x := range step {
+		s := &t.mics[m]
+		s.latest = float64(vec.Dot(x, x)) / float64(len(x))
+		s.spread = measureSpread(t.window(m), t.scratch, t.rumbleChange)
+		s.followHiss(t.seconds)
+	}
+	for m := range t.mics {
+		s := &t.mics[m]
+		if !candidates[m] {
+			s.steadyFor, s.suspect = 0, false
+			s.weigh(0, t.seconds)
 			continue
 		}
-		if t.coherence(t.recent[m], t.recent[other]) > chanceCoherence {
-			return false
+		t.judge(m, candidates, sharing)
+		if !s.suspect && !s.erratic {
+			s.usual.Hear(s.latest, t.seconds, usualMemory)
 		}
-		better = better || !t.steady[other] || steadyRatio*t.power[other] < t.power[m]
 	}
-	return better
 }
 
-// coherence returns the magnitude-squared coherence of a and b, averaged over frequency.
-func (t *noiseTest) coherence(a, b []float32) float64 {
-	clear(t.sums)
-	bins := len(t.sums)
-	for at := 0; at+t.frame <= len(a); at += t.frame / 2 {
-		t.transform.Analyse(t.a[:bins], t.a[bins:], a[at:], t.window)
-		t.transform.Analyse(t.b[:bins], t.b[bins:], b[at:], t.window)
-		for f := range t.sums {
-			ar, ai, br, bi := float64(t.a[f]), float64(t.a[bins+f]), float64(t.b[f]), float64(t.b[bins+f])
-			s := &t.sums[f]
-			s.aa += ar*ar + ai*ai
-			s.bb += br*br + bi*bi
-			s.re += ar*br + ai*bi
-			s.im += ai*br - ar*bi
-		}
+func (s *noiseState) followHiss(seconds float64) {
+	s.age += seconds
+	if s.age > hissMemory/2 {
+		s.quietest, s.age = [2]float64{s.least, s.quietest[0]}, 0
 	}
-	// Each bin counts by a's magnitude, so that a tone or a band of noise is judged where it is.
-	var sum, weights float64
-	for _, s := range t.sums[1:] {
-		if s.aa > 0 && s.bb > 0 {
-			weight := math.Sqrt(s.aa)
-			sum += weight * (s.re*s.re + s.im*s.im) / (s.aa * s.bb)
-			weights += weight
-		}
+	s.quietest[0] = min(s.quietest[0], s.least)
+	if s.varied() {
+		s.hiss = max(min(s.quietest[0], s.quietest[1]), math.SmallestNonzeroFloat32)
 	}
-	return sum / max(weights, math.SmallestNonzeroFloat32)
 }
 
-// tonal reports whether the first signal of the last coherence has most of its power in peaks above the
-// bins of mains hum. That is a held note, and no fault.
-func (t *noiseTest) tonal() bool {
-	const side, overSides = 3, 8 // Bins, and a ratio of power.
-	var peaks, total float64
-	for f, s := range t.sums {
-		if total += s.aa; f > side && f+side < len(t.sums) && s.aa > overSides*max(t.sums[f-side].aa, t.sums[f+side].aa) {
-			peaks += s.aa
-		}
-	}
-	return peaks > total/2
+// others describes the healthy microphones beside one.
+type others struct {
+	usual, latest float64 // The greatest of each power.
+	sounded       bool    // One has had more than steady noise.
+	better        bool    // One has more than that now, or is far quieter.
 }
 
-// difference returns x[i+1]-x[i], stored in buffer. It stresses high frequencies.
-func difference(buffer, x []float32) []float32 {
-	dst := buffer[:copy(buffer, x[1:])]
-	vec.MulAdd(dst, x, -1)
-	return dst
+func (t *noiseTest) beside(m int, candidates []bool, sharing *sharingTest) (o others) {
+	for other := range t.mics {
+		s := &t.mics[other]
+		if other == m || !candidates[other] || s.power == 0 || s.noisy() || s.erratic {
+			continue
+		}
+		o.usual, o.latest = max(o.usual, s.usual.Value), max(o.latest, s.latest)
+		o.sounded = o.sounded || sharing.hasSounded(other)
+		o.better = o.better || !s.steady() || drownRatio*s.power < t.mics[m].power
+	}
+	return o
+}
+
+func (t *noiseTest) judge(m int, candidates []bool, sharing *sharingTest) {
+	s, o := &t.mics[m], t.beside(m, candidates, sharing)
+	usual, least := o.usual, noiseFloor
+	pulsed := s.steady() && s.power > noiseFloor && isPulsed(t.window(m), t.scratch) // A buzz, though it has a pitch.
+	if !o.sounded && !pulsed {
+		least = blastPower
+	}
+	if s.hiss > 0 {
+		usual = max(usual, s.usual.Value)
+	}
+	s.audible = s.audible || o.sounded && !s.white && s.power > max(noiseFloor, audibleRatio*usual)
+	least = max(least, t.steadyLimit(m, candidates, sharing)*usual, drownRatio*s.hiss)
+	steady := s.steady() && (o.better || s.noisy()) && s.power > least
+
+	ratio := float64(drownRatio)
+	if !sharing.belongs(m) {
+		ratio = strayRatio
+	}
+	drowns := o.latest > 0 && s.latest > max(noiseFloor, ratio*o.usual, drownRatio*o.latest) &&
+		(sharing.belongs(m) || o.sounded && sharing.hasRoom(candidates))
+
+	// The tests below are slow, so they are spared where the answer is as good as known.
+	if steady && s.noisy() {
+		s.suspect = true
+		s.weigh(0, t.seconds)
+		return
+	}
+	drowns = drowns && s.erraticFor > -mostHealthy/2
+	pitched := (steady || drowns) && !pulsed && t.pitched(m)
+	s.suspect = (steady || drowns) && !pitched && !t.heardElsewhere(m, candidates)
+
+	if s.suspect && steady {
+		s.steadyFor += t.seconds * min(max(1, s.power/(drownRatio*usual)), steadyAfter/blastAfter)
+	} else {
+		s.steadyFor = 0
+	}
+	switch {
+	case !drowns || s.noisy():
+		s.weigh(0, t.seconds)
+	case pitched:
+		s.weigh(-3, t.seconds) // Noise never has a pitch, but the talker beside it can pass for coherence.
+	case s.suspect:
+		s.weigh(1, t.seconds)
+	default:
+		s.weigh(-1, t.seconds)
+	}
+}
+
+// steadyLimit returns how loud steady noise may be on a microphone.
+func (t *noiseTest) steadyLimit(m int, candidates []bool, sharing *sharingTest) float64 {
+	switch s, belongs := &t.mics[m], sharing.belongs(m); {
+	case belongs && s.hiss > 0, s.white && !belongs && sharing.hasRoom(candidates):
+		return deadRatio
+	case belongs, s.white:
+		return drownRatio
+	}
+	return strayRatio
+}
+
+// weigh takes a step's vote on erratic noise: for, against, or 0 for none.
+func (s *noiseState) weigh(vote, seconds float64) {
+	switch {
+	case vote != 0:
+		s.erraticFor = min(max(s.erraticFor+vote*seconds, -mostHealthy), mostErratic)
+	case s.erraticFor > 0:
+		s.erraticFor = max(0, s.erraticFor-erraticFade*seconds)
+	default:
+		s.erraticFor = min(0, s.erraticFor+healthyFade*seconds)
+	}
+	s.erratic = s.erraticFor >= erraticAfter || s.erratic && s.erraticFor > 0
+}
+
+func (t *noiseTest) heardElsewhere(m int, candidates []bool) bool {
+	for other, candidate := range candidates {
+		if other != m && candidate && t.mics[other].power > 0 && t.coherence.hears(t.window(m), t.window(other)) {
+			return true
+		}
+	}
+	return false
 }

@@ -26,6 +26,9 @@ const (
 	// A frame sounds if it has this many times the power of its channel's quietest lately.
 	overQuietest, quietestRise = 4, 1.05
 
+	// A channel that has not for this many frames still sounds if it has a pitch.
+	heldFrames = 4
+
 	// Once all channels have shared sound for this many frames, they are taken to go on doing so.
 	settledFrames = 100
 )
@@ -53,6 +56,9 @@ type sharingTest struct {
 	quietest []float32 // [mic]
 	sounds   []bool    // [mic]: in this frame,
 	sounded  []int     // and in how many so far.
+	level    []int     // [mic]: frames since its power last rose.
+	held     []bool    // [mic]: it holds a note, which sounds however steady it is.
+	heard    []bool    // [mic]: it has shared sound with another at some time.
 	pairs    [][]pair  // [mic][earlier mic]
 	shared   int       // Frames for which all have shared.
 }
@@ -70,6 +76,7 @@ func newSharingTest(rate, mics int) *sharingTest {
 		re: plane.New(size / 2), im: plane.New(size / 2),
 		phases: plane.NewSet(2*mics, bins), sums: plane.NewSet(mics*(mics-1), bins), product: plane.NewSet(2, bins),
 		quietest: make([]float32, mics), sounds: make([]bool, mics), sounded: make([]int, mics),
+		level: make([]int, mics), held: make([]bool, mics), heard: make([]bool, mics),
 	}
 	for m := range mics {
 		t.pairs, t.quietest[m] = append(t.pairs, make([]pair, m)), math.MaxFloat32/2
@@ -77,11 +84,15 @@ func newSharingTest(rate, mics int) *sharingTest {
 	return t
 }
 
-func (t *sharingTest) hear(step audio.Block, usable []bool) {
+// hear asks pitched about channels whose power has been level for a while.
+func (t *sharingTest) hear(step audio.Block, usable []bool, pitched func(mic int) bool) {
 	for m := range step {
 		if related, _ := t.relations(m, usable); usable[m] && !related {
 			t.shared = 0
 		}
+	}
+	for m := range step {
+		t.held[m] = t.shared < settledFrames && t.level[m] >= heldFrames && usable[m] && pitched(m)
 	}
 	for done := 0; done < step.Frames() && t.shared < settledFrames; {
 		n := min(step.Frames()-done, t.frame.Room())
@@ -110,7 +121,7 @@ func (t *sharingTest) compare(usable []bool) {
 			sum.Power(power)
 			switch agreement := plane.Sum(power) / float32(len(power)) / p.chance; {
 			case agreement > relatedAbove:
-				p.relation = related
+				p.relation, t.heard[m], t.heard[other] = related, true, true
 			case agreement < unrelatedBelow && p.frames > fewestSharingFrames:
 				p.relation = unrelated
 			}
@@ -130,7 +141,12 @@ func (t *sharingTest) analyse(m int, x []float32) {
 	// Magnitudes stress the upper bins, so that rumble hides no speech.
 	loudness := plane.Sum(magnitude)
 	t.quietest[m] = min(quietestRise*t.quietest[m], loudness*loudness)
-	if t.sounds[m] = loudness*loudness > overQuietest*t.quietest[m] && vec.Peak(x) > 0; t.sounds[m] {
+	t.level[m]++
+	if loudness*loudness > overQuietest*t.quietest[m] && vec.Peak(x) > 0 {
+		t.level[m] = 0
+	}
+	t.sounds[m] = t.level[m] == 0 || t.held[m]
+	if t.sounds[m] {
 		t.sounded[m]++
 	}
 	plane.Div(phase.At(0), phase.At(0), magnitude)
@@ -149,16 +165,26 @@ func (t *sharingTest) relations(m int, usable []bool) (anyRelated, anyUnrelated 
 }
 
 // alone sets which usable channels share nothing. Beside microphones that do share, one that has had
-// only its own steady noise is not among them.
-func (t *sharingTest) alone(dst, usable []bool) {
-	room := false
+// no sound is not among them.
+func (t *sharingTest) alone(dst, usable, sounded []bool) {
+	room := t.hasRoom(usable)
 	for m, ok := range usable {
 		related, unrelated := t.relations(m, usable)
-		dst[m], room = ok && unrelated && !related, room || ok && related
-	}
-	for m := range dst {
-		dst[m] = dst[m] && (!room || t.hasSounded(m))
+		dst[m] = ok && unrelated && !related && (!room || sounded[m])
 	}
 }
+
+// hasRoom reports whether any two usable channels share sound.
+func (t *sharingTest) hasRoom(usable []bool) bool {
+	for m, ok := range usable {
+		if related, _ := t.relations(m, usable); ok && related {
+			return true
+		}
+	}
+	return false
+}
+
+// belongs reports whether a channel has ever shared sound, and so is a microphone in a room with others.
+func (t *sharingTest) belongs(m int) bool { return t.heard[m] }
 
 func (t *sharingTest) hasSounded(m int) bool { return t.sounded[m] > fewestSoundingFrames }

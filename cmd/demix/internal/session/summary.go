@@ -76,6 +76,9 @@ func (s *session) summarise(end ending) {
 func (s *session) notes() []string {
 	now := s.status()
 	now.Faults = slices.DeleteFunc(now.Faults, s.isExpected)
+	for i := range now.Faults {
+		s.dropPaddedSpans(&now.Faults[i])
+	}
 	return slices.Concat(s.inputNotes, s.input.found.notes, now.Problems(), s.clipping.notes(s.Track))
 }
 
@@ -89,6 +92,25 @@ func (s *session) isExpected(fault stream.Fault) bool {
 	}
 	const doubt = 1.5 // Silence is found a step at a time.
 	return fault.Kind == stream.FaultSilent && (s.input.found.desk || float64(fault.Frames) <= doubt*repaired*float64(s.rate()))
+}
+
+// dropPaddedSpans takes from a silence's times those at which the channel's file had no audio.
+func (s *session) dropPaddedSpans(fault *stream.Fault) {
+	if fault.Kind != stream.FaultSilent || s.input.recording == nil {
+		return
+	}
+	from, to := s.input.recording.Span(s.channels[fault.Mic])
+	listed, kept := min(fault.Spells, len(fault.Spans)), 0
+	for _, span := range fault.Spans[:listed] {
+		span.From, span.To = max(span.From, from), min(span.To, to)
+		if span.From < span.To {
+			fault.Spans[kept] = span
+			kept++
+		}
+	}
+	if kept < listed {
+		fault.Spells = kept
+	}
 }
 
 func (s *session) destination() string {

@@ -48,6 +48,7 @@ var faults = map[stream.FaultKind]struct{ name, advice string }{
 	stream.FaultOffset:    {"offset", "that was removed"},
 	stream.FaultClipping:  {"clipping", "lower its gain"},
 	stream.FaultInvalid:   {"invalid", "they were silenced"},
+	stream.FaultStray:     {"stray", "it has a track to itself; if it is a microphone, check its cable"},
 }
 
 // FaultName returns one word for a kind of fault.
@@ -59,6 +60,18 @@ func (s Status) Channel(mic int) int { return s.Channels[mic] + 1 }
 // Describe puts a fault in words.
 func (s Status) Describe(fault stream.Fault) string {
 	return fmt.Sprintf("channel %d %v", s.Channel(fault.Mic), fault.Kind)
+}
+
+// when lists a fault's times, each after a comma.
+func (s Status) when(fault stream.Fault) (list string) {
+	for i, span := range fault.Spans[:min(fault.Spells, len(fault.Spans))] {
+		list += ", "
+		if i == len(fault.Spans)-1 && fault.Spells > len(fault.Spans) {
+			list += Times(fault.Spells-i) + " "
+		}
+		list += fmt.Sprintf("from %s to %s", Brief(min(s.Duration(span.From), s.Done)), Brief(min(s.Duration(span.To), s.Done)))
+	}
+	return list
 }
 
 // Duration returns the length of that many frames.
@@ -75,7 +88,7 @@ func (s Status) Problems() (lines []string) {
 	}
 	add(s.Identical, Identical)
 	for _, fault := range s.Faults {
-		add(true, "%s (for %s): %s", s.Describe(fault), Brief(min(s.Duration(fault.Frames), s.Done)), faults[fault.Kind].advice)
+		add(true, "%s (for %s%s): %s", s.Describe(fault), Brief(min(s.Duration(fault.Frames), s.Done)), s.when(fault), faults[fault.Kind].advice)
 	}
 	add(s.Input.Outages > 0, "the input device went away %s: check its cable and the sound server", Times(s.Input.Outages))
 	add(s.Input.Lost > 0, "%s of input was lost, and silence stands in its place", Brief(s.Input.Lost))
