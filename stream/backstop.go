@@ -7,6 +7,7 @@ import (
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/stream/engine"
 )
 
 const (
@@ -33,15 +34,18 @@ type backstop struct {
 	kept    level.Peak   // The tracks' energy in a tick.
 	faders  []fade.Fader // [mic]
 	heard   audio.Block
+	near    *nearField
 
 	// home is the microphone that is being passed on if it is close to its sound, or else -1.
 	home int
 }
 
-func newBackstop(rate, mics, latency int) *backstop {
-	meter := floor.NewMeter(rate, steadySeconds, true)
+func newBackstop(spec engine.Spec, latency int) *backstop {
+	rate, mics := spec.Rate, spec.Mics
+	meter := floor.NewMeter(rate, mics, steadySeconds, true)
 	return &backstop{
-		tick: rate / floor.TicksPerSecond, history: stft.NewHistory(mics, meter.Frames()+latency), meter: meter,
+		tick: rate / floor.TicksPerSecond, history: stft.NewHistory(mics, 2*meter.Frames()+latency), meter: meter,
+		near:   newNearField(meter, spec, latency),
 		faders: fade.New(mics, rate, fadeSeconds), heard: make(audio.Block, mics), home: -1,
 	}
 }
@@ -51,10 +55,13 @@ func (b *backstop) rescue(dst []float32, latency int) {
 	for m := range b.faders {
 		b.faders[m].Add(dst, b.history.Last(m, latency+len(dst)))
 	}
+	if near := b.near; !near.fader.Shut() {
+		near.rescue(dst, b.history.Last(near.mic, latency+len(dst)+near.reach()))
+	}
 }
 
-// judge ends a tick in which the engine put out some energy.
-func (b *backstop) judge(energy float64, usable []bool, latency int) {
+// judge ends a tick in which the engine put out some energy. output is the sum of that, over the meter's frames.
+func (b *backstop) judge(energy float64, output []float32, usable []bool, latency int) {
 	b.kept.Follow(energy, level.Decay(1.0/floor.TicksPerSecond, keptSeconds))
 	b.heard = b.heard[:0]
 	loudest, most, next := -1, 0.0, 0.0
@@ -76,11 +83,17 @@ func (b *backstop) judge(energy float64, usable []bool, latency int) {
 	for m := range b.faders {
 		b.faders[m].Target = 0
 	}
+	var passed float32
 	if owed := leastKept * b.meter.Share * most; b.meter.Sounds && float64(b.kept) < owed {
-		b.faders[loudest].Target = float32(1 - float64(b.kept)/owed)
-		if b.home = -1; most > closeRatio*next {
+		passed = float32(1 - float64(b.kept)/owed)
+		b.faders[loudest].Target, b.home = passed, -1
+		if most > closeRatio*next {
 			b.home = loudest
 		}
+	}
+	b.near.judge(output, usable, passed)
+	if b.near.fader.Target > 0 {
+		b.home = b.near.mic
 	}
 }
 
@@ -91,5 +104,5 @@ func (b *backstop) active() bool {
 			return true
 		}
 	}
-	return false
+	return !b.near.fader.Shut()
 }

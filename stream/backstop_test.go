@@ -150,3 +150,72 @@ func TestTheLongestWindowHoldsBackLittleAudio(t *testing.T) {
 		t.Errorf("it holds back %d bytes of audio", held)
 	}
 }
+
+// share returns how much of a sound the tracks together hold, in dB.
+func share(tracks audio.Block, sound []float32) float64 {
+	var sum float64
+	for _, track := range tracks {
+		sum += math.Abs(float64(vec.Dot(sound, track)))
+	}
+	return 20 * math.Log10(sum/float64(vec.Dot(sound, sound)))
+}
+
+func energy(x []float32) float64 { return float64(vec.Dot(x, x)) }
+
+func TestSoundAtOneMicrophoneIsKeptWhileOthersTalk(t *testing.T) {
+	const seconds = 7
+	mics := roomtest.Render(t, room.Talkers(2, room.Puck(), seconds)).Mix
+	music := room.Music(seconds, testRate, 1)
+	vec.Scale(music, music, float32(math.Sqrt(energy(mics[0])/energy(music))))
+	clear(music[:3*testRate])
+	for m, gain := range []float32{0.1, 0.1, 1, 0.1} {
+		vec.MulAdd(mics[m], music, gain)
+	}
+	config := stream.Config{Engine: constant(engine.Shape{Taps: 161, LookAhead: 160}, nil), Mics: 4} // It has only the first microphone.
+	tracks := pushAligned(newSeparator(t, config), mics)
+	if db := share(tracks[2:3], music); db < -3 {
+		t.Errorf("the microphone's track has %.1f dB of the music", db)
+	}
+	if !slices.EqualFunc(push(newSeparator(t, config), mics, 61), push(newSeparator(t, config), mics, 4096), slices.Equal) {
+		t.Error("the tracks depend on the length of blocks")
+	}
+}
+
+func TestALoudBrokenMicrophoneDoesNotTakeTheGoodOnes(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	const seconds, breaks = 8, 3
+	rec := roomtest.Render(t, room.Talkers(1, room.Puck(), seconds))
+	noise := hiss(1, rec.Mix.Frames())[0]
+	for i := 1; i < len(noise); i++ {
+		noise[i] = 0.9*noise[i-1] + noise[i]*float32(math.Exp(1.5*math.Sin(20*float64(i)/testRate)))
+	}
+	mics := audio.NewBlock(4, len(noise))
+	for m, x := range rec.Mix {
+		vec.Scale(mics[m], x, 0.1)
+	}
+	vec.MulAdd(mics[3][breaks*testRate:], noise, float32(10*math.Sqrt(energy(mics[0])/energy(noise))))
+	for offline, want := range map[bool]struct{ from, sdr float64 }{false: {breaks + 2, 15}, true: {1, 23}} {
+		s := newSeparator(t, stream.Config{Engine: fca.Engine, Mics: 4, Offline: offline})
+		tracks := pushAligned(s, mics)
+		named := slices.ContainsFunc(s.Stats().Faults, func(f stream.Fault) bool { return f.Mic == 3 && f.Kind == stream.FaultNoise })
+		if sdr := rec.SDR(tracks, want.from, 0); sdr < want.sdr || !named {
+			t.Errorf("offline %v: the talker has %.1f dB, and the faults are %+v", offline, sdr, s.Stats().Faults)
+		}
+	}
+}
+
+func TestALineGuestHasTurnsOnlyWhileSpeaking(t *testing.T) {
+	const seconds, from, to = 10, 1, 4
+	guest := hiss(1, seconds*testRate)[0]
+	vec.Scale(guest, guest, 1e-3)
+	vec.MulAdd(guest[from*testRate:to*testRate], testdata.Voice(2), 1)
+	mics := slices.Concat(roomtest.Render(t, room.Talkers(2, room.Pair(), seconds)).Mix, audio.Block{guest})
+	s := newSeparator(t, stream.Config{Engine: (&dealer{busy: 3, known: true}).engine(), Mics: 3}) // It uses every track.
+	tracks := pushAligned(s, mics)
+	if active := s.Stats().Tracks[2].Active; active > (to+1)*time.Second {
+		t.Errorf("the guest is active for %v", active)
+	}
+	if db := errorDB(tracks[2][to*testRate:], guest[to*testRate:]); db > -40 {
+		t.Errorf("the guest's track is off by %.1f dB", db)
+	}
+}

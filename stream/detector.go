@@ -38,7 +38,7 @@ func newDetector(rate, tracks int) *detector {
 		tick: rate / ticksPerSecond, recent: make([]level.Mean, tracks), peaks: make([]level.Peak, tracks), view: make(audio.Block, 1),
 	}
 	for range tracks {
-		d.meters = append(d.meters, floor.NewMeter(rate, speechSeconds, false))
+		d.meters = append(d.meters, floor.NewMeter(rate, 1, speechSeconds, false))
 	}
 	d.history = stft.NewHistory(tracks, d.meters[0].Frames())
 	return d

@@ -1,7 +1,10 @@
 package stream
 
 import (
+	"slices"
+
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/fade"
 	"github.com/demix-audio/demix/internal/dsp/health"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -23,18 +26,24 @@ type stage struct {
 	bypassed   []bool // [track]
 	backstop   *backstop
 
+	evicted []fade.Fader // [track]: it is a bypassed microphone's alone, so what the engine puts there is unowned.
+	moved   []float32
+
 	made   engine.Output
 	output *stft.History // The tracks, then unowned sound and what was set aside, as the engine made them.
+	sum    []float32     // Of those.
 	tick   int
 	failed bool
 }
 
 func newStage(halves engine.Halves, spec engine.Spec, tick int) *stage {
+	backstop := newBackstop(spec, halves.Latency)
 	return &stage{
 		processor: halves.Processor, latency: halves.Latency, inTime: halves.Foresight == 0, tick: tick,
 		conditions: engine.Conditions{Usable: make([]bool, spec.Mics), Reserved: make([]bool, halves.Tracks)},
 		bypass:     newBypass(spec.Rate, spec.Mics, halves.Latency, tick), bypassed: make([]bool, halves.Tracks),
-		backstop: newBackstop(spec.Rate, spec.Mics, halves.Latency), output: stft.NewHistory(halves.Tracks+2, tick),
+		backstop: backstop, output: stft.NewHistory(halves.Tracks+2, backstop.meter.Frames()), sum: make([]float32, backstop.meter.Frames()),
+		evicted: fade.New(halves.Tracks, spec.Rate, fadeSeconds), moved: make([]float32, tick),
 		made: engine.Output{Aside: make([]float32, tick)},
 	}
 }
@@ -46,9 +55,14 @@ func (s *stage) prepare(gate *health.Gate, hold bool) {
 	clear(s.bypassed)
 	for m := range c.Usable {
 		c.Usable[m] = !(v.faulty | v.bypassed()).has(m) && (!s.inTime || !gate.Muted(m))
+		gate.SetAlone(m, v.alone.has(m))
 		track := m % len(c.Reserved)
 		c.Reserved[track] = c.Reserved[track] || v.sounded.has(m)
 		s.bypassed[track] = s.bypassed[track] || v.bypassed().has(m)
+	}
+	shared := !slices.Contains(c.Reserved, false)
+	for k := range s.evicted {
+		s.evicted[k].Open(v.sounded.has(k) && !shared)
 	}
 	c.Hold = hold
 	s.bypass.choose(v.bypassed())
@@ -70,8 +84,33 @@ func (s *stage) process(tracks audio.Block, unowned []float32, mics audio.Block)
 	}
 	s.check(len(tracks), unowned)
 	s.check(len(tracks)+1, s.made.Aside)
+	s.evict(tracks, unowned)
 	s.backstop.rescue(unowned, s.latency)
 	s.bypass.give(tracks)
+}
+
+func (s *stage) evict(tracks audio.Block, unowned []float32) {
+	moved := s.moved[:len(unowned)]
+	for k, samples := range tracks {
+		if !s.evicted[k].Shut() {
+			clear(moved)
+			s.evicted[k].Add(moved, samples)
+			vec.MulAdd(samples, moved, -1)
+			vec.MulAdd(unowned, moved, 1)
+		}
+	}
+}
+
+// disown makes the engine's voices follow the sound that evict has moved.
+func (s *stage) disown(v *engine.Voices) {
+	if s.evicted[v.Nearest%len(s.evicted)].Target > 0 {
+		v.Nearest = slices.Index(s.conditions.Reserved, false)
+	}
+	for k := range s.evicted {
+		if s.evicted[k].Target > 0 && v.Speaking[k] {
+			v.Speaking[k], v.Speaking[v.Nearest%len(s.evicted)] = false, true
+		}
+	}
 }
 
 // check silences what is not sound in one channel of the output, and notes the rest.
@@ -89,12 +128,16 @@ func (s *stage) check(channel int, samples []float32) {
 // endTick returns the track that unowned sound must go to, or -1 to leave that to the engine.
 func (s *stage) endTick(voices *engine.Voices) (home int) {
 	s.processor.EndTick(voices)
+	s.disown(voices)
 	var energy float32
+	clear(s.sum)
 	for channel := range len(s.bypassed) + 2 {
 		x := s.output.Last(channel, s.tick)
 		energy += vec.Dot(x, x)
+		vec.MulAdd(s.sum, s.output.Last(channel, len(s.sum)), 1)
 	}
-	if s.backstop.judge(float64(energy), s.conditions.Usable, s.latency); s.backstop.active() {
+	s.backstop.judge(float64(energy), s.sum, s.conditions.Usable, s.latency)
+	if s.backstop.active() {
 		return s.backstop.home
 	}
 	return -1

@@ -42,7 +42,7 @@ func sounding(m *Meter, x []float32) []float64 {
 
 func TestSteadyNoiseIsNoSoundAtAnyLevel(t *testing.T) {
 	for _, gain := range []float64{1e-7, 1e-3, 100} {
-		for second, share := range sounding(NewMeter(rate, 8, true), noise(20, gain)) {
+		for second, share := range sounding(NewMeter(rate, 1, 8, true), noise(20, gain)) {
 			if second > 0 && share > 0.02 {
 				t.Errorf("gain %v: %.0f%% of second %d sounds", gain, 100*share, second)
 			}
@@ -54,7 +54,7 @@ func TestAToneFarUnderRumbleSoundsForAsLongAsItIsHeld(t *testing.T) {
 	for _, start := range []int{0, 3} {
 		x := noise(30, 1e-4)
 		addTone(x[start*rate:], 2000, 2e-3)
-		for second, share := range sounding(NewMeter(rate, 8, true), x) {
+		for second, share := range sounding(NewMeter(rate, 1, 8, true), x) {
 			if second > start && share < 0.95 {
 				t.Errorf("from second %d: %.0f%% of second %d sounds", start, 100*share, second)
 			}
@@ -67,7 +67,7 @@ func TestAFanThatStartsBecomesTheFloor(t *testing.T) {
 	for i := range x[:5*rate] {
 		x[i] /= 10
 	}
-	patient, quick := sounding(NewMeter(rate, 8, true), x), sounding(NewMeter(rate, 2, false), x)
+	patient, quick := sounding(NewMeter(rate, 1, 8, true), x), sounding(NewMeter(rate, 1, 2, false), x)
 	if patient[15] < 0.95 || patient[44] > 0.02 || quick[5] < 0.95 || quick[9] > 0.05 {
 		t.Errorf("it sounds for %.2f when patient, and otherwise for %.2f", patient, quick)
 	}

@@ -41,12 +41,13 @@ type Meter struct {
 	first     int     // The lowest bin that counts.
 	needed    float32 // The sum of excesses at which something sounds.
 
-	re, im                       []float32
+	powers                       plane.Set // [channel]
+	im                           []float32
 	power, recent, noise, excess []float32
 }
 
-// NewMeter returns a Meter for a rate. window is as in Config. A patient one also takes tones for sound.
-func NewMeter(rate int, window float64, patient bool) *Meter {
+// NewMeter returns a Meter for a rate and some channels. window is as in Config. A patient one also takes tones for sound.
+func NewMeter(rate, channels int, window float64, patient bool) *Meter {
 	size := 1 << bits.Len(uint(rate/TicksPerSecond-1))
 	binHz := float64(rate) / float64(size)
 	bins := min(size/2, int(highestHz/binHz)/plane.Width*plane.Width)
@@ -55,7 +56,7 @@ func NewMeter(rate int, window float64, patient bool) *Meter {
 		transform: stft.New(size), window: stft.Hann(size, 1),
 		floor: New(Config{Bins: bins, Hop: 1.0 / TicksPerSecond, Window: window, Patient: patient}),
 		first: int(math.Ceil(lowestHz / binHz)), needed: float32(leastExcess * float64(bins) * binHz / 1000),
-		re: plane.New(size / 2), im: plane.New(size / 2),
+		powers: plane.NewSet(channels, size/2), im: plane.New(size / 2),
 		power: planes.At(0), recent: planes.At(1), noise: planes.At(2), excess: planes.At(3),
 	}
 }
@@ -69,14 +70,21 @@ func (m *Meter) Heard() float64 { return m.floor.Heard() }
 // Resume starts from the floor that a Meter of the same rate has found.
 func (m *Meter) Resume(other *Meter) { m.floor.Resume(other.floor.Power) }
 
+// Power returns the spectrum of a channel in the last tick.
+func (m *Meter) Power(channel int) []float32 { return m.powers.At(channel)[:len(m.power)] }
+
+// Noise returns the power that each bin of all channels together must pass to sound.
+func (m *Meter) Noise() []float32 { return m.noise }
+
 // Hear reads one tick, from the latest Frames of each channel.
 func (m *Meter) Hear(channels audio.Block) {
 	clear(m.power)
-	for _, x := range channels {
-		m.transform.Power(m.re, m.im, x, m.window)
-		vec.MulAdd(m.power, m.re, 1)
+	for c, x := range channels {
+		power := m.powers.At(c)
+		m.transform.Power(power, m.im, x, m.window)
+		clear(power[:m.first])
+		vec.MulAdd(m.power, power, 1)
 	}
-	clear(m.power[:m.first])
 	if plane.Sum(m.power) <= Silence {
 		m.Sounds, m.Share = false, 0
 		clear(m.recent)
