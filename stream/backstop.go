@@ -75,7 +75,8 @@ func (b *backstop) judge(energy float64, output []float32, usable []bool, latenc
 		if b.faders[m].Target > 0 {
 			e *= 1.5 // Changing microphones for less would only add phasing.
 		}
-		if next = max(next, min(e, most)); e > most {
+		next = max(next, min(e, most))
+		if e > most {
 			loudest, most = m, e
 		}
 	}

@@ -42,7 +42,8 @@ func kept(tracks, mics audio.Block, from float64) float64 {
 	var loud, good float64
 	for i, energy := range heard {
 		if energy > slices.Max(heard)/100 {
-			if loud++; held[i] > energy/31.6 {
+			loud++
+			if held[i] > energy/31.6 {
 				good++
 			}
 		}

@@ -33,7 +33,8 @@ func (b *bypass) choose(mics micSet) {
 // take removes the chosen microphones from the engine's input.
 func (b *bypass) take(mics audio.Block) {
 	for m, samples := range b.taken.Slice(b.view, 0, mics.Frames()) {
-		if clear(samples); !b.faders[m].Shut() {
+		clear(samples)
+		if !b.faders[m].Shut() {
 			b.faders[m].Add(samples, mics[m])
 			vec.MulAdd(mics[m], samples, -1)
 			b.busy = b.delay.frames + len(samples)

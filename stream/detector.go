@@ -53,7 +53,8 @@ func (d *detector) energy(track int) float64 {
 // sounds ends a tick of one track, and reports whether it had more than steady noise.
 func (d *detector) sounds(track int) bool {
 	meter, energy := d.meters[track], d.energy(track)
-	if d.view[0] = d.history.Last(track, meter.Frames()); energy > 0 {
+	d.view[0] = d.history.Last(track, meter.Frames())
+	if energy > 0 {
 		if meter.Heard() == 0 {
 			d.wake(meter)
 		}

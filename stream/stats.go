@@ -136,7 +136,8 @@ type meter struct {
 
 func (m *meter) add(samples []float32, span int) {
 	m.energy += vec.Dot(samples, samples)
-	if m.frames += len(samples); m.frames >= span {
+	m.frames += len(samples)
+	if m.frames >= span {
 		m.power.Store(math.Float32bits(m.energy / float32(m.frames)))
 		m.energy, m.frames = 0, 0
 	}

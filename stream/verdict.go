@@ -53,7 +53,8 @@ func (c *checker) check(number int64, mics audio.Block, marks []health.Marks) (m
 	found := c.monitor.Check(number, mics, marks)
 	usable := setOf(found.Usable)
 	v := micVerdict{faulty: (1<<len(mics) - 1) &^ usable, suspect: setOf(found.Suspect), alone: setOf(found.Alone), parked: setOf(found.Dormant)}
-	if v.sounded = v.alone & setOf(found.Sounded); bits.OnesCount16(uint16(usable&^v.alone)) == 1 {
+	v.sounded = v.alone & setOf(found.Sounded)
+	if bits.OnesCount16(uint16(usable&^v.alone)) == 1 {
 		v.parked |= usable &^ v.alone
 	}
 	for m := range mics {

@@ -82,7 +82,8 @@ func (d *delayLine) move(frames float64) {
 // jump changes the delay by whole frames to about the given one, and returns by how many.
 func (d *delayLine) jump(delay int) int {
 	before := d.delay
-	if d.delay += float64(delay - int(before)); !d.glides() {
+	d.delay += float64(delay - int(before))
+	if !d.glides() {
 		d.delay, d.slope = float64(max(0, delay)), 0
 	}
 	return int(math.Round(d.delay - before))

@@ -76,7 +76,8 @@ func (e *Canceller) Process(dst, mics, references audio.Block) {
 			for m := range mics {
 				copy(dst[m][from:to], mics[m][from:to])
 			}
-			if e.slept += int64(to - from); to < frames {
+			e.slept += int64(to - from)
+			if to < frames {
 				e.speaker.clock.skip(e.line, float64(e.slept))
 				e.slept, e.quiet, e.played = 0, 0, true
 			}
@@ -90,7 +91,8 @@ func (e *Canceller) Process(dst, mics, references audio.Block) {
 		for m, mic := range e.mics {
 			mic.cancel(dst[m][from:to], mics[m][from:to], played, e.at)
 		}
-		if e.at, from = e.at+to-from, to; e.at%tick == 0 {
+		e.at, from = e.at+to-from, to
+		if e.at%tick == 0 {
 			e.endTick()
 		}
 	}
@@ -114,7 +116,8 @@ func firstSound(references audio.Block, from int) int {
 }
 
 func (e *Canceller) endTick() {
-	if e.quiet += tick; e.loud {
+	e.quiet += tick
+	if e.loud {
 		e.quiet, e.loud = 0, false
 	}
 	for _, mic := range e.mics {

@@ -281,7 +281,8 @@ func TestLeakTellsHowMuchEchoIsLeft(t *testing.T) {
 		scene.Sources[1].Playback.Drive, scene.Ventilation = drive, 0
 		rec := roomtest.Render(t, scene)
 		c, leak := newCanceller(t, rate, rec.Mix, rec.Reference), make([]float32, 16)
-		if c.Leak(leak); slices.Min(leak) != 1 {
+		c.Leak(leak)
+		if slices.Min(leak) != 1 {
 			t.Errorf("before any sound, the leak is %v", leak)
 		}
 		out := process(c, rec.Mix, rec.Reference)

@@ -81,7 +81,8 @@ func (f *delayFinder) hear(heard []float32, line *delayLine, r, ago int) {
 	f.level += levelFade * (level - f.level)
 	say, scale := min(1, level/f.level), 1/max(mean, leastBreadth/float32(f.correlator.Size()))
 	for i, v := range profile {
-		if v *= v * scale; v > mostVotes {
+		v *= v * scale
+		if v > mostVotes {
 			v = mostVotes
 		}
 		f.votes[i] += say * (v - 1 - voteFade*f.votes[i])

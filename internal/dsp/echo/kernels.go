@@ -13,7 +13,8 @@ const lanes = 8
 
 // addProducts adds a[k]·b[k] to dst[k].
 func addProducts(dst, a, b []float32) {
-	if a, b = a[:len(dst)], b[:len(dst)]; vec.Vectorized() {
+	a, b = a[:len(dst)], b[:len(dst)]
+	if vec.Vectorized() {
 		addProductsVector(dst, a, b)
 		return
 	}
@@ -80,7 +81,8 @@ const (
 func compare(memory []float32, x *analysis, err spectrum, noise []float32, from, to int) (sums [4]float32) {
 	xRe, xIm, eRe, eIm := x.windowed.re()[from:to], x.windowed.im()[from:to], err.re()[from:to], err.im()[from:to]
 	power, noise := x.power[from:to], noise[from:to]
-	if memory = memory[from/lanes*memoryStride : to/lanes*memoryStride]; vec.Vectorized() {
+	memory = memory[from/lanes*memoryStride : to/lanes*memoryStride]
+	if vec.Vectorized() {
 		compareVector(sums[:], memory, noise, xRe, xIm, power, eRe, eIm, evidenceFade, tiny)
 		return sums
 	}
@@ -103,7 +105,8 @@ func compare(memory []float32, x *analysis, err spectrum, noise []float32, from,
 // apply sets dst to the curve of x.
 func (c *curve) apply(dst, x []float32) {
 	const low, high = lowKnee * lowKnee, highKnee * highKnee
-	if x = x[:len(dst)]; vec.Vectorized() {
+	x = x[:len(dst)]
+	if vec.Vectorized() {
 		bendVector(dst, x, c[:], low, high)
 		return
 	}

@@ -40,7 +40,8 @@ func (l *leakMeter) measure(echo, err spectrum, wrong bool) {
 		band.echo = leakMemory*band.echo + echo.energy(from, to)
 		band.err = leakMemory*band.err + err.energy(from, to)
 		ratio := min(max(band.err/(band.echo+tiny), leastLeak), 1)
-		if band.least = min(ratio, rise*band.least); wrong {
+		band.least = min(ratio, rise*band.least)
+		if wrong {
 			band.least = max(band.least, ratio/leakBias)
 		}
 	}

@@ -144,7 +144,8 @@ func (l *loudspeaker) distortion(w *workspace) float64 {
 }
 
 func (l *loudspeaker) setChange(gain, frames float64) {
-	if l.changed = gain != 1 || frames != 0; !l.changed {
+	l.changed = gain != 1 || frames != 0
+	if !l.changed {
 		return
 	}
 	sin, cos := math.Sincos(-frames * math.Pi / float64(l.bins))

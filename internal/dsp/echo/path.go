@@ -141,7 +141,8 @@ func (p *path) doubt(r, band int, level float64) {
 				variance[k] = least
 			}
 		}
-		if level *= fall; i == 0 {
+		level *= fall
+		if i == 0 {
 			level *= tailShare
 		}
 	}

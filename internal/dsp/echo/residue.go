@@ -75,7 +75,8 @@ func (r *Residue) Explains(c *Canceller) bool {
 	if c.asleep() {
 		return false
 	}
-	if r.measure(0, c.Mics); plane.Sum(r.power) > floor.Silence {
+	r.measure(0, c.Mics)
+	if plane.Sum(r.power) > floor.Silence {
 		r.floor.Hear(r.scratch)
 	}
 	plane.Mix(r.left, r.left, r.power, 0.5, 0.5)

@@ -23,7 +23,8 @@ func New(n, rate int, seconds float64) []Fader {
 
 // Open sets the target to full level, or to silence.
 func (f *Fader) Open(on bool) {
-	if f.Target = 0; on {
+	f.Target = 0
+	if on {
 		f.Target = 1
 	}
 }

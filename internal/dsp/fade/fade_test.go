@@ -20,7 +20,8 @@ func TestAFaderTakesItsTimeEachWay(t *testing.T) {
 	}
 	f.Open(true)
 	f.Add(gains[:2*frames], ones)
-	if f.Open(false); f.Shut() {
+	f.Open(false)
+	if f.Shut() {
 		t.Error("it is shut before it has closed")
 	}
 	f.Add(gains[2*frames:], ones)

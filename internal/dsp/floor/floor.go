@@ -121,7 +121,8 @@ func (f *Floor) endSpan() {
 		if f.held[bin] > 0 {
 			most /= free
 		}
-		if f.held[bin] += seconds; !f.Patient || least <= most {
+		f.held[bin] += seconds
+		if !f.Patient || least <= most {
 			most, f.held[bin] = least, 0
 		}
 		f.earlier[bin] = most

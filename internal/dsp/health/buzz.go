@@ -73,7 +73,8 @@ func (t *buzzTest) measure(b audio.Block, from, cells int) {
 
 // buzzes judges a channel after a step of some seconds.
 func (t *buzzTest) buzzes(m int, seconds float64) bool {
-	if t.left[m] -= seconds; t.bursts(m) && t.periodic(m) {
+	t.left[m] -= seconds
+	if t.bursts(m) && t.periodic(m) {
 		t.left[m] = buzzHold
 	}
 	return t.left[m] > 0

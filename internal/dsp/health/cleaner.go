@@ -127,8 +127,10 @@ func (ch *channel) countFlats(marks *Marks) {
 		} else if clipped(magnitude, ch.peak, ch.removed, ch.rise) {
 			marks.flat++
 		}
-		if previous = x; magnitude > ch.peak {
-			if ch.peak = magnitude; magnitude > 2*ch.flatLevel {
+		previous = x
+		if magnitude > ch.peak {
+			ch.peak = magnitude
+			if magnitude > 2*ch.flatLevel {
 				marks.flat, ch.flatLevel = 0, magnitude // Tops under half of this were not clipped.
 			}
 		}

@@ -34,7 +34,8 @@ func newGarbageFilter() garbageFilter { return garbageFilter{limit: 1, ceiling: 
 // followScale takes in the channel's peak, once a period.
 func (g *garbageFilter) followScale(peak float32) {
 	if faintPeak < peak && peak <= 1 {
-		if g.ordinary++; g.ordinary >= ordinaryPeriods {
+		g.ordinary++
+		if g.ordinary >= ordinaryPeriods {
 			g.ceiling = loudest
 		}
 	}
@@ -66,7 +67,8 @@ func (g *garbageFilter) passes(magnitude float32) bool {
 		return false
 	}
 	g.calmPeak = max(g.calmPeak, magnitude)
-	if g.doubt--; g.doubt == 0 { // It is sound after all, however loud.
+	g.doubt--
+	if g.doubt == 0 { // It is sound after all, however loud.
 		g.limit = min(max(g.limit, suspectJump*g.calmPeak), g.ceiling)
 	}
 	return !g.silencing && magnitude <= g.peak

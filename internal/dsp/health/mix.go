@@ -129,7 +129,8 @@ func (t *mixTest) findOdd(suspect int) {
 	if t.odd == suspect {
 		threshold = oddOff
 	}
-	if t.odd = -1; t.apart > threshold*t.among {
+	t.odd = -1
+	if t.apart > threshold*t.among {
 		t.odd = suspect
 	}
 }

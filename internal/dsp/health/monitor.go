@@ -222,7 +222,8 @@ func (mo *Monitor) findNoise(step audio.Block) {
 // as damage upsets the learner less than losing the microphone.
 func (mo *Monitor) inBurst(m int, mark Marks) bool {
 	mic := &mo.mics[m]
-	if mic.invalid += mo.seconds; mark.invalid == 0 {
+	mic.invalid += mo.seconds
+	if mark.invalid == 0 {
 		mic.invalid = 0
 	}
 	return mic.highest > 0 && mic.invalid > 0 && mic.invalid <= longestBurst
@@ -299,7 +300,8 @@ func (mo *Monitor) followLevels() {
 			if mic.power > closeRatio*mo.loudestBut(m) {
 				mic.dominant += mo.seconds
 			}
-			if mic.weak += mo.seconds; mic.power > weakRatio*loudest {
+			mic.weak += mo.seconds
+			if mic.power > weakRatio*loudest {
 				mic.weak = 0
 			}
 		}

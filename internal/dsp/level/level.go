@@ -30,7 +30,8 @@ type Mean struct {
 
 // Add takes in a reading. Its weight has the unit of memory, such as seconds.
 func (m *Mean) Add(x, weight, memory float64) {
-	if m.Weight = min(m.Weight+weight, memory); m.Weight > 0 {
+	m.Weight = min(m.Weight+weight, memory)
+	if m.Weight > 0 {
 		m.Value += (x - m.Value) * min(1, weight/m.Weight)
 	}
 }

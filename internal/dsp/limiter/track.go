@@ -32,7 +32,8 @@ func (t *track) account(last, present *cell) {
 		spent = t.budget - t.left
 	}
 	last.spent[t.index] = spent
-	if t.budget = windowRatio * present.most; t.owes || spent > windowRatio*last.least {
+	t.budget = windowRatio * present.most
+	if t.owes || spent > windowRatio*last.least {
 		t.budget, t.owes = 0, false
 		for m, debt := range t.debts {
 			t.debts[m] = larger(0, debt+spent-windowRatio*last.energy[m])
@@ -95,7 +96,8 @@ func (t *track) apply(l *Limiter, samples []float32) {
 func (t *track) measure(samples []float32) (peak float64) {
 	peak = float64(vec.Peak(samples))
 	if len(samples) < cap(t.input) {
-		if t.input = append(t.input, samples...); len(t.input) == cap(t.input) {
+		t.input = append(t.input, samples...)
+		if len(t.input) == cap(t.input) {
 			t.raw = float64(vec.Dot(t.input, t.input))
 			return peak
 		}
@@ -109,7 +111,8 @@ func (t *track) measure(samples []float32) (peak float64) {
 // guard applies the planned gain, or less where a sample is too large.
 func (t *track) guard(l *Limiter, samples []float32, ceiling float64) {
 	for {
-		if samples = samples[t.pass(samples, ceiling):]; len(samples) == 0 {
+		samples = samples[t.pass(samples, ceiling):]
+		if len(samples) == 0 {
 			return
 		}
 		if !t.exact {
