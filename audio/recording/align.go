@@ -27,50 +27,155 @@ const (
 // A placement puts a file on the timeline of its reference.
 type placement struct {
 	clock
-	ref    int // The file itself, if it shares no sound with an earlier one.
+	ref    int     // The file itself, if it shares no sound with an earlier one.
+	via    int     // The file that it shares sound with: ref, or another that has been put on ref's timeline.
+	rate   float64 // The true one, whatever the header says.
 	frames int64
 	levels levels
-	call   callSide
+	call   callSide // Of via and this file.
 }
 
-// align places each of several files.
+// An aligner places each of several files.
+type aligner struct {
+	ctx        context.Context
+	files      []*file
+	proxies    []*proxy
+	placements []placement
+	tried      func() // Any goroutine calls it after comparing two files.
+}
+
 func align(ctx context.Context, files []*file, progress func(float64)) ([]placement, error) {
-	proxies, placements := make([]*proxy, len(files)), make([]placement, len(files))
+	var tried atomic.Int64
+	a := &aligner{ctx: ctx, files: files, proxies: make([]*proxy, len(files)), tried: func() {
+		progress(readingShare + (1-readingShare)*min(1, float64(tried.Add(1))/float64(len(files)-1)))
+	}}
 	defer func() {
-		for _, p := range proxies {
+		for _, p := range a.proxies {
 			p.close()
 		}
 	}()
 	shares := newShares(len(files), func(done float64) { progress(readingShare * done) })
 	if err := inParallel(len(files), func(i int) (err error) {
-		proxies[i], err = newProxy(ctx, files[i], nil, shares[i])
+		a.proxies[i], err = newProxy(ctx, files[i], files[i].rate(), nil, shares[i])
 		return err
 	}); err != nil {
 		return nil, err
 	}
 	var loose []int
-	for i, p := range proxies {
-		placements[i], loose = placement{ref: i, frames: p.frames, levels: p.levels}, append(loose, i)
+	for i, p := range a.proxies {
+		a.placements, loose = append(a.placements, placement{ref: i, via: i, rate: p.rate, frames: p.frames, levels: p.levels}), append(loose, i)
 	}
-
-	var placed atomic.Int64
 	for round := 0; round < mostReferences && len(loose) > 1; round++ {
-		ref, others := loose[0], loose[1:]
-		if err := inParallel(len(others), func(n int) error {
-			i := others[n]
-			p := newPair(ctx, proxies[ref], proxies[i])
-			if seen := p.follow(p.anchors(firstGuesses(files[ref], files[i]))); len(seen) > 0 {
-				placements[i].ref = ref
-				placements[i].clock, placements[i].call = p.correction(seen)
-			}
-			progress(readingShare + (1-readingShare)*min(1, float64(placed.Add(1))/float64(len(files)-1)))
-			return p.err
-		}); err != nil {
+		var err error
+		if loose, err = a.placeAround(loose[0], loose[1:]); err != nil {
 			return nil, err
 		}
-		loose = slices.DeleteFunc(others, func(i int) bool { return placements[i].ref != i })
 	}
-	return placements, nil
+	return a.placements, nil
+}
+
+// placeAround puts other files on the timeline of a reference, and returns those that it cannot.
+func (a *aligner) placeAround(ref int, others []int) (loose []int, err error) {
+	if loose, err = a.placeBy(ref, a.proxies[ref], others); err != nil {
+		return nil, err
+	}
+	for n := 0; n < len(loose); n++ {
+		mended, err := a.mendRate(ref, loose[n], len(loose) == len(others))
+		if err != nil {
+			return nil, err
+		}
+		if mended == ref { // No file could be placed so far.
+			return a.placeAround(ref, others)
+		}
+	}
+	// The sides of a call share no sound with each other, but each does with the call's recording.
+	for _, via := range others {
+		loose = slices.DeleteFunc(loose, a.isPlaced)
+		if len(loose) == 0 || a.placements[via].via != ref {
+			continue
+		}
+		moved, err := a.proxies[via].retimed(a.ctx, a.placements[via].clock)
+		if err == nil {
+			loose, err = a.placeBy(via, moved, loose)
+		}
+		moved.close()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return loose, nil
+}
+
+func (a *aligner) isPlaced(file int) bool { return a.placements[file].ref != file }
+
+// placeBy places other files by the sound that they share with one, whose proxy is on its reference's
+// timeline. It returns those that share none.
+func (a *aligner) placeBy(via int, p *proxy, others []int) (loose []int, err error) {
+	err = inParallel(len(others), func(n int) error {
+		defer a.tried()
+		return a.place(via, others[n], newPair(a.ctx, p, a.proxies[others[n]]))
+	})
+	return slices.DeleteFunc(slices.Clone(others), a.isPlaced), err
+}
+
+func (a *aligner) place(via, other int, p *pair) error {
+	ref := a.placements[via].ref
+	if seen := a.sightings(ref, other, p); seen != nil {
+		own := &a.placements[other]
+		own.ref, own.via = ref, via
+		own.clock, own.call = p.correction(seen, a.placements[ref].rate == own.rate && a.placements[ref].frames == own.frames)
+	}
+	return p.err
+}
+
+// sightings returns nil unless they prove that the files belong together.
+func (a *aligner) sightings(ref, other int, p *pair) []sighting {
+	if seen := p.follow(p.anchors(firstGuesses(a.files[ref], a.files[other]))); p.proves(seen) {
+		return seen
+	}
+	return nil
+}
+
+// mendRate finds out whether two files share no sound only since one has the wrong rate in its header. It
+// returns that file, or -1. If it is the other file, that is then placed. The reference is blamed only if it
+// may still change, and the other file would have a rate that nobody uses.
+func (a *aligner) mendRate(ref, other int, refMayChange bool) (mended int, err error) {
+	ratio := likelyMixUp(a.proxies[ref].levels, a.proxies[other].levels)
+	if ratio == 1 {
+		return -1, nil
+	}
+	mended, rate := other, a.files[other].rate()*ratio
+	if own := a.files[ref].rate(); refMayChange && a.placements[ref].rate == own && !isUsualRate(rate) && isUsualRate(own/ratio) {
+		mended, rate = ref, own/ratio
+	}
+	trial, err := newProxy(a.ctx, a.files[mended], math.Round(rate), nil, func(float64) {})
+	defer func() { trial.close() }()
+	if err != nil {
+		return -1, err
+	}
+	proxies := slices.Clone(a.proxies)
+	proxies[mended] = trial
+	p := newPair(a.ctx, proxies[ref], proxies[other])
+	if a.sightings(ref, other, p) == nil {
+		return -1, p.err
+	}
+	a.proxies[mended], trial = trial, a.proxies[mended]
+	a.placements[mended].rate, a.placements[mended].levels = a.proxies[mended].rate, a.proxies[mended].levels
+	if mended == ref {
+		return ref, nil
+	}
+	return other, a.place(ref, other, p)
+}
+
+// unplace leaves each file as it is. A call stays one if its echo is then still within reach.
+func unplace(files []*file, placements []placement) {
+	for i := range placements {
+		p := &placements[i]
+		if math.Abs(p.offset) > echoReach {
+			p.call = noCall
+		}
+		p.clock, p.rate = clock{}, files[i].rate()
+	}
 }
 
 // newShares returns a function for each of n equal jobs, which any goroutine may tell what share is done.
@@ -101,8 +206,8 @@ func firstGuesses(ref, other *file) []float64 {
 }
 
 // correction returns the part of the other file's clock that one recorder in a room cannot explain.
-func (p *pair) correction(seen []sighting) (clock, callSide) {
-	sameShape := p.ref.rate == p.other.rate && p.ref.frames == p.other.frames
+// sameShape says that the files have one rate and length.
+func (p *pair) correction(seen []sighting, sameShape bool) (clock, callSide) {
 	e := p.estimateClock(seen, !sameShape)
 
 	// Sound needs time to reach a microphone, so an offset is corrected only if every
@@ -124,12 +229,9 @@ func (p *pair) correction(seen []sighting) (clock, callSide) {
 	if drifts := e.fit.significant() || c.offset != 0 && e.fit.helps(); !drifts {
 		c.setDrift(0)
 	}
-	if c.offset == 0 {
-		return c, noCall
-	}
-
-	side := p.findCallSide(seen, e.clock, amongFiles)
+	side := p.findCallSide(seen, e.clock)
 	switch echo := float64(side) * c.offset; {
+	case c.offset == 0:
 	case side != noCall && sameShape && c.drift == 0 && echo > 0 && echo <= latestEcho:
 		c.offset = 0 // The lag is the loudspeaker's.
 	case side != noCall:

@@ -16,6 +16,7 @@ type Alignment struct {
 	// one that shares no sound with those before it.
 	Reference int
 
+	Rate   float64 // The true one, in Hz. It is the header's unless that is wrong.
 	Start  float64 // Of the file, in the output. It is negative if silence was left out.
 	Offset float64 // By which its recorder started later than the reference's.
 	Drift  float64 // The share by which it ran faster.
@@ -38,8 +39,8 @@ func (r *Recording) Alignments() []Alignment {
 	return r.joined.alignments
 }
 
-func (m mendedClock) alignment(ref int, lead float64) Alignment {
-	a := Alignment{Reference: ref, Start: lead - m.offset, Offset: 0 - m.offset, Drift: m.drift, Wander: m.wander.extent()}
+func (m mendedClock) alignment(ref int, rate, lead float64) Alignment {
+	a := Alignment{Reference: ref, Rate: rate, Start: lead - m.offset, Offset: 0 - m.offset, Drift: m.drift, Wander: m.wander.extent()}
 	for _, s := range m.slips {
 		a.Repairs = append(a.Repairs, Repair{At: s.t + lead, Missing: -s.seconds})
 	}
@@ -53,6 +54,9 @@ func describe(files []*file, alignments []Alignment) (notes []string) {
 		name := printable(files[i].name)
 		if a.Reference == i && i > 0 {
 			apart = append(apart, name)
+		}
+		if said := files[i].rate(); a.Rate != said {
+			notes = append(notes, fmt.Sprintf("%s: its header says %.0f Hz, but it was recorded at %.0f Hz; corrected", name, said, a.Rate))
 		}
 		if found := a.describeClock(); found != "" {
 			notes = append(notes, fmt.Sprintf("%s: its recorder %s than that of %s; corrected", name, found, printable(files[a.Reference].name)))

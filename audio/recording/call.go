@@ -3,28 +3,35 @@ package recording
 import (
 	"context"
 	"math"
+	"math/cmplx"
 	"slices"
 )
 
 // Seconds from a call's own track to its echo at a microphone.
 const (
-	earliestEcho, latestEcho = 0.015, 0.55
+	// echoReach is how far apart the two are looked for, either way: a recorder may get the call after its echo.
+	echoReach = 2
 
-	// placedEcho is what alignment leaves of that, when it cannot be known.
-	placedEcho = 0.02
+	// Up to latestEcho, the lag between two files of one length is taken for the loudspeaker's, and stays.
+	// placedEcho is what alignment leaves of it, when it cannot be known.
+	latestEcho, placedEcho = 0.55, 0.02
 )
 
-// While a microphone is loud, the track of a call falls depth dB under its own speech, and that is margin
-// dB further than the microphone does in turn. Bleed keeps a second microphone from doing so.
-type callEvidence struct{ depth, margin int }
+const (
+	// While a microphone is loud, the track of a call falls callDepth dB under its own speech, and that is
+	// callMargin dB further than the microphone does in turn. The microphones of an array rise and fall together.
+	callDepth, callMargin = 20, 2
 
-// Within one file, the echo's delay is evidence too.
-var amongFiles, withinFile = callEvidence{depth: 28, margin: 8}, callEvidence{depth: 20, margin: 2}
+	// What a microphone has beside the echo is less coherent than this with a call, and more with bleed.
+	mostCallCoherence = 0.04
+)
 
 // A Call is sound that was recorded directly, and that a microphone also heard through loudspeakers.
 type Call struct {
 	Channel int   // Its own, counting from 0.
 	Heard   []int // The channels that have its echo.
+
+	drifts bool // The loudspeaker is on another clock.
 }
 
 // A callSide says which of a pair is a call that the other hears. It is the sign of the echo's lag.
@@ -36,15 +43,8 @@ const (
 	otherIsCall callSide = -1
 )
 
-// findCallSide tells a call from two microphones in a room. All that a call shares comes from one place,
-// the loudspeaker, and none of the room's own talk is on its track.
-func (p *pair) findCallSide(seen []sighting, c clock, needed callEvidence) callSide {
-	const oneSeatShare = 0.85 // Of the sightings.
-	misses := c.misses(seen)
-	usual := median(misses)
-	if seated := slices.DeleteFunc(misses, func(miss float64) bool { return math.Abs(miss-usual) > 2*seatSeconds }); float64(len(seated)) < oneSeatShare*float64(len(seen)) {
-		return noCall
-	}
+// findCallSide tells a call from two microphones in a room: none of the room's own talk is on its track.
+func (p *pair) findCallSide(seen []sighting, c clock) callSide {
 	var ref, other levels
 	for second := 0.0; second < p.ref.seconds(); second++ {
 		a, b := p.ref.levels.between(second, second+1), p.other.levels.between(second+c.lag(second), second+c.lag(second)+1)
@@ -52,13 +52,65 @@ func (p *pair) findCallSide(seen []sighting, c clock, needed callEvidence) callS
 			ref, other = append(ref, a...), append(other, b...)
 		}
 	}
+	side := likelyCallSide(ref, other)
+	if side == noCall || p.returnCoherence(side, seen, c) > mostCallCoherence {
+		return noCall
+	}
+	return side
+}
+
+// likelyCallSide goes by levels alone, which are of one length.
+func likelyCallSide(ref, other levels) callSide {
 	switch refDepth, otherDepth := ref.depthUnder(other), other.depthUnder(ref); {
-	case refDepth >= max(needed.depth, otherDepth+needed.margin):
+	case refDepth >= max(callDepth, otherDepth+callMargin):
 		return refIsCall
-	case otherDepth >= max(needed.depth, refDepth+needed.margin):
+	case otherDepth >= max(callDepth, refDepth+callMargin):
 		return otherIsCall
 	}
 	return noCall
+}
+
+// returnCoherence returns the squared coherence of the pair's phases, in those cells of the spectrum in which
+// the microphone has far more than the echo of the supposed call. That is the room's own talk, and it is
+// coherent only if the call is a second microphone, which hears it too.
+func (p *pair) returnCoherence(side callSide, seen []sighting, c clock) float64 {
+	const (
+		overEcho                 = 15 // dB.
+		stretches, stretchFrames = 24, 12
+		frameSeconds             = float64(frameSize) / analysisRate
+	)
+	var balances []float64
+	for _, s := range seen {
+		balances = append(balances, float64(side)*p.balance(s))
+	}
+	slices.Sort(balances)
+	least := float32(math.Pow(10, (balances[len(balances)/4]+overEcho)/10))
+	call, mic := p.x, p.y
+	if side == otherIsCall {
+		call, mic = mic, call
+	}
+	sums, counts := make([]complex128, min(p.bins, steadyHertz*frameSize/analysisRate)), make([]float64, p.bins)
+	var excess, pairs float64
+	for start := 0.0; start < p.ref.seconds(); start += max(stretchFrames*frameSeconds, p.ref.seconds()/stretches) {
+		clear(sums)
+		clear(counts)
+		for frame := range stretchFrames {
+			t := start + float64(frame)*frameSeconds
+			p.analyse(t, c.lag(t))
+			for k := range sums {
+				own, heard := call.Re[k]*call.Re[k]+call.Im[k]*call.Im[k], mic.Re[k]*mic.Re[k]+mic.Im[k]*mic.Im[k]
+				if cross := complex128(complex(call.Re[k], -call.Im[k]) * complex(mic.Re[k], mic.Im[k])); cross != 0 && heard > least*own {
+					sums[k] += cross / complex(cmplx.Abs(cross), 0)
+					counts[k]++
+				}
+			}
+		}
+		for k, sum := range sums {
+			excess += real(sum*cmplx.Conj(sum)) - counts[k]
+			pairs += counts[k] * (counts[k] - 1)
+		}
+	}
+	return excess / max(1, pairs)
 }
 
 // depthUnder returns how many dB l falls under its own speech at times when other, of the same length, is loud.
@@ -79,7 +131,7 @@ func callsAmong(files []*file, placements []placement) (calls []Call) {
 	isCall := make([]bool, len(files))
 	for i, p := range placements {
 		isCall[i] = isCall[i] || p.call == otherIsCall
-		isCall[p.ref] = isCall[p.ref] || p.call == refIsCall
+		isCall[p.via] = isCall[p.via] || p.call == refIsCall
 	}
 	for i := range files {
 		var heard []int
@@ -98,7 +150,7 @@ func callsAmong(files []*file, placements []placement) (calls []Call) {
 }
 
 // callsWithin finds calls among the channels of one file, given the levels of those that are in use.
-// Only a channel that follows another's syllables late is worth a closer look.
+// Only a channel that follows another's syllables is worth a closer look.
 func callsWithin(ctx context.Context, f *file, heard []levels) (calls []Call, err error) {
 	proxies := make([]*proxy, len(heard))
 	defer func() {
@@ -109,20 +161,21 @@ func callsWithin(ctx context.Context, f *file, heard []levels) (calls []Call, er
 	for from := range heard {
 		call := Call{Channel: from}
 		for to := range heard {
-			lag := echoLag(heard[from], heard[to])
-			if lag == 0 {
+			lag, likely := echoLag(heard[from], heard[to])
+			if from == to || !likely {
 				continue
 			}
 			for _, c := range []int{from, to} {
 				if proxies[c] == nil {
-					if proxies[c], err = newProxy(ctx, f, []int{c}, func(float64) {}); err != nil {
+					if proxies[c], err = newProxy(ctx, f, f.rate(), []int{c}, func(float64) {}); err != nil {
 						return nil, err
 					}
 				}
 			}
 			p := newPair(ctx, proxies[from], proxies[to])
-			if p.otherEchoes(lag) {
-				call.Heard = append(call.Heard, to)
+			if seen := p.follow([]sighting{{lag: lag}}); p.otherEchoes(seen) {
+				first, last := seen[:len(seen)/3+1], seen[2*len(seen)/3:]
+				call.Heard, call.drifts = append(call.Heard, to), call.drifts || math.Abs(usualLag(first)-usualLag(last)) > seatSeconds
 			}
 			if p.err != nil {
 				return nil, p.err
@@ -135,22 +188,70 @@ func callsWithin(ctx context.Context, f *file, heard []levels) (calls []Call, er
 	return calls, nil
 }
 
-// echoLag returns how many seconds late one signal's level clearly follows another's, or else 0.
-func echoLag(source, echo levels) float64 {
-	const clarity = 4 // Standard deviations.
-	scores := source.follows(echo, 1+int(math.Ceil(latestEcho*cellsPerSecond)))
-	if best := slices.Max(scores); best*math.Sqrt(float64(len(source))) > clarity {
-		return float64(slices.Index(scores, best)) / cellsPerSecond
+// echoLag returns how many seconds late one signal's level follows another's, and whether it does so clearly
+// and as an echo follows a call.
+func echoLag(call, echo levels) (seconds float64, likely bool) {
+	const reach, clarity = echoReach * cellsPerSecond, 4.5 // Cells, and standard deviations.
+	if len(call) <= reach || len(echo) <= reach {
+		return 0, false
 	}
-	return 0
+	scores := call[reach:].follows(echo, 2*reach+1)
+	best := slices.Max(scores)
+	lag := slices.Index(scores, best) - reach
+	if best*math.Sqrt(float64(len(call))) < clarity {
+		return 0, false
+	}
+	call, echo = call[max(0, -lag):len(call)-max(0, lag)], echo[max(0, lag):len(echo)-max(0, -lag)]
+	return float64(lag) / cellsPerSecond, likelyCallSide(call, echo) == refIsCall
 }
 
-// otherEchoes reports whether the reference is a call that the other channel hears about a lag later.
-func (p *pair) otherEchoes(lag float64) bool {
-	seen := p.follow([]sighting{{lag: lag}})
-	if len(seen) < 2 {
-		return false
+// otherEchoes reports whether the reference is a call that the other channel hears.
+func (p *pair) otherEchoes(seen []sighting) bool {
+	return len(seen) > 1 && p.findCallSide(seen, clock{offset: usualLag(seen)}) == refIsCall
+}
+
+func usualLag(seen []sighting) float64 { return median(clock{}.misses(seen)) }
+
+// mixesAmong returns the files that are only a recording of a call whose sides have files of their own: they
+// hear two or more calls, and are loud only when one of those is.
+func mixesAmong(placements []placement) (mixes []int) {
+	for i, mix := range placements {
+		var sides []placement
+		if mix.call == refIsCall {
+			sides = append(sides, placements[mix.via])
+		}
+		for _, p := range placements {
+			if p.via == i && p.call == otherIsCall {
+				sides = append(sides, p)
+			}
+		}
+		if len(sides) > 1 && !mix.hasSoundBeside(sides) {
+			mixes = append(mixes, i)
+		}
 	}
-	c := p.estimateClock(seen, true).clock
-	return c.offset > earliestEcho && c.offset < latestEcho && p.findCallSide(seen, c, withinFile) == refIsCall
+	return mixes
+}
+
+// hasSoundBeside reports whether a file is loud for some seconds in which none of the others is. It leaves
+// out times at which one of them was not being recorded.
+func (p placement) hasSoundBeside(others []placement) bool {
+	const step, slack, most = 0.25, 0.6, 1.5 // Seconds.
+	loudIn := func(p placement, under int) func(from, to float64) bool {
+		least := p.levels.quantile(0.99) - under
+		return func(from, to float64) bool {
+			return p.levels.between(from+p.lag(from), to+p.lag(from)).quantile(0.9) > least
+		}
+	}
+	isLoud, own := loudIn(p, 20), 0.0
+	var explain []func(from, to float64) bool
+	for _, other := range others {
+		explain = append(explain, loudIn(other, 30))
+	}
+	for t := -p.offset; t+p.lag(t) < float64(len(p.levels))/cellsPerSecond; t += step {
+		absent := slices.ContainsFunc(others, func(o placement) bool { return len(o.levels.between(t+o.lag(t), t+o.lag(t)+step)) == 0 })
+		if !absent && isLoud(t, t+step) && !slices.ContainsFunc(explain, func(loud func(from, to float64) bool) bool { return loud(t-slack, t+slack) }) {
+			own += step
+		}
+	}
+	return own > most
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/pcm"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // ParseChannels reads a list such as "2-5" or "1,3,4", which counts from 1, and returns indexes
@@ -78,4 +79,32 @@ func (p *picker) Read(dst audio.Block) (int, error) {
 		view[c] = dst[i][:frames]
 	}
 	return p.source.Read(view)
+}
+
+// A summer is a source with a channel for each group of another's.
+type summer struct {
+	source      audio.Source
+	groups      [][]int
+	block, view audio.Block
+}
+
+func newSummer(source audio.Source, groups ...[]int) *summer {
+	return &summer{source: source, groups: groups, block: audio.NewBlock(source.Format().Channels, blockFrames)}
+}
+
+func (s *summer) Format() audio.Format {
+	return audio.Format{Rate: s.source.Format().Rate, Channels: len(s.groups), Encoding: audio.Float32}
+}
+
+func (s *summer) Read(dst audio.Block) (int, error) {
+	s.view = s.block.Slice(s.view, 0, min(dst.Frames(), blockFrames))
+	n, err := s.source.Read(s.view)
+	for i, group := range s.groups {
+		clear(dst[i][:n])
+		for _, c := range group {
+			vec.MulAdd(dst[i][:n], s.view[c], 1)
+		}
+		muteGarbage(dst[i][:n])
+	}
+	return n, err
 }

@@ -54,6 +54,7 @@ type estimate struct {
 func (p *pair) estimateClock(seen []sighting, mayWander bool) estimate {
 	c := clock{drift: roughDrift(seen)}
 	c.slips = p.findSlips(seen, c.drift)
+	c = p.traceStutter(seen, c)
 	c.offset = median(c.misses(seen))
 	curve := findWander(seen, c.misses(seen))
 	c.setDrift(c.drift + curve.straighten())

@@ -22,7 +22,7 @@ func (p *pair) follow(anchors []sighting) (seen []sighting) {
 			}
 		}
 		for _, lag := range lags {
-			if s, ok := p.sight(t, lag); ok {
+			if s, ok := p.sight(t, lag); ok && (math.Abs(s.lag-near) < seatSeconds || !p.isTonal(s)) {
 				seen, near = append(seen, s), s.lag
 				break
 			}

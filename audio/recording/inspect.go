@@ -24,12 +24,13 @@ type Use int
 const (
 	Sound  Use = iota // Some of its own.
 	Unused            // Silence, or the hiss of an open input.
-	Mix               // Only a sum of other channels of its file, or a copy of one.
-	Stereo            // One side of a feed, such as jingles, that no microphone hears.
+	Mix               // Only a sum of other channels of its file or of other files, or a copy of one.
+	Stereo            // One side of a feed without speech, such as jingles, that no microphone hears.
 )
 
 // Inspect reads through each file of more than one channel, and returns what each channel of the recording
-// holds. It also finds calls for CancelCalls. It tells progress what share is done, from any goroutine.
+// holds. It also finds calls for CancelCalls. The recording of a call whose sides have files of their own is
+// known only after Align. Inspect tells progress what share is done, from any goroutine.
 func (r *Recording) Inspect(ctx context.Context, progress func(done float64)) ([]Use, error) {
 	uses, calls := make([][]Use, len(r.files)), make([][]Call, len(r.files))
 	shares := newShares(len(r.files), progress)
@@ -39,13 +40,17 @@ func (r *Recording) Inspect(ctx context.Context, progress func(done float64)) ([
 	}); err != nil {
 		return nil, err
 	}
+	for _, i := range r.mixes {
+		uses[i] = slices.Repeat([]Use{Mix}, len(uses[i]))
+	}
 	for i, own := range calls {
 		channels := channelsOf(r.files, i)
 		for _, call := range own {
 			for k, mic := range call.Heard {
 				call.Heard[k] = channels[mic]
 			}
-			r.calls = append(r.calls, Call{Channel: channels[call.Channel], Heard: call.Heard})
+			call.Channel = channels[call.Channel]
+			r.calls = append(r.calls, call)
 		}
 	}
 	return slices.Concat(uses...), nil
@@ -72,9 +77,13 @@ func inspect(ctx context.Context, f *file, progress func(float64)) ([]Use, []Cal
 		uses[c], heard[c] = Mix, nil
 	}
 	calls, err := callsWithin(ctx, f, heard)
-	for _, c := range findStereoFeeds(heard) {
-		if !slices.ContainsFunc(calls, func(call Call) bool { return call.Channel == c }) {
-			uses[c] = Stereo
+	for _, left := range findStereoFeeds(heard) {
+		switch {
+		case slices.ContainsFunc(calls, func(call Call) bool { return call.Channel == left || call.Channel == left+1 }):
+		case heard[left].hasSpeech(): // A guest is one talker, on one track.
+			uses[left+1] = Mix
+		default:
+			uses[left], uses[left+1] = Stereo, Stereo
 		}
 	}
 	return uses, calls, err
@@ -99,7 +108,8 @@ func measureChannels(ctx context.Context, f *file, progress func(float64)) ([]le
 			break
 		}
 		for c, x := range block {
-			if muteGarbage(x); cell == 1 {
+			muteGarbage(x)
+			if cell == 1 {
 				previous[c] = x[0]
 			}
 			previous[c] = emphasise(x, previous[c])

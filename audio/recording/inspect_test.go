@@ -34,7 +34,7 @@ func TestADesksChannelsAreToldApart(t *testing.T) {
 	for i := range hiss {
 		hiss[i] = 1e-4 * float32(random.NormFloat64())
 	}
-	jingle := sum(1, silence, testdata.Voice(2)[:2*rate])
+	jingle, guest := sum(0.5, silence, room.Music(3, rate, 1)), sum(1, silence, testdata.Voice(2)[:5*rate])
 	left, right := sum(0.5, mics[0], mics[0], mics[1], mics[2], jingle), sum(0.5, mics[0], mics[1], mics[2], mics[2], jingle)
 	vec.Scale(right[6*rate:], right[6*rate:], 0.7) // A fader moves.
 	for name, c := range map[string]struct {
@@ -43,6 +43,7 @@ func TestADesksChannelsAreToldApart(t *testing.T) {
 	}{
 		"desk":          {audio.Block{left, right, mics[0], mics[1], mics[2], hiss, silence, jingle}, []Use{Mix, Mix, Sound, Sound, Sound, Unused, Unused, Sound}},
 		"stereo jingle": {audio.Block{mics[0], mics[1], jingle, sum(1, silence, jingle[20:])}, []Use{Sound, Sound, Stereo, Stereo}},
+		"stereo return": {audio.Block{mics[0], mics[1], guest, sum(1, silence, guest[20:])}, []Use{Sound, Sound, Sound, Mix}},
 		"dual mono":     {audio.Block{mics[0], mics[0]}, []Use{Sound, Mix}},
 		"array":         {roomtest.Render(t, room.Talkers(1, room.Puck(), 6)).Mix, []Use{Sound, Sound, Sound, Sound}},
 
@@ -62,7 +63,7 @@ func TestACallIsTakenOffTheMicrophone(t *testing.T) {
 	call, local := testdata.Voice(0)[:24*rate], images[1][0]
 	clear(images[0][0][15*rate:])
 	call = slices.Concat(call[:15*rate], make([]float32, 9*rate))
-	for _, delay := range []int{rate / 25, rate * 48 / 100} {
+	for _, delay := range []int{0, rate * 48 / 100} {
 		mic := sum(1, local, slices.Concat(make([]float32, delay), images[0][0][:len(local)-delay]))
 		for name, r := range map[string]*Recording{"one file": open(t, save(t, audio.Block{mic, call}, rate, audio.Float32)), "two files": openMics(t, mic, call)} {
 			inspected(t, r)

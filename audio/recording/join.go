@@ -42,6 +42,8 @@ type joined struct {
 	alignments []Alignment
 	frames     int64
 
+	simultaneous bool // The user has said so, and no file is moved.
+
 	tracks []*track
 	left   int64 // Frames.
 	view   audio.Block
@@ -53,18 +55,19 @@ func (j *joined) place(files []*file, placements []placement) (notes []string) {
 	lead := math.Round(leadIn(placements)*rate) / rate
 	gaps := findGaps(placements, rate)
 	ends := make([]int64, len(files))
-	for i, f := range files {
-		p := placements[i]
+	for i, p := range placements {
 		c := p.around(gaps[p.ref])
-		j.routes = append(j.routes, c.route(lead, rate, f.rate(), p.frames))
-		j.alignments = append(j.alignments, c.alignment(p.ref, lead))
+		j.routes = append(j.routes, c.route(lead, rate, p.rate, p.frames))
+		j.alignments = append(j.alignments, c.alignment(p.ref, p.rate, lead))
 		ends[i] = j.routes[i].frameOf(float64(p.frames))
 		if untouched := j.routes[i].coincides() && p.offset == 0; untouched || float64(ends[i]-j.frames) > overhangSeconds*rate {
 			j.frames = max(j.frames, ends[i])
 		}
 	}
 
-	notes = describe(files, j.alignments)
+	if !j.simultaneous {
+		notes = describe(files, j.alignments)
+	}
 	if lead > 0 {
 		notes = append(notes, fmt.Sprintf("the output starts %.3f s before %s, to keep what was recorded earlier", lead, printable(files[0].name)))
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/cmplx"
 
 	"gonum.org/v1/gonum/dsp/window"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/demix-audio/demix/internal/dsp/xcorr"
 )
@@ -28,6 +28,10 @@ const (
 	roomSeconds = 0.04
 )
 
+// frameTimes are the seconds from the middle of a window to those of its frames, which overlap by half.
+var frameTimes = floats.Span(make([]float64, 2*windowFrames/frameSize-1),
+	-float64(windowFrames-frameSize)/2/analysisRate, float64(windowFrames-frameSize)/2/analysisRate)
+
 // A pair compares a file with a reference, on one goroutine. Times are seconds of the reference, and a
 // lag is how many seconds later the other file has the same sound.
 type pair struct {
@@ -42,12 +46,14 @@ type pair struct {
 	samples  []float32
 	scratch  []byte
 	searcher *searcher // Nil until it is needed.
+
+	refSteady, otherSteady steadySpectrum
 }
 
 func newPair(ctx context.Context, ref, other *proxy) *pair {
 	const passband = 0.45 // Of the rate, in any converter.
 	return &pair{
-		ctx: ctx, ref: ref, other: other, bins: int(passband * float64(min(ref.rate, other.rate, analysisRate)) * frameSize / analysisRate),
+		ctx: ctx, ref: ref, other: other, bins: int(passband * min(ref.rate, other.rate, analysisRate) * frameSize / analysisRate),
 		frames: xcorr.New(frameSize), taper: xcorr.NewTaper(frameSize, window.Hann),
 		x: xcorr.NewSpectrum(frameSize / 2), y: xcorr.NewSpectrum(frameSize / 2), samples: make([]float32, frameSize),
 	}
@@ -57,34 +63,34 @@ func (p *pair) read(dst []float32, from *proxy, at int64) {
 	if len(p.scratch) < len(dst) {
 		p.scratch = make([]byte, len(dst))
 	}
-	if clear(dst); p.err == nil {
+	clear(dst)
+	if p.err == nil {
 		p.err = cmp.Or(p.ctx.Err(), from.read(dst, p.scratch, at))
 	}
 }
 
 // addFrame adds to sum the phase difference of the frame around a time, once a lag is undone.
 func (p *pair) addFrame(sum xcorr.Spectrum, t, lag float64) {
+	p.analyse(t, lag)
+	sum.AddPhases(p.x, p.y, 0)
+}
+
+// analyse sets x and y to the spectra of the frame around a time, once a lag is undone.
+func (p *pair) analyse(t, lag float64) {
 	at, shift := int64(math.Round(t*analysisRate))-frameSize/2, math.Round(lag*analysisRate)
 	p.read(p.samples, p.ref, at)
 	p.frames.Transform(p.x, p.samples, p.taper)
 	p.read(p.samples, p.other, at+int64(shift))
 	p.frames.Transform(p.y, p.samples, p.taper)
 	if fraction := lag*analysisRate - shift; math.Abs(fraction) > 1e-6 {
-		turn, phase := cmplx.Rect(1, 2*math.Pi*fraction/frameSize), complex(1, 0)
-		for k := range p.bins {
-			v := complex(float64(p.y.Re[k]), float64(p.y.Im[k])) * phase
-			p.y.Re[k], p.y.Im[k], phase = float32(real(v)), float32(imag(v)), phase*turn
-		}
+		p.y.Delay(-fraction, frameSize, p.bins)
 	}
-	sum.AddPhases(p.x, p.y, 0)
 }
 
 // signature returns that of the window around a time, once the lag there and a drift are undone.
 func (p *pair) signature(t, lag, drift float64) signature {
 	s := signature{Spectrum: xcorr.NewSpectrum(p.bins), t: t}
-	const reach = (windowFrames - frameSize) / 2
-	for from := -reach; from <= reach; from += frameSize / 2 {
-		seconds := float64(from) / analysisRate
+	for _, seconds := range frameTimes {
 		p.addFrame(s.Spectrum, t+seconds, lag+drift*seconds)
 	}
 	s.normalise()
@@ -97,22 +103,26 @@ type sighting struct {
 	clarity float64
 }
 
-// sight looks for shared sound around a time, and near a lag (GCC-PHAT: Knapp and Carter, 1976).
+// sight looks around a time, and near a lag, for shared sound that changes (GCC-PHAT: Knapp and Carter, 1976).
+// A buzz or a drone would fit at many lags.
 func (p *pair) sight(t, near float64) (sighting, bool) {
 	if t+near < -windowSeconds/2 || t+near > p.other.seconds()+windowSeconds/2 {
 		return sighting{}, false
 	}
 	near = math.Round(near*analysisRate) / analysisRate
-	s := p.signature(t, near, 0)
-	copy(p.frames.Cross.Re, s.Re)
-	copy(p.frames.Cross.Im, s.Im)
+	lag, clarity := p.peak(p.changingPhases(t, near))
+	return sighting{t: t, lag: near + lag, clarity: clarity}, clarity >= minClarity
+}
+
+// peak returns the lag at which a sum of phase differences is strongest, and by how many standard deviations.
+func (p *pair) peak(sum xcorr.Spectrum) (lag, clarity float64) {
+	signature{Spectrum: sum}.normalise()
+	p.frames.Cross.Clear()
+	copy(p.frames.Cross.Re, sum.Re)
+	copy(p.frames.Cross.Im, sum.Im)
 	profile := p.frames.Profile()
 	at := profile.Strongest(-sightFrames, sightFrames)
-	clarity := math.Abs(profile.At(at)) * frameSize / math.Sqrt2
-	if clarity < minClarity {
-		return sighting{}, false
-	}
-	return sighting{t: t, lag: near + summit(profile, at)/analysisRate, clarity: clarity}, true
+	return summit(profile, at) / analysisRate, math.Abs(profile.At(at)) * frameSize / math.Sqrt2
 }
 
 // summit returns where, between lags, a peak or a trough of a profile lies.

@@ -2,6 +2,7 @@ package recording
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,52 +27,68 @@ const (
 type proxy struct {
 	store  *os.File
 	levels levels
-	rate   int   // The file's own.
-	frames int64 // The file's true length, at that rate.
+	rate   float64 // The file's own.
+	frames int64   // The file's true length, at that rate.
 }
 
-// newProxy reads a file through without disturbing its own decoder, and sums the given channels, or all
-// for nil. The proxy needs closing even if that fails.
-func newProxy(ctx context.Context, f *file, channels []int, progress func(float64)) (*proxy, error) {
+// newProxy reads a file of some true rate through without disturbing its own decoder, and sums the given
+// channels, or all for nil. The proxy needs closing even if that fails.
+func newProxy(ctx context.Context, f *file, rate float64, channels []int, progress func(float64)) (*proxy, error) {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	f, err := f.reopen(ctx)
 	if err != nil {
 		return nil, err
 	}
-	store, err := os.CreateTemp("", "demix-align-")
-	if err != nil {
-		return nil, explainStore(err)
+	if channels == nil {
+		channels = channelsOf([]*file{f}, 0)
 	}
-	_ = os.Remove(store.Name()) // Where an open file can be removed, not even a crash leaves it behind.
-	p, w := &proxy{store: store, rate: f.Format().Rate}, bufio.NewWriterSize(store, 1<<16)
-
-	var source audio.Source = f
-	if channels != nil {
-		source = Pick(f, channels)
-	}
-	mono := &downmix{source: source, block: audio.NewBlock(source.Format().Channels, blockFrames)}
-	t := newTrack(mono, steadyRoute(f.rate()/analysisRate), resample.NewShort)
-	cell, bytes := audio.NewBlock(1, cellFrames), make([]byte, cellFrames)
+	t := newTrack(newSummer(f, channels), steadyRoute(rate/analysisRate), resample.NewShort)
+	p := &proxy{rate: rate}
 	var previous float32
-	for !t.ended || int64(len(p.levels))*int64(p.rate) < t.frames*cellsPerSecond {
-		if err := t.fill(cell); err != nil {
-			return p, err
-		}
-		previous = emphasise(cell[0], previous)
-		p.levels = append(p.levels, encodeCell(bytes, cell[0]))
-		if _, err := w.Write(bytes); err != nil {
-			return p, explainStore(err)
+	err = p.record(ctx, func(cell audio.Block) (bool, error) {
+		if t.ended && float64(len(p.levels))*rate >= float64(t.frames*cellsPerSecond) {
+			return false, nil
 		}
 		if len(p.levels)%cellsPerSecond == 0 {
-			if ctx.Err() != nil {
-				return p, ctx.Err()
-			}
 			progress(shareRead(t.frames, f))
 		}
-	}
+		err := t.fill(cell)
+		previous = emphasise(cell[0], previous)
+		return true, err
+	})
 	p.frames = t.frames
-	return p, explainStore(w.Flush())
+	return p, err
+}
+
+// retimed returns a copy that is on the timeline of the reference of the given clock. It too needs closing.
+func (p *proxy) retimed(ctx context.Context, c clock) (*proxy, error) {
+	r := c.around(nil).route(0, analysisRate, analysisRate, p.length())
+	t := newTrack(&proxyReader{proxy: p, scratch: make([]byte, blockFrames)}, r, resample.New)
+	moved := &proxy{rate: analysisRate, frames: max(0, r.frameOf(float64(p.length())))}
+	return moved, moved.record(ctx, func(cell audio.Block) (bool, error) {
+		return moved.length() < moved.frames, t.fill(cell)
+	})
+}
+
+// record stores the cells that next gives, until it reports that there are no more.
+func (p *proxy) record(ctx context.Context, next func(cell audio.Block) (bool, error)) (err error) {
+	if p.store, err = os.CreateTemp("", "demix-align-"); err != nil {
+		return explainStore(err)
+	}
+	_ = os.Remove(p.store.Name()) // Where an open file can be removed, not even a crash leaves it behind.
+	w, cell, bytes := bufio.NewWriterSize(p.store, 1<<16), audio.NewBlock(1, cellFrames), make([]byte, cellFrames)
+	for ctx.Err() == nil {
+		more, err := next(cell)
+		if err != nil || !more {
+			return cmp.Or(err, explainStore(w.Flush()))
+		}
+		p.levels = append(p.levels, encodeCell(bytes, cell[0]))
+		if _, err := w.Write(bytes); err != nil {
+			return explainStore(err)
+		}
+	}
+	return ctx.Err()
 }
 
 // shareRead returns how much of a file some frames are, or 0 if that is unknown.
@@ -118,31 +135,30 @@ func (p *proxy) read(dst []float32, scratch []byte, at int64) error {
 // length is in frames at analysisRate.
 func (p *proxy) length() int64 { return int64(len(p.levels)) * cellFrames }
 
-func (p *proxy) seconds() float64 { return float64(p.frames) / float64(p.rate) }
+func (p *proxy) seconds() float64 { return float64(p.frames) / p.rate }
 
 func (p *proxy) close() {
-	if p != nil {
+	if p != nil && p.store != nil {
 		_, _ = p.store.Close(), os.Remove(p.store.Name()) // Nothing in it is needed any more.
 	}
 }
 
-// A downmix sums a source's channels.
-type downmix struct {
-	source      audio.Source
-	block, view audio.Block
+// A proxyReader plays a proxy, and then silence without end.
+type proxyReader struct {
+	*proxy
+	at      int64
+	scratch []byte
 }
 
-func (m *downmix) Format() audio.Format {
-	return audio.Format{Rate: m.source.Format().Rate, Channels: 1, Encoding: audio.Float32}
+func (*proxyReader) Format() audio.Format {
+	return audio.Format{Rate: analysisRate, Channels: 1, Encoding: audio.Float32}
 }
 
-func (m *downmix) Read(dst audio.Block) (int, error) {
-	m.view = m.block.Slice(m.view, 0, min(dst.Frames(), blockFrames))
-	m.view[0] = dst[0][:m.view.Frames()]
-	n, err := m.source.Read(m.view)
-	for _, channel := range m.view[1:] {
-		vec.MulAdd(dst[0][:n], channel, 1)
+func (r *proxyReader) Read(dst audio.Block) (int, error) {
+	n := min(dst.Frames(), len(r.scratch))
+	if err := r.read(dst[0][:n], r.scratch, r.at); err != nil {
+		return 0, err
 	}
-	muteGarbage(dst[0][:n])
-	return n, err
+	r.at += int64(n)
+	return n, nil
 }

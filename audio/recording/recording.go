@@ -26,8 +26,9 @@ type Recording struct {
 	frames int64
 	notes  []string
 
-	calls     []Call
-	canceller *canceller // Nil unless calls are being cancelled.
+	calls  []Call
+	mixes  []int // The files that hold only the sound of others.
+	echoes echoStages
 
 	open    context.Context // Until Close.
 	close   context.CancelFunc
@@ -127,6 +128,10 @@ func (r *Recording) Align(ctx context.Context, progress func(done float64)) erro
 	if err != nil {
 		return err
 	}
+	r.mixes = mixesAmong(placements)
+	if r.joined.simultaneous {
+		unplace(r.files, placements)
+	}
 	r.notes = append(r.notes, r.joined.place(r.files, placements)...)
 	r.calls = append(r.calls, callsAmong(r.files, placements)...)
 	r.frames = r.joined.frames
@@ -134,11 +139,16 @@ func (r *Recording) Align(ctx context.Context, progress func(done float64)) erro
 	return nil
 }
 
+// TakeAsSimultaneous keeps Align, which it comes before, from moving, stretching or repairing any file.
+func (r *Recording) TakeAsSimultaneous() {
+	if r.joined != nil {
+		r.joined.simultaneous = true
+	}
+}
+
 // Rewind makes Read start again, and yield the same. It fails on a pipe.
 func (r *Recording) Rewind() error {
-	if r.canceller != nil {
-		r.canceller.forget()
-	}
+	r.echoes.output = nil
 	return r.rewindFiles()
 }
 
@@ -223,10 +233,12 @@ func (r *Recording) Frames() int64 { return r.frames }
 
 // Read yields the frames that are ready, waiting only for the first.
 func (r *Recording) Read(dst audio.Block) (int, error) {
-	if r.canceller != nil {
-		return r.canceller.read(dst)
+	if r.echoes.output == nil {
+		if err := r.startEchoStages(); err != nil {
+			return 0, err
+		}
 	}
-	return r.source.Read(dst)
+	return r.echoes.output.Read(dst)
 }
 
 // Notes returns the lines for the user that have arisen since the last call. Call it after Open,

@@ -32,7 +32,8 @@ func (r route) end(leg int) int64 {
 // for one before the output starts.
 func (r route) frameOf(position float64) (frame int64) {
 	for i, l := range r.legs {
-		if frame = l.at + int64(math.Ceil((position-l.start)/l.step-1e-6)); i > 0 {
+		frame = l.at + int64(math.Ceil((position-l.start)/l.step-1e-6))
+		if i > 0 {
 			frame = max(frame, l.at)
 		}
 		if frame <= r.end(i) {

@@ -86,7 +86,7 @@ func (p *pair) confirm(start, lag float64) (sighting, bool) {
 	var seen []sighting
 	for i := range excerptWindows {
 		s, ok := p.sight(start+(float64(i)+0.5)*windowSeconds, lag)
-		if !ok {
+		if !ok || p.isTonal(s) {
 			continue
 		}
 		if brief || slices.ContainsFunc(seen, func(earlier sighting) bool { return math.Abs(earlier.lag-s.lag) < roomSeconds }) {

@@ -2,9 +2,9 @@ package recording
 
 import "slices"
 
-// findStereoFeeds returns the neighbouring channels that hold music or jingles which came down a wire:
+// findStereoFeeds returns the left ones of neighbouring channels whose sound came down a wire:
 // they rise and fall together, fall far below any room's noise, and no other channel follows them.
-func findStereoFeeds(heard []levels) (sides []int) {
+func findStereoFeeds(heard []levels) (lefts []int) {
 	const (
 		together, unrelated = 0.5, 0.1 // Correlations.
 		wireDecibels        = 65
@@ -18,11 +18,39 @@ func findStereoFeeds(heard []levels) (sides []int) {
 		}
 		others := slices.Concat(heard[:left], heard[left+2:])
 		if !slices.ContainsFunc(others, func(other levels) bool { return a.follows(other, 1)[0] > unrelated }) {
-			sides = append(sides, left, left+1)
+			lefts = append(lefts, left)
 			left++
 		}
 	}
-	return sides
+	return lefts
+}
+
+// hasSpeech tells a guest from music, by how often and how far the level falls between syllables.
+func (l levels) hasSpeech() bool {
+	const (
+		span          = 2 * cellsPerSecond
+		fall, depth   = 6, 12 // dB: within two cells, and from the loud cells of a span to the soft ones.
+		fallsPerSpan  = span / 10
+		soundDecibels = 25 // Under the loudest.
+		fewest, share = 2, 0.1
+	)
+	sounding, spoken, loud := 0, 0, l.quantile(1)-soundDecibels
+	for from := 0; from+span <= len(l); from += span / 2 {
+		own, falls := l[from:from+span], 0
+		if own.quantile(0.8) < loud {
+			continue
+		}
+		for i, level := range own[2:] {
+			if int(own[i])-int(level) >= fall {
+				falls++
+			}
+		}
+		sounding++
+		if falls >= fallsPerSpan && own.quantile(0.8)-own.quantile(0.2) >= depth {
+			spoken++
+		}
+	}
+	return spoken >= fewest && float64(spoken) >= share*float64(sounding)
 }
 
 // imbalance returns the dB that two signals of one length mostly stay within, while either is loud.

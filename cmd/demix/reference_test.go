@@ -45,3 +45,15 @@ func TestImpossibleReferencesAreExplained(t *testing.T) {
 	runLine(t, "replay mix.wav -o out --reference left").fails(t, exitUsage, "cannot read")
 	runLine(t, "replay mix.wav -o out --reference 2-12").fails(t, exitUsage, "at most 8")
 }
+
+func TestSeparateTakesAReferenceThatLagsItsEcho(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	t.Chdir(t.TempDir())
+	rec := overMusic(t, 10, 6)
+	late := slices.Concat(make([]float32, 1600), rec.Reference[0])[:rec.Mix.Frames()]
+	saveWAV(t, "mix.wav", slices.Concat(audio.Block{late}, rec.Mix), audio.Int24)
+	runLine(t, "separate mix.wav --reference 1 --track foreground -o out").succeeds(t)
+	if after := rec.SDR(channelsOf(t, "out/track-*.wav"), 6, 9); !(after > 32) {
+		t.Errorf("the talker is at %.1f dB", after)
+	}
+}

@@ -48,6 +48,7 @@ func withFileFlags(offline bool, cmd *cobra.Command) *cobra.Command {
 	flags.StringVar(&f.raw, "raw", "", "read samples without a header, in a `FORM` such as s16le or f32le")
 	flags.IntVar(&f.files.Format.Rate, "rate", 0, "sample rate of --raw input, in `HZ`")
 	flags.IntVar(&f.files.Format.Channels, "mics", 0, "number of channels in --raw input")
+	flags.BoolVar(&f.files.Align, "align", true, "line several files up by the sound that they share; --align=false takes them as simultaneous")
 	flags.BoolVar(&f.RealTime, "realtime", false, "go no faster than the audio would play, as --listen does")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if err := cmp.Or(f.prepare(cmd), f.prepareFiles(paths), f.texts.prepare(cmd, &f.Config)); err != nil {

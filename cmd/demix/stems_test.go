@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"slices"
@@ -86,7 +87,7 @@ func TestADeskNeedsNoFlags(t *testing.T) {
 	mics := podcast(t, 20).Mix
 	desk := audio.NewBlock(20, mics.Frames())
 	desk[2], desk[4] = mics[0], mics[1]
-	copy(desk[18], testdata.Voice(2)[:3*16000])
+	vec.MulAdd(desk[18][:3*16000], room.Music(3, 16000, 1), 0.05)
 	copy(desk[19][20:], desk[18])
 	for side := range 2 {
 		for _, x := range [][]float32{mics[0], mics[1], desk[18+side]} {
@@ -133,4 +134,87 @@ func TestNamesAndSingleFiles(t *testing.T) {
 	runLine(t, "replay take.wav -o new/one.wav --track 1").fails(t, exitFailure, "--force")
 	runLine(t, "replay take.wav -o take.wav --track 1 --force").fails(t, exitFailure, "is an input")
 	wantUnchanged(t, before)
+}
+
+// talkTimes returns the seconds of each named track's turns.
+func (s runSummary) talkTimes() map[string]float64 {
+	seconds := make(map[string]float64)
+	for _, track := range s.Tracks {
+		seconds[track.Name] = track.TalkTime
+	}
+	return seconds
+}
+
+// speaking returns a dry voice that speaks between two times, over faint hiss.
+func speaking(voice, from, to, seconds int) []float32 {
+	x, random := make([]float32, seconds*16000), rand.New(rand.NewPCG(uint64(voice), 1))
+	copy(x[from*16000:to*16000], testdata.Voice(voice))
+	for i := range x {
+		x[i] += 1e-5 * float32(random.NormFloat64())
+	}
+	return x
+}
+
+func TestNamesSkipAnUnusedInputAndAStereoReturnSpeaks(t *testing.T) {
+	mics := podcast(t, 12).Mix
+	desk := audio.NewBlock(6, mics.Frames())
+	desk[1], desk[3] = mics[0], mics[1]
+	copy(desk[4][4*16000:], testdata.Voice(2)[:5*16000])
+	copy(desk[5][20:], desk[4])
+	for _, x := range desk[1:] {
+		vec.MulAdd(desk[0], x, 0.5)
+	}
+	saveWAV(t, "desk.wav", desk, audio.Int24)
+	for _, command := range []string{"separate", "replay"} {
+		o := runLine(t, command+" desk.wav --names Anna,Ben,Carla,Guest --summary - -o "+command)
+		s := summaryOf(t, o)
+		wantFiles(t, command, "Anna.wav Carla.wav Guest.wav")
+		if s.Tracks[0].Channel != 2 || s.Tracks[1].Channel != 4 || s.Tracks[2].Channel != 5 || s.talkTimes()["Guest"] < 4 {
+			t.Errorf("%s: the summary is\n%s", command, o.stdout)
+		}
+	}
+}
+
+func TestTheRecordingOfACallIsNoThirdSpeaker(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	t.Chdir(t.TempDir())
+	anna, ben, call := speaking(0, 0, 8, 16), speaking(1, 8, 16, 16), speaking(2, 0, 0, 16)
+	vec.MulAdd(call, anna, 0.7)
+	vec.MulAdd(call[1600:], ben, 0.4)
+	for name, x := range map[string][]float32{"anna.wav": anna, "ben.wav": ben[2*16000:], "call.wav": call} {
+		saveWAV(t, name, audio.Block{x}, audio.Int24)
+	}
+	for _, files := range []string{"anna.wav ben.wav call.wav", "call.wav anna.wav ben.wav"} {
+		o := runLine(t, "separate --force -o out --names auto --summary - "+files)
+		s := summaryOf(t, o)
+		wantFiles(t, "out", "anna.wav ben.wav")
+		if start := s.Alignment[strings.Count(files[:strings.Index(files, "ben")], " ")].Start; math.Abs(start-2.1) > 0.05 {
+			t.Errorf("%s: the summary is\n%s", files, o.stdout)
+		}
+	}
+}
+
+func TestWhatIsLeftOfACallsEchoIsNoTurn(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	t.Chdir(t.TempDir())
+	scene := room.Talkers(2, room.Pair(), 20)
+	scene.Sources[0].Turns[0].Stop, scene.Sources[1].Turns[0].Start = 14, 14
+	mic, call := roomtest.Render(t, scene).Mix[0], speaking(0, 0, 14, 20)
+	saveWAV(t, "call.wav", audio.Block{mic, call}, audio.Int24)
+	o := runLine(t, "separate call.wav -o out --names host,guest --summary -")
+	if seconds := summaryOf(t, o).talkTimes(); math.Abs(seconds["host"]-6) > 1 || math.Abs(seconds["guest"]-14) > 1 {
+		t.Errorf("the summary is\n%s", o.stdout)
+	}
+}
+
+func TestAlignFalseMovesNothing(t *testing.T) {
+	mix := podcast(t, 8).Mix
+	saveWAV(t, "a.wav", mix[:1], audio.Int16)
+	saveWAV(t, "b.wav", audio.Block{mix[1][16000:]}, audio.Int16)
+	for flag, want := range map[string]float64{"--align": 1, "--align=false": 0} {
+		o := runLine(t, "replay a.wav b.wav --summary - "+flag)
+		if s := summaryOf(t, o); math.Abs(s.Alignment[1].Start-want) > 0.003 || strings.Contains(o.stdout, "corrected") != (want > 0) {
+			t.Errorf("%s: the summary is\n%s", flag, o.stdout)
+		}
+	}
 }

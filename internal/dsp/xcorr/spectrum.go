@@ -2,6 +2,7 @@ package xcorr
 
 import (
 	"math"
+	"math/cmplx"
 
 	"gonum.org/v1/gonum/dsp/window"
 )
@@ -29,6 +30,15 @@ func (s Spectrum) SetCross(x, y Spectrum) {
 		re[k], im[k] = xRe*yRe[k]+xIm[k]*yIm[k], xRe*yIm[k]-xIm[k]*yRe[k]
 	}
 	re[0], im[0] = dc, nyquist
+}
+
+// Delay makes the first bins of s those of a signal that comes some frames later, in a transform of some size.
+func (s Spectrum) Delay(frames float64, size, bins int) {
+	turn, phase := cmplx.Rect(1, -2*math.Pi*frames/float64(size)), complex(1, 0)
+	for k := range bins {
+		v := complex(float64(s.Re[k]), float64(s.Im[k])) * phase
+		s.Re[k], s.Im[k], phase = float32(real(v)), float32(imag(v)), phase*turn
+	}
 }
 
 // AddPhases adds conj(x)·y, scaled to magnitude 1, to each bin of s but bin 0. Bins where that product

@@ -56,6 +56,12 @@ func (in *input) inspect(ctx context.Context, c *Config) error {
 	}
 	progress := console.StartProgress(c.Stderr)
 	defer progress.Stop()
+	// One file may be the recording of a call between the others. Too many are refused without being read.
+	if files := len(in.paths); files > 2 && files <= stream.MaxMics+1 && c.Channels == "" {
+		if err := in.align(ctx, progress); err != nil {
+			return err
+		}
+	}
 	uses, err := in.recording.Inspect(ctx, func(done float64) { progress.Set("Checking the channels", done) })
 	if err != nil || c.Channels != "" {
 		return err

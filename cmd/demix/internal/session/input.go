@@ -110,6 +110,7 @@ func (in input) notes() []string {
 // Files names recordings, or Piped.
 type Files struct {
 	Paths []string
+	Align bool // Otherwise several files are taken as simultaneous.
 
 	// With a byte order, the only path holds samples of that format without a header.
 	Raw    binary.ByteOrder
@@ -134,6 +135,9 @@ func (f Files) open(stdin io.Reader) (in input, err error) {
 	}
 	if in.recording != nil {
 		in.Source, in.close = in.recording, in.recording.Close
+		if !f.Align {
+			in.recording.TakeAsSimultaneous()
+		}
 	}
 	in.paths = f.Paths
 	for _, path := range f.Paths {

@@ -15,11 +15,12 @@ import (
 func (s *session) prepareRecording(ctx context.Context, finished bool) error {
 	progress, r := console.StartProgress(s.Stderr), s.input.recording
 	defer progress.Stop()
-	if err := r.Align(ctx, func(done float64) { progress.Set("Aligning the files", done) }); err != nil {
+	if err := s.input.align(ctx, progress); err != nil {
 		return err
 	}
-	if len(s.input.paths) > 1 {
-		debug.FreeOSMemory() // Or what aligning has left would stay resident beside the engine's buffers.
+	if s.Separation.Offline {
+		references, _ := s.referenceChannels(r.Format().Channels) // newSession has read them.
+		r.TimeReferences(references, s.channels)
 	}
 	if finished {
 		s.cancelCalls()
@@ -31,6 +32,15 @@ func (s *session) prepareRecording(ctx context.Context, finished bool) error {
 		return err
 	}
 	return r.Rewind()
+}
+
+// align does nothing the second time.
+func (in input) align(ctx context.Context, progress *console.Progress) error {
+	err := in.recording.Align(ctx, func(done float64) { progress.Set("Aligning the files", done) })
+	if len(in.paths) > 1 {
+		debug.FreeOSMemory() // Or what aligning has left would stay resident beside the engine's buffers.
+	}
+	return err
 }
 
 func (s *session) cancelCalls() {

@@ -38,7 +38,7 @@ func replay(ctx context.Context, c Config, files Files, texts Texts) error {
 	c.Raw, in.texts = files.Raw, texts
 	rereadable := in.recording != nil && !in.live
 	finished := c.Separation.Offline || len(files.Paths) > 1 // Otherwise the run is exactly as live would be.
-	if rereadable && (finished || c.Names != nil) { // Live has no names.
+	if rereadable && (finished || c.Names != nil) {          // Live has no names.
 		if err := in.inspect(ctx, &c); err != nil {
 			return err
 		}
