@@ -41,6 +41,7 @@ type nearField struct {
 	powers        plane.Set // [mic]: smoothed.
 	first, second []float32 // The greatest of those in each bin, and the next.
 	kept          []float32 // The same for the engine's output.
+	keptIsStale   bool
 	lost          []float32 // [mic]: the recent share of its power.
 	a, b, gains   []float32 // Scratch, for a whole spectrum.
 
@@ -84,31 +85,56 @@ func (n *nearField) rescue(dst, mic []float32) {
 // gain at which a whole microphone is being passed on.
 func (n *nearField) judge(output []float32, usable []bool, passed float32) {
 	n.rank(usable)
-	bins := len(n.kept)
-	n.transform.Power(n.a, n.b, output, n.window)
-	plane.Mix(n.kept, n.kept, n.a[:bins], spectrumKeep, 1-spectrumKeep)
-
-	bound, lost := n.a[:bins], n.b[:bins]
-	plane.Max(bound, n.second, n.kept)
-	vec.Scale(bound, bound, nearRatio)
-	if n.meter.Heard() > n.opening {
-		vec.MulAdd(bound, n.meter.Noise(), 1)
-	}
 	n.hold = max(0, n.hold-1)
-	for m, ok := range usable {
-		plane.Mix(lost, n.powers.At(m), bound, 1, -1)
-		plane.AtLeast(lost, lost, 0)
-		share := plane.Sum(lost) / (plane.Sum(n.powers.At(m)) + floor.Silence)
-		n.lost[m] += (share - n.lost[m]) / lostTicks
-		if ok && n.lost[m] > leastLost && (m == n.mic || n.fader.Shut()) {
-			n.mic, n.hold = m, min(n.hold+holdPerTick, longestHold)
-		}
+	if n.hold > 0 || n.share(n.first, n.bound(n.second)) > leastLost/4 {
+		n.compare(output, usable)
+	} else { // As in most ticks of an array, there is too little to lose.
+		vec.Scale(n.lost, n.lost, 1-1.0/lostTicks)
+		n.keptIsStale = true
 	}
 	n.fader.Target = 0
 	if n.hold > 0 && usable[n.mic] {
 		n.fader.Target = 1 - passed
 		n.design()
 	}
+}
+
+// compare finds what the output lacks, and chooses a microphone if that is enough.
+func (n *nearField) compare(output []float32, usable []bool) {
+	n.transform.Power(n.a, n.b, output, n.window)
+	latest := n.a[:len(n.kept)]
+	if n.keptIsStale {
+		copy(n.kept, latest)
+	}
+	plane.Mix(n.kept, n.kept, latest, spectrumKeep, 1-spectrumKeep)
+	n.keptIsStale = false
+
+	plane.Max(latest, n.second, n.kept)
+	bound := n.bound(latest)
+	for m, ok := range usable {
+		n.lost[m] += (n.share(n.powers.At(m), bound) - n.lost[m]) / lostTicks
+		if ok && n.lost[m] > leastLost && (m == n.mic || n.fader.Shut()) {
+			n.mic, n.hold = m, min(n.hold+holdPerTick, longestHold)
+		}
+	}
+}
+
+// bound returns, in scratch, the power over which a bin stands out from another spectrum and from the noise.
+func (n *nearField) bound(other []float32) []float32 {
+	bound := n.a[:len(other)]
+	vec.Scale(bound, other, nearRatio)
+	if n.meter.Heard() > n.opening {
+		vec.MulAdd(bound, n.meter.Noise(), 1)
+	}
+	return bound
+}
+
+// share returns the part of a spectrum's power that lies over a bound.
+func (n *nearField) share(power, bound []float32) float32 {
+	excess := n.b[:len(power)]
+	plane.Mix(excess, power, bound, 1, -1)
+	plane.AtLeast(excess, excess, 0)
+	return plane.Sum(excess) / (plane.Sum(power) + floor.Silence)
 }
 
 func (n *nearField) rank(usable []bool) {
