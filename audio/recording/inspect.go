@@ -77,6 +77,9 @@ func inspect(ctx context.Context, f *file, progress func(float64)) ([]Use, []Cal
 		uses[c], heard[c] = Mix, nil
 	}
 	calls, err := callsWithin(ctx, f, heard)
+	for _, c := range mixesWithin(heard, calls) {
+		uses[c] = Mix
+	}
 	for _, left := range findStereoFeeds(heard) {
 		switch {
 		case slices.ContainsFunc(calls, func(call Call) bool { return call.Channel == left || call.Channel == left+1 }):
