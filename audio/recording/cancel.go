@@ -64,7 +64,7 @@ func (r *Recording) startEchoStages() error {
 	}
 	output := r.source
 	if e.calls != nil {
-		remover, err := newCallRemover(r.Format(), e.callMics, e.callsInTime)
+		remover, err := newCallRemover(r.Format(), e.callMics, e.callsInTime, r.callWidths())
 		if err != nil {
 			return err
 		}
@@ -79,6 +79,18 @@ func (r *Recording) startEchoStages() error {
 	}
 	e.output = output
 	return nil
+}
+
+// callWidths takes neighbouring calls of one file for the channels of one, as of a stereo return.
+func (r *Recording) callWidths() (widths []int) {
+	calls := r.echoes.calls
+	for i, call := range calls {
+		if i == 0 || call.Channel != calls[i-1].Channel+1 || r.Origin(call.Channel).Channel == 0 {
+			widths = append(widths, 0)
+		}
+		widths[len(widths)-1]++
+	}
+	return widths
 }
 
 func (r *Recording) measureEchoes() error {
@@ -97,7 +109,7 @@ func (r *Recording) measureEchoes() error {
 			}
 		}
 	}
-	wanted := steadyEcho // The canceller has one lag for all calls.
+	wanted := steadyEcho // A canceller has one lag for all of its channels.
 	if slices.ContainsFunc(e.calls, func(call Call) bool { return call.drifts }) {
 		wanted = driftingEcho
 	}

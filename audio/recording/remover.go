@@ -13,9 +13,9 @@ import (
 type callRemover struct {
 	format      audio.Format
 	mics        []int
-	taps        []tap // Each channel, and then the calls in time.
-	canceller   *echo.Canceller
-	suppressors []*suppressor // For each of mics.
+	taps        []tap           // Each channel, and then the calls in time.
+	cancellers  []callCanceller // In series.
+	suppressors []*suppressor   // For each of mics.
 
 	source      *track
 	next, ready audio.Block // Two hops of the taps.
@@ -24,12 +24,23 @@ type callRemover struct {
 	done        int64       // Frames in all.
 }
 
-func newCallRemover(format audio.Format, mics []int, taps []tap) (*callRemover, error) {
-	canceller, err := echo.New(echo.Config{Rate: format.Rate, Mics: len(mics), References: len(taps) - format.Channels})
-	if err != nil {
-		return nil, err
+// A callCanceller serves the channels of one call. Calls that shared one would learn only what the first of them plays.
+type callCanceller struct {
+	*echo.Canceller
+	from, to int // Its taps.
+}
+
+// newCallRemover takes how many channels each call has.
+func newCallRemover(format audio.Format, mics []int, taps []tap, widths []int) (*callRemover, error) {
+	r := &callRemover{format: format, mics: mics, taps: taps, heard: make(audio.Block, len(mics))}
+	from := format.Channels
+	for _, width := range widths {
+		canceller, err := echo.New(echo.Config{Rate: format.Rate, Mics: len(mics), References: width})
+		if err != nil {
+			return nil, err
+		}
+		r.cancellers, from = append(r.cancellers, callCanceller{canceller, from, from + width}), from+width
 	}
-	r := &callRemover{format: format, mics: mics, taps: taps, canceller: canceller, heard: make(audio.Block, len(mics))}
 	for range mics {
 		r.suppressors = append(r.suppressors, newSuppressor(format.Rate))
 	}
@@ -49,15 +60,20 @@ func (r *callRemover) start(source audio.Source) {
 // rehearse learns from the start of a source, so that the calls are removed from their first word.
 func (r *callRemover) rehearse(source audio.Source) error {
 	r.start(source)
-	for heard := 0; heard < learningSeconds*r.format.Rate && !r.source.ended; {
+	heard := make([]int, len(r.cancellers))
+	for slices.Min(heard) < learningSeconds*r.format.Rate && !r.source.ended {
 		if err := r.advance(); err != nil {
 			return err
 		}
-		if louderThan(soundPeak, r.next[r.format.Channels:]) {
-			heard += r.next.Frames()
+		for i, c := range r.cancellers {
+			if louderThan(soundPeak, r.next[c.from:c.to]) {
+				heard[i] += r.next.Frames()
+			}
 		}
 	}
-	r.canceller.Rewind()
+	for _, c := range r.cancellers {
+		c.Rewind()
+	}
 	return nil
 }
 
@@ -95,13 +111,16 @@ func (r *callRemover) advance() error {
 		r.heard[i] = r.next[mic]
 		muteGarbage(r.heard[i])
 	}
-	calls := r.next[r.format.Channels:]
 	if !louderThan(0, r.heard) { // Their recorder is not running. The canceller would learn that there is no echo.
-		for _, x := range calls {
+		for _, x := range r.next[r.format.Channels:] {
 			clear(x)
 		}
 	}
-	r.canceller.Process(r.left, r.heard, calls)
+	mics := r.heard
+	for _, c := range r.cancellers {
+		c.Process(r.left, mics, r.next[c.from:c.to])
+		mics = r.left
+	}
 	for i, mic := range r.mics {
 		r.suppressors[i].process(r.ready[mic], r.heard[i], r.left[i])
 	}
