@@ -86,7 +86,8 @@ func TestALateMicrophoneIsNoCall(t *testing.T) {
 	mix := turns(t, room.CloseMics(2), 20)
 	late := slices.Concat(make([]float32, rate/10), mix[1][:mix.Frames()-rate/10])
 	for _, r := range []*Recording{open(t, save(t, audio.Block{mix[0], late}, rate, audio.Float32)), openMics(t, mix[0], late)} {
-		if inspected(t, r); r.CancelCalls([]int{0, 1}) != nil {
+		inspected(t, r)
+		if r.CancelCalls([]int{0, 1}) != nil {
 			t.Errorf("the calls are %v", r.calls)
 		}
 	}

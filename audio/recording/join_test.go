@@ -188,7 +188,8 @@ func TestUnequalFilesArePaddedAndWidened(t *testing.T) {
 	}
 	clear(mix[0][9*rate:])
 	clear(mix[1][9*rate:])
-	if audiotest.Expect(t, r, mix); r.Notes() != nil {
+	audiotest.Expect(t, r, mix)
+	if r.Notes() != nil {
 		t.Error("samples out of range hid the shared sound")
 	}
 }

@@ -36,7 +36,8 @@ func (l levels) quantile(share float64) int {
 	}
 	below := 0
 	for level, count := range counts {
-		if below += count; count > 0 && float64(below) >= share*float64(len(l)) {
+		below += count
+		if count > 0 && float64(below) >= share*float64(len(l)) {
 			return level
 		}
 	}

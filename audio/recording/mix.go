@@ -92,7 +92,8 @@ func (l *productLog) explained(channels []int, target int) (closely int) {
 			}
 		}
 		left := unexplained(products, len(channels), target) / sums[own]
-		if loud++; left > looseFit {
+		loud++
+		if left > looseFit {
 			return 0
 		} else if left < closeFit {
 			closely++

@@ -66,7 +66,8 @@ func (p *pair) anchor(start float64, guesses []float64) (sighting, bool) {
 		}
 	}
 	changes, cell := make([]float32, excerptWindows*windowFrames/cellFrames), int(start*cellsPerSecond)
-	if p.ref.levels.changes(changes, cell); vec.Peak(changes) == 0 || p.err != nil {
+	p.ref.levels.changes(changes, cell)
+	if vec.Peak(changes) == 0 || p.err != nil {
 		return sighting{}, false
 	}
 	if s, ok := p.confirm(start, float64(p.other.levels.find(changes)-cell)/cellsPerSecond); ok {

@@ -151,7 +151,8 @@ func (f *slipFinder) portrait(numbers []int) portrait {
 		alone += energyOf(f.steady(own.Spectrum)) / n
 		p.t, p.travel, balances = p.t+s.t/n, p.travel+travel/n, append(balances, f.balance(s))
 	}
-	if p.balance = median(balances); n > 1 {
+	p.balance = median(balances)
+	if n > 1 {
 		p.common = (n*energyOf(f.steady(p.Spectrum)) - alone) / (n - 1)
 	}
 	return p
@@ -215,7 +216,8 @@ func (f *slipFinder) locate(before, after portrait, size float64) float64 {
 	}
 	best, step := from, max(finestStep, (to-from)/mostSteps)
 	for t, score, highest := from, 0.0, 0.0; t < to; t += step {
-		if score += fit(before, t, before.last) - fit(after, t+lost, after.first); score > highest {
+		score += fit(before, t, before.last) - fit(after, t+lost, after.first)
+		if score > highest {
 			best, highest = t+step/2, score
 		}
 	}

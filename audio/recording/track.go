@@ -49,7 +49,8 @@ func (t *track) turn() {
 		return
 	}
 	skip := max(0, l.position(l.at+t.lead)-t.reached)
-	if t.reached = l.position(end); t.resampler == nil {
+	t.reached = l.position(end)
+	if t.resampler == nil {
 		t.unwanted += int(skip)
 	} else {
 		t.resampler.SetStep(l.step)

@@ -102,12 +102,14 @@ func TestSeparateSurveysWhatItThenSeparatesUnlessThatIsAPipe(t *testing.T) {
 		}
 	}
 	saveWAV(t, "later.wav", audio.Block{mix[1][5*16000:]}, audio.Int16)
-	if runLine(t, "separate --engine newcomer --force -o out first.wav later.wav").succeeds(t); len(last().surveyed)/16000 > 7 || len(last().surveyed)/16000 < 6 {
+	runLine(t, "separate --engine newcomer --force -o out first.wav later.wav").succeeds(t)
+	if len(last().surveyed)/16000 > 7 || len(last().surveyed)/16000 < 6 {
 		t.Errorf("the survey has %d frames, want those in which both recorders ran", len(last().surveyed))
 	}
 	wav, err := os.ReadFile("mix.wav")
 	must(t, err)
-	if demixWithInput(t, wav, "separate", "-", "--engine", "newcomer", "-o", "piped").succeeds(t); last().surveyed != nil {
+	demixWithInput(t, wav, "separate", "-", "--engine", "newcomer", "-o", "piped").succeeds(t)
+	if last().surveyed != nil {
 		t.Error("a pipe was surveyed")
 	}
 }

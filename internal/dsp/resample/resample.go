@@ -111,7 +111,8 @@ func (r *Resampler) Process(dst, src audio.Block) (written, consumed int) {
 		for c, history := range r.history {
 			var y float32
 			if x := history[r.start:][:r.sincs.taps]; r.sounded[c] {
-				if y = vec.Dot(x, r.sincs.At(phase)); blend != 0 {
+				y = vec.Dot(x, r.sincs.At(phase))
+				if blend != 0 {
 					y += blend * (vec.Dot(x, r.sincs.At(phase+1)) - y)
 				}
 			}

@@ -115,7 +115,8 @@ func TestStepChangesAndSkipsKeepThePosition(t *testing.T) {
 		step := 1 + 0.01*math.Sin(float64(out/50))
 		r.SetStep(step)
 		_, consumed := r.Process(got.Slice(nil, out, out+1), src.Slice(nil, in, src.Frames()))
-		if in += consumed; in != int(position)+1+r.LookAhead() {
+		in += consumed
+		if in != int(position)+1+r.LookAhead() {
 			t.Fatalf("took %d frames to reach position %.2f", in, position)
 		}
 		want[out] = float32(math.Sin(2 * math.Pi * cyclesPerFrame * position))

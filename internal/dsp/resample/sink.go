@@ -33,7 +33,8 @@ func (s *Sink) convert(src audio.Block) error {
 		due := (s.taken*s.toRate+s.fromRate-1)/s.fromRate - s.given
 		out := s.out.Slice(s.view, 0, int(min(due, int64(s.out.Frames()))))
 		written, consumed := s.resampler.Process(out, src.Slice(s.rest, at, src.Frames()))
-		if at, s.given = at+consumed, s.given+int64(written); written == 0 {
+		at, s.given = at+consumed, s.given+int64(written)
+		if written == 0 {
 			return nil
 		}
 		if err := s.sink.Write(s.out.Slice(s.view, 0, written)); err != nil {

@@ -24,7 +24,8 @@ func TestASinkGivesWhatBlockDoesHoweverItIsWritten(t *testing.T) {
 		for piece := range slices.Chunk(src[0], 1+random.IntN(1<<random.IntN(13))) {
 			_ = sink.Write(audio.Block{piece})
 		}
-		if _ = sink.Flush(); !slices.Equal(got, Block(src, from, to)[0]) {
+		_ = sink.Flush()
+		if !slices.Equal(got, Block(src, from, to)[0]) {
 			t.Errorf("%d frames from %d to %d Hz gave %d that differ", src.Frames(), from, to, len(got))
 		}
 	}

@@ -156,7 +156,8 @@ func (in *input) identify(path string, stdin io.Reader) {
 	} else {
 		info, _ = os.Stat(path)
 	}
-	if in.names = append(in.names, name); info != nil {
+	in.names = append(in.names, name)
+	if info != nil {
 		in.files = append(in.files, info)
 	}
 	in.live = in.live || info == nil || !info.Mode().IsRegular()

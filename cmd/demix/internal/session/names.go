@@ -28,7 +28,8 @@ var (
 // ParseNames reads a list such as "Anna,Ben". A track whose name is left empty keeps its number.
 func ParseNames(list string) (names []string, err error) {
 	for name := range strings.SplitSeq(list, ",") {
-		switch name = strings.TrimSpace(name); {
+		name = strings.TrimSpace(name)
+		switch {
 		case unfitCharacters.MatchString(name):
 			return nil, fmt.Errorf(`%q cannot be a file's name: leave out / \ : * ? " < > | and a first dot`, name)
 		case len([]rune(name)) > longestName:
@@ -95,7 +96,8 @@ func fitName(text string, others []string) string {
 	text = fmt.Sprintf("%.*s", longestName-2, unfitCharacters.ReplaceAllString(strings.TrimSpace(text), "_"))
 	name := text
 	for n := 2; isTaken(name, others); n++ {
-		if name = fmt.Sprint(text, "-", n); reservedName.MatchString(name) {
+		name = fmt.Sprint(text, "-", n)
+		if reservedName.MatchString(name) {
 			name = fmt.Sprint(n, "-", text)
 		}
 	}
