@@ -79,8 +79,8 @@ func (a *aligner) placeAround(ref int, others []int) (loose []int, err error) {
 	if loose, err = a.placeBy(ref, a.proxies[ref], others); err != nil {
 		return nil, err
 	}
-	for n := 0; n < len(loose); n++ {
-		mended, err := a.mendRate(ref, loose[n], len(loose) == len(others))
+	for _, other := range loose {
+		mended, err := a.mendRate(ref, other, !slices.ContainsFunc(others, a.isPlaced))
 		if err != nil {
 			return nil, err
 		}

@@ -118,3 +118,16 @@ func TestCloseMicrophonesAndArraysAreNoCall(t *testing.T) {
 		}
 	}
 }
+
+func TestAHostWhoTalksOverTwoCallersIsNoMixOfThem(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	t.Parallel()
+	scene := room.Talkers(3, room.Pair(), 20)
+	scene.Sources[0].Turns[0].Stop, scene.Sources[1].Turns[0].Start = 10, 10
+	rec, silence := roomtest.Render(t, scene), make([]float32, 10*rate)
+	r := openMics(t, rec.Mix[0], slices.Concat(testdata.Voice(0)[:10*rate], silence), slices.Concat(silence, testdata.Voice(1)[10*rate:20*rate]))
+	uses, calls := inspected(t, r), r.CancelCalls([]int{0, 1, 2})
+	if db := snr(drained(t, r)[0], rec.Images[2][0]); slices.Contains(uses, Mix) || len(calls) != 2 || db < 29.5 {
+		t.Errorf("the uses are %v, the calls %v, and the host is within %.1f dB", uses, calls, db)
+	}
+}

@@ -188,7 +188,7 @@ func TestTheRecordingOfACallIsNoThirdSpeaker(t *testing.T) {
 		o := runLine(t, "separate --force -o out --names auto --summary - "+files)
 		s := summaryOf(t, o)
 		wantFiles(t, "out", "anna.wav ben.wav")
-		if start := s.Alignment[strings.Count(files[:strings.Index(files, "ben")], " ")].Start; math.Abs(start-2.1) > 0.05 {
+		if start := s.Alignment[slices.Index(strings.Fields(files), "ben.wav")].Start; math.Abs(start-2.1) > 0.05 {
 			t.Errorf("%s: the summary is\n%s", files, o.stdout)
 		}
 	}

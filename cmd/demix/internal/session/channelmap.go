@@ -29,7 +29,7 @@ func (m channelMap) trackNames(given []string) []string {
 			names[track] = given[i]
 		}
 	}
-	names = append(names, given[min(len(named), len(given)):]...)
+	names = slices.Concat(names, given[min(len(named), len(given)):])
 	for len(names) > 0 && names[len(names)-1] == "" {
 		names = names[:len(names)-1]
 	}
