@@ -2,7 +2,6 @@ package health
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/level"
@@ -24,12 +23,15 @@ const (
 	blastPower = 3e-3 // Louder noise is one even before there has been sound to compare it with.
 )
 
+// noiseRate is about the rate at which noise is judged, so that the verdict is the same at any.
+const noiseRate = 16000
+
 // ConfirmSeconds is about the longest that noise is suspect before it is a fault.
 const ConfirmSeconds = 2
 
 // Times, in seconds.
 const (
-	noiseFrameTime = 0.032 // Rounded down to a power of two frames.
+	noiseFrameTime = 0.032 // Rounded to a power of two frames.
 	usualMemory    = 20
 	hissMemory     = 2 // A talker pauses within this long.
 
@@ -46,6 +48,7 @@ const (
 // hears. A real source of noise is coherent between microphones, and is left for the learner to separate.
 type noiseTest struct {
 	seconds      float64 // In a step.
+	stride, skip int     // It keeps one frame in stride, and skips some of the next step.
 	length       int     // Frames in the window that is judged.
 	unheard      int     // Those that lie before the start.
 	rumbleChange float64
@@ -76,10 +79,13 @@ type noiseState struct {
 func (s *noiseState) noisy() bool { return s.steadyFor >= steadyAfter }
 
 func newNoiseTest(rate, mics, step int) *noiseTest {
-	frame := 1 << (bits.Len(uint(noiseFrameTime*float64(rate))) - 1)
+	stride := max(1, (rate+noiseRate/2)/noiseRate)
+	seconds := float64(step) / float64(rate)
+	rate /= stride
+	frame := 1 << int(math.Round(math.Log2(noiseFrameTime*float64(rate))))
 	length := windowFrames * frame
 	t := &noiseTest{
-		seconds: float64(step) / float64(rate), length: length, unheard: length,
+		seconds: seconds, stride: stride, length: length, unheard: length,
 		rumbleChange: math.Pow(2*math.Pi*rumbleHz/float64(rate), 2),
 		recent:       stft.NewHistory(mics, length), mics: make([]noiseState, mics),
 		coherence: newCoherenceTest(frame), pitch: newPitchTest(rate, length), scratch: make([]float32, frame),
@@ -99,8 +105,7 @@ func (t *noiseTest) pitched(m int) bool {
 
 // hear judges a step of the candidates.
 func (t *noiseTest) hear(step audio.Block, candidates []bool, sharing *sharingTest) {
-	t.recent.Add(step, 0, step.Frames())
-	t.unheard = max(0, t.unheard-step.Frames())
+	t.remember(step)
 	if t.unheard > 0 {
 		return
 	}
@@ -122,6 +127,22 @@ func (t *noiseTest) hear(step audio.Block, candidates []bool, sharing *sharingTe
 			s.usual.Hear(s.latest, t.seconds, usualMemory)
 		}
 	}
+}
+
+// remember decimates with no filter. Aliasing keeps the power, the pitch and the coherence of the treble.
+func (t *noiseTest) remember(step audio.Block) {
+	n := (step.Frames() - t.skip + t.stride - 1) / t.stride
+	kept := min(n, t.length)
+	t.recent.Grow(kept)
+	for m, x := range step {
+		x = x[t.skip+(n-kept)*t.stride:]
+		recent := t.recent.Last(m, kept)
+		for i := range recent {
+			recent[i] = x[i*t.stride]
+		}
+	}
+	t.skip += n*t.stride - step.Frames()
+	t.unheard = max(0, t.unheard-n)
 }
 
 func (s *noiseState) followHiss(seconds float64) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/testdata"
 )
@@ -158,5 +159,21 @@ func TestABuzzFromTheStartIsLeftOutAtOnce(t *testing.T) {
 	addBursts(mics[2], 0.022, 20*level)
 	if got := examine(mics, step).unusable[2]; !slices.Equal(got, span(0, steps)) {
 		t.Errorf("left out in steps %v", got)
+	}
+}
+
+func TestNoiseIsJudgedAlikeAtHigherRates(t *testing.T) {
+	mics, level := quietPuck()
+	hissy := shaped(level, 0, constantGain)
+	vec.MulAdd(hissy, testdata.Voice(3), float32(2*level/rms(testdata.Voice(3))))
+	broken := shaped(10*level, 0, constantGain)
+	slices.Reverse(broken) // It would share the hiss.
+	for _, high := range []int{44100, 48000} {
+		input := resample.Block(audio.Block{mics[0], hissy, broken}, rate, high)
+		monitor := NewMonitor(high, len(input), step, true)
+		for i := range input.Frames() / step {
+			monitor.Check(int64(i), input.Slice(nil, i*step, (i+1)*step), make([]Marks, len(input)))
+		}
+		outcome{faults: monitor.Faults(nil)}.expectOnly(t, Fault{Mic: 2, Kind: Noise, Now: true})
 	}
 }
