@@ -3,7 +3,6 @@ package recording
 import (
 	"context"
 	"math"
-	"math/cmplx"
 	"slices"
 )
 
@@ -43,17 +42,30 @@ const (
 	otherIsCall callSide = -1
 )
 
-// findCallSide tells a call from two microphones in a room: none of the room's own talk is on its track.
+// findCallSide tells a call from two microphones in a room: somebody there talks, and none of that is on
+// its track. To cancel a microphone would cost a talker, so in doubt there is no call.
 func (p *pair) findCallSide(seen []sighting, c clock) callSide {
 	var ref, other levels
+	var starts []float64 // Of each of their seconds.
 	for second := 0.0; second < p.ref.seconds(); second++ {
 		a, b := p.ref.levels.between(second, second+1), p.other.levels.between(second+c.lag(second), second+c.lag(second)+1)
 		if len(a) == len(b) {
-			ref, other = append(ref, a...), append(other, b...)
+			ref, other, starts = append(ref, a...), append(other, b...), append(starts, second)
 		}
 	}
 	side := likelyCallSide(ref, other)
 	if side == noCall || p.returnCoherence(side, seen, c) > mostCallCoherence {
+		return noCall
+	}
+	call, mic := ref, other
+	if side == otherIsCall {
+		call, mic = mic, call
+	}
+	var times []float64
+	for _, cell := range nearEndCells(call, mic) {
+		times = append(times, starts[cell/cellsPerSecond]+(float64(cell%cellsPerSecond)+0.5)/cellsPerSecond)
+	}
+	if !p.hasNearEndTalk(side, times, c) {
 		return noCall
 	}
 	return side
@@ -89,28 +101,22 @@ func (p *pair) returnCoherence(side callSide, seen []sighting, c clock) float64 
 	if side == otherIsCall {
 		call, mic = mic, call
 	}
-	sums, counts := make([]complex128, min(p.bins, steadyHertz*frameSize/analysisRate)), make([]float64, p.bins)
-	var excess, pairs float64
+	bins := min(p.bins, steadyHertz*frameSize/analysisRate)
+	coherence := newPhaseCoherence(bins)
 	for start := 0.0; start < p.ref.seconds(); start += max(stretchFrames*frameSeconds, p.ref.seconds()/stretches) {
-		clear(sums)
-		clear(counts)
 		for frame := range stretchFrames {
 			t := start + float64(frame)*frameSeconds
 			p.analyse(t, c.lag(t))
-			for k := range sums {
+			for k := range bins {
 				own, heard := call.Re[k]*call.Re[k]+call.Im[k]*call.Im[k], mic.Re[k]*mic.Re[k]+mic.Im[k]*mic.Im[k]
-				if cross := complex128(complex(call.Re[k], -call.Im[k]) * complex(mic.Re[k], mic.Im[k])); cross != 0 && heard > least*own {
-					sums[k] += cross / complex(cmplx.Abs(cross), 0)
-					counts[k]++
+				if own > 0 && heard > least*own {
+					coherence.add(k, call, mic)
 				}
 			}
 		}
-		for k, sum := range sums {
-			excess += real(sum*cmplx.Conj(sum)) - counts[k]
-			pairs += counts[k] * (counts[k] - 1)
-		}
+		coherence.endStretch()
 	}
-	return excess / max(1, pairs)
+	return coherence.squared()
 }
 
 // depthUnder returns how many dB l falls under its own speech at times when other, of the same length, is loud.
@@ -132,6 +138,15 @@ func callsAmong(files []*file, placements []placement) (calls []Call) {
 	for i, p := range placements {
 		isCall[i] = isCall[i] || p.call == otherIsCall
 		isCall[p.via] = isCall[p.via] || p.call == refIsCall
+	}
+	var sides []placement
+	for i, p := range placements {
+		if isCall[i] {
+			sides = append(sides, p)
+		}
+	}
+	if sides != nil && isArray(commonLevels(sides)) {
+		return nil
 	}
 	for i := range files {
 		var heard []int
@@ -158,6 +173,7 @@ func callsWithin(ctx context.Context, f *file, heard []levels) (calls []Call, er
 			p.close()
 		}
 	}()
+	var sides []levels
 	for from := range heard {
 		call := Call{Channel: from}
 		for to := range heard {
@@ -182,10 +198,22 @@ func callsWithin(ctx context.Context, f *file, heard []levels) (calls []Call, er
 			}
 		}
 		if call.Heard != nil {
-			calls = append(calls, call)
+			calls, sides = append(calls, call), append(sides, heard[from])
 		}
 	}
+	if isArray(sides) {
+		return nil, nil
+	}
 	return calls, nil
+}
+
+// isArray reports whether more supposed calls rise and fall together than a stereo return has sides.
+// They are then microphones, beside one that has a sound of its own.
+func isArray(calls []levels) bool {
+	return slices.ContainsFunc(calls, func(call levels) bool {
+		alike := slices.DeleteFunc(slices.Clone(calls), func(other levels) bool { return call.follows(other, 1)[0] < together })
+		return len(alike) > 2
+	})
 }
 
 // echoLag returns how many seconds late one signal's level follows another's, and whether it does so clearly

@@ -2,13 +2,15 @@ package recording
 
 import "slices"
 
+// How far the changes of two levels correlate if they are of one sound, and if they are not.
+const together, unrelated = 0.5, 0.1
+
 // findStereoFeeds returns the left ones of neighbouring channels whose sound came down a wire:
 // they rise and fall together, fall far below any room's noise, and no other channel follows them.
 func findStereoFeeds(heard []levels) (lefts []int) {
 	const (
-		together, unrelated = 0.5, 0.1 // Correlations.
-		wireDecibels        = 65
-		balanceDecibels     = 6
+		wireDecibels    = 65
+		balanceDecibels = 6
 	)
 	wired := func(l levels) bool { return l.quantile(1)-l.quantile(0.1) > wireDecibels }
 	for left := 0; left+1 < len(heard); left++ {
