@@ -35,14 +35,6 @@ type input struct {
 	texts       Texts
 
 	layout layout
-
-	found findings
-}
-
-// findings stands in for session.results and input.layout, where those are not yet named.
-type findings struct {
-	*results
-	desk bool
 }
 
 // prepare does what is slow before the first Read. It gives up when ctx ends.

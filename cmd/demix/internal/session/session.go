@@ -77,7 +77,6 @@ type observer func(ctx context.Context)
 func newSession(c Config, in input) (*session, error) {
 	s := &session{Config: c, input: in}
 	s.results.notes = in.layout.notes()
-	s.input.found = findings{&s.results, in.layout.desk}
 	s.plan = output.Plan{Inputs: in.files, Force: c.Force, Live: in.live}
 	s.job.Duration = c.Duration
 	picked, mics, err := c.PickChannels(in.Format().Channels)

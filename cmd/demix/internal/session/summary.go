@@ -79,7 +79,7 @@ func (s *session) notes() []string {
 	for i := range now.Faults {
 		s.dropPaddedSpans(&now.Faults[i])
 	}
-	return slices.Concat(s.inputNotes, s.input.found.notes, now.Problems(), s.clipping.notes(s.Track))
+	return slices.Concat(s.inputNotes, s.results.notes, now.Problems(), s.clipping.notes(s.Track))
 }
 
 // isExpected reports whether a fault is only the silence of a desk's idle lines, or of a repair that has its own note.
@@ -91,7 +91,7 @@ func (s *session) isExpected(fault stream.Fault) bool {
 		}
 	}
 	const doubt = 1.5 // Silence is found a step at a time.
-	return fault.Kind == stream.FaultSilent && (s.input.found.desk || float64(fault.Frames) <= doubt*repaired*float64(s.rate()))
+	return fault.Kind == stream.FaultSilent && (s.input.layout.desk || float64(fault.Frames) <= doubt*repaired*float64(s.rate()))
 }
 
 // dropPaddedSpans takes from a silence's times those at which the channel's file had no audio.
