@@ -28,6 +28,8 @@ for os in linux darwin windows; do
 done
 
 echo "demix contains the works below. It is based in part on the work of the FreeType Team, under the FreeType License."
+printf '\n== The recordings behind the models\n\n'
+cat NOTICES
 cd "$work/all"
 find . -type f -printf '%P\n' | LC_ALL=C sort | while read -r file; do
 	printf '\n== %s\n\n' "$file"
