@@ -2,6 +2,7 @@
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+PYTHON_TOOLS ?= bin/python-tools
 DEB_ARCHES ?= $(sort $(shell dpkg --print-architecture) arm64)
 
 NEED := packaging/need.sh
@@ -16,7 +17,7 @@ SMALL_KERNELS := ./internal/kernel/... ./internal/dsp/convolve
 # These have no assembly of their own, but do their work in the kernels.
 KERNEL_USERS := ./internal/dsp/floor ./internal/dsp/health ./internal/dsp/limiter
 
-.PHONY: build demo test test-arm64 lint install uninstall dist clean
+.PHONY: build demo test test-arm64 lint lint-python install uninstall dist clean
 .NOTPARALLEL:
 
 # bin/demix, with sound devices.
@@ -49,6 +50,16 @@ lint:
 	@! gofmt -l . | sed 's/^/needs gofmt: /' | grep .
 	go vet -tags portaudio,manual $(PACKAGES)
 	$(GOLANGCI_LINT) run $(PACKAGES)
+
+lint-python: $(PYTHON_TOOLS)/bin/mypy
+	$(PYTHON_TOOLS)/bin/ruff check
+	$(PYTHON_TOOLS)/bin/ruff format --check
+	$(PYTHON_TOOLS)/bin/mypy
+
+$(PYTHON_TOOLS)/bin/mypy:
+	@$(NEED) python3-venv
+	python3 -m venv $(PYTHON_TOOLS)
+	$(PYTHON_TOOLS)/bin/pip install -q --no-compile ruff==0.16.9 mypy==1.20.0 'numpy==2.3.*'
 
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"

@@ -7,55 +7,61 @@ It needs MNE and scikit-learn. MNE is timed after a first run, so its imports do
 as a whole process, which also writes its files. The runs alternate, and each time is the median.
 """
 
-import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import mne
 import numpy as np
+from numpy.typing import NDArray
 from scipy.integrate import quad
 from scipy.optimize import minimize_scalar
+
+Array = NDArray[np.float64]
 
 mne.set_log_level("error")
 demix, recording = sys.argv[1:3]
 rounds = int(sys.argv[3]) if len(sys.argv) > 3 else 9
 
 
-def high_passed():
+def high_passed() -> tuple[mne.io.BaseRaw, mne.io.BaseRaw]:
     raw = mne.io.read_raw(recording, preload=True)
     return raw, raw.copy().filter(1, None)
 
 
-def clean_by_mne(seed):
+def clean_by_mne(seed: int) -> None:
     raw, copy = high_passed()
     mne.preprocessing.ICA(method="fastica", random_state=seed, max_iter=1000).fit(copy).apply(raw, exclude=[0])
 
 
-def infomax_by_mne(seed):
+def infomax_by_mne(seed: int) -> Array:
     ica = mne.preprocessing.ICA(method="infomax", fit_params={"extended": True}, random_state=seed).fit(fitted)
     return ica.unmixing_matrix_ @ ica.pca_components_
 
 
-def by_demix(*flags):
-    def run(seed):
+def by_demix(*flags: str) -> Callable[[int], Array]:
+    def run(seed: int) -> Array:
         with tempfile.TemporaryDirectory() as out:
             subprocess.run([demix, "ica", recording, "-o", out, "--seed", str(seed), *flags], check=True, capture_output=True)
-            rows = [line.split(",")[1:] for line in open(os.path.join(out, "mixing.csv"))]
+            rows = [line.split(",")[1:] for line in Path(out, "mixing.csv").read_text().splitlines()]
         return np.linalg.pinv(np.array(rows[1:], float))
 
     return run
 
 
-def cpu_seconds():
+def cpu_seconds() -> float:
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def compare(name, rounds, **sides):
-    times, results = {side: [] for side in sides}, {side: [] for side in sides}
+def compare(name: str, rounds: int, **sides: Callable[[int], Any]) -> dict[str, list[Any]]:
+    times: dict[str, list[Array]] = {side: [] for side in sides}
+    results: dict[str, list[Any]] = {side: [] for side in sides}
     for seed in range(rounds):
         for side, run in sides.items():
             start = np.array([time.perf_counter(), cpu_seconds()])
@@ -67,26 +73,29 @@ def compare(name, rounds, **sides):
     return results
 
 
-def log_cosh(y):
+def log_cosh(y: Array) -> Array:
     return np.logaddexp(y, -y) - np.log(2)
 
 
-def log_likelihood(unmixing):
+def least_cost(y: Array, sign: int) -> float:
+    """Returns a component's negative log likelihood at its best scale, under a peaked (1) or a flat (-1) density."""
+    area = quad(lambda x: np.exp(-x * x / 2 - sign * log_cosh(x)), -30, 30)[0]
+    return minimize_scalar(lambda a: a * a / 2 + sign * log_cosh(a * y).mean() + np.log(area / a), bounds=(0.2, 4)).fun
+
+
+def log_likelihood(unmixing: Array) -> float:
     """Per sample of MNE's own filtered data, with the best scale and density for each component."""
     components = unmixing @ (1e6 * fitted.get_data())
     deviations = components.std(axis=1, keepdims=True)
     total = np.linalg.slogdet(unmixing / deviations)[1]
-    areas = {sign: quad(lambda y: np.exp(-y * y / 2 - sign * log_cosh(y)), -30, 30)[0] for sign in (1, -1)}
     for y in (components - components.mean(axis=1, keepdims=True)) / deviations:
-        total -= min(
-            minimize_scalar(lambda a: a * a / 2 + sign * log_cosh(a * y).mean() + np.log(area / a), bounds=(0.2, 4)).fun
-            for sign, area in areas.items()
-        )
+        total -= min(least_cost(y, 1), least_cost(y, -1))
     return total
 
 
 fitted = high_passed()[1]
 clean_by_mne(0)
 compare("Whole job", rounds, MNE=clean_by_mne, demix=by_demix("--remove", "blinks"))
-for side, fits in compare("Infomax", min(rounds, 5), MNE=infomax_by_mne, demix=by_demix("--method", "infomax", "--remove", "1")).items():
+infomax = compare("Infomax", min(rounds, 5), MNE=infomax_by_mne, demix=by_demix("--method", "infomax", "--remove", "1"))
+for side, fits in infomax.items():
     print(f"Log-likelihood, {side}:", " ".join(f"{log_likelihood(w):.4f}" for w in fits))
