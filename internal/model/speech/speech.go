@@ -13,18 +13,23 @@ import (
 )
 
 const (
-	features = 3 // For each band: its level, its change, and its excess over the recent past.
-	expanded = 128
-	width    = 96
+	// Each band has four features: its level, its change, and its excess over the last 45 ms and the last 0.8 s.
+	features            = 4
+	shortKept, longKept = 0.7, 0.98 // Of an excess, from one frame to the next.
+	largestRise         = 0.5       // It keeps the step from digital silence as small as any other onset.
+
+	span, stride, channels = 8, 4, 16 // Of the convolution over bands.
+	margin                 = (span - stride) / 2
+	convolved              = mel.Bands / stride * channels
+	merged                 = 128
+	width                  = 96
 
 	// The outputs are the shares, the probability, a gain for each feature, and padding.
 	probabilityAt = mel.Bands
 	gainsAt       = mel.Bands + 1
 	outputs       = mel.Bands + 16
 
-	excessKept  = 0.97  // From one frame to the next, which forgets in 0.5 s.
-	largestRise = 0.5   // It keeps the step from digital silence as small as any other onset.
-	negligible  = 1e-15 // State that decays is cut off here, before it is denormal and slow.
+	negligible = 1e-15 // State that decays is cut off here, before it is denormal and slow.
 )
 
 //go:embed weights.bin
@@ -32,17 +37,18 @@ var file []byte
 
 // network mirrors Network in train/speech.py.
 type network struct {
-	first, second, gates, head *neural.Layer
+	convolution, first, second, gates, head *neural.Layer
 }
 
 var load = sync.OnceValue(func() *network {
 	r := weights.Reader(file)
 	defer r.End()
 	return &network{
-		first:  r.Layer(features*mel.Bands, expanded),
-		second: r.Layer(expanded, width),
-		gates:  r.Layer(2*width, 4*width),
-		head:   r.Layer(2*width, outputs),
+		convolution: r.Layer(span*features, channels),
+		first:       r.Layer(convolved, merged),
+		second:      r.Layer(merged, width),
+		gates:       r.Layer(2*width, 4*width),
+		head:        r.Layer(2*width, outputs),
 	}
 })
 
@@ -50,7 +56,7 @@ var load = sync.OnceValue(func() *network {
 type Detector struct {
 	net        *network
 	normaliser mel.Normaliser
-	in         [features * mel.Bands]float32
+	in         [(margin + mel.Bands + margin) * features]float32 // By band and feature.
 	cell       [width]float32
 	hidden     [2 * width]float32 // The LSTM's output, then its input.
 	out        [outputs]float32
@@ -67,38 +73,46 @@ func New() *Detector {
 func (d *Detector) Reset() {
 	*d = Detector{net: d.net}
 	for band := range mel.Bands {
-		d.in[band] = -1
+		d.band(band)[0] = -2
 	}
 }
 
 // Step takes the next frame, and returns the probability that somebody is speaking in it. It does not allocate.
 func (d *Detector) Step(frame *mel.Frame) float32 {
 	d.describe(frame)
-	var wide [expanded]float32
+	var local [convolved]float32
+	var wide [merged]float32
 	var gates [4 * width]float32
-	d.net.first.Rectify(wide[:], d.in[:])
+	d.net.convolution.Convolve(local[:], d.in[:], stride*features)
+	d.net.first.Rectify(wide[:], local[:])
 	d.net.second.Rectify(d.hidden[width:], wide[:])
 	d.net.gates.Apply(gates[:], d.hidden[:])
 	neural.LSTM(d.hidden[:width], d.cell[:], gates[:])
 	vec.Flush(d.cell[:], d.cell[:], negligible)
 	d.net.head.Apply(d.out[:], d.hidden[:])
-	for i := range features {
-		vec.MulAdd(d.out[:mel.Bands], d.in[i*mel.Bands:], d.out[gainsAt+i])
+	gains := [features]float32(d.out[gainsAt:])
+	for band := range mel.Bands {
+		x := d.band(band)
+		d.out[band] += gains[0]*x[0] + gains[1]*x[1] + gains[2]*x[2] + gains[3]*x[3]
 	}
 	neural.Sigmoid(d.out[:])
 	return d.out[probabilityAt]
 }
 
-// describe updates the network's input.
+// describe updates the features. They are doubled, which brings them near unit size.
 func (d *Detector) describe(frame *mel.Frame) {
-	var now [mel.Bands]float32
-	rise := min(d.normaliser.Step(&now, frame), largestRise)
-	levels, changes, excesses := d.in[:mel.Bands], d.in[mel.Bands:2*mel.Bands], d.in[2*mel.Bands:]
-	for band, level := range &now {
-		change := min(max(level-levels[band]+rise, -1), 1)
-		levels[band], changes[band], excesses[band] = level, 2*change, excessKept*excesses[band]+change
+	var levels [mel.Bands]float32
+	rise := min(d.normaliser.Step(&levels, frame), largestRise)
+	for band, level := range &levels {
+		x := d.band(band)
+		change := min(max(2*(level+rise)-x[0], -2), 2)
+		x[0], x[1], x[2], x[3] = 2*level, change, shortKept*x[2]+change, longKept*x[3]+change
 	}
-	vec.Flush(excesses, excesses, negligible)
+	vec.Flush(d.in[:], d.in[:], negligible)
+}
+
+func (d *Detector) band(band int) *[features]float32 {
+	return (*[features]float32)(d.in[(margin+band)*features:])
 }
 
 // Shares returns how much of each band's power was speech in the last frame, from 0 to 1. Speech includes its

@@ -145,7 +145,7 @@ func TestSharesFollowEachBand(t *testing.T) {
 			sum += math.Abs(float64(got) - 1/(1+math.Exp(float64(noise[i][band]-voice[i][band]))))
 		}
 	}
-	if mean := sum / float64(len(voice)*mel.Bands); mean > 0.25 {
+	if mean := sum / float64(len(voice)*mel.Bands); mean > 0.18 {
 		t.Errorf("the shares are off by %.3f on average", mean)
 	}
 }

@@ -141,7 +141,7 @@ def calibrate(backend: Backend, tests: Trials) -> None:
         torch.autograd.backward(total)
         return total
 
-    optimiser.step(loss)  # type: ignore[no-untyped-call]
+    optimiser.step(loss)
     backend.requires_grad_(False)
     scores = tests.scores(backend)
     print(f"all trials: Cllr {cost(scores, tests.same):.3f}")

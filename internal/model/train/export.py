@@ -48,6 +48,7 @@ def write_expected(package: str, **outputs: Tensor) -> None:
 def write_speech(network: speech.Network) -> None:
     lstm, padding = dict(network.lstm.named_parameters()), -len(network.head.bias) % 16
     layers = [
+        (network.convolution.weight, network.convolution.bias),
         (network.first.weight, network.first.bias),
         (network.second.weight, network.second.bias),
         (torch.cat([lstm["weight_hh_l0"], lstm["weight_ih_l0"]], 1), lstm["bias_hh_l0"] + lstm["bias_ih_l0"]),
@@ -55,14 +56,14 @@ def write_speech(network: speech.Network) -> None:
     ]
     (MODELS / "speech/weights.bin").write_bytes(b"".join(layer(*pair) for pair in layers))
     power = test_power(0)
-    outputs = network(power)[0][0].sigmoid()
+    outputs = network(speech.features(power))[0][0].sigmoid()
     write_expected("mel", frames=(power[0, ::20] + mel.SILENCE).log())
     write_expected("speech", probabilities=outputs[:, -1], shares=outputs[::20, :-1])
 
 
 def write_voice(network: voice.Network, backend: Backend) -> None:
     parts = []
-    for stage in (network.first, network.second, network.third, network.merge, network.near, network.far, network.expand):
+    for stage in (m for m in network.modules() if isinstance(m, voice.Convolution)):
         gain, offset = affine(stage.norm)
         parts.append(layer(gain[:, None] * stage.linear.weight, offset))
     gain, offset = affine(network.pooled_norm)

@@ -12,9 +12,7 @@ COOLING = 0.6  # The share of the steps over which the learning rate falls to no
 SAVE_EVERY = 250  # Steps.
 
 
-def fit(
-    model: nn.Module, losses: Iterator[Tensor], steps: int, decay: float, checkpoint: Path, judge: Callable[[], str]
-) -> None:
+def fit(model: nn.Module, losses: Iterator[Tensor], steps: int, decay: float, checkpoint: Path, judge: Callable[[], str]) -> None:
     """Minimises the losses, and goes on from the checkpoint if there is one. decay is the matrices' weight decay."""
     hidden = {name: p for name, p in model.named_parameters() if p.ndim == 2 and not name.startswith("head")}
     others = [p for name, p in model.named_parameters() if name not in hidden]

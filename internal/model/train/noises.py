@@ -82,11 +82,11 @@ def assorted(recordings: Sequence[Recording], count: int, rooms: Sequence[Tensor
 
 
 def babble(speakers: Sequence[Recording], count: int, rooms: Sequence[Tensor]) -> Tensor:
-    """Returns clips of 5 to 20 people who talk at once. The rooms should put them far away."""
+    """Returns clips of 7 to 20 people who talk at once. The rooms should put them far away."""
     talkers = bank(lambda length: acoustics.excerpt(random.choice(speakers).samples, length), count, rooms)
     crowds = []
     for _ in range(count):
-        crowd = talkers[torch.randint(len(talkers), (random.randint(5, 20),))]
+        crowd = talkers[torch.randint(len(talkers), (random.randint(7, 20),))]
         crowd = crowd * acoustics.decibels(-5, 0, len(crowd))
         crowds.append(acoustics.add(crowd[::2].sum(0), crowd[1::2].sum(0)))
     return acoustics.unit(torch.stack(crowds))

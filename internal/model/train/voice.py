@@ -15,8 +15,9 @@ import noises
 from acoustics import BATCH, CLIP, FRAMES, chance, decibels
 from recordings import SYNTHETIC, Recording
 
-WIDTH = 192
-POOLED = 384
+# The channels into and out of each later layer. One that doubles them halves the bands, and any other is residual.
+LATER = ((16, 32), (32, 32), (32, 32), (32, 64), (64, 64))
+WIDTH = 512  # Bands times channels, in every layer.
 EMBEDDING = 128
 VARIANCE_FLOOR = 1e-3
 # Each speaker counts as another at each of these speeds, given as samples for each clip.
@@ -41,49 +42,28 @@ class Convolution(nn.Module):
         return functional.relu(self.norm(y[..., :steps].contiguous(memory_format=torch.channels_last)))
 
 
-class Delay(nn.Module):
-    """A time-delay layer over (clips, time, channels), with batch normalisation and a rectifier."""
-
-    def __init__(self, inputs: int, outputs: int, lags: tuple[int, ...] = (0,)) -> None:
-        super().__init__()
-        self.lags = lags
-        self.linear = nn.Linear(len(lags) * inputs, outputs, bias=False)
-        self.norm = nn.BatchNorm1d(outputs)
-
-    def forward(self, x: Tensor) -> Tensor:
-        if self.lags != (0,):
-            x = torch.cat([functional.pad(x, (0, 0, lag, -lag)) if lag else x for lag in self.lags], 2)
-        return functional.relu(self.norm(self.linear(x).flatten(0, 1))).unflatten(0, x.shape[:2])
-
-
 class Network(nn.Module):
     """Turns band power into an embedding. After the first layer, a step is two frames."""
 
     def __init__(self, classes: int) -> None:
         super().__init__()
         self.first = Convolution(1, 16, (5, 4), (2, 2))
-        self.second = Convolution(16, 32, (3, 2), (2, 1))
-        self.third = Convolution(32, 32, (3, 2), (1, 1))
-        self.merge = Delay(32 * mel.BANDS // 4, WIDTH)
-        self.near = Delay(WIDTH, WIDTH, (2, 1, 0))
-        self.far = Delay(WIDTH, WIDTH, (4, 2, 0))
-        self.expand = Delay(WIDTH, POOLED)
+        self.later = nn.ModuleList(Convolution(inputs, outputs, (3, 2), (outputs // inputs, 1)) for inputs, outputs in LATER)
         self.head_attention = nn.Linear(WIDTH, 1)
-        self.pooled_norm = nn.BatchNorm1d(2 * POOLED)
-        self.embed = nn.Linear(2 * POOLED, EMBEDDING)
+        self.pooled_norm = nn.BatchNorm1d(2 * WIDTH)
+        self.embed = nn.Linear(2 * WIDTH, EMBEDDING)
         self.head_classes = nn.Parameter(0.1 * torch.randn(classes, EMBEDDING))
 
     def forward(self, power: Tensor) -> Tensor:
         x = mel.normalise(power)[0].transpose(1, 2)[:, None].contiguous(memory_format=torch.channels_last)
         with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
-            x = self.second(self.first(x))
-            x = x + self.third(x)
-            x = self.merge(x.permute(0, 3, 2, 1).flatten(2))
-            x = x + self.near(x)
-            x = x + self.far(x)
+            x = self.first(x)
+            for layer in self.later:
+                y = layer(x)
+                x = x + y if x.shape == y.shape else y
+            x = x.permute(0, 3, 2, 1).flatten(2)
             weights = self.head_attention(x).sigmoid().transpose(1, 2)
             weights = weights / weights.sum(2, keepdim=True)
-            x = self.expand(x)
             mean, square = (weights @ x)[:, 0].float(), (weights @ (x * x))[:, 0].float()
         deviation = ((square - mean.square()).clamp(min=0) + VARIANCE_FLOOR).sqrt()
         pooled = self.pooled_norm(torch.cat([mean, deviation], 1))
