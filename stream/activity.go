@@ -1,21 +1,24 @@
 package stream
 
-import "github.com/demix-audio/demix/audio"
+import (
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/stream/engine"
+)
 
 // Activity finds the turns in any tracks, by listening to them. A turn includes the pauses between its
-// words. Steady noise and the leakage of another track do not count.
+// words. Only speech counts: not music, noise, or the leakage of another track.
 //
 // A Separator knows the turns of its own tracks better: see [Separator.Changes].
 type Activity struct {
 	clock    clock
 	detector *detector
 	turns    *turns
-	speaking []bool
+	voices   engine.Voices
 }
 
 // NewActivity returns a detector for the given number of tracks.
 func NewActivity(rate, tracks int) *Activity {
-	return &Activity{clock{tick: rate / ticksPerSecond}, newDetector(rate, tracks), newTurns(rate, tracks, 0), make([]bool, tracks)}
+	return &Activity{clock{tick: rate / ticksPerSecond}, newDetector(rate, tracks), newTurns(rate, tracks, 0), engine.NewVoices(tracks)}
 }
 
 // Speaking reports whether a track is in a turn.
@@ -27,8 +30,9 @@ func (a *Activity) Process(tracks audio.Block, report func(Change)) {
 		n := min(tracks.Frames()-done, a.clock.room())
 		a.detector.history.Add(tracks, done, n)
 		if a.clock.advance(n) {
-			a.detector.judge(a.speaking)
-			a.turns.next(a.speaking, nil, report)
+			a.detector.warn(a.turns, false)
+			a.detector.judge(&a.voices)
+			a.turns.next(a.voices.Speaking, nil, report)
 		}
 		done += n
 	}

@@ -14,17 +14,21 @@ type bypass struct {
 	busy   int // Frames for which the delay may still hold sound.
 
 	taken, view audio.Block // [mic]
+
+	peaks []float32 // [track]: of what it was given in this tick.
 }
 
 // newBypass takes the frames by which the tracks run behind the engine's input.
-func newBypass(rate, mics, latency, frames int) *bypass {
+func newBypass(rate, mics, tracks, latency, frames int) *bypass {
 	return &bypass{
 		faders: fade.New(mics, rate, fadeSeconds), delay: newDelayLine(mics, latency, frames),
-		taken: audio.NewBlock(mics, frames), view: make(audio.Block, mics),
+		taken: audio.NewBlock(mics, frames), view: make(audio.Block, mics), peaks: make([]float32, tracks),
 	}
 }
 
+// choose starts a tick.
 func (b *bypass) choose(mics micSet) {
+	clear(b.peaks)
 	for m := range b.faders {
 		b.faders[m].Open(mics.has(m))
 	}
@@ -50,7 +54,9 @@ func (b *bypass) give(tracks audio.Block) {
 	taken := b.taken.Slice(b.view, 0, tracks.Frames())
 	b.delay.process(taken)
 	for m, samples := range taken {
-		vec.MulAdd(tracks[m%len(tracks)], samples, 1)
+		k := m % len(tracks)
+		vec.MulAdd(tracks[k], samples, 1)
+		b.peaks[k] = max(b.peaks[k], vec.Peak(samples))
 	}
 	b.busy -= tracks.Frames()
 }

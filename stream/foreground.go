@@ -79,10 +79,10 @@ func (f *foreground) mix(dst []float32, tracks audio.Block, unowned []float32) {
 	fade.Mix(dst, f.faders, append(append(f.parts[:0], tracks...), unowned, f.filtered), 0)
 }
 
-// follow ends a tick. energy is each track's in it, and bypassed is as for voices.endTick.
+// follow ends a tick. energy is each track's in it, and bypassed marks those that hold more than the engine's sound.
 func (f *foreground) follow(v *engine.Voices, energy []float64, bypassed []bool) {
 	for k, speaking := range v.Speaking {
-		f.sounding[k] = speaking || v.Known && v.Sounding[k]
+		f.sounding[k] = speaking || v.Sounding[k]
 	}
 	ts := f.spells
 	ts.next(f.sounding, nil, nil)

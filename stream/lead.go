@@ -26,34 +26,40 @@ const drownedRatio = 0.01
 
 // A lead chooses the tracks that make up Loudest: one, apart from moments. It stays put between words.
 // While the lead pauses, everyone who is silent is let through, so that no turn loses its first sound.
+// Other sound, such as music, waits for a longer pause, or it would come and go between words.
 type lead struct {
 	track, last int
-	since       int // Ticks for which it has led.
-	quiet, busy []int
+	since       int   // Ticks for which it has led.
+	quiet, busy []int // Ticks since each track spoke, and since it began to.
+	otherQuiet  []int // Ticks since it had other sound.
 	peaks       []level.Peak
 	faders      []fade.Fader
 }
 
 func newLead(rate, tracks int) *lead {
 	l := &lead{
-		since: startTicks, quiet: make([]int, tracks), busy: make([]int, tracks), peaks: make([]level.Peak, tracks),
-		faders: fade.New(tracks, rate, fadeSeconds),
+		since: startTicks, quiet: make([]int, tracks), busy: make([]int, tracks), otherQuiet: make([]int, tracks),
+		peaks: make([]level.Peak, tracks), faders: fade.New(tracks, rate, fadeSeconds),
 	}
 	for k := range l.quiet {
-		l.quiet[k] = yieldTicks
+		l.quiet[k], l.otherQuiet[k] = yieldTicks, yieldTicks
 	}
 	l.faders[0].Jump(true)
 	return l
 }
 
 // follow ends a tick. energy is that of each track in it.
-func (l *lead) follow(speaking []bool, energy []float64) {
+func (l *lead) follow(speaking, sounding []bool, energy []float64) {
 	l.since++
 	rival, loudest := -1, l.track
 	for k, speaks := range speaking {
 		l.peaks[k].Follow(energy[k], level.Decay(1.0/ticksPerSecond, leakSeconds))
 		l.quiet[k]++
 		l.busy[k]++
+		l.otherQuiet[k]++
+		if sounding[k] && !speaks {
+			l.otherQuiet[k] = 0
+		}
 		if speaks {
 			if l.quiet[k] > yieldTicks {
 				l.busy[k] = 0
@@ -71,11 +77,15 @@ func (l *lead) follow(speaking []bool, energy []float64) {
 	switch {
 	case rival >= 0 && (pause >= yieldTicks || pause >= handTicks && (l.busy[rival] < pause+earlyTicks || l.returning(rival))):
 		l.give(rival)
-	case pause >= yieldTicks && l.peaks[l.track] < drownedRatio*l.peaks[loudest]: // By sound too steady to be speech.
+	case pause >= yieldTicks && l.peaks[l.track] < drownedRatio*l.peaks[loudest]: // By other sound.
 		l.give(loudest)
 	}
 	for k := range l.faders {
-		waiting := l.quiet[l.track] >= waitTicks && l.quiet[k] >= yieldTicks
+		wait := waitTicks
+		if l.otherQuiet[k] < yieldTicks {
+			wait = yieldTicks
+		}
+		waiting := l.quiet[l.track] >= wait && l.quiet[k] >= yieldTicks
 		l.faders[k].Open(k == l.track || l.returning(k) || waiting)
 	}
 }

@@ -5,9 +5,10 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/fade"
+	"github.com/demix-audio/demix/stream/engine"
 )
 
-// Loudest selects whichever track is speaking.
+// Loudest selects whichever track is speaking, and any other sound while none is.
 const Loudest = -1
 
 // selectSeconds is how long a Selector takes to move to a track that was chosen by its number.
@@ -24,15 +25,14 @@ type Selector struct {
 	clock    clock
 	detector *detector
 	lead     *lead
-	speaking []bool
-	energy   []float64
+	voices   engine.Voices
 }
 
 // NewSelector returns a Selector that follows the Loudest of the given number of tracks.
 func NewSelector(rate, tracks int) *Selector {
 	s := &Selector{
 		faders: fade.New(tracks, rate, selectSeconds), clock: clock{tick: rate / ticksPerSecond},
-		detector: newDetector(rate, tracks), lead: newLead(rate, tracks), speaking: make([]bool, tracks), energy: make([]float64, tracks),
+		detector: newDetector(rate, tracks), lead: newLead(rate, tracks), voices: engine.NewVoices(tracks),
 	}
 	s.choice.Store(Loudest)
 	return s
@@ -63,11 +63,8 @@ func (s *Selector) Process(dst []float32, tracks audio.Block) {
 			s.detector.history.Add(tracks, done, n)
 		}
 		if s.clock.advance(n) && chosen == Loudest {
-			s.detector.judge(s.speaking)
-			for k := range s.energy {
-				s.energy[k] = s.detector.energy(k)
-			}
-			s.lead.follow(s.speaking, s.energy)
+			s.detector.judge(&s.voices)
+			s.lead.follow(s.detector.maybeSpeech, s.voices.Sounding, s.detector.energy)
 		}
 		done += n
 	}

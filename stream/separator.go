@@ -172,7 +172,7 @@ func (s *Separator) processWithinTick(out, mics audio.Block) {
 
 func (s *Separator) endTick() {
 	home := s.stage.endTick(&s.voices.Voices)
-	s.voices.endTick(s.stage.bypassed, home, s.ownVoice.endTick(), s.report)
+	s.voices.endTick(s.stage, home, s.ownVoice.endTick(), s.report)
 	if s.voices.Merge != (Merge{}) {
 		s.merges.push(s.voices.Merge)
 		s.voices.Merge = Merge{}

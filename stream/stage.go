@@ -41,7 +41,7 @@ func newStage(halves engine.Halves, spec engine.Spec, tick int) *stage {
 	return &stage{
 		processor: halves.Processor, latency: halves.Latency, inTime: halves.Foresight == 0, tick: tick,
 		conditions: engine.Conditions{Usable: make([]bool, spec.Mics), Reserved: make([]bool, halves.Tracks)},
-		bypass:     newBypass(spec.Rate, spec.Mics, halves.Latency, tick), bypassed: make([]bool, halves.Tracks),
+		bypass:     newBypass(spec.Rate, spec.Mics, halves.Tracks, halves.Latency, tick), bypassed: make([]bool, halves.Tracks),
 		backstop: backstop, output: stft.NewHistory(halves.Tracks+2, backstop.meter.Frames()), sum: make([]float32, backstop.meter.Frames()),
 		evicted: fade.New(halves.Tracks, spec.Rate, fadeSeconds), moved: make([]float32, tick),
 		made: engine.Output{Aside: make([]float32, tick)},
@@ -107,8 +107,9 @@ func (s *stage) disown(v *engine.Voices) {
 		v.Nearest = slices.Index(s.conditions.Reserved, false)
 	}
 	for k := range s.evicted {
-		if s.evicted[k].Target > 0 && v.Speaking[k] {
-			v.Speaking[k], v.Speaking[v.Nearest%len(s.evicted)] = false, true
+		if home := v.Nearest % len(s.evicted); s.evicted[k].Target > 0 {
+			v.Speaking[k], v.Speaking[home] = false, v.Speaking[home] || v.Speaking[k]
+			v.Sounding[k], v.Sounding[home] = false, v.Sounding[home] || v.Sounding[k]
 		}
 	}
 }
@@ -127,6 +128,8 @@ func (s *stage) check(channel int, samples []float32) {
 
 // endTick returns the track that unowned sound must go to, or -1 to leave that to the engine.
 func (s *stage) endTick(voices *engine.Voices) (home int) {
+	clear(voices.Speaking) // The detector adds to these.
+	clear(voices.Sounding)
 	s.processor.EndTick(voices)
 	s.disown(voices)
 	var energy float32

@@ -33,6 +33,10 @@ type TrackStats struct {
 	Level    float64 // As in Stats.MicLevels.
 	Speaking bool
 	Active   time.Duration // How long it has been speaking in all.
+
+	// OtherSound is how long it has had sound outside its turns, such as music or typing. Steady noise
+	// and the leakage of another track do not count.
+	OtherSound time.Duration
 }
 
 // LearnerStats describes the learner.
@@ -90,6 +94,8 @@ func (s *Separator) Stats() Stats {
 			Level:    s.meters.tracks[k].rms(),
 			Speaking: s.voices.turns.tracks[k].speaking.Load(),
 			Active:   s.config.duration(s.voices.turns.activeFrames(k)),
+
+			OtherSound: s.config.duration(s.voices.otherSound.activeFrames(k)),
 		})
 	}
 	stats.Learner, stats.Faults = s.handover.learner.tally.read()

@@ -71,8 +71,9 @@ func (s *Separator) survey(r *stepReader, opening int) {
 	var number int64
 	hear := func(input audio.Block) {
 		mode := vec.FlushDenormals()
-		_, step := check.check(number, in.process(input), in.marks)
+		verdict, step := check.check(number, in.process(input), in.marks)
 		mode.Restore()
+		s.verdicts.survey(verdict)
 		s.surveyor().Survey(step)
 		clear(in.marks)
 		number++

@@ -14,6 +14,9 @@ const (
 	onsetGapTicks  = 40  // A longer gap discards speech that has not yet started a turn.
 	hangoverTicks  = 160 // A shorter pause is part of the turn.
 	tailTicks      = 25  // A turn ends this long after its last speech, for the soft end of a word.
+
+	// The speech model can take a moment of music for a word. So amid other sound, a track's first turn needs this much speech.
+	sureTicks = 80
 )
 
 // A Change is the start or the end of a turn on one track.
@@ -25,7 +28,8 @@ type Change struct {
 	Talker engine.Talker
 
 	// Frame is when it happened. It lies in the past, since a start takes about 0.1 s to confirm and an
-	// end 1.6 s. An Activity counts the frames of the tracks, and a Separator those of the microphones.
+	// end 1.6 s. A track's first start may take longer amid other sound, or offline. An Activity counts the
+	// frames of the tracks, and a Separator those of the microphones.
 	Frame int64
 }
 
@@ -39,7 +43,12 @@ type turns struct {
 type turn struct {
 	voiced      int   // Ticks of speech since first.
 	first, last int64 // Ticks: where this speech began, and just after it was last heard.
+	needed      int   // The ticks of speech that start this turn.
 	talker      engine.Talker
+
+	// Set from outside, before a tick, where it is the speech model that decides.
+	otherSound bool // The track has had it since it last spoke.
+	patient    bool // There is time to hear whether that follows.
 
 	speaking atomic.Bool
 	active   atomic.Int64 // Ticks in all turns so far.
@@ -68,6 +77,8 @@ func (ts *turns) next(speaking []bool, talkers []engine.Talker, report func(Chan
 			ts.hearSpeech(k, report)
 		case quiet > hangoverTicks || quiet > onsetGapTicks && t.voiced < onsetTicks:
 			ts.end(k, report)
+		case quiet > onsetGapTicks && !t.otherSound && !t.speaking.Load():
+			ts.start(k, report)
 		}
 	}
 }
@@ -81,22 +92,29 @@ func (ts *turns) finish(report func(Change)) {
 func (ts *turns) hearSpeech(track int, report func(Change)) {
 	t := &ts.tracks[track]
 	if t.voiced == 0 {
-		t.first = ts.ticks - 1
+		t.first, t.needed = ts.ticks-1, onsetTicks
+		if t.active.Load() == 0 && (t.otherSound || t.patient) {
+			t.needed = sureTicks
+		}
 	}
-	t.voiced++
-	switch {
-	case t.voiced == onsetTicks:
-		t.active.Add(ts.ticks - t.first)
-		ts.change(track, true, t.first, report)
-	case t.voiced > onsetTicks:
+	if t.speaking.Load() {
 		t.active.Add(ts.ticks - t.last)
 	}
-	t.last = ts.ticks
+	t.voiced, t.last = t.voiced+1, ts.ticks
+	if t.voiced == t.needed && !t.speaking.Load() {
+		ts.start(track, report)
+	}
+}
+
+func (ts *turns) start(track int, report func(Change)) {
+	t := &ts.tracks[track]
+	t.active.Add(t.last - t.first)
+	ts.change(track, true, t.first, report)
 }
 
 func (ts *turns) end(track int, report func(Change)) {
 	t := &ts.tracks[track]
-	if t.voiced >= onsetTicks {
+	if t.speaking.Load() {
 		end := min(t.last+tailTicks, ts.ticks)
 		t.active.Add(end - t.last)
 		ts.change(track, false, end, report)

@@ -69,12 +69,17 @@ type verdictDelay struct {
 	ring  []micVerdict
 	at    int
 	reach int // The steps that a fault may take to be confirmed.
+
+	lines micSet // A survey found that they share no sound. Their tracks are theirs even before they have any.
 }
 
 // newVerdictDelay allows for the two steps by which a verdict is late to begin with.
 func newVerdictDelay(rate, foresight, step int) *verdictDelay {
 	return &verdictDelay{ring: make([]micVerdict, max(0, (foresight+step/2)/step-2)+1), reach: 2 + health.ConfirmSeconds*rate/step}
 }
+
+// survey takes each verdict of a first pass. A silence says nothing new of a line.
+func (d *verdictDelay) survey(v micVerdict) { d.lines = d.lines&v.faulty | v.sounded }
 
 // next takes the latest verdict, and returns the one for the audio that the engine is about to separate.
 func (d *verdictDelay) next(latest micVerdict) micVerdict {
@@ -83,6 +88,7 @@ func (d *verdictDelay) next(latest micVerdict) micVerdict {
 	due := d.ring[d.at]
 	due.faulty |= d.confirmed()
 	due.alone, due.sounded = latest.alone&^due.faulty, latest.sounded&^due.faulty
+	due.sounded |= d.lines & due.parked
 	return due
 }
 

@@ -10,7 +10,8 @@ import (
 // Selections are channels that may follow a Separator's tracks. Each includes sound whose track is not
 // yet known, so that it holds a newcomer's first syllable.
 const (
-	// LoudestSelection is whoever is speaking. Someone who speaks over them is left out.
+	// LoudestSelection is whoever is speaking. Someone who speaks over them is left out. While nobody
+	// speaks, it holds any other sound.
 	LoudestSelection = iota
 
 	// ForegroundSelection is all but the sources that sound all the time, such as a television.
@@ -26,11 +27,13 @@ const fadeSeconds = 0.005
 // voices decides, once for all who ask, who is speaking. It makes the selections from that.
 type voices struct {
 	engine.Voices
+	offline    bool
 	detector   *detector
 	turns      *turns
+	otherSound *turns // Spells of it, outside the turns.
 	lead       *lead
 	foreground *foreground
-	energy     []float64    // [track]: in the last tick.
+	unspoken   []bool       // [track]: it has other sound in this tick.
 	homes      []fade.Fader // [track]: where unowned sound goes.
 }
 
@@ -38,9 +41,9 @@ type voices struct {
 func newVoices(spec engine.Spec, tracks, latency, engineLatency int) *voices {
 	rate := spec.Rate
 	v := &voices{
-		Voices: engine.NewVoices(tracks), detector: newDetector(rate, tracks), turns: newTurns(rate, tracks, latency),
+		Voices: engine.NewVoices(tracks), offline: spec.Offline, detector: newDetector(rate, tracks), turns: newTurns(rate, tracks, latency),
 		lead: newLead(rate, tracks), foreground: newForeground(spec, tracks, engineLatency),
-		energy: make([]float64, tracks), homes: fade.New(tracks, rate, fadeSeconds),
+		otherSound: newTurns(rate, tracks, 0), unspoken: make([]bool, tracks), homes: fade.New(tracks, rate, fadeSeconds),
 	}
 	v.homes[0].Jump(true)
 	return v
@@ -59,26 +62,30 @@ func (v *voices) finish(tracks, selections audio.Block, unowned []float32) {
 	v.detector.history.Add(tracks, 0, len(unowned))
 }
 
-// endTick follows the engine's EndTick. bypassed marks the tracks that hold more than the engine's sound,
-// and home is where unowned sound must go, or -1. Nobody speaks if there was only the device's own echo.
-func (v *voices) endTick(bypassed []bool, home int, onlyEcho bool, report func(Change)) {
-	if !v.Known {
-		v.detector.judge(v.Speaking)
-		v.Nearest = v.lead.track
+// endTick follows the engine's EndTick. home is where unowned sound must go, or -1. Nothing sounds if there
+// was only the device's own echo.
+func (v *voices) endTick(s *stage, home int, onlyEcho bool, report func(Change)) {
+	d := v.detector
+	for k := range d.tracks {
+		d.tracks[k].bypassPeak, d.tracks[k].independent = s.bypass.peaks[k], s.conditions.Reserved[k]
 	}
-	for k := range v.energy {
-		v.energy[k] = v.detector.energy(k)
-		if v.Known && bypassed[k] && v.detector.sounds(k) {
-			v.Speaking[k] = true
-		}
+	d.warn(v.turns, v.offline)
+	d.judge(&v.Voices)
+	if !v.Known {
+		v.Nearest = v.lead.track
 	}
 	if onlyEcho {
 		clear(v.Speaking)
 		clear(v.Sounding)
+		clear(d.maybeSpeech)
 	}
 	v.turns.next(v.Speaking, v.Talkers, report)
-	v.lead.follow(v.Speaking, v.energy)
-	v.foreground.follow(&v.Voices, v.energy, bypassed)
+	for k := range v.unspoken {
+		v.unspoken[k] = v.Sounding[k] && !d.maybeSpeech[k] && !v.turns.tracks[k].speaking.Load()
+	}
+	v.otherSound.next(v.unspoken, nil, nil)
+	v.lead.follow(d.maybeSpeech, v.Sounding, d.energy)
+	v.foreground.follow(&v.Voices, d.energy, s.bypassed)
 	if home < 0 {
 		home = v.Nearest
 	}

@@ -16,7 +16,7 @@ type Voices struct {
 	// then listens to the tracks.
 	Known bool
 
-	Speaking []bool // [track]
+	Speaking []bool // [track]. It starts each tick as all false, and so does Sounding.
 
 	// Talkers says whose speech that is, for each track. An engine that does not know leaves it at zero.
 	Talkers []Talker
@@ -24,7 +24,7 @@ type Voices struct {
 	// Merge, unless it is zero, is news of this tick.
 	Merge Merge
 
-	// Sounding may mark the tracks of other sources that have a place, such as a radio that plays music.
+	// Sounding may mark the tracks on which any source sounds, speech or not, such as a radio that plays music.
 	Sounding []bool
 
 	// Nearest is the track that unowned sound should join.

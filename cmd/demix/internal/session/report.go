@@ -30,8 +30,9 @@ func (s *session) attachReport(ctx context.Context, turns *timeline.Timeline, mi
 	urls := s.attachReportAudio(r)
 	s.finishers = append(s.finishers, func() error {
 		r.Turns, r.Transcript, r.Notes = turns.Turns(), s.results.transcript, s.notes()
+		stats := s.separator.Stats()
 		for _, k := range s.usedTracks() {
-			r.Shown = append(r.Shown, report.Track{Index: k, Name: s.names().Given(k), URL: urls[k]})
+			r.Shown = append(r.Shown, report.Track{Index: k, Name: s.names().Given(k), URL: urls[k], OtherSound: stats.Tracks[k].OtherSound.Seconds()})
 		}
 		return r.Write(page)
 	})

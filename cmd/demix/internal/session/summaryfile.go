@@ -27,13 +27,14 @@ type inputSummary struct {
 }
 
 type trackSummary struct {
-	Track    int     `json:"track"`
-	Name     string  `json:"name"`
-	File     string  `json:"file,omitempty"`
-	TalkTime float64 `json:"talk_time"`
-	Turns    int     `json:"turns"`
-	Input    string  `json:"input,omitempty"`
-	Channel  int     `json:"channel,omitempty"` // Within that input.
+	Track          int     `json:"track"`
+	Name           string  `json:"name"`
+	File           string  `json:"file,omitempty"`
+	TalkTime       float64 `json:"talk_time"`
+	Turns          int     `json:"turns"`
+	OtherSoundTime float64 `json:"other_sound_time"`
+	Input          string  `json:"input,omitempty"`
+	Channel        int     `json:"channel,omitempty"` // Within that input.
 }
 
 type alignmentSummary struct {
@@ -78,9 +79,11 @@ func (s *session) inputSummaries() (inputs []inputSummary) {
 }
 
 func (s *session) trackSummaries(turns []timeline.Turn) (tracks []trackSummary) {
+	now := s.status()
 	for i, k := range s.usedTracks() {
 		own := turnsOf(k, turns)
 		track := trackSummary{Track: k + 1, Name: s.names().Of(k), TalkTime: rounded(talkTime(own), 3), Turns: len(own)}
+		track.OtherSoundTime = rounded(min(now.Tracks[k].OtherSound, now.Done).Seconds(), 3)
 		switch {
 		case len(s.trackPaths) == 0:
 		case s.Track == NoTrack:

@@ -158,7 +158,7 @@ func (m *model) press(key string) tea.Cmd {
 // shownTracks counts the tracks up to the last that is in use.
 func (m *model) shownTracks() (n int) {
 	for k, track := range m.now.Tracks {
-		if k < m.session.Tracks || track.Active > 0 || k == m.playing.Track {
+		if k < m.session.Tracks || track.Active > 0 || track.OtherSound > 0 || k == m.playing.Track {
 			n = k + 1
 		}
 	}

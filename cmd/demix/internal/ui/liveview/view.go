@@ -18,7 +18,7 @@ const (
 	meterRange = 60 // dB below full scale.
 
 	// Widths in cells.
-	meterText   = 20 // All of a meter's row but the bar.
+	meterText   = 21 // All of a meter's row but the bar.
 	leastColumn = 28
 	mostColumn  = 60
 )
@@ -91,8 +91,11 @@ func (m *model) meters() []string {
 	tracks := []string{bold("Tracks") + "  " + m.describePlaying()}
 	for k, track := range m.now.Tracks[:m.shownTracks()] {
 		word, paint := "", calm
-		if track.Speaking {
+		switch {
+		case track.Speaking:
 			word, paint = "speaking", good
+		case track.Active == 0 && track.OtherSound > 0:
+			word = "other sound"
 		}
 		tracks = append(tracks, meter(width, k+1, m.playing == Choice{k, None}, track.Level, word, paint))
 	}

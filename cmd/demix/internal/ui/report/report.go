@@ -44,6 +44,8 @@ type Track struct {
 	Index int    // Counting from 0.
 	Name  string // Or "".
 	URL   string
+
+	OtherSound float64 // Seconds of sound outside its turns.
 }
 
 // A Score is one source's signal-to-distortion ratio in dB, at its best microphone and in its track.
@@ -104,7 +106,10 @@ func (r *Report) Write(w io.Writer) error {
 		switch {
 		case spoke > 0:
 			track.Holds = fmt.Sprintf("Speech for %s, %.0f%% of the time", clock(max(1, spoke)), 100*spoke/seconds)
-		case scale.holdsSound(r.Tracks.columns[shown.Index]):
+			if shown.OtherSound > spoke {
+				track.Holds += ", and other sound for " + clock(max(1, shown.OtherSound))
+			}
+		case shown.OtherSound > 0 || scale.holdsSound(r.Tracks.columns[shown.Index]): // Steady noise shows only in its level.
 			track.Holds = "Other sound, no speech"
 		default:
 			track.Holds = "Nothing"

@@ -12,7 +12,7 @@ import (
 const Identical = "all channels hold the same audio, so it is mono and cannot be separated: " +
 	"separation needs microphones in different places, each on its own channel"
 
-// NoSpeech describes a track without a turn, whatever else it holds.
+// NoSpeech describes a track without a turn or other sound.
 const NoSpeech = "no speech found"
 
 // A Status is how a run stands at one moment.
@@ -56,6 +56,21 @@ func FaultName(kind stream.FaultKind) string { return faults[kind].name }
 
 // Channel returns the number by which the user knows a microphone.
 func (s Status) Channel(mic int) int { return s.Channels[mic] + 1 }
+
+// Holds says what a track has held so far.
+func (s Status) Holds(track int) string {
+	t := s.Tracks[track]
+	speech, other := "active for "+Brief(min(t.Active, s.Done)), "other sound for "+Brief(min(t.OtherSound, s.Done))
+	switch {
+	case t.Active > 0 && t.OtherSound > t.Active:
+		return speech + ", " + other
+	case t.Active > 0:
+		return speech
+	case t.OtherSound > 0:
+		return other
+	}
+	return NoSpeech
+}
 
 // Describe puts a fault in words.
 func (s Status) Describe(fault stream.Fault) string {
