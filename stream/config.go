@@ -94,7 +94,7 @@ func (c Config) validate() error {
 	case c.Mics > MaxMics:
 		return fmt.Errorf("the input has %d channels: choose at most %d of them", c.Mics, MaxMics)
 	case c.Rate < MinRate || c.Rate > MaxRate:
-		return fmt.Errorf("the sample rate is %d Hz: resample to between %d and %d Hz", c.Rate, MinRate, MaxRate)
+		return rateError(c.Rate)
 	case c.Sources < 0 || c.Sources > MaxSources:
 		return fmt.Errorf("cannot separate %d sources: ask for 1 to %d", c.Sources, MaxSources)
 	case c.Live && c.Offline:
@@ -112,6 +112,10 @@ func (c Config) validate() error {
 		return fmt.Errorf("the step of %v is longer than the window of %v: shorten the step", c.Step, c.Window)
 	}
 	return nil
+}
+
+func rateError(rate int) error {
+	return fmt.Errorf("the sample rate is %d Hz: resample to between %d and %d Hz", rate, MinRate, MaxRate)
 }
 
 // channels counts those of the input.

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	roomVersion = 1
+	roomVersion = 2
 	mostRoom    = 8 << 20 // Bytes. No engine's is as large.
 )
 
@@ -31,7 +31,7 @@ type roomHeader struct {
 }
 
 // SaveRoom writes what has been learned of the room, its talkers and the background, as of the last second or so.
-// That holds no audio.
+// That holds no audio, but it holds voices by which people can be identified.
 func (s *Separator) SaveRoom(w io.Writer) error {
 	keeper, can := s.handover.learner.trainer.(engine.Keeper)
 	if !can {

@@ -103,8 +103,8 @@ func TestSeparateSurveysWhatItThenSeparatesUnlessThatIsAPipe(t *testing.T) {
 	}
 	saveWAV(t, "later.wav", audio.Block{mix[1][5*16000:]}, audio.Int16)
 	runLine(t, "separate --engine newcomer --force -o out first.wav later.wav").succeeds(t)
-	if len(last().surveyed)/16000 > 7 || len(last().surveyed)/16000 < 6 {
-		t.Errorf("the survey has %d frames, want those in which both recorders ran", len(last().surveyed))
+	if surveyed := last().surveyed; hasSound(surveyed[:4*16000]) || !hasSound(surveyed[6*16000:7*16000]) || len(surveyed) < mix.Frames() {
+		t.Errorf("the survey has %d frames, want silence until both recorders ran", len(surveyed))
 	}
 	wav, err := os.ReadFile("mix.wav")
 	must(t, err)

@@ -52,7 +52,7 @@ func TestARefusedRoomIsExplainedAndKept(t *testing.T) {
 	runLine(t, "replay mix.wav -o out --room good").succeeds(t)
 	good := textOf(t, "good")
 	saveWAV(t, "three.wav", append(mix[:2:2], mix[0]), audio.Int16)
-	for name, text := range map[string]string{"cut": good[:len(good)-1], "newer": good[:8] + "\x02" + good[9:], "notes": "Buy milk.\n", "empty": ""} {
+	for name, text := range map[string]string{"cut": good[:len(good)-1], "newer": good[:8] + "\x03" + good[9:], "notes": "Buy milk.\n", "empty": ""} {
 		must(t, os.WriteFile(name, []byte(text), 0o600))
 	}
 	before := folderContents(t)
@@ -91,5 +91,18 @@ func TestARoomThatCannotBeSavedStaysWhole(t *testing.T) {
 	o := launch(t, "ulimit -f 1", "replay mix.wav --events - --room room").wait()
 	if o.code != exitFailure || !strings.Contains(o.stderr, "the room was not saved") || !maps.Equal(before, folderContents(t)) {
 		t.Errorf("on a full disk, the folder changed or the exit code is %d: %s", o.code, o.stderr)
+	}
+}
+
+func TestARoomHoldsVoicesAndSoIsPrivate(t *testing.T) {
+	pannedMix(t, 1)
+	for _, want := range []os.FileMode{0o600, 0o640} {
+		runLine(t, "replay mix.wav --force -o out --room room").succeeds(t)
+		info, err := os.Stat("room")
+		must(t, err)
+		if info.Mode().Perm() != want {
+			t.Errorf("the room has the mode %v, want %v", info.Mode(), want)
+		}
+		must(t, os.Chmod("room", 0o644)) // As an earlier release left it.
 	}
 }

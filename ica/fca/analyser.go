@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
@@ -103,13 +104,19 @@ func (a *offlineAnalyser) analyse(hop audio.Block) (f *frame, updated bool) {
 		a.view.mirror(p.tracker.scene)
 		p.start()
 	}
-	f = p.at(p.added - 1 - a.behind).sound()
-	if f != nil {
-		a.eStep.run(f, a.view.sources, a.view.floor.Power, a.view.heard)
+	due := p.at(p.added - 1 - a.behind)
+	for _, src := range a.view.placed() {
+		if then := &due.places[src.slot]; then.id == src.id && then.person != people.Nobody && src.state == talker {
+			src.person, src.track, src.talker, src.presence = then.person, then.seat.track, then.seat.talker, then.presence
+			src.mic = a.view.seats[src.person].mic
+		}
+	}
+	if due.sounds {
+		a.eStep.run(&due.observation, a.view.sources, a.view.floor.Power, a.view.heard)
 	} else {
 		a.eStep.runOnSilence()
 	}
-	return f, true
+	return due.sound(), true
 }
 
 func (a *offlineAnalyser) reset() {

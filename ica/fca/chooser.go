@@ -3,10 +3,13 @@ package fca
 import (
 	"math"
 	"math/bits"
-	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/fade"
+	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
@@ -27,6 +30,8 @@ type chooser struct {
 
 	pins             [mostTalkers]int // As in advice.
 	trusted, playing bool
+	lending          bool           // Talkers take its microphones.
+	miss, energy     level.Mean     // Of the difference between the two filters in a tick, and of either.
 	solo             int            // Ticks since sources overlapped.
 	routes           [][]fade.Fader // [track][output]
 	wiener           []fade.Fader   // [track], then unowned sound.
@@ -106,13 +111,14 @@ func (c *chooser) endTick(s *scene, overlapping bool) (blind bool) {
 	}
 	c.measure()
 	lacking := c.hasMore(s)
-	always := lacking || s.prospects.roomless && c.status.misfit == 0 // No overlap can be seen, or none is needed.
+	always := lacking || s.prospects.throughout || s.prospects.roomless && c.status.misfit == 0 // No overlap can be seen, or none is needed.
 	c.solo = min(c.solo+1, c.early+linearSeconds*ticksPerSecond)
 	if always || s.prospects.overlapFor > 0 || overlapping {
 		c.solo = 0
 	}
 	agreed := c.pin(s)
-	c.trusted = (agreed || c.playing) && c.trusts(s, always || s.dense())
+	c.trusted = (agreed || c.playing) && c.trusts(s, always || s.dense() && !s.prospects.surveyed)
+	c.lending = c.trusted && (always || !s.prospects.surveyed)
 	c.lendMics(s)
 	if playing := c.trusted && c.solo < c.early+linearSeconds*ticksPerSecond; playing != c.playing {
 		s.noteChoice(playing, c.status.misfit)
@@ -137,9 +143,17 @@ func (c *chooser) measure() {
 	for k := range c.order {
 		c.amplitude[c.tracks+k] = amplitude(c.outputs.Last(k, c.lag+c.tick)[:c.tick])
 	}
-	if slices.Max(c.amplitude) > 0 {
+	energy := floats.Dot(c.amplitude, c.amplitude)
+	if energy > 0 {
 		c.compare()
 	}
+	var miss float64
+	for k, track := range c.order {
+		linear, wiener := c.outputs.Last(k, c.lag+c.tick)[:c.tick], c.rival.Last(track, c.tick)
+		miss -= 2 * float64(vec.Dot(linear, wiener))
+	}
+	c.miss.Add(miss+energy, 1, agreeSeconds*ticksPerSecond)
+	c.energy.Add(energy/2, 1, agreeSeconds*ticksPerSecond)
 }
 
 // hasMore reports whether the linear filter has a source that sounds, and that is no talker's.
@@ -153,13 +167,14 @@ func (c *chooser) hasMore(s *scene) bool {
 }
 
 // trusts reports whether the linear filter would do better in overlap. Unless that is dense, it is heard
-// only for moments, so it must fit well and sound like the microphones that talkers have had. Offline it is
-// there from the start, so they take its microphones instead.
+// only for moments and the Wiener filter does well, so it must fit well and agree with that.
 func (c *chooser) trusts(s *scene, dense bool) bool {
 	switch misfit := c.status.misfit; {
 	case !c.sure, misfit == 0 && !s.prospects.roomless: // It has taken faint bleed for none.
 		return false
-	case misfit >= stillMisfit, misfit >= mostMisfit && (!dense || !s.prospects.stillness.exceeds(stillEnough, leastStretches)):
+	case misfit >= stillMisfit, misfit >= mostMisfit && (!dense || !s.prospects.throughout && !s.prospects.stillness.exceeds(stillEnough, leastStretches)):
+		return false
+	case !dense && !c.agrees():
 		return false
 	}
 	var present uint // Tracks.
@@ -173,12 +188,18 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 				continue
 			}
 			present |= 1 << src.track
-			if mic >= 0 && !dense && !s.spec.Offline && src.track == track && src.spoken > youngSeconds && s.sounding(src) != mic {
-				return false
-			}
 		}
 	}
 	return c.voices() >= max(2, bits.OnesCount(present))
+}
+
+// agrees reports whether both filters have lately put out much the same. They do not if the linear one has
+// other microphones, mistakes who is who, or leaks.
+func (c *chooser) agrees() bool {
+	if c.trusted {
+		return c.miss.Value <= worstMiss*c.energy.Value
+	}
+	return c.miss.Value <= mostMiss*c.energy.Value
 }
 
 // pin asks for each output to sound like the microphone that its talker has had, so that the change of filter
@@ -198,14 +219,14 @@ func (c *chooser) pin(s *scene) (agreed bool) {
 	return agreed
 }
 
-// lendMics has each talker sound like the microphone that the linear filter gives them, if it is trusted.
+// lendMics has each talker sound like the microphone that the linear filter gives them, unless they have their own.
 func (c *chooser) lendMics(s *scene) {
-	if !c.trusted {
+	if !c.lending {
 		return
 	}
 	for k, track := range c.order {
 		for _, src := range s.placed() {
-			if mic := c.status.mics[k]; src.state == talker && src.track == track && mic >= 0 && c.pins[k] < 0 {
+			if mic := c.status.mics[k]; src.state == talker && src.track == track && mic >= 0 && c.pins[k] < 0 && s.closeMic(src) == people.NoMic {
 				src.mic = mic
 			}
 		}
@@ -233,7 +254,7 @@ func (c *chooser) endStep(model *linearModel) {
 
 // stop goes back to the Wiener filter at once.
 func (c *chooser) stop() {
-	c.trusted, c.playing, c.status.misfit = false, false, 1
+	c.trusted, c.playing, c.lending, c.status.misfit = false, false, false, 1
 	for k := range c.pins {
 		c.pins[k] = -1
 	}

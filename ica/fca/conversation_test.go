@@ -164,12 +164,19 @@ func TestTurnsAreThoseOfThePeople(t *testing.T) {
 
 func TestThePostfilterLeavesLessOfTheOtherTalker(t *testing.T) {
 	roomtest.SkipUnderRace(t)
-	rec := roomtest.Render(t, room.Gathering(room.Pair(), 10, room.Person(0, 0.3, 3, 6, 10), room.Person(1, 3, 10)))
-	sir := func(postfilter bool) float64 {
-		tracks, _ := separate(t, stream.Config{Postfilter: postfilter}, rec.Mix)
-		return rec.Score(metrics.Truth.Evaluate, tracks, 6, 10).Mean().SIR
+	const scenes = 3
+	var gain float64
+	for seed := range uint64(scenes) {
+		scene := room.Gathering(room.Pair(), 10, room.Person(0, 0.3, 3, 6, 10), room.Person(1, 3, 10))
+		scene.Seed = seed
+		rec := roomtest.Render(t, scene)
+		sir := func(postfilter bool) float64 {
+			tracks, _ := separate(t, stream.Config{Postfilter: postfilter}, rec.Mix)
+			return rec.Score(metrics.Truth.Evaluate, tracks, 6, 10).Mean().SIR
+		}
+		gain += (sir(true) - sir(false)) / scenes
 	}
-	if plain, post := sir(false), sir(true); post < plain+1 {
-		t.Errorf("the SIR is %.1f dB with it, and %.1f dB without", post, plain)
+	if gain < 1 {
+		t.Errorf("it raises the SIR by %.2f dB", gain)
 	}
 }

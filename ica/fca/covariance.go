@@ -44,11 +44,15 @@ func (s *scene) refresh(src *source) {
 			steer(s.vector.Numbers(m, m+1), src.place.Delays[m], src.place.inverted.sign(m)*src.place.Gains[m], s.rate/float64(s.size))
 		}
 		var outdated float32
+		direct := float32(directShare)
+		if src.state == candidate {
+			direct = trialShare
+		}
 		if _, miked := src.anchor.own(s.mics); !miked {
 			outdated = max(0, src.strayed(s.ruler())-swayReach) * guess
 		}
-		r.Mix(src.sum, room, 1, (1-directShare)*guess+walkDiffuse*outdated)
-		plane.Fill(s.load, directShare*guess+outdated)
+		r.Mix(src.sum, room, 1, (1-direct)*guess+walkDiffuse*outdated)
+		plane.Fill(s.load, direct*guess+outdated)
 		r.Update(s.ones, s.vector, s.load)
 		src.width = s.width(src.sum)
 	}

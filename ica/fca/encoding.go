@@ -2,12 +2,14 @@ package fca
 
 import (
 	"bytes"
-	"errors"
 	"math"
 
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/stored"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/internal/model/voice"
+	"github.com/demix-audio/demix/stream/engine"
 )
 
 // The stored form of a snapshot, which docs/files.md describes. It is part of the room file.
@@ -20,6 +22,17 @@ type (
 		Mic, Track    uint8
 		Spoken        float32
 		Delays, Gains [mostMics]float32
+	}
+
+	storedCast struct {
+		VoiceModel uint32
+		People     uint8
+	}
+
+	storedPerson struct {
+		Mic, Track uint8
+		Seconds    float32
+		Voice      voice.Evidence
 	}
 )
 
@@ -47,26 +60,77 @@ func refine(dst, coarse []float32, gain float32) {
 // floorGain is the power of noise in a bin over that in a stored one.
 func (k *store) floorGain() float32 { return float32(k.bins / k.storedBins()) }
 
-// MarshalBinary returns the noise, the room, each talker and the late echoes.
+// MarshalBinary returns the noise, the room, each talker's place, the late echoes and the people.
 func (k *store) MarshalBinary() ([]byte, error) {
 	var body bytes.Buffer
 	w := &stored.Writer{To: &body}
 	k.kept.Show(func(latest **snapshot) {
-		var kept []*learned
-		for slot := range slots {
-			if src := &(*latest).sources[slot]; slot < firstTalker || src.state == talker && len(kept) < firstTalker+mostTalkers {
+		s := *latest
+		kept := []*learned{&s.sources[noiseSlot], &s.sources[roomSlot]}
+		for slot := firstTalker; slot < slots; slot++ {
+			if src := &s.sources[slot]; src.state == talker && len(kept) < firstTalker+mostPlaces {
 				kept = append(kept, src)
 			}
 		}
 		noise := plane.New(k.storedBins())
-		coarsen(noise, (*latest).floor, 1/k.floorGain())
+		coarsen(noise, s.floor, 1/k.floorGain())
 		w.Put(storedScene{uint16(k.storedBins()), uint16(len(kept))}, noise)
 		for _, src := range kept {
 			k.writeSource(w, src)
 		}
+		k.dry.Write(w)
+		writeCast(w, &s.cast, kept[firstTalker:])
 	})
-	err := errors.Join(w.Err, k.dry.Save(&body))
-	return body.Bytes(), err
+	return body.Bytes(), w.Err
+}
+
+func writeCast(w *stored.Writer, known *cast, places []*learned) {
+	var kept []storedPerson
+	var index [people.MostPeople]uint8
+	for person, m := range known {
+		if m.talker != 0 {
+			index[person] = uint8(len(kept))
+			kept = append(kept, storedPerson{uint8(m.mic), uint8(m.track), float32(m.Seconds), m.Voice})
+		}
+	}
+	w.Put(storedCast{voice.Version(), uint8(len(kept))}, kept)
+	for _, src := range places {
+		w.Put(index[src.person])
+	}
+}
+
+// readCast follows the places. Voices that another model has heard mean nothing, and are learned again.
+func (k *store) readCast(r *stored.Reader, s *snapshot) {
+	var head storedCast
+	r.Get(&head)
+	kept := make([]storedPerson, head.People)
+	r.Get(kept)
+	if !r.Require(len(kept) <= len(s.cast)) {
+		return
+	}
+	for person, p := range kept {
+		r.Require(int(p.Mic) < k.mics && p.Seconds >= 0 && p.Seconds < mostPower &&
+			p.Voice.Precision > -1 && p.Voice.Precision < mostPower && vec.Peak(p.Voice.Sum[:]) < mostPower)
+		if head.VoiceModel != voice.Version() {
+			p.Voice = voice.Evidence{}
+		}
+		s.cast[person] = member{Profile: people.Profile{Voice: p.Voice, Seconds: float64(p.Seconds)}, seat: seat{engine.Talker(person + 1), int(p.Mic), max(noTrack, int(int8(p.Track)))}}
+	}
+	for slot := range int(s.places) {
+		var person uint8
+		r.Get(&person)
+		r.Require(person < head.People)
+		s.sources[firstTalker+slot].person = int(person)
+	}
+}
+
+// castByPlace stands for readCast in version 1, which has a place for each person and no voices.
+func (s *snapshot) castByPlace() {
+	for person := range int(s.places) {
+		src := &s.sources[firstTalker+person]
+		src.person, src.talker = person, engine.Talker(person+1)
+		s.cast[person] = member{Profile: people.Profile{Seconds: max(src.spoken, youngSeconds)}, seat: src.seat}
+	}
 }
 
 func (k *store) writeSource(w *stored.Writer, src *learned) {
@@ -85,10 +149,11 @@ func (k *store) writeSource(w *stored.Writer, src *learned) {
 
 // UnmarshalBinary has the engine start from what MarshalBinary returned.
 func (k *store) UnmarshalBinary(data []byte) error {
-	r := &stored.Reader{From: bytes.NewReader(data)}
+	body := bytes.NewReader(data)
+	r := &stored.Reader{From: body}
 	var head storedScene
 	r.Get(&head)
-	if !r.Require(int(head.Bins) == k.storedBins() && head.Sources >= firstTalker && head.Sources <= firstTalker+mostTalkers) {
+	if !r.Require(int(head.Bins) == k.storedBins() && head.Sources >= firstTalker && head.Sources <= firstTalker+mostPlaces) {
 		return r.Err
 	}
 	s, noise := newSnapshot(k.plan), plane.New(k.storedBins())
@@ -97,12 +162,17 @@ func (k *store) UnmarshalBinary(data []byte) error {
 	for slot := range int(head.Sources) {
 		k.readSource(r, &s.sources[slot], slot)
 	}
+	s.places = people.Place(head.Sources - firstTalker)
+	echoes := k.dry.Read(r)
+	if body.Len() == 0 {
+		s.castByPlace()
+	} else {
+		k.readCast(r, s)
+	}
 	if r.Err != nil {
 		return r.Err
 	}
-	if err := k.dry.Load(r.From); err != nil {
-		return err
-	}
+	k.dry.Start(echoes)
 	k.start = s
 	k.kept.Show(func(latest **snapshot) { *latest = s })
 	return nil
@@ -125,7 +195,7 @@ func (k *store) readSource(r *stored.Reader, src *learned, slot int) {
 	}
 	src.mic, src.track, src.spoken = int(head.Mic), int(head.Track), float64(head.Spoken)
 	src.place = place{position: position{Delays: head.Delays, Gains: head.Gains}, Weight: placeMemory}
-	src.anchor = src.place
+	src.anchor, src.id = src.place, people.Place(slot-firstTalker+1)
 	refine(src.weight, weight, 1)
 	entries, load := stored.NewEntries(k.mics, k.bins), plane.New(k.bins)
 	for i := range entries.Len() {

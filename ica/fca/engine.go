@@ -53,9 +53,9 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	}
 	proc.wait = stft.NewHistory(p.mics, proc.waiting+spec.Rate/ticksPerSecond)
 	t := newTrainer(spec, linear.Trainer, learner, &proc.advice)
-	t.store = k
+	t.store, t.namer = k, &namer{store: k}
 	if spec.Offline {
-		t.firstPass = &firstPass{plan: p, store: k, trace: trace}
+		t.firstPass = &firstPass{plan: p, store: k, trace: trace, late: float64(linear.Foresight+proc.waiting) / float64(spec.Rate)}
 	}
 	return engine.Halves{Trainer: t, Processor: proc, Tracks: spec.MostTracks, Latency: latency + proc.chooser.latency(), Foresight: linear.Foresight}, nil
 }

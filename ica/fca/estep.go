@@ -1,6 +1,9 @@
 package fca
 
 import (
+	"math/bits"
+	"slices"
+
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -12,9 +15,12 @@ type eStep struct {
 	now, recent, lately priors  // Of this frame, and with two memories.
 	keep, keepLately    float32 // In each frame.
 
-	energy      [slots]float32 // In the band of this frame.
-	clatter     level.Peak
-	keepClatter float64
+	// By slot.
+	energy, loudness [slots]float32 // In the band of this frame, and summed over the last few.
+	echoOf           [slots]*source // A louder place whose words it has, or nil.
+	envelopes        envelopes
+
+	speech float32 // The probability that the frame holds any.
 
 	others []*source // Scratch.
 }
@@ -22,13 +28,15 @@ type eStep struct {
 func newEStep(p *plan) *eStep {
 	keep := func(memory float64) float64 { return level.Decay(p.updateSeconds(), memory) }
 	return &eStep{
-		mixture: newMixture(p), others: make([]*source, 0, slots),
-		keep: float32(keep(priorSeconds)), keepLately: float32(keep(latelySeconds)), keepClatter: keep(clatterSeconds),
+		mixture: newMixture(p, leastHeeded), envelopes: newEnvelopes(p), others: make([]*source, 0, slots),
+		keep: float32(keep(priorSeconds)), keepLately: float32(keep(latelySeconds)),
 	}
 }
 
-// run takes the arguments of mixture.fit.
-func (e *eStep) run(f *frame, sources []*source, noiseFloor []float32, usableMics int) {
+// run takes an observation that is more than digital silence, and the other arguments of mixture.fit.
+func (e *eStep) run(h *observation, sources []*source, noiseFloor []float32, usableMics int) {
+	f := h.frame
+	e.speech = h.speech.probability
 	e.mixture.fit(f, sources, noiseFloor, usableMics)
 	now := e.recent
 	e.mixture.estimate(&now, sources)
@@ -39,14 +47,31 @@ func (e *eStep) run(f *frame, sources []*source, noiseFloor []float32, usableMic
 		e.now[k], e.recent[k], e.lately[k] = now[k], e.keep*recent[k]+(1-e.keep)*now[k], e.keepLately*lately[k]+(1-e.keepLately)*now[k]
 	}
 	e.mixture.divide(&e.now, sources)
-	e.followClatter(f, sources)
+	e.measure(f, sources)
+}
+
+// measure follows each source's energy.
+func (e *eStep) measure(f *frame, sources []*source) {
+	vec.Scale(e.loudness[:], e.loudness[:], e.keepLately)
+	for _, src := range sources {
+		e.energy[src.slot] = vec.Dot(e.mixture.band.of(e.share(src)), e.mixture.band.of(f.power))
+		e.loudness[src.slot] += e.energy[src.slot]
+	}
+	placed := sources[firstTalker:]
+	e.envelopes.follow(placed, &e.energy)
+	for _, src := range placed {
+		e.echoOf[src.slot] = e.envelopes.leader(src, placed)
+	}
 }
 
 // runOnSilence stands for run when the frame is digital silence.
 func (e *eStep) runOnSilence() { e.now, e.recent, e.lately = priors{}, priors{}, priors{} }
 
 // expect gives a new source a share to start from.
-func (e *eStep) expect(src *source) { e.recent[src.slot] = speakingShare / 2 }
+func (e *eStep) expect(src *source) {
+	e.recent[src.slot] = speakingShare / 2
+	e.envelopes.forget(src.slot)
+}
 
 // share returns a source's part of each cell of the last frame.
 func (e *eStep) share(src *source) []float32 { return e.mixture.share.At(src.slot) }
@@ -67,10 +92,12 @@ func (e *eStep) gain(of *source, sources []*source) float32 {
 
 func (e *eStep) sounds(src *source) bool { return e.recent[src.slot] > speakingShare }
 
-// speaks is like sounds, but leaves out the echoes of clatter, which fit a talker about as well.
-func (e *eStep) speaks(src *source) bool {
-	return e.sounds(src) && float64(e.energy[src.slot]) > overClatter*float64(e.clatter)
+// soundsItself is like sounds, but leaves out a place that only fits another's echoes.
+func (e *eStep) soundsItself(src *source) bool {
+	return e.sounds(src) && e.echoOf[src.slot] == nil && (src.presence > speakPresence || e.loudness[src.slot] > loudShare*slices.Max(e.loudness[:]))
 }
+
+func (e *eStep) speaks(src *source) bool { return e.speech > leastSpeech && e.soundsItself(src) }
 
 // unexplained returns how far the room's share counts as a sound of its own. Beside a placed source it is only
 // their echo. Alone, it is someone or something that has not been located.
@@ -89,23 +116,11 @@ func (e *eStep) unexplained(placed []*source) float32 {
 
 // overlapping reports whether more than one placed source has lately had a good share of the sound.
 func (e *eStep) overlapping(placed []*source) bool {
-	sounding := 0
+	var sounding uint // Tracks.
 	for _, src := range placed {
 		if e.lately[src.slot] > overlapShare && src.track != noTrack {
-			sounding++
+			sounding |= 1 << src.track
 		}
 	}
-	return sounding > 1
-}
-
-// followClatter notes the power of non-speech sources, and lets it fade as their echoes do.
-func (e *eStep) followClatter(f *frame, sources []*source) {
-	var power float32
-	for _, src := range sources {
-		e.energy[src.slot] = vec.Dot(e.mixture.band.of(e.share(src)), e.mixture.band.of(f.power))
-		if src.state == nonSpeech {
-			power += e.energy[src.slot]
-		}
-	}
-	e.clatter.Follow(float64(power), e.keepClatter)
+	return bits.OnesCount(sounding) > 1
 }

@@ -1,37 +1,51 @@
 package fca
 
 import (
-	"math"
+	"slices"
 
-	"github.com/demix-audio/demix/internal/dsp/assign"
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/framer"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-// A firstPass listens to all of a recording before it is separated. It leaves each talker as they were after
-// their first few seconds of speech, so that the second pass knows them from their first sound.
+// A firstPass tracks all of a recording before it is separated. It leaves a script of who speaks when, and each
+// place as it was after its first few seconds of speech, so that the second pass knows everyone from their first sound.
 type firstPass struct {
 	*plan
 	store *store
 	trace func(Event)
+	late  float64     // As in script.
+	given *givenTurns // Nil without any.
 
 	pipeline  *pipeline // Nil but during the survey.
 	converter *converter
 	in        *framer.Framer // Of hops.
-	promised  bool           // The outlook has favoured the linear filter at some time.
-	seconds   float64        // Surveyed,
-	crowded   float64        // and those in which sources that may be still have sounded at once.
 	echoing   bool           // The late echoes are being learned.
-	solver    assign.Solver
-	found     *snapshot
-	first     [slots]place // Where each was first heard.
-	full      bool         // There is a talker in every slot, so later ones are left to the second pass.
+
+	spells []heardSpell
+	found  *snapshot
+	first  [slots]place // Where each was first heard.
+	full   bool         // There is a place in every slot, so later ones are left to the second pass.
+
+	// For the linear filter.
+	promised                bool    // The outlook has favoured it at some time.
+	seconds, crowded, still float64 // Surveyed; with sources at once; with sources that may be still.
+	pins                    []int   // As in advice.
 }
+
+// throughout reports whether still sources have mostly sounded at once. The linear filter then plays all the time.
+func (s *firstPass) throughout() bool { return s.crowded > s.seconds/2 && s.still > s.seconds/4 }
 
 // wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
 // clip that is too short to tell, unless that has too many microphones to learn from so little.
 func (s *firstPass) wantsLinear() bool {
-	return s.promised || s.crowded >= s.seconds/2 || s.seconds < presentSeconds && s.mics <= mostClipMics
+	return s.promised || s.throughout() || s.seconds < presentSeconds && s.mics <= mostClipMics
+}
+
+// FollowTurns is that of engine.Identifier.
+func (s *firstPass) FollowTurns(turns []engine.Turn) (err error) {
+	s.given, err = newGivenTurns(turns, s.spec.MostTracks)
+	return err
 }
 
 // Survey hears the next step.
@@ -56,17 +70,29 @@ func (s *firstPass) Survey(step *engine.Step) {
 func (s *firstPass) EndSurvey() {
 	if s.pipeline != nil {
 		s.pipeline.finish()
-		s.note(s.pipeline.tracker)
+		t := s.pipeline.tracker
+		t.endSpells()
+		s.note(t)
+		s.found.places, s.found.prospects.surveyed, s.found.prospects.throughout = t.places, true, s.throughout()
+		s.writeScript()
+		if !s.throughout() && !t.prospects.roomless {
+			s.pin()
+		}
+		s.store.kept.Show(func(latest **snapshot) { (*latest).cast = s.found.cast })
 		s.store.dry.Rewind()
 	}
-	s.pipeline, s.converter, s.in, s.found = nil, nil, nil, nil
+	s.pipeline, s.converter, s.in, s.found, s.spells = nil, nil, nil, nil, nil
 }
 
 func (s *firstPass) begin() {
 	s.pipeline, s.converter = newPipeline(s.plan, s.trace, s.follow), newConverter(s.plan, s.store.dry, 0)
 	s.in, s.found = framer.New(s.mics, s.hop*s.factor), newSnapshot(s.plan)
+	s.pipeline.tracker.collect = func(src *source, spell *people.Spell) {
+		s.spells = append(s.spells, heardSpell{*spell, src.place.position, noTrack})
+	}
 	if s.store.start != nil {
 		s.pipeline.tracker.restore(s.store.start)
+		s.recall(s.store.start)
 	}
 	for slot, src := range s.pipeline.tracker.all {
 		s.first[slot] = src.place
@@ -77,8 +103,11 @@ func (s *firstPass) begin() {
 // follow comes after each update.
 func (s *firstPass) follow(t *tracker) {
 	s.promised, s.seconds = s.promised || t.prospects.outlook >= promising, t.clock
-	if t.prospects.outlook == plausible && t.prospects.density.Value > constantOverlap {
+	if t.talkingAtOnce() {
 		s.crowded += s.updateSeconds()
+	}
+	if t.prospects.outlook >= plausible {
+		s.still += s.updateSeconds()
 	}
 	if t.mStep.updated%int64(s.updates(refreshHop)) == 0 {
 		s.note(t)
@@ -102,37 +131,56 @@ func (s *firstPass) note(t *tracker) {
 			kept.place, kept.anchor, kept.roaming = s.first[src.slot], s.first[src.slot], 0 // They may have walked since.
 		}
 	}
-	if !s.full {
-		s.matchMics(t.scene)
-	}
-	s.full = s.full || t.talkers() == mostTalkers
+	s.full = s.full || len(t.placed()) >= mostPlaces
 }
 
-// matchMics serves people who have a microphone each. With hindsight it gives each the track of theirs, by
-// the pairing whose gains have the greatest product, which the microphones' own gains do not change.
-func (s *firstPass) matchMics(heard *scene) {
-	var talkers []*source
-	miked := 0
-	for _, src := range heard.placed() {
-		if src.state != talker {
-			continue
+// recall has each person of a stored room say a spell at each of their places, long before the recording.
+func (s *firstPass) recall(room *snapshot) {
+	for person, m := range room.cast {
+		var own []heardSpell
+		for _, src := range room.sources[firstTalker:] {
+			if start := -presentSeconds * float64(1+len(s.spells)+len(own)); src.state == talker && src.person == person {
+				spell := people.Spell{Place: src.id, Start: start, End: start + introSeconds, First: true, Mic: people.NoMic, Voice: m.Voice, Heard: introSeconds}
+				own = append(own, heardSpell{spell, src.place.position, m.track})
+			}
 		}
-		talkers, s.found.sources[src.slot].track = append(talkers, src), src.track
-		if _, found := src.anchor.own(s.mics); found {
-			miked++
+		for i := range own {
+			own[i].Voice.Scale(1 / float32(len(own)))
+			own[i].Near[0] = people.Link{Place: own[0].Place, Nearness: 1}
+		}
+		s.spells = append(s.spells, own...)
+	}
+}
+
+// writeScript leaves the second pass a script, and only the places that are in it.
+func (s *firstPass) writeScript() {
+	written := &script{cast: emptyCast()}
+	if s.given != nil {
+		written = s.given.script(s.spec, s.spells, s.seconds)
+	} else if len(s.spells) > 0 {
+		written = clusterScript(s.spec, s.spells)
+	}
+	for slot := firstTalker; slot < slots; slot++ {
+		kept := &s.found.sources[slot]
+		if i := slices.IndexFunc(written.lines, func(l line) bool { return l.place == kept.id }); i >= 0 {
+			kept.person = written.lines[i].person
+			kept.seat = written.cast[kept.person].seat
+		} else {
+			kept.state = vacant
 		}
 	}
-	if 2*miked < len(talkers) || len(talkers) > s.mics || s.mics > s.spec.Tracks {
-		return
+	if len(written.lines) > 0 {
+		written.late = s.late
+		s.found.script, s.found.cast = written, written.cast
 	}
-	var scores []float64
-	for _, src := range talkers {
-		for _, gain := range src.anchor.Gains[:s.mics] {
-			scores = append(scores, math.Log(float64(gain)+1e-3))
+}
+
+// pin asks the linear filter for the microphones that people have. It too numbers them as they first speak.
+func (s *firstPass) pin() {
+	s.pins = slices.Repeat([]int{-1}, mostTalkers)
+	for _, m := range s.found.cast {
+		if m.track != noTrack {
+			s.pins[m.track] = m.mic
 		}
-	}
-	for i, mic := range s.solver.Best(scores, len(talkers), s.mics) {
-		kept := &s.found.sources[talkers[i].slot]
-		kept.mic, kept.track = mic, mic
 	}
 }

@@ -3,6 +3,7 @@ package fca
 import (
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/internal/model/mel"
 )
 
 // An observation is what the audio since the last update holds, whoever is in the room.
@@ -11,6 +12,9 @@ type observation struct {
 	sounds    bool       // It is more than digital silence.
 	held      bool       // There is damaged audio in reach, or learning is frozen.
 	sightings []sighting // One for each sum of onsets. Those that came from nowhere have no weight.
+
+	voice  []mel.Frame // Those that have ended since the last update.
+	speech speechState
 }
 
 // sound returns the frame, or nil if it is digital silence.
@@ -30,19 +34,23 @@ type frontEnd struct {
 	onsets  *onsets
 	unheard int // Samples since their last frame.
 	locator *locator
+	speech  *speechSensor
 
 	held int // Updates.
 }
 
 // newFrontEnd returns one whose history reaches back by a frame and some more samples.
 func newFrontEnd(p *plan, more int) *frontEnd {
-	e := &frontEnd{plan: p, history: stft.NewHistory(p.mics, p.size+more), transform: stft.New(p.size), onsets: newOnsets(p)}
+	e := &frontEnd{plan: p, history: stft.NewHistory(p.mics, p.size+more), transform: stft.New(p.size), onsets: newOnsets(p), speech: newSpeechSensor(p)}
 	e.locator = newLocator(p.mics, e.onsets.hop, p.rate)
 	return e
 }
 
 func (e *frontEnd) newObservation() observation {
-	return observation{frame: newFrame(e.mics, e.transform, e.analysis), sightings: make([]sighting, 0, e.updateHops*e.hop/e.onsets.hop+1)}
+	return observation{
+		frame: newFrame(e.mics, e.transform, e.analysis), sightings: make([]sighting, 0, e.updateHops*e.hop/e.onsets.hop+1),
+		voice: make([]mel.Frame, 0, int(e.updateSeconds()/mel.FrameSeconds)+2),
+	}
 }
 
 // hold keeps the tracker from learning from the present.
@@ -58,6 +66,7 @@ func (e *frontEnd) observe(dst *observation, usable []bool) {
 			dst.sightings = append(dst.sightings, e.locator.locate(e.onsets.sum))
 		}
 	}
+	e.speech.observe(dst, e.history, e.updateHops*e.hop, usable)
 	dst.sounds = dst.frame.cut(e.history, 0, usable)
 }
 
@@ -75,5 +84,6 @@ func (e *frontEnd) cutOff() bool {
 func (e *frontEnd) reset() {
 	e.history.Clear()
 	e.onsets.reset()
+	e.speech.reset()
 	e.locator.wiring = wiring{}
 }

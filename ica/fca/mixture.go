@@ -15,6 +15,7 @@ type priors [slots]float32
 // covariance and the power that suits the cell best.
 type mixture struct {
 	band     band    // The bins that say who speaks.
+	least    float32 // The factor on the likelihood of a source that is absent.
 	noiseCap float32 // As in strictness.
 
 	// By slot.
@@ -26,11 +27,11 @@ type mixture struct {
 	total, scratch []float32
 }
 
-func newMixture(p *plan) *mixture {
+func newMixture(p *plan, least float32) *mixture {
 	bounds := plane.NewSet(4, p.bins)
 	plane.Fill(bounds.At(3), math.MaxFloat32)
 	return &mixture{
-		band: p.band, noiseCap: p.noiseCap,
+		least: least, band: p.band, noiseCap: p.noiseCap,
 		power: plane.NewSet(slots, p.bins), likelihood: plane.NewSet(slots, p.bins), share: plane.NewSet(slots, p.bins),
 		bounds: bounds, total: plane.New(p.bins), scratch: plane.New(p.bins),
 	}
@@ -54,6 +55,9 @@ func (m *mixture) fit(f *frame, sources []*source, noiseFloor []float32, usableM
 	}
 	for _, src := range sources {
 		plane.Odds(m.likelihood.At(src.slot), best)
+		if src.presence < 1 {
+			vec.Scale(m.likelihood.At(src.slot), m.likelihood.At(src.slot), max(m.least, src.presence))
+		}
 	}
 }
 

@@ -28,7 +28,7 @@ type mStep struct {
 func newMStep(p *plan, recall func(ago int) *frame) *mStep {
 	every := p.updates(float64(p.size) / 2 / p.rate)
 	return &mStep{
-		mixture: newMixture(p), recall: recall, every: int64(every), step: float32(float64(every) * p.updateSeconds()),
+		mixture: newMixture(p, leastLearning), recall: recall, every: int64(every), step: float32(float64(every) * p.updateSeconds()),
 		lag: p.updates(learnLag), span: p.updates(presenceSpan), past: make([]priors, p.updates(pastSeconds)), present: make([]*source, 0, slots),
 		stillness: newStillness(p), recent: plane.New(p.bins), gain: plane.New(p.bins), seconds: plane.New(p.bins),
 	}
@@ -85,7 +85,7 @@ func (m *mStep) finish(s *scene, only *source) {
 	s.adapted += float64(m.step)
 	for _, src := range m.present {
 		switch {
-		case only != nil && src != only, src.state == candidate, src.state == vacant:
+		case only != nil && src != only, src.state == vacant:
 		case src.slot == roomSlot:
 			m.updateRoom(src, f, s.floor.Power)
 		default:

@@ -1,10 +1,12 @@
 package fca
 
 import (
-	"cmp"
+	"math"
 	"slices"
 
+	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // A trial decides whether a candidate is real. It must explain the sound better than the known sources
@@ -25,6 +27,9 @@ func (t *tracker) nominate() {
 	t.dismiss()
 	src := t.all[slices.IndexFunc(t.all[:], func(s *source) bool { return s.state == vacant })]
 	src.start(candidate)
+	t.places++
+	src.id = t.places
+	t.segmenter.forget(src.slot)
 	src.place, src.anchor, best.Weight = *best, *best, 0
 	src.mic = t.micFor(src)
 	t.list()
@@ -85,19 +90,12 @@ func (t *tracker) mayBlend() bool {
 // gainScale is about how the evidence in a cell grows with the microphones.
 func (t *tracker) gainScale() float64 { return float64(sqrt(float32(max(1, t.heard-1)))) }
 
-// admit makes the candidate a non-speech source, or finds that it is someone who has moved.
+// admit makes the candidate a place.
 func (t *tracker) admit() {
 	src := t.trial.source
-	at := &src.place.position
-	if known := cmp.Or(t.owner(at, src), t.echoedTalker(at), t.pausingWalker(at)); known != nil {
-		t.note("moved", known, float64(known.place.distance(at, t.ruler())))
-		known.place.position, known.stale = *at, true
-		known.lastSighted = t.clock
-		t.dismiss()
-		return
-	}
+	t.link(src)
 	t.trial.source = nil
-	if len(t.placed()) > mostTalkers {
+	if len(t.placed()) > mostPlaces {
 		t.retire()
 	}
 	src.state, src.lastSpoke = nonSpeech, t.clock
@@ -105,10 +103,10 @@ func (t *tracker) admit() {
 	t.note("source", src, 0)
 }
 
-// hearVoices makes a talker of each non-speech source that has sounded like a voice, and forgets those that have fallen silent.
-func (t *tracker) hearVoices() {
+// hearVoices makes a talker of each source that has sounded like speech, and forgets the others once they have fallen silent.
+func (t *tracker) hearVoices(h *observation) {
 	if room := t.all[roomSlot]; t.eStep.unexplained(t.placed()) > 0 {
-		t.weighVoice(room)
+		t.weighSpeech(room, h)
 		room.voiced = max(0, room.voiced)
 	} else {
 		room.voiced *= 1 - t.updateSeconds()/latelySeconds
@@ -117,7 +115,7 @@ func (t *tracker) hearVoices() {
 		if src.state == talker {
 			continue
 		}
-		t.weighVoice(src)
+		t.weighSpeech(src, h)
 		t.lend(src)
 		switch {
 		case src.state == candidate:
@@ -125,42 +123,43 @@ func (t *tracker) hearVoices() {
 			src.state = vacant
 			t.list()
 			return
-		case src.voiced >= voicedSeconds:
+		case src.voiced >= speechEnough && (t.script != nil || t.segmenter.places[src.slot].open):
 			t.promote(src)
 			t.note("talker", src, float64(src.track))
 		}
 	}
 }
 
-// weighVoice runs a cumulative sum test over the frames that a source has most of.
-func (t *tracker) weighVoice(src *source) {
-	for _, other := range t.placed() {
-		if t.eStep.now[src.slot] < max(voicedShare, t.eStep.now[other.slot]) {
-			return
-		}
+// weighSpeech runs a cumulative sum test of how much of a source's sound the speech model takes for speech.
+func (t *tracker) weighSpeech(src *source, h *observation) {
+	if !t.eStep.sounds(src) {
+		return
 	}
-	power, peak := t.voicing.measure(t.frame, t.sounding(src), t.eStep.share(src), t.floor.Power, &src.timbre)
-	src.loudest.Follow(float64(power), level.Decay(t.updateSeconds(), loudestSeconds))
-	seconds := t.updateSeconds() * float64(power) / (float64(src.loudest) + faintVoice)
-	src.timbre.add(t.voicing.novel, seconds)
-	if peak == 0 {
-		src.clicks.Add(1, seconds, clickMemory)
-	} else {
-		src.clicks.Add(0, seconds, clickMemory)
-	}
-	seconds *= min(max(float64(peak)-leastVoicing, -unvoicedCost), 1)
-	t.note("voicing", src, float64(peak))
-	src.voiced = min(max(src.voiced+seconds, -mostDoubt), mostDoubt)
+	energy := float64(t.eStep.energy[src.slot]) + floor.Silence
+	t.bands.Spread(t.speechShare, &h.speech.shares)
+	vec.Mul(t.speechShare, t.speechShare, t.eStep.share(src))
+	share := float64(h.speech.probability*vec.Dot(t.band.of(t.speechShare), t.band.of(h.frame.power))) / energy
+	src.loudest.Follow(energy, level.Decay(t.updateSeconds(), loudestSeconds))
+	t.note("speech", src, share)
+	src.voiced += t.updateSeconds() * math.Sqrt(energy/float64(src.loudest)) * (share - speechBias)
+	doubt := min(mostDoubt, max(0, src.spoken-latelySeconds)/4) // The model takes a moment to hear a first word.
+	src.voiced = min(max(src.voiced, -doubt), mostDoubt)
 }
 
-// retire forgets a non-speech source if it can, and else the talker who has said least for the time since they last spoke.
+// retire forgets a non-speech source if it can, and else the place that has had least speech for the time since its last.
+// Everyone's latest place goes last.
 func (t *tracker) retire() {
 	var least *source
 	worth := func(s *source) float64 {
 		if s.state == nonSpeech {
 			return s.lastSpoke - t.clock
 		}
-		return s.spoken / (1 + t.clock - s.lastSpoke)
+		if !slices.ContainsFunc(t.placed(), func(other *source) bool {
+			return other != s && other.person == s.person && other.lastSpoke >= s.lastSpoke
+		}) {
+			return 1 + s.spoken/(1+t.clock-s.lastSpoke)
+		}
+		return s.spoken / (s.spoken + 1 + t.clock - s.lastSpoke)
 	}
 	for _, src := range t.placed() {
 		if src.state != candidate && (least == nil || worth(src) < worth(least)) {
@@ -169,5 +168,6 @@ func (t *tracker) retire() {
 	}
 	t.note("retired", least, least.spoken)
 	least.state = vacant
+	t.roster.Leave(least.slot - firstTalker)
 	t.list()
 }

@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/demix-audio/demix/internal/dsp/floor"
@@ -20,10 +21,11 @@ const (
 
 // prospects are what an outlook rests on.
 type prospects struct {
-	outlook  outlook
-	density  level.Mean // The share of recent time in which more than one source has sounded.
-	denseFor float64    // Seconds of sound for which overlap still counts as dense.
-	roomless bool       // Only gains tell sources apart.
+	outlook              outlook
+	density              level.Mean // The share of recent time in which more than one source has sounded.
+	denseFor             float64    // Seconds of sound for which overlap still counts as dense.
+	surveyed, throughout bool       // A first pass has heard everything, and found that the linear filter should always play.
+	roomless             bool       // Only gains tell sources apart.
 
 	overlapFor int         // Updates for which an overlap is still news to a separator, which sees only some scenes.
 	stillness  persistence // Of all talkers.
@@ -110,4 +112,15 @@ func (s *scene) realness(src *source) float64 {
 		}
 	}
 	return float64(parts[0] / (parts[0] + parts[1] + floor.Silence))
+}
+
+// talkingAtOnce reports whether more than one track has sounded within a pause between words.
+func (t *tracker) talkingAtOnce() bool {
+	var tracks uint
+	for _, src := range t.placed() {
+		if src.track != noTrack && t.clock-src.lastSpoke < wordPause {
+			tracks |= 1 << src.track
+		}
+	}
+	return bits.OnesCount(tracks) > 1
 }

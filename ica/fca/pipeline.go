@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
@@ -34,6 +35,15 @@ type queuedHop struct {
 	samples    audio.Block
 	conditions engine.Conditions
 	observation
+	places [slots]placeState // As the tracker had them after this hop.
+}
+
+// A placeState is the part of a source that holds only for a moment.
+type placeState struct {
+	id       people.Place
+	person   int
+	seat     seat
+	presence float32
 }
 
 func newPipeline(p *plan, trace func(Event), follow func(*tracker)) *pipeline {
@@ -43,7 +53,7 @@ func newPipeline(p *plan, trace func(Event), follow func(*tracker)) *pipeline {
 	r := &pipeline{plan: p, frontEnd: newFrontEnd(p, p.hop), follow: follow, present: newConditions()}
 	r.tracker = newTracker(newScene(p, trace), func(ago int) *frame { return r.at(r.tracked - int64(ago)).sound() })
 	for range 1 + max(p.ahead/p.hop, 3*p.batch+p.updates(pastSeconds)) {
-		r.ring = append(r.ring, queuedHop{audio.NewBlock(p.mics, p.hop), newConditions(), r.frontEnd.newObservation()})
+		r.ring = append(r.ring, queuedHop{samples: audio.NewBlock(p.mics, p.hop), conditions: newConditions(), observation: r.frontEnd.newObservation()})
 	}
 	r.stages = [...]func(){r.stage(r.observeBatch), r.stage(r.trackBatch)}
 	return r
@@ -122,6 +132,9 @@ func (r *pipeline) trackBatch() {
 		hop := r.at(r.tracked)
 		r.tracker.adapt(hop.conditions.Usable, hop.conditions.Reserved)
 		r.tracker.update(&hop.observation)
+		for slot, src := range r.tracker.all {
+			hop.places[slot] = placeState{src.id, src.person, src.seat, src.presence}
+		}
 		r.follow(r.tracker)
 	}
 }

@@ -35,20 +35,20 @@ func TestNobodyCrossesASquareArrayInOneStep(t *testing.T) {
 		}
 		return p
 	}
-	s := seat(4, at(15))
+	s := seated(4, at(15))
 	walker := s.all[firstTalker]
 	walker.place.position = at(45)
-	if s.owner(new(at(90)), nil) != walker || s.owner(new(at(225)), nil) != nil {
+	if s.owner(new(at(90)), &priors{}) != walker || s.owner(new(at(225)), &priors{}) != nil {
 		t.Error("want a walker to reach 45° on, and not the far side")
 	}
 }
 
-// seat returns a scene whose talkers are known well, at some positions.
-func seat(mics int, positions ...position) *scene {
+// seated returns a scene whose talkers are known well, at some positions.
+func seated(mics int, positions ...position) *scene {
 	s := newScene(newPlan(engine.Spec{Rate: speechRate, Mics: mics, Tracks: mics, MostTracks: mostTalkers, Delay: 160}), nil)
 	for i, p := range positions {
 		src := s.all[firstTalker+i]
-		src.state, src.place.position, src.anchor.position, src.spoken = talker, p, p, 2*youngSeconds
+		src.state, src.place.position, src.anchor.position, src.origin, src.spoken = talker, p, p, p, 2*youngSeconds
 		src.mic = s.micFor(src)
 	}
 	s.clock = 10
@@ -60,19 +60,24 @@ func TestSomeoneWhoLeansInSilenceIsNotTheirNeighbour(t *testing.T) {
 	at := func(delay float32) position {
 		return position{Delays: [mostMics]float32{0, delay}, Gains: [mostMics]float32{0.707, 0.707}}
 	}
-	s := seat(2, at(0), at(300e-6))
-	if s.owner(new(at(55e-6)), nil) != s.all[firstTalker] || s.owner(new(at(-110e-6)), nil) != nil {
+	s := seated(2, at(0), at(300e-6))
+	if s.owner(new(at(55e-6)), &priors{}) != s.all[firstTalker] || s.owner(new(at(-110e-6)), &priors{}) != nil {
 		t.Error("want a lean of 10° to be the same person, and a seat 20° away another")
 	}
 }
 
-func TestAnEchoAtAFarMicrophoneMakesNoSecondTalker(t *testing.T) {
-	known := position{Delays: [mostMics]float32{0, 2.2e-3, 3.1e-3}, Gains: [mostMics]float32{0.88, 0.25, 0.4}}
-	s := seat(3, known)
-	echoed := position{Delays: [mostMics]float32{0, 2.25e-3, -1.6e-3}, Gains: [mostMics]float32{0.75, 0.3, 0.59}}
-	beside := echoed
-	beside.Delays[1] = 1.4e-3
-	if s.echoedTalker(&echoed) != s.all[firstTalker] || s.echoedTalker(&beside) != nil {
-		t.Error("want one delay in common to make the same person, and none another")
+func TestSomeoneWhoMovesIsLinkedToPlacesFurtherOff(t *testing.T) {
+	at := func(delay float32) position {
+		return position{Delays: [mostMics]float32{0, delay}, Gains: [mostMics]float32{0.707, 0.707}}
+	}
+	nearness := func(roaming float32) float64 {
+		s := seated(2, at(0), at(110e-6))
+		known, found := s.all[firstTalker], s.all[firstTalker+1]
+		known.id, known.roaming, found.state = 1, roaming, nonSpeech
+		s.link(found)
+		return found.links[0].Nearness
+	}
+	if still, walking := nearness(2e-6), nearness(30e-6); still > 0.1 || walking < 0.7 {
+		t.Errorf("a place 20° on is %.2f near to someone seated, and %.2f to a walker", still, walking)
 	}
 }

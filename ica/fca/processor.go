@@ -34,6 +34,7 @@ type processor struct {
 
 	voices []engine.Voices // A ring, which keeps them in time with what the chooser holds back.
 	ticks  int
+	merged engine.Merge // The last that was reported.
 }
 
 func (p *processor) Prepare(c *engine.Conditions) {
@@ -76,19 +77,32 @@ func (p *processor) EndTick(dst *engine.Voices) {
 	p.ticks = (p.ticks + 1) % len(p.voices)
 	due := &p.voices[p.ticks]
 	dst.Known, dst.Nearest, dst.Settled = due.Known, due.Nearest, due.Settled
+	dst.Merge = due.Merge
 	copy(dst.Speaking, due.Speaking)
+	for k, speaking := range due.Speaking {
+		if speaking && due.Talkers[k] != 0 {
+			dst.Talkers[k] = due.Talkers[k]
+		}
+	}
 	copy(dst.Sounding, due.Sounding)
 }
 
 func (p *processor) report(v *engine.Voices) {
 	clear(v.Speaking)
 	clear(v.Sounding)
+	clear(v.Talkers)
 	for _, src := range p.scene.placed() {
-		if src.state == talker && p.eStep.speaks(src) {
-			v.Speaking[src.track] = true
-		} else if src.state == nonSpeech && src.track != noTrack && p.eStep.sounds(src) {
-			v.Sounding[src.track] = true
+		if src.track == noTrack {
+			continue
 		}
+		v.Sounding[src.track] = v.Sounding[src.track] || src.state != candidate && p.eStep.soundsItself(src)
+		if src.state == talker && p.eStep.speaks(src) {
+			v.Speaking[src.track], v.Talkers[src.track] = true, src.talker
+		}
+	}
+	v.Merge = engine.Merge{}
+	if p.scene.merge != p.merged {
+		v.Merge, p.merged = p.scene.merge, p.scene.merge
 	}
 	if room := p.scene.all[roomSlot]; room.voiced > strangerSeconds && p.eStep.speaks(room) { // A voice too far off to locate.
 		v.Speaking[p.separator.nearest] = true

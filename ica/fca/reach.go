@@ -1,6 +1,11 @@
 package fca
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/demix-audio/demix/ica/fca/people"
+)
 
 // ruler allows for the width of the array, which the delays of someone straight ahead of it do not show.
 // Noise makes it seem wider, so the talker to whom it seems narrowest counts. But it is no narrower than the
@@ -42,9 +47,9 @@ func (s *scene) nearestTrack(p *position) int {
 	return track
 }
 
-// owner returns the source, apart from one, that can have got to a position, or nil. A walker reaches further,
+// owner returns the source that can have got to a position, or nil. A walker reaches further,
 // someone who was seen a moment ago less far, and a loudspeaker hardly at all.
-func (s *scene) owner(p *position, apart *source) (owner *source) {
+func (s *scene) owner(p *position, shares *priors) (owner *source) {
 	least, podcast, ruler := float32(1), s.closeMiked(), s.ruler()
 	near, isNear := p.own(s.mics)
 	for _, src := range s.placed() {
@@ -68,8 +73,8 @@ func (s *scene) owner(p *position, apart *source) (owner *source) {
 		if podcast && miked && isNear && near == mic && src.anchor.gainLikeness(p, s.mics) > sameGains {
 			d, reach = min(d, mostReach), 1
 		}
-		if src != apart && d < reach && d < least {
-			owner, least = src, d
+		if d < reach && d-soundBias*shares[src.slot] < least {
+			owner, least = src, d-soundBias*shares[src.slot]
 		}
 	}
 	return owner
@@ -81,37 +86,6 @@ func (s *scene) closeMiked() bool {
 		_, miked := src.anchor.own(s.mics)
 		return miked && src.state == talker && src.anchor.spaced(s.mics)
 	})
-}
-
-// echoedTalker returns someone at a microphone of their own who would be at a position, if some of their delays to
-// the far microphones were those of echoes, or nil.
-func (s *scene) echoedTalker(p *position) *source {
-	own := p.loudest(s.mics)
-	for _, src := range s.placed() {
-		alike := src.state == talker && src.anchor.spaced(s.mics) && src.anchor.gainLikeness(p, s.mics) > echoedGains
-		if !alike || src.anchor.loudest(s.mics) != own {
-			continue
-		}
-		for m := range s.mics {
-			if miss := p.Delays[m] - p.Delays[own] - src.place.Delays[m] + src.place.Delays[own]; m != own && max(miss, -miss) < swayDelay {
-				return src
-			}
-		}
-	}
-	return nil
-}
-
-// pausingWalker returns someone who has just fallen silent while walking, and may have got to a position since, or nil.
-func (s *scene) pausingWalker(p *position) *source {
-	for _, src := range s.placed() {
-		_, miked := src.anchor.own(s.mics)
-		walking := src.state == talker && !miked && src.place.shift(p, s.mics) < walkStride*src.roaming
-		walking = walking && src.place.gainLikeness(p, s.mics) > walkGains
-		if pause := s.clock - src.lastSighted; walking && pause > leastPause && pause < mostPause {
-			return src
-		}
-	}
-	return nil
 }
 
 // follow moves a source towards a sighting. An error or a blend of two talkers lands further off, or is
@@ -133,5 +107,38 @@ func (s *scene) follow(src *source, seen *sighting) {
 	src.stale = true
 	if seen.weight > leastPlace {
 		src.lastSighted = s.clock
+	}
+}
+
+// link notes the talkers' places from which someone could most easily have got to a new one. That is further
+// for one who has been moving, and the new place takes over their unrest.
+func (s *scene) link(src *source) {
+	src.origin = src.place.position
+	for _, other := range s.placed() {
+		if other.state != talker {
+			continue
+		}
+		ruler := s.ruler()
+		unrest := other.roaming + 2*other.scatter*ruler.finest
+		ruler.finest = linkFinest*ruler.finest + linkRoam*unrest
+		d := min(other.place.distance(&src.place.position, ruler), other.anchor.distance(&src.place.position, ruler), other.origin.distance(&src.place.position, ruler))
+		near := min(1, max(0, (farPlace-float64(d))/(farPlace-nearPlace)))
+		link := people.Link{Place: other.id, Nearness: mostNear * near}
+		if link.Nearness > src.links[0].Nearness {
+			src.roaming = float32(near) * max(other.roaming, float32(near)*other.place.shift(&src.place.position, s.mics)/2)
+		}
+		src.addLink(link)
+	}
+}
+
+// addLink keeps the nearest, first. It replaces any link to the same place.
+func (s *source) addLink(link people.Link) {
+	i := slices.IndexFunc(s.links[:], func(l people.Link) bool { return l.Place == link.Place })
+	if i < 0 {
+		i = len(s.links) - 1
+	}
+	if link.Nearness > s.links[i].Nearness {
+		s.links[i] = link
+		slices.SortFunc(s.links[:], func(a, b people.Link) int { return cmp.Compare(b.Nearness, a.Nearness) })
 	}
 }

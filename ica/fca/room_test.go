@@ -55,7 +55,7 @@ func TestEveryPartOfAVersion1RoomIsKept(t *testing.T) {
 		t.Fatal(err)
 	}
 	const background = 8*9 + 2 + 12*512*4
-	if again := saved(t, s); len(again) != len(file) || !bytes.HasSuffix(again, file[len(file)-background:]) {
+	if again := saved(t, s); len(again) < len(file) || !bytes.HasSuffix(again, file[len(file)-background:]) {
 		t.Errorf("%d bytes were saved as %d, or with another background", len(file), len(again))
 	}
 }

@@ -1,10 +1,13 @@
 package fca
 
 import (
+	"math/bits"
 	"slices"
 
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/stream/engine"
 )
 
 // A scene is all that is known of the room and those in it.
@@ -19,7 +22,9 @@ type scene struct {
 	lastUsed [mostMics]float64 // Those before each microphone was last left out.
 	clock    float64           // Seconds.
 
-	reserved  []bool // [track]
+	seats     [people.MostPeople]seat // [person]
+	merge     engine.Merge            // The latest.
+	reserved  []bool                  // [track]
 	prospects prospects
 	trace     func(Event)
 
@@ -45,6 +50,9 @@ func newScene(p *plan, trace func(Event)) *scene {
 
 func (s *scene) reset() {
 	s.floor.Reset()
+	for person := range s.seats {
+		s.seats[person] = vacantSeat
+	}
 	for _, src := range s.all {
 		src.state = vacant
 	}
@@ -73,31 +81,34 @@ func (s *scene) mirror(from *scene) {
 	copy(s.floor.Power, from.floor.Power)
 	copy(s.usable, from.usable)
 	copy(s.reserved, from.reserved)
-	s.heard, s.clock, s.prospects = from.heard, from.clock, from.prospects
+	s.heard, s.clock, s.prospects, s.seats, s.merge = from.heard, from.clock, from.prospects, from.seats, from.merge
 }
 
 // placed returns the talkers, the non-speech sources and the candidate.
 func (s *scene) placed() []*source { return s.sources[firstTalker:] }
 
-func (s *scene) talkers() (n int) {
+// talkers counts the people who have a place.
+func (s *scene) talkers() int { return s.countPeople(func(*source) bool { return true }) }
+
+// countPeople counts those who have a place that passes a test.
+func (s *scene) countPeople(test func(*source) bool) int {
+	var found uint
 	for _, src := range s.placed() {
-		if src.state == talker {
-			n++
+		if src.state == talker && src.person != people.Nobody && test(src) {
+			found |= 1 << src.person
 		}
 	}
-	return n
+	return bits.OnesCount(found)
 }
 
 // echoing reports whether to take off late echoes. That helps a recogniser, but colours the voice unless an
 // array can tell echoes by where they come from. One person alone, people at their own microphones, and
 // the loudspeakers that the linear filter serves are left as they are.
 func (s *scene) echoing() bool {
-	far := 0
-	for _, src := range s.placed() {
-		if _, near := src.anchor.own(s.mics); src.state == talker && !near && !src.fixed {
-			far++
-		}
-	}
+	far := s.countPeople(func(src *source) bool {
+		_, near := src.anchor.own(s.mics)
+		return !near && !src.fixed
+	})
 	return s.heard >= 3 && far >= 2 && s.prospects.outlook < promising
 }
 

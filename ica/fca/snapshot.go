@@ -1,21 +1,27 @@
 package fca
 
 import (
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/conduit"
 	"github.com/demix-audio/demix/internal/dsp/dereverb"
 	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/stream/engine"
 )
 
 // A snapshot is what a scene has learned, as plain data.
 type snapshot struct {
 	floor   []float32 // All zeros until there is one.
 	sources [slots]learned
+	cast    cast
+	places  people.Place // The last that has been numbered.
 
-	prospects prospects // Only a first pass leaves these.
+	// Only a first pass leaves these.
+	prospects prospects
+	script    *script
 }
 
 func newSnapshot(p *plan) *snapshot {
-	s := &snapshot{floor: plane.New(p.bins)}
+	s := &snapshot{floor: plane.New(p.bins), cast: emptyCast()}
 	for slot := range s.sources {
 		s.sources[slot] = newLearned(p.mics, p.bins)
 	}
@@ -43,18 +49,52 @@ func (t *tracker) restore(from *snapshot) {
 	t.prospects = from.prospects
 	t.all[noiseSlot].track, t.all[roomSlot].track = noTrack, noTrack
 	t.list()
-	for _, src := range t.placed() {
-		src.lastSpoke = -presentSeconds
-		if src.track >= len(t.reserved) {
-			src.track = noTrack
+	t.script, t.places = from.script, from.places
+	for person, m := range from.cast { // They are the first of it, so a roster gives them the same indices.
+		if m.talker == 0 {
+			break
+		}
+		t.seats[person] = m.seat
+		if t.script == nil {
+			t.seats[person].talker = engine.Talker(t.roster.People[t.roster.Know(m.Profile)].Number)
+		}
+		if m.track >= len(t.reserved) {
+			t.seats[person].track = noTrack
 		}
 	}
 	for _, src := range t.placed() {
-		if src.track == noTrack {
-			t.assign(src)
-		}
+		src.lastSpoke, src.track, src.origin, src.closeMic = -presentSeconds, noTrack, src.place.position, people.NoMic
+	}
+	for _, src := range t.placed() {
+		t.roster.Seat(src.slot-firstTalker, src.id, src.person)
+		t.seat(src, src.person, people.Nobody)
 	}
 	t.refreshAll()
+}
+
+// tellCast completes a snapshot with the people, and with who is now at each of its places.
+func (t *tracker) tellCast(dst *snapshot) {
+	for person, own := range t.seats {
+		m := &dst.cast[person]
+		*m = member{}
+		if t.script != nil {
+			*m = t.script.cast[person]
+		} else if own.talker != 0 {
+			var twin int
+			m.Profile, twin = t.roster.Heard(person)
+			if twin != people.Nobody {
+				m.mayBe = t.seats[twin].talker
+			}
+		}
+		m.seat = own
+	}
+	for slot, src := range t.all[firstTalker:] {
+		if kept := &dst.sources[firstTalker+slot]; src.state == talker && src.id == kept.id {
+			kept.person = src.person
+		} else {
+			kept.state = vacant
+		}
+	}
 }
 
 // A store carries snapshots to the tracker before it starts, and from it ever after.
@@ -77,6 +117,7 @@ func (k *store) follow(t *tracker) {
 	period := k.updates(1)
 	switch slot := int(t.mStep.updated%int64(period)) - (period - slots - 1); {
 	case slot == slots:
+		t.tellCast(*k.kept.Draft())
 		k.kept.Post()
 	case slot >= 0:
 		(*k.kept.Draft()).take(t.scene, slot)

@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -12,7 +13,8 @@ const (
 	roomSlot         // Reverberation, and so any sound whose source is not known.
 	firstTalker
 	mostTalkers = 8
-	slots       = firstTalker + mostTalkers + 1 // One more is for a candidate.
+	mostPlaces  = 12
+	slots       = firstTalker + mostPlaces + 1 // One more is for a candidate.
 )
 
 type sourceState int
@@ -32,13 +34,19 @@ type source struct {
 	slot        int
 	lastSpoke   float64 // By the scene's clock.
 	lastSighted float64 // The same.
+	sighted     float32 // The weight of its latest sightings,
+	presence    float32 // and how far that shows it to sound, from 0 to 1.
 	scatter     float32 // The recent mean distance of its sightings.
 	fixed       bool    // It stands as still as a loudspeaker.
 
-	voiced  float64    // Seconds in which it has sounded like a voice, less a share of those in which it has not.
-	loudest level.Peak // Of its power in the band of harmonics.
-	clicks  level.Mean // The share of its loud frames that were clicks.
-	timbre  timbre
+	voiced  float64    // Seconds in which it has sounded like speech, less those in which it has not.
+	hopeful bool       // voiced was positive when it was lent its track.
+	loudest level.Peak // Of its energy.
+
+	origin   position       // Where it was found.
+	links    [3]people.Link // To the places that were nearest when it was found.
+	closeMic int            // As in people.Spell.
+	echoing  level.Mean     // The share of its own sound that has had the syllables of another place.
 
 	refreshes  uint            // How often the planes below have changed.
 	stale      bool            // They do not follow from what was learned.
@@ -50,12 +58,14 @@ type source struct {
 
 // learned is the part of a source that lasts.
 type learned struct {
-	state      sourceState
-	place      place
-	anchor     place   // Follows more slowly, so it lags behind someone who walks.
-	roaming    float32 // The recent mean of the shift between the two.
-	mic, track int     // The microphone that it sounds like, and where it goes.
-	spoken     float64 // Seconds in all.
+	state   sourceState
+	place   place
+	anchor  place   // Follows more slowly, so it lags behind someone who walks.
+	roaming float32 // The recent mean of the shift between the two.
+	id      people.Place
+	person  int     // Who speaks there, as an index into the seats, or people.Nobody.
+	seat            // Theirs.
+	spoken  float64 // Seconds in all.
 
 	sum    plane.Hermitian // Of the outer products of its cells, each with a trace of about its seconds.
 	weight []float32       // Those seconds.
@@ -71,7 +81,7 @@ func (l *learned) copy(from *learned) {
 		l.state = vacant
 		return
 	}
-	l.state, l.place, l.mic, l.track, l.spoken = from.state, from.place, from.mic, from.track, from.spoken
+	l.state, l.place, l.id, l.person, l.seat, l.spoken = from.state, from.place, from.id, from.person, from.seat, from.spoken
 	l.anchor, l.roaming = from.anchor, from.roaming
 	l.sum.Copy(from.sum)
 	copy(l.weight, from.weight)
@@ -82,7 +92,7 @@ func (l *learned) strayed(r ruler) float32 { return l.place.distance(&l.anchor.p
 
 func newSource(slot, mics, bins int) *source {
 	return &source{
-		learned: newLearned(mics, bins), slot: slot, timbre: timbre{cepstrum: plane.New(bins)},
+		learned: newLearned(mics, bins), slot: slot, presence: 1,
 		covariance: plane.NewHermitian(mics, bins), inverse: plane.NewCholesky(mics, bins), logVolume: plane.New(bins),
 	}
 }
@@ -91,7 +101,7 @@ func newSource(slot, mics, bins int) *source {
 func (s *source) mirror(from *source) {
 	own := *s
 	*s = *from
-	s.sum, s.weight, s.timbre, s.covariance, s.inverse, s.logVolume = own.sum, own.weight, own.timbre, own.covariance, own.inverse, own.logVolume
+	s.sum, s.weight, s.covariance, s.inverse, s.logVolume = own.sum, own.weight, own.covariance, own.inverse, own.logVolume
 	if own.refreshes != from.refreshes {
 		s.covariance.Copy(from.covariance)
 		s.inverse.Copy(from.inverse)
@@ -102,9 +112,10 @@ func (s *source) mirror(from *source) {
 // start forgets all that was learned.
 func (s *source) start(state sourceState) {
 	s.unlearn()
-	s.timbre.forget()
-	s.fixed, s.roaming, s.scatter = false, 0, 0
-	s.state, s.stale, s.spoken, s.voiced, s.loudest, s.clicks, s.track = state, true, 0, 0, 0, level.Mean{}, noTrack
+	s.fixed, s.roaming, s.scatter, s.sighted, s.presence = false, 0, 0, 0, 1
+	s.state, s.stale, s.spoken, s.voiced, s.loudest = state, true, 0, 0, 0
+	s.echoing = level.Mean{Weight: latelySeconds}
+	s.person, s.seat, s.links, s.closeMic = people.Nobody, vacantSeat, [3]people.Link{}, people.NoMic
 }
 
 // unlearn forgets only the covariance.

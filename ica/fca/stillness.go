@@ -17,6 +17,7 @@ const rippleBins = 3
 // speech is more like the last one than like older ones, and a loudspeaker's is as like both.
 type stillness struct {
 	from, bins int
+	pair       [2]int // Of microphones.
 	ripples    [slots]ripple
 	phase      plane.Set // A complex number.
 	weight     []float32
@@ -53,7 +54,18 @@ func newStillness(p *plan) *stillness {
 func (s *stillness) hear(m *scene, x plane.Set, src *source, share []float32, seconds float64) {
 	mic := max(0, slices.Index(m.usable, true))
 	other := (mic + m.mics/2) % m.mics
+	for !m.usable[other] && other != mic {
+		other = (other + 1) % m.mics
+	}
 	mic, other = max(mic, other), min(mic, other)
+	if pair := [2]int{mic, other}; pair != s.pair { // Another pair has other ripples.
+		s.pair = pair
+		for slot := range s.ripples {
+			r := &s.ripples[slot]
+			r.done, r.seconds = 0, 0
+			r.ago(0).Clear()
+		}
+	}
 	s.phase.SetConjugateProduct(x.Numbers(mic, mic+1), x.Numbers(other, other+1))
 	weight := s.weight
 	s.phase.Power(weight)

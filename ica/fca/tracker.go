@@ -1,28 +1,44 @@
 package fca
 
-import "github.com/demix-audio/demix/internal/dsp/level"
+import (
+	"github.com/demix-audio/demix/ica/fca/people"
+	"github.com/demix-audio/demix/internal/dsp/level"
+	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/internal/model/mel"
+	"github.com/demix-audio/demix/internal/model/voice"
+)
 
 // A tracker owns a scene, and builds it from observations: where sound comes from, who is speaking, who is new, and
 // what each of them sounds like.
 type tracker struct {
 	*scene
-	frame    *frame // The latest.
-	unbroken int    // Samples of it since digital silence.
+	unbroken int // Samples of the latest frame since digital silence.
 
-	strays    strayPlaces
-	strayFade float32 // For each sighting.
+	strays      strayPlaces
+	strayFade   float32 // For each sighting.
+	keepSighted float32 // In each update.
 
-	eStep   *eStep
-	trial   trial
-	voicing *voicing
-	mStep   *mStep
+	eStep *eStep
+	trial trial
+	mStep *mStep
+
+	places      people.Place // Found so far.
+	bands       *mel.Filterbank
+	speechShare []float32 // [bin]
+
+	segmenter segmenter
+	roster    people.Roster
+	script    *script                      // Nil but in a second pass, in which it stands in for those two.
+	collect   func(*source, *people.Spell) // If set, it is given each spell that ends.
 }
 
 // newTracker takes the function that newMStep does.
 func newTracker(s *scene, recall func(ago int) *frame) *tracker {
 	return &tracker{
-		scene: s, eStep: newEStep(s.plan), voicing: newVoicing(s.plan), mStep: newMStep(s.plan, recall),
-		strayFade: float32(level.Decay(float64(sightingFrames*s.powerOfTwo(onsetFrame)/2)/s.rate, placeSeconds)),
+		scene: s, eStep: newEStep(s.plan), mStep: newMStep(s.plan, recall),
+		bands: mel.NewFilterbank(s.bins, s.rate/float64(s.size)), speechShare: plane.New(s.bins), segmenter: segmenter{encoder: voice.NewEncoder()},
+		keepSighted: float32(level.Decay(s.updateSeconds(), presenceSeconds)),
+		strayFade:   float32(level.Decay(float64(sightingFrames*s.powerOfTwo(onsetFrame)/2)/s.rate, placeSeconds)),
 	}
 }
 
@@ -32,21 +48,22 @@ func (t *tracker) update(h *observation) {
 	for i := range h.sightings {
 		t.look(h.sightings[i])
 	}
-	t.frame = h.frame
+	t.weighPresence()
 	if !h.sounds {
 		t.eStep.runOnSilence()
 		t.unbroken, t.prospects.overlapFor = 0, 0
 		t.mStep.follow(t.scene, &t.eStep.recent, true)
+		t.identify(h)
 		return
 	}
 	t.unbroken = min(t.size, t.unbroken+t.updateHops*t.hop)
 	if !h.held && t.unbroken >= t.size*3/4 {
-		t.floor.Hear(t.frame.power)
+		t.floor.Hear(h.frame.power)
 	}
-	t.eStep.run(t.frame, t.sources, t.floor.Power, t.heard)
+	t.eStep.run(h, t.sources, t.floor.Power, t.heard)
 	if !h.held {
 		t.try()
-		t.hearVoices()
+		t.hearVoices(h)
 	}
 	for _, src := range t.placed() {
 		if t.eStep.sounds(src) {
@@ -54,6 +71,7 @@ func (t *tracker) update(h *observation) {
 		}
 	}
 	t.mStep.follow(t.scene, &t.eStep.recent, h.held)
+	t.identify(h)
 	t.weighLinear()
 }
 
@@ -63,14 +81,24 @@ func (t *tracker) look(seen sighting) {
 	if seen.weight <= 0 {
 		return
 	}
-	owner := t.owner(&seen.position, nil)
+	owner := t.owner(&seen.position, &t.eStep.lately)
 	if t.trace != nil {
-		t.trace(Event{t.clock, "sighting", -1, float64(seen.weight), seen.Delays, seen.Gains})
+		source := -1
+		if owner != nil {
+			source = owner.slot - firstTalker
+		}
+		t.trace(Event{t.clock, "sighting", source, float64(seen.weight), seen.Delays, seen.Gains})
 	}
 	if owner == nil {
 		t.strays.add(&seen, t.ruler())
 		t.nominate()
 		return
+	}
+	ruler := t.ruler()
+	for _, src := range t.placed() {
+		if src == owner || src.place.distance(&seen.position, ruler) < presenceReach {
+			src.sighted += seen.weight
+		}
 	}
 	t.follow(owner, &seen)
 	if owner.state == candidate {
@@ -82,5 +110,21 @@ func (t *tracker) reset() {
 	t.scene.reset()
 	t.eStep.runOnSilence()
 	t.mStep.reset()
+	t.segmenter.reset()
+	t.roster.Clear()
 	t.strays, t.trial.source, t.prospects, t.clock = strayPlaces{}, nil, prospects{}, 0
+}
+
+// weighPresence compares each talker's place with the others, by their latest sightings.
+func (t *tracker) weighPresence() {
+	var total float32
+	for _, src := range t.placed() {
+		src.sighted *= t.keepSighted
+		total += src.sighted
+	}
+	for _, src := range t.placed() {
+		if src.state == talker {
+			src.presence = min(1, (src.sighted+presenceFloor)/(presenceShare*total+presenceFloor))
+		}
+	}
 }

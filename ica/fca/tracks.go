@@ -1,7 +1,30 @@
 package fca
 
+import (
+	"slices"
+
+	"github.com/demix-audio/demix/ica/fca/people"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
 // noTrack is that of a source whose sound is unowned.
 const noTrack = -1
+
+// A seat says where someone's speech goes.
+type seat struct {
+	talker     engine.Talker
+	mic, track int // The microphone that they sound like, and their track.
+}
+
+var vacantSeat = seat{track: noTrack}
+
+// closeMic returns the microphone that a source has to itself, well away from the others, or people.NoMic.
+func (s *scene) closeMic(src *source) int {
+	if mic, found := src.anchor.own(s.mics); found && (src.anchor.spaced(s.mics) || mic == src.closeMic) { // Far delays come and go.
+		return mic
+	}
+	return people.NoMic
+}
 
 // micFor returns the microphone that a source should sound like: its own, or else its loudest usable one.
 func (s *scene) micFor(src *source) int {
@@ -22,18 +45,25 @@ func (s *scene) sounding(src *source) int {
 	if s.usable[src.mic] {
 		return src.mic
 	}
-	return s.micFor(src)
+	// The loudest of an array's microphones changes from frame to frame, so a near match will do.
+	best := s.micFor(src)
+	for m, ok := range s.usable {
+		if ok && 2*src.anchor.Gains[m] > src.anchor.Gains[best] {
+			return m
+		}
+	}
+	return best
 }
 
-// free reports whether a track has neither a source of at least some state, nor a microphone that passes
+// free reports whether a track has no person, no source of at least some state, and no microphone that passes
 // the engine by.
 func (s *scene) free(track int, least sourceState) bool {
 	for _, src := range s.placed() {
-		if src.state >= least && src.track == track {
+		if src.state >= least && src.state != talker && src.track == track {
 			return false
 		}
 	}
-	return track < len(s.reserved) && !s.reserved[track]
+	return !slices.ContainsFunc(s.seats[:], func(taken seat) bool { return taken.track == track }) && track < len(s.reserved) && !s.reserved[track]
 }
 
 // vacancy returns, among the first tracks, that of a source's own microphone or else the first that is free.
@@ -49,70 +79,112 @@ func (t *tracker) vacancy(src *source, tracks int, least sourceState) int {
 	return noTrack
 }
 
-// assign gives a talker a track. They take one that is only lent before they add one, and share that of the
-// nearest talker if there is none.
-func (t *tracker) assign(src *source) {
-	src.track = noTrack
-	track := t.vacancy(src, t.spec.Tracks, nonSpeech)
-	if track == noTrack {
-		most := len(t.reserved)
-		if t.prospects.outlook == certain {
-			most = t.spec.Tracks
-		}
-		track = t.vacancy(src, most, talker)
+// seat gives a place to a person. One who has no track gets one if there is any, and else shares that of the
+// person whom they are most like, or of the nearest.
+func (t *tracker) seat(src *source, person, likeliest int) {
+	own := &t.seats[person]
+	if mic, found := src.anchor.own(t.mics); own.track != noTrack && t.reserved[own.track] && (!found || mic != own.track) {
+		own.track, src.track = noTrack, noTrack // A microphone passes to it, and is not their own.
 	}
-	if track == noTrack {
-		track = t.nearestTrack(&src.place.position)
+	if own.track == noTrack {
+		own.track, own.mic = t.newTrack(src), src.mic
+		if own.track != src.track { // Or their first sound has gone out already.
+			own.mic = t.micFor(src)
+		}
+	}
+	if src.person != person {
+		src.mic = own.mic
+		t.note("person", src, float64(own.talker))
+	}
+	src.person, src.talker, own.mic = person, own.talker, src.mic
+	switch {
+	case own.track != noTrack:
+		src.track = own.track
+	case likeliest != people.Nobody && t.seats[likeliest].track != noTrack:
+		src.track = t.seats[likeliest].track
+	case src.track == noTrack:
+		src.track = max(0, t.nearestTrack(&src.place.position))
 	}
 	for _, other := range t.placed() {
-		if other != src && other.state != talker && other.track == track {
+		if other.state != talker && other.track == src.track {
 			other.track = noTrack
 		}
 	}
-	src.track = max(0, track)
 }
 
-// promote makes a non-speech source a talker. They keep a track that was lent to them, unless they have a better claim.
-func (t *tracker) promote(src *source) {
-	lent := src.track != noTrack && t.free(src.track, talker)
-	if mic, found := src.anchor.own(t.mics); !lent || found && mic != src.track {
-		src.mic = t.micFor(src)
-		t.assign(src)
+// newTrack returns the track for a newcomer at a place, or noTrack. They keep one that was lent to the place,
+// unless they have a better claim, and take one that is only lent before they add one.
+func (t *tracker) newTrack(src *source) int {
+	if mic, found := src.anchor.own(t.mics); src.track != noTrack && t.free(src.track, talker) && (!found || mic == src.track) {
+		return src.track
 	}
+	if track := t.vacancy(src, t.spec.Tracks, nonSpeech); track != noTrack {
+		return track
+	}
+	if t.prospects.outlook == certain {
+		return t.vacancy(src, t.spec.Tracks, talker)
+	}
+	if track := t.vacancy(src, len(t.reserved), talker); track != noTrack {
+		return track
+	}
+	return t.takeOver()
+}
+
+// takeOver frees the track of someone whose places have all been forgotten, or returns noTrack.
+func (t *tracker) takeOver() int {
+	for person, own := range t.seats {
+		placed := slices.ContainsFunc(t.placed(), func(src *source) bool { return src.person == person })
+		if own.track != noTrack && !placed && t.script == nil && len(t.placed()) >= mostPlaces {
+			t.seats[person].track = noTrack
+			return own.track
+		}
+	}
+	return noTrack
+}
+
+// promote makes a source a talker's place.
+func (t *tracker) promote(src *source) {
 	src.state = talker
+	if t.script != nil {
+		t.script.follow(t)
+		return
+	}
+	t.roster.Seat(src.slot-firstTalker, src.id, people.Nobody)
+	t.hearSpell(src)
 }
 
 // lend gives a track that would be silent to a source that may turn out to be a talker, so that their first
-// word is on it. That never adds a track. Clicks get one only if the user has counted them as a source.
+// word is on it. Other sound that lasts gets the last such track. Neither adds a track.
 func (t *tracker) lend(src *source) {
+	hopeful := src.voiced > 0 && t.eStep.echoOf[src.slot] == nil
+	if src.track != noTrack && t.free(src.track, talker) && src.hopeful == hopeful {
+		return
+	}
 	_, near := src.anchor.own(t.mics)
-	switch deserves := near || src.state == nonSpeech && (src.clicks.Weight > leastHeard && src.clicks.Value < mostClicks || !t.spec.CountTalkers); {
-	case !deserves, src.track != noTrack && !t.free(src.track, talker):
-		src.track = noTrack
-	case src.track == noTrack:
-		src.track, src.mic = t.vacancy(src, t.spec.Tracks, nonSpeech), t.micFor(src)
+	src.track, src.mic, src.hopeful = noTrack, t.micFor(src), hopeful
+	switch {
+	case src.links[0].Nearness > mostNear/2, hopeful && t.script != nil:
+	case near || src.state == nonSpeech && hopeful:
+		src.track = t.vacancy(src, t.spec.Tracks, nonSpeech)
+	case src.state == nonSpeech && src.voiced <= 0 && (src.spoken > lendSeconds || !t.spec.CountTalkers):
+		for track := range t.spec.Tracks {
+			if t.free(track, nonSpeech) {
+				src.track = track
+			}
+		}
 	}
 }
 
 // adapt takes the microphones that there are now, and the tracks that are not the engine's.
 func (t *tracker) adapt(usable, reserved []bool) {
 	t.use(usable)
-	for track, taken := range reserved {
-		was := t.reserved[track]
-		t.reserved[track] = taken
-		for _, src := range t.placed() {
-			if taken && !was && src.track == track {
-				t.evict(src)
-			}
-		}
+	if len(reserved) == 0 || slices.Equal(t.reserved, reserved) {
+		return
 	}
-}
-
-// evict takes a source off a track that a microphone now passes to, unless that microphone is their own.
-func (t *tracker) evict(src *source) {
-	if mic, found := src.anchor.own(t.mics); src.state != talker {
-		src.track = noTrack
-	} else if !found || mic != src.track {
-		t.assign(src)
+	copy(t.reserved, reserved)
+	for _, src := range t.placed() {
+		if src.state == talker {
+			t.seat(src, src.person, people.Nobody)
+		}
 	}
 }

@@ -13,7 +13,7 @@ func TestATalkerKeepsTheTrackThatTheirOwnMicrophonePassesTo(t *testing.T) {
 	}{"close": {[mostMics]float32{0.98, 0.14, 0.14}, 0}, "distant": {[mostMics]float32{0.58, 0.58, 0.58}, 1}} {
 		l := newTracker(newScene(newPlan(engine.Spec{Rate: speechRate, Mics: 3, Tracks: 3, MostTracks: 3, Delay: 160}), nil), nil)
 		src := l.all[firstTalker]
-		src.state, src.track, src.anchor.Gains = talker, 0, c.gains
+		src.state, src.track, src.anchor.Gains, l.seats[0].track = talker, 0, c.gains, 0
 		l.list()
 		if l.adapt([]bool{false, true, true}, []bool{true, false, false}); src.track != c.want {
 			t.Errorf("a %s talker went to track %d, want %d", name, src.track, c.want)

@@ -30,6 +30,7 @@ type linearStatus struct {
 type trainer struct {
 	*store
 	*firstPass
+	*namer
 	linear  engine.Trainer
 	learner *iva.Learner // The one behind linear.
 	advice  *adviceRing
@@ -68,6 +69,7 @@ func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 		if !t.status.awake {
 			t.wake()
 		}
+		t.learner.Pin(t.pins)
 	}
 	model := dst.(*linearModel)
 	model.fresh = t.status.awake && t.learn(model.filter)

@@ -58,11 +58,8 @@ const (
 	jumpReach    = 0.3  // Right after a sighting it is only this,
 	scatterReach = 3    // and this many times the mean distance of their sightings,
 	walkPace     = 1    // and it grows by this much a second.
-	walkStride   = 8    // Someone can go this many times as far as they have mostly been from their anchor,
-	leastPause   = 0.15 // unseen in a pause of this long
-	mostPause    = 5.0  // and up to this.
-	walkGains    = 0.98 // That leaves the gains this alike. Between directional capsules, they alone tell people apart.
 	widestTurn   = 1.2  // No sighting further round an array than this chord, about 75°, is a walker's.
+	soundBias    = 0.5  // Of two places that a sighting is near, it is this much nearer to one that has all the sound.
 	fixedReach   = 0.12 // That of a source which never sways.
 	farWeight    = 0.8  // A sighting loses this much of its weight for each unit of distance.
 
@@ -80,11 +77,40 @@ const (
 	sameGains  = 0.99   // Among such microphones, positions whose gains are this alike are one person's.
 	closeDelay = 0.8e-3 // or this much later, which is further than across any tabletop array.
 
-	swayDelay   = 0.2e-3 // There, a swaying head changes a delay by this much: about 7 cm.
-	echoedGains = 0.93   // Positions that agree on one delay are one person's if their gains are this alike.
+	swayDelay = 0.2e-3 // There, a swaying head changes a delay by this much: about 7 cm.
 
 	// Whatever has closeOver times as much power there as at each of up to closeOthers more is theirs.
 	closeOver, closeOthers = 5.7, 3
+)
+
+// Presence. A place that is far off also fits the echoes of others, but their onsets do not come from it.
+const (
+	presenceSeconds = 0.15  // The memory of sightings.
+	presenceShare   = 0.25  // A place is fully present with this share of them,
+	presenceFloor   = 0.002 // or while they weigh less than this in all.
+	presenceReach   = 0.25  // A sighting counts for every place within this distance.
+
+	leastHeeded   = 0.85 // An absent place's likelihood is scaled by this in the E-step, since sightings miss words in overlap,
+	leastLearning = 0.1  // and by this in the M-step.
+
+	speakPresence = 0.6 // A place speaks if it is this present,
+	loudShare     = 0.3 // or has this share of the loudest one's energy.
+)
+
+// Links, which say how easily someone could have got from one place to another.
+const (
+	mostNear = 0.8 // Two places that the filter tells apart are never quite one.
+
+	// Distances are measured against this many times the finest delay, plus this many times how far someone roams.
+	linkFinest = 1.2
+	linkRoam   = 5
+	nearPlace  = 0.15 // Nearness is greatest up to this distance,
+	farPlace   = 0.7  // and nothing from this.
+
+	envelopeSeconds = 0.5  // The memory of how two places' loudness goes together.
+	sameWords       = 0.8  // One voice that is split between them has a correlation above this,
+	otherWords      = 0.55 // and two voices under this.
+	echoMemory      = 5    // That of how often a place has had another's words.
 )
 
 // The trial of a candidate. Gains are in bits of likelihood for each cell.
@@ -97,33 +123,26 @@ const (
 	pastSeconds      = 0.5   // A newcomer is trained on this much of the past.
 )
 
-// Voices.
+// Speech, and its spells.
 const (
-	lowestPitchHz, highestPitchHz = 70, 400
+	leastSpeech    = 0.5 // The speech model's probability, above which somebody speaks.
+	speechBias     = 0.4 // A source is speech while more than this share of its energy is.
+	loudestSeconds = 0.5 // A frame counts by its amplitude against the loudest in about this time.
 
-	harmonicsHz  = 2000 // A voice's harmonics are regular up to here.
-	leastRipple  = 0.05 // Bits. A flatter spectrum has no peak to speak of.
-	leastVoicing = 3.3  // Cepstral peak over RMS. Noise has 2.3, clatter seldom over 3.6, and vowels 3 to 5.
-	unvoicedCost = 0.1  // The most that one frame counts against a voice, as consonants have no peak.
-	mostKurtosis = 10   // Vowels have under 7, and clicks over 15.
+	speechEnough    = 0.03 // The evidence that makes a talker,
+	strangerSeconds = 0.08 // and that marks speech in sound which has no place.
+	mostDoubt       = 0.3  // Evidence is held within this.
+	lendSeconds     = 0.5  // Of sound, after which what is not speech gets a track.
 
-	flatSeconds  = 0.2 // A timbre starts flat, with this weight, so that a first vowel does not hide itself.
-	timbreMemory = 3
+	leastPurity = 0.6 // A frame tells of a voice if that has more than this share of the energy of all places.
 
-	voicedShare    = 0.2 // Of a frame's cells, which a source needs for it to count.
-	loudestSeconds = 0.5 // A frame counts by its power against the loudest in about this time,
-	faintVoice     = 2   // and this many times the noise.
+	spellSeconds  = 1.5 // The longest spell,
+	pauseSeconds  = 0.4 // and the longest pause in one.
+	reviewSeconds = 0.2 // Between live decisions on who speaks it.
 
-	voicedSeconds   = 0.012 // The evidence that makes a talker,
-	strangerSeconds = 0.08  // and that marks speech in sound which has no place.
-	mostDoubt       = 0.3   // Evidence is held within this.
-
-	clatterSeconds = 0.15 // Slower than the echoes of clatter die.
-	overClatter    = 0.5  // Speech has this much of its fading peak.
-
-	mostClicks  = 0.35  // Speech has a tenth of its loud frames in clicks, and typing over a half.
-	leastHeard  = 0.008 // Of such frames, to judge that by,
-	clickMemory = 3     // and the most.
+	scriptSeconds = 0.5 // A line of a script counts for this long before and after it,
+	otherPlace    = 0.1 // and is this much further from any place but its own.
+	micLead       = 1.6 // With hindsight, someone sounds like the first microphone that is within this of their loudest.
 )
 
 // The mixture. Shares are of the band's cells.
@@ -158,7 +177,8 @@ const (
 	roomDecay    = 0.5 // A cell is reverberation if it has less than this share of the recent power.
 
 	guessWeight = 0.05 // Of the covariance that a position implies, for each microphone.
-	directShare = 0.8  // Of the direct sound in that guess.
+	directShare = 0.8  // Of the direct sound in that guess,
+	trialShare  = 0.5  // and in a candidate's, who may be far off or face away.
 
 	// For each unit of distance that someone has come beyond swayReach, their guess gains as much direct sound
 	// again, and walkDiffuse times as much reverberation. Forgetting instead leaves too little to go by.
@@ -227,6 +247,11 @@ const (
 
 	mostMisfit  = 0.007 // It fits a still room this well once it has settled,
 	stillMisfit = 0.03  // and this well while it is young. So it does for some people who move.
+
+	wordPause    = 0.8  // Two sources are talking at once if neither has paused for longer.
+	agreeSeconds = 0.5  // The memory of how far its outputs are from the Wiener filter's.
+	mostMiss     = 0.12 // Where that works well, it takes over only if they differ by less than this share of their energy,
+	worstMiss    = 0.4  // and until they differ by more than this.
 
 	linearSeconds    = 1.5  // It plays on for this long after an overlap.
 	presentSeconds   = 15   // It must serve everyone who has spoken in this time.

@@ -25,7 +25,7 @@ const (
 	parts = 3
 )
 
-// A Filter serves one stream, on one goroutine, but for Save. Only New allocates.
+// A Filter serves one stream, on one goroutine, but for Write. Only New allocates.
 type Filter struct {
 	*predictor
 	on, frozen bool

@@ -9,6 +9,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/dereverb"
+	"github.com/demix-audio/demix/internal/dsp/stored"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -97,15 +98,13 @@ func TestSavedGainsWorkFromTheStart(t *testing.T) {
 	first, second := start(), start()
 	dry(first, heard, 500)
 	var file bytes.Buffer
-	if err := first.Save(&file); err != nil {
-		t.Fatal(err)
-	}
-	if err := start().Load(bytes.NewReader(file.Bytes()[:file.Len()-1])); err == nil {
+	first.Write(&stored.Writer{To: &file})
+	short := stored.Reader{From: bytes.NewReader(file.Bytes()[:file.Len()-1])}
+	start().Read(&short)
+	if short.Err == nil {
 		t.Error("a file that is cut short was taken")
 	}
-	if err := second.Load(&file); err != nil {
-		t.Fatal(err)
-	}
+	second.Start(second.Read(&stored.Reader{From: &file}))
 	if db := gain(direct, heard, dry(second, heard.Slice(nil, 0, 3*rate), 500), 0, 3); !(db > 4) {
 		t.Errorf("the echoes fell by %.1f dB", db)
 	}

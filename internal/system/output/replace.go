@@ -12,14 +12,30 @@ const ownerAccess = 0o600
 
 // Replace leaves the earlier file or all of the new one at a path, even if the power is cut. The
 // name of its draft is fixed, so that runs which are killed pile up nothing.
-func Replace(path string, write func(io.Writer) error) error {
+func Replace(path string, write func(io.Writer) error) error { return replace(path, false, write) }
+
+// ReplacePrivate is like Replace, but only its owner can read a new file. One that was there keeps its group's
+// permissions, and loses everyone else's.
+func ReplacePrivate(path string, write func(io.Writer) error) error {
+	return replace(path, true, write)
+}
+
+func replace(path string, private bool, write func(io.Writer) error) error {
+	mode := fs.FileMode(0o666)
+	if private {
+		mode = ownerAccess
+	}
 	draft := path + ".new-demix"
 	_ = os.Remove(draft) // There is seldom one.
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
-	inherit(file, regularFile(path), 0)
+	earlier := regularFile(path)
+	inherit(file, earlier, 0)
+	if private && earlier != nil {
+		_ = file.Chmod(earlier.Mode().Perm() &^ 0o007) // As in inherit.
+	}
 	if err = cmp.Or(write(file), file.Sync(), file.Close()); err == nil {
 		err = os.Rename(draft, path)
 	}

@@ -57,17 +57,11 @@ func (s *session) cancelCalls() {
 // survey lets the engine hear what it will then separate.
 func (s *session) survey(ctx context.Context, progress *console.Progress) error {
 	length := s.input.frames()
-	source := &countedSource{Source: s.job.Source, tell: func(frames int64) {
+	source := &surveySource{Source: s.job.Source, start: s.surveyStart(), tell: func(frames int64) {
 		if length > 0 {
 			progress.Set("Finding the talkers", float64(frames)/float64(length))
 		}
 	}}
-	skipped := audio.NewBlock(source.Format().Channels, 4096)
-	for start := s.surveyStart(); source.frames < start && ctx.Err() == nil; {
-		if _, err := source.Read(skipped); err != nil {
-			return err
-		}
-	}
 	return s.separator.Survey(ctx, source)
 }
 
@@ -83,16 +77,19 @@ func (s *session) surveyStart() (start int64) {
 	return start
 }
 
-// A countedSource tells how many frames it has yielded in all, after each Read.
-type countedSource struct {
+// A surveySource is silent up to a frame, and tells how many frames it has yielded in all after each Read.
+type surveySource struct {
 	audio.Source
-	frames int64
-	tell   func(frames int64)
+	start, frames int64
+	tell          func(frames int64)
 }
 
-func (c *countedSource) Read(dst audio.Block) (int, error) {
-	n, err := c.Source.Read(dst)
-	c.frames += int64(n)
-	c.tell(c.frames)
+func (s *surveySource) Read(dst audio.Block) (int, error) {
+	n, err := s.Source.Read(dst)
+	for _, samples := range dst {
+		clear(samples[:min(int64(n), max(0, s.start-s.frames))])
+	}
+	s.frames += int64(n)
+	s.tell(s.frames)
 	return n, err
 }

@@ -93,7 +93,7 @@ func (s *session) saveRoom() error {
 	if s.room == nil || s.job.Done() == 0 || s.separator.Stats().Identical {
 		return nil
 	}
-	err := output.Replace(s.room.path, s.separator.SaveRoom)
+	err := output.ReplacePrivate(s.room.path, s.separator.SaveRoom)
 	if err != nil {
 		err = fmt.Errorf("the room was not saved: %w", err)
 	}

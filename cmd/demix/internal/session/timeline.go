@@ -22,11 +22,11 @@ func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
 		watch := timeline.NewWatch(log, s.status)
 		s.job.Mics, s.finishers = append(s.job.Mics, watch), append(s.finishers, watch.Close)
 	}
-	turns := timeline.New(s.rate(), s.separator.Changes, s.names(), log)
+	turns := timeline.New(s.rate(), s.separator, s.names(), log)
 	s.job.Tracks, s.finishers = append(s.job.Tracks, turns), append(s.finishers, turns.Close)
 	if s.RTTM != "" {
 		file := s.planText(ctx, output.File{Path: s.RTTM, Group: turnsGroup}, "Who spoke when is")
-		s.finishers = append(s.finishers, func() error { return timeline.WriteRTTM(file, s.recordingID(), turns.Turns(), s.names()) })
+		s.finishers = append(s.finishers, func() error { return timeline.WriteRTTM(file, s.recordingID(), turns.WhoSpoke(), s.names()) })
 	}
 	if texts.Recogniser != nil || texts.Clips {
 		s.attachTranscript(ctx, turns)

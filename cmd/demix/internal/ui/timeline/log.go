@@ -11,6 +11,7 @@ type event struct {
 	Time     float64 `json:"time"`
 	Event    string  `json:"event"`
 	Track    int     `json:"track,omitempty"`
+	Into     int     `json:"into,omitempty"`
 	Name     string  `json:"name,omitempty"`
 	Channel  int     `json:"channel,omitempty"`
 	Fault    string  `json:"fault,omitempty"`

@@ -21,16 +21,44 @@ func TestRTTMKeepsTenFieldsWhateverTheName(t *testing.T) {
 	}
 }
 
+// news gives out a batch of changes at each call, and all merges with the first.
+type news struct {
+	changes [][]stream.Change
+	merges  []stream.Merge
+}
+
+func (n *news) Changes(dst []stream.Change) []stream.Change {
+	dst, n.changes = append(dst, n.changes[0]...), n.changes[1:]
+	return dst
+}
+
+func (n *news) Merges(dst []stream.Merge) []stream.Merge {
+	dst, n.merges = append(dst, n.merges...), nil
+	return dst
+}
+
+func TestAMergeIsAnEventAndCorrectsWhoSpoke(t *testing.T) {
+	var log strings.Builder
+	line := timeline.New(10, &news{merges: []stream.Merge{{Talker: 2, Into: 1}}, changes: [][]stream.Change{
+		{{Track: 1, Speaking: true, Talker: 2, Frame: 10}},
+		{{Speaking: true, Talker: 1, Frame: 20}, {Track: 1, Talker: 2, Frame: 22}, {Talker: 1, Frame: 50}},
+	}}, nil, timeline.NewLog(&log))
+	if err := errors.Join(line.Write(nil), line.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if got := line.WhoSpoke(); !slices.Equal(got, []timeline.Turn{{Start: 1, End: 5, Talker: 1}}) || line.Turns()[0].Track != 1 ||
+		!strings.Contains(log.String(), `{"time":1,"event":"same_talker","track":2,"into":1}`) {
+		t.Errorf("got %v of %v, and the log\n%s", got, line.Turns(), log.String())
+	}
+}
+
 func TestTurnsAreTheSeparatorsChanges(t *testing.T) {
 	due := [][]stream.Change{
 		{{Track: 1, Speaking: true, Frame: 800}, {Track: 0, Speaking: true, Frame: 4000}, {Track: 0, Frame: 8000}},
 		{{Track: 1, Frame: 16000}}, // It comes after the last audio.
 	}
 	var log strings.Builder
-	line := timeline.New(8000, func(dst []stream.Change) []stream.Change {
-		dst, due = append(dst, due[0]...), due[1:]
-		return dst
-	}, nil, timeline.NewLog(&log))
+	line := timeline.New(8000, &news{changes: due}, nil, timeline.NewLog(&log))
 	if err := errors.Join(line.Write(nil), line.Close()); err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,224 @@
+package people
+
+import (
+	"maps"
+	"math"
+	"slices"
+)
+
+const (
+	// mostGroups is how many sets of spells are compared at once. It keeps the time in proportion to the recording.
+	mostGroups = 192
+
+	// sweeps is how often each spell may change hands.
+	sweeps = 4
+)
+
+// A Clustering says who is who. People count from 0, in the order in which they first speak.
+type Clustering struct {
+	Who    []int // [spell]
+	People []Profile
+	MayBe  []int // [person]: someone earlier who was nearly taken for them, or Nobody.
+}
+
+// Cluster takes a recording's spells in the order of their starts, and finds no more people than most. If that
+// number is exact, it keeps up to so many apart who have said enough.
+func Cluster(spells []Spell, most int, exact bool) Clustering {
+	c := newClustering(spells, most, exact)
+	for i := range spells {
+		c.who[i] = i
+	}
+	for end := 0; end < len(spells); {
+		end = min(len(spells), end+mostGroups/2)
+		c.agglomerate(end, mostGroups/2)
+	}
+	for range sweeps {
+		c.reassign()
+		c.splitByPlace()
+		c.agglomerate(len(spells), mostGroups)
+	}
+	c.whole = true
+	c.agglomerate(len(spells), most)
+	c.reassign()
+	return c.result()
+}
+
+func (c *clustering) result() Clustering {
+	table := c.newTable(len(c.spells))
+	found := Clustering{Who: c.who}
+	for b := range table.groups {
+		found.People, found.MayBe = append(found.People, table.groups[b].Profile), append(found.MayBe, Nobody)
+		for a := range b {
+			if table.odds[a][b] > -doubtOdds {
+				found.MayBe[b] = a
+			}
+		}
+	}
+	return found
+}
+
+type clustering struct {
+	spells []Spell
+	ties   [][]tie // [spell]
+	spoken float64
+	least  int // People who must stay apart.
+
+	who   []int // [spell]
+	whole bool  // Each group is all that someone has said.
+}
+
+// A tie is what the times and places of two spells say.
+type tie struct {
+	spell    int
+	conflict float64
+	goesOn   bool // One follows the other at one place, with no pause.
+}
+
+func newClustering(spells []Spell, most int, exact bool) *clustering {
+	c := &clustering{spells: spells, ties: make([][]tie, len(spells)), who: make([]int, len(spells))}
+	if exact {
+		c.least = most
+	}
+	latest := make(map[Place]int)
+	bind := func(i, j int, t tie) {
+		c.ties[i], c.ties[j] = append(c.ties[i], tie{j, t.conflict, t.goesOn}), append(c.ties[j], tie{i, t.conflict, t.goesOn})
+	}
+	for i := range spells {
+		s := &spells[i]
+		for place, j := range latest {
+			if s.Start-spells[j].End > hopSeconds {
+				delete(latest, place)
+			}
+		}
+		for _, j := range slices.Sorted(maps.Values(latest)) {
+			bind(i, j, tie{conflict: conflict(s, &spells[j]), goesOn: spells[j].Place == s.Place && !s.First})
+		}
+		latest[s.Place] = i
+		c.spoken += s.seconds()
+	}
+	return c
+}
+
+// renumber counts the groups of the first spells from 0, and returns how many there are.
+func (c *clustering) renumber(end int) int {
+	numbers := make(map[int]int)
+	for i, group := range c.who[:end] {
+		if _, known := numbers[group]; !known {
+			numbers[group] = len(numbers)
+		}
+		c.who[i] = numbers[group]
+	}
+	return len(numbers)
+}
+
+// agglomerate joins groups of the first spells, the likeliest pair first, for as long as that is likelier than
+// not, or there are more than most.
+func (c *clustering) agglomerate(end, most int) {
+	table := c.newTable(end)
+	for {
+		a, b := table.likeliest(c.least)
+		if b == Nobody || table.odds[a][b] <= 0 && len(table.left) <= most {
+			break
+		}
+		table.join(a, b)
+	}
+	for i, k := range c.who[:end] {
+		c.who[i] = table.into[k]
+	}
+}
+
+// splitByPlace takes back every joining of two places, which may have been made on little.
+func (c *clustering) splitByPlace() {
+	type stay struct {
+		group int
+		place Place
+	}
+	numbers, who := make(map[stay]int), make([]int, len(c.who))
+	for i, group := range c.who {
+		key := stay{group, c.spells[i].Place}
+		if _, known := numbers[key]; !known {
+			numbers[key] = len(numbers)
+		}
+		who[i] = numbers[key]
+	}
+	if len(numbers) <= 2*mostGroups {
+		c.who = who
+	}
+}
+
+// reassign gives each run of speech, and then each spell, to the group that it suits best beside its neighbours.
+func (c *clustering) reassign() {
+	groups := c.groups(len(c.spells))
+	for i := range c.spells {
+		if c.spells[i].First {
+			c.decode(c.run(i), groups)
+		}
+	}
+}
+
+// run returns the spells that go on from one without a pause.
+func (c *clustering) run(first int) []int {
+	run := []int{first}
+	for {
+		last := run[len(run)-1]
+		next := slices.IndexFunc(c.ties[last], func(t tie) bool { return t.goesOn && t.spell > last })
+		if next < 0 {
+			return run
+		}
+		run = append(run, c.ties[last][next].spell)
+	}
+}
+
+// decode finds the likeliest people for a run, by the Viterbi algorithm. Each spell is judged without itself.
+func (c *clustering) decode(run []int, groups []group) {
+	scores, from := make([]float64, len(groups)), make([][]int, len(run))
+	for step, i := range run {
+		c.move(i, &groups[c.who[i]], -1)
+		best := slices.Index(scores, slices.Max(scores))
+		change := scores[best] - goOnOdds
+		from[step] = make([]int, len(groups))
+		for k := range groups {
+			from[step][k] = k
+			if scores[k] < change {
+				scores[k], from[step][k] = change, best
+			}
+			scores[k] += c.suitability(i, k, &groups[k])
+		}
+		c.move(i, &groups[c.who[i]], 1)
+	}
+	k := slices.Index(scores, slices.Max(scores))
+	for step, i := range slices.Backward(run) {
+		c.move(i, &groups[c.who[i]], -1)
+		c.move(i, &groups[k], 1)
+		c.who[i], k = k, from[step][k]
+	}
+}
+
+func (c *clustering) move(spell int, g *group, weight float32) {
+	s := &c.spells[spell]
+	g.Add(s, weight)
+	g.places[s.Place] += float64(weight) * s.seconds()
+}
+
+// suitability returns the log odds that a spell is that of group k, rather than of someone new.
+func (c *clustering) suitability(spell, k int, g *group) float64 {
+	if g.Seconds < 1e-6 {
+		if k == c.who[spell] {
+			return 0
+		}
+		return math.Inf(-1)
+	}
+	s := &c.spells[spell]
+	var own Profile
+	own.Add(s, 1)
+	r := relation{nearness: g.presence(s.Place)}
+	for _, link := range s.Near {
+		r.nearness = max(r.nearness, link.Nearness*g.presence(link.Place))
+	}
+	for _, t := range c.ties[spell] {
+		if c.who[t.spell] == k {
+			r.conflict += t.conflict
+		}
+	}
+	return logOdds(&own, &g.Profile, r, c.spoken)
+}

@@ -1,0 +1,135 @@
+// Package people decides who is who, from spells of speech that each come from one place.
+//
+// A place is whatever the filter separates, and may be short-lived. A person is a voice, and owns any number
+// of places. One log likelihood ratio says whether two sets of spells are one person's. It is the sum of:
+//
+//   - voice: how alike they sound, allowing for how long each was heard;
+//   - place: how near their places are, though the longer a meeting lasts, the likelier it is that someone has moved;
+//   - conflict: nobody speaks in two places at once, or hops between them from one sentence to the next.
+//
+// A [Roster] applies it as speech arrives, and takes decisions back. [Cluster] applies it to a whole recording.
+package people
+
+import (
+	"math"
+
+	"github.com/demix-audio/demix/internal/model/voice"
+)
+
+// A Place is the number of one, from 1. Numbers are never used again.
+type Place int32
+
+// NoMic is the Mic of someone who has no microphone of their own.
+const NoMic = -1
+
+// A Spell is a second or so of speech from one place.
+type Spell struct {
+	Place      Place
+	Start, End float64 // Seconds.
+	First      bool    // The place was silent before it.
+	Mic        int     // The microphone that it was spoken into from close by, or NoMic.
+	Near       [3]Link // The nearest other places.
+	Voice      voice.Evidence
+	Heard      float64 // The seconds behind that, in which it was the main voice.
+
+	// Independence says how far any speech elsewhere at the same time had other syllables: 1 if wholly, and 0 if
+	// that is in doubt or there was none.
+	Independence float64
+}
+
+// A Link says how easily someone could have got from another place to a spell's: from 0, which is only by
+// changing seats, to 1, which is without moving.
+type Link struct {
+	Place    Place
+	Nearness float64
+}
+
+func (s *Spell) seconds() float64 { return s.End - s.Start }
+
+// nearness is 1 for the spell's own place.
+func (s *Spell) nearness(p Place) float64 {
+	if p == s.Place {
+		return 1
+	}
+	for _, link := range s.Near {
+		if link.Place == p {
+			return link.Nearness
+		}
+	}
+	return 0
+}
+
+// conflict returns the evidence, from their times alone, that two spells are different people's.
+func conflict(a, b *Spell) float64 {
+	if b.Start < a.Start {
+		a, b = b, a
+	}
+	overlap := min(a.End, b.End) - b.Start
+	against := overlapOdds * max(0, overlap) * (a.Independence + b.Independence) / 2
+	if b.First && overlap > -hopSeconds {
+		against += hopOdds * max(0, 1-max(a.nearness(b.Place), b.nearness(a.Place))/stepNearness)
+	}
+	return against
+}
+
+// A relation is all but the voices that is known of two sets of spells.
+type relation struct {
+	nearness float64 // Of their nearest places.
+	conflict float64 // Of all their spells.
+}
+
+func (r *relation) add(other relation) {
+	r.nearness, r.conflict = max(r.nearness, other.nearness), r.conflict+other.conflict
+}
+
+// A Profile sums up a set of spells.
+type Profile struct {
+	Voice   voice.Evidence
+	Seconds float64
+
+	heard float64           // As in Spell.
+	mics  [mostMics]float32 // Seconds at each as their own microphone.
+}
+
+const mostMics = 16
+
+// Add takes a weight of 1, or of -1 to take the spell out again.
+func (p *Profile) Add(s *Spell, weight float32) {
+	p.Voice.AddScaled(&s.Voice, weight)
+	p.Seconds += float64(weight) * s.seconds()
+	p.heard += float64(weight) * s.Heard
+	if s.Mic != NoMic {
+		p.mics[s.Mic] += weight * float32(s.seconds())
+	}
+}
+
+func (p *Profile) merge(other *Profile, weight float32) {
+	p.Voice.AddScaled(&other.Voice, weight)
+	p.Seconds += float64(weight) * other.Seconds
+	p.heard += float64(weight) * other.heard
+	for m, seconds := range other.mics {
+		p.mics[m] += weight * seconds
+	}
+}
+
+// mic returns the microphone into which most of it was spoken, or NoMic.
+func (p *Profile) mic() int {
+	for m, seconds := range p.mics {
+		if seconds > 0 && float64(seconds) > p.Seconds/2 {
+			return m
+		}
+	}
+	return NoMic
+}
+
+// logOdds returns those of two sets of spells being one person's, in a meeting with some seconds of speech.
+func logOdds(a, b *Profile, r relation, spoken float64) float64 {
+	moved := moveOdds + math.Log((spoken+soloSeconds)/arrivalSeconds)
+	place := moved + r.nearness*(stayOdds-moved)
+	if own, other := a.mic(), b.mic(); own != NoMic && own == other {
+		place = micOdds
+	} else if own != NoMic && other != NoMic {
+		place = -micOdds
+	}
+	return min(voiceTrust*voice.Compare(&a.Voice, &b.Voice), twinOdds) + place - min(max(r.conflict, 0), mostConflict)
+}

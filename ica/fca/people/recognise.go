@@ -1,0 +1,55 @@
+package people
+
+import (
+	"github.com/demix-audio/demix/internal/dsp/assign"
+	"github.com/demix-audio/demix/internal/model/voice"
+)
+
+// A Match says whose clip a voice is, as indices of clips or Nobody.
+type Match struct {
+	Clip  int
+	Rival int // One that is nearly as likely. It is Clip itself if a stranger is.
+}
+
+// Recognise pairs the voices of a meeting with clips of people who may be absent, so that the whole is likeliest.
+// No clip is used twice, and a stranger gets none.
+func Recognise(voices, clips []voice.Evidence) []Match {
+	if len(voices) == 0 || len(clips) == 0 {
+		return nil
+	}
+	options := len(clips) + len(voices) // The rest stand for strangers.
+	odds := make([]float64, len(voices)*options)
+	for i := range voices {
+		for k := range clips {
+			odds[i*options+k] = voice.Compare(&voices[i], &clips[k]) + enrolledOdds
+		}
+	}
+	var solver assign.Solver
+	chosen := solver.Best(odds, len(voices), options)
+	holder := make(map[int]int)
+	for i, k := range chosen {
+		holder[k] = i
+	}
+	matches := make([]Match, len(voices))
+	for i, own := range chosen {
+		m := Match{Nobody, Nobody}
+		if own < len(clips) {
+			m.Clip = own
+		}
+		least := doubtOdds
+		if m.Clip != Nobody && odds[i*options+own] < least {
+			m.Rival, least = own, odds[i*options+own]
+		}
+		for k := range clips {
+			loss := odds[i*options+own] - odds[i*options+k] // Of taking clip k instead.
+			if other, held := holder[k]; held {
+				loss += odds[other*options+k] - max(0, odds[other*options+own])
+			}
+			if k != own && loss < least {
+				m.Rival, least = k, loss
+			}
+		}
+		matches[i] = m
+	}
+	return matches
+}

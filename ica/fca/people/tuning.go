@@ -1,0 +1,33 @@
+package people
+
+// The model's numbers. Odds are natural logarithms, against someone being new.
+const (
+	voiceTrust = 1.0 // Multiplies the voice model's ratio.
+	twinOdds   = 5.0 // That counts for no more than this, since some people sound alike.
+
+	stayOdds = 5.0  // That speech from someone's place is theirs,
+	moveOdds = -3.0 // and that speech from far away is.
+	micOdds  = 30.0 // That speech into someone's own microphone is theirs. It is as much against, into another's.
+
+	overlapOdds  = 3.0  // Against one person, for each second of other words elsewhere,
+	hopOdds      = 3.0  // and for starting elsewhere
+	hopSeconds   = 1.5  // within this time of a spell.
+	stepNearness = 0.7  // From this on, it is only a step.
+	mostConflict = 10.0 // Errors add up too, so conflict is bounded as the voice's ratio is.
+
+	arrivalSeconds = 120 // Of speech, after which moveOdds holds. It grows in proportion.
+	soloSeconds    = 3.0 // Of speech, that show where someone has been.
+
+	// That what was never heard as the main voice is a shadow of someone else. They fall by e with each of these seconds that were.
+	shadowOdds    = 10.0
+	shadowSeconds = 0.7
+
+	goOnOdds = 3.0 // That speech which goes on without a pause is still the same person's.
+
+	turnSeconds = 3.0 // Of a live turn, that are judged afresh.
+	loyalty     = 1.0 // The margin by which a live decision is taken back,
+	mergeOdds   = 2.0 // and by which people are joined or split.
+
+	enrolledOdds = 0.0 // That someone is a given person with a clip.
+	doubtOdds    = 2.0 // A decision with a smaller margin is in doubt.
+)

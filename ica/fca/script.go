@@ -1,0 +1,59 @@
+package fca
+
+import (
+	"math"
+
+	"github.com/demix-audio/demix/ica/fca/people"
+)
+
+// A script says who speaks when and where in a finished recording. The first pass writes it for the second.
+type script struct {
+	lines   []line // In the order of their starts.
+	cast    cast
+	binding bool    // While any line lasts, nobody else speaks.
+	late    float64 // Seconds by which the second pass's clock is ahead.
+
+	next int // The first line that may still matter.
+}
+
+// A line is a spell of one person's speech.
+type line struct {
+	start, end float64
+	place      people.Place // That of the first pass.
+	at         position
+	person     int
+}
+
+// follow gives each place the person of the line that is nearest to it in time and space.
+func (s *script) follow(t *tracker) {
+	now := t.clock - s.late
+	for s.next < len(s.lines)-1 && s.lines[s.next].start < now-spellSeconds-2*scriptSeconds {
+		s.next++
+	}
+	ruler := t.ruler()
+	for _, src := range t.placed() {
+		if src.state == talker {
+			t.seat(src, s.personAt(src, now, ruler), people.Nobody)
+		}
+	}
+}
+
+// personAt leaves a place with its person if no line is near: the first pass may have missed their word.
+func (s *script) personAt(src *source, now float64, r ruler) int {
+	person, least := src.person, math.Inf(1)
+	for i := s.next; i < len(s.lines) && (s.lines[i].start < now+scriptSeconds || person == people.Nobody); i++ {
+		l := &s.lines[i]
+		early := max(0, l.start-now, now-l.end) / scriptSeconds
+		miss := samePlace * early
+		if l.place != src.id {
+			miss += otherPlace + (1-otherPlace/samePlace)*float64(src.place.distance(&l.at, r))
+		}
+		if s.binding {
+			miss += 4 * early
+		}
+		if miss < least && (miss < samePlace || src.person == people.Nobody || s.binding && early == 0) {
+			person, least = l.person, miss
+		}
+	}
+	return max(0, person)
+}
