@@ -139,13 +139,20 @@ func callsAmong(files []*file, placements []placement) (calls []Call) {
 		isCall[i] = isCall[i] || p.call == otherIsCall
 		isCall[p.via] = isCall[p.via] || p.call == refIsCall
 	}
-	var sides []placement
-	for i, p := range placements {
+	var members []int
+	for i := range files {
 		if isCall[i] {
-			sides = append(sides, p)
+			members = append(members, i)
 		}
 	}
-	if sides != nil && isArray(commonLevels(sides)) {
+	if members == nil {
+		return nil
+	}
+	var sides []levels
+	for _, side := range partiesOf(files, placements, members) {
+		sides = append(sides, side.levels)
+	}
+	if isArray(sides) {
 		return nil
 	}
 	for i := range files {

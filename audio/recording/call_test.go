@@ -61,3 +61,26 @@ func TestALongRecordingIsSampledAllOver(t *testing.T) {
 		t.Errorf("%d cells, from %d to %d", len(cells), cells[0], cells[len(cells)-1])
 	}
 }
+
+func TestAWordOverTheSidesIsKeptInACallsRecording(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	t.Parallel()
+	silence := make([]float32, 8*rate)
+	anna, ben := slices.Concat(testdata.Voice(0)[:8*rate], silence), slices.Concat(silence, testdata.Voice(1)[:8*rate])
+	sides := sum(0.7, anna, slices.Concat(silence[:rate/10], ben[:len(ben)-rate/10]))
+	chime := plus(sides[3*rate:4*rate], -3, func(t float64) float64 { return math.Sin(2*math.Pi*330*t) + math.Sin(2*math.Pi*660*t) })
+	word := plus(sides[3*rate:4*rate], -6, func(t float64) float64 { return float64(testdata.Voice(2)[int((2+t)*rate)]) })
+	for name, c := range map[string]struct {
+		second []float32
+		want   Use
+	}{"nothing": {nil, Mix}, "a chime": {chime, Mix}, "a word": {word, Sound}} {
+		call := slices.Clone(sides)
+		copy(call[3*rate:], c.second)
+		for _, r := range []*Recording{open(t, save(t, audio.Block{anna, ben, call}, rate, audio.Float32)), openMics(t, call, anna[rate:], ben)} {
+			uses := inspected(t, r)
+			if got := slices.Max(uses); got != c.want {
+				t.Errorf("with %s, in %d files: the uses are %v, and the calls %v", name, len(r.files), uses, r.calls)
+			}
+		}
+	}
+}

@@ -77,7 +77,11 @@ func inspect(ctx context.Context, f *file, progress func(float64)) ([]Use, []Cal
 		uses[c], heard[c] = Mix, nil
 	}
 	calls, err := callsWithin(ctx, f, heard)
-	for _, c := range mixesWithin(heard, calls) {
+	if err != nil {
+		return nil, nil, err
+	}
+	mixes, err := mixesWithin(ctx, f, heard, calls)
+	for _, c := range mixes {
 		uses[c] = Mix
 	}
 	for _, left := range findStereoFeeds(heard) {

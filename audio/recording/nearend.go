@@ -83,11 +83,10 @@ func (p *pair) hasNearEndTalk(side callSide, times []float64, c clock) bool {
 		before := meter.measure(mic)
 		analyse(mic, side != refIsCall, t)
 		now := meter.measure(mic)
-		glide := math.Abs(now.period - before.period)
-		if now.period == 0 || glide < leastGlide*now.period {
+		if !now.movesFrom(before) {
 			continue
 		}
-		if glide < mostGlide*now.period && now.magnitude > before.magnitude {
+		if now.glidesFrom(before) && now.magnitude > before.magnitude {
 			rises++
 		}
 		if t > stretch+coherentSeconds {
@@ -132,4 +131,12 @@ func (m pitchMeter) measure(x xcorr.Spectrum) pitch {
 		found.period = summit(profile, at)
 	}
 	return found
+}
+
+func (p pitch) movesFrom(before pitch) bool {
+	return p.period > 0 && math.Abs(p.period-before.period) >= leastGlide*p.period
+}
+
+func (p pitch) glidesFrom(before pitch) bool {
+	return p.movesFrom(before) && math.Abs(p.period-before.period) < mostGlide*p.period
 }

@@ -128,7 +128,9 @@ func (r *Recording) Align(ctx context.Context, progress func(done float64)) erro
 	if err != nil {
 		return err
 	}
-	r.mixes = mixesAmong(placements)
+	if r.mixes, err = mixesAmong(ctx, r.files, placements); err != nil {
+		return err
+	}
 	if r.joined.simultaneous {
 		unplace(r.files, placements)
 	}
