@@ -81,10 +81,14 @@ func inspect(ctx context.Context, f *file, progress func(float64)) ([]Use, []Cal
 		return nil, nil, err
 	}
 	mixes, err := mixesWithin(ctx, f, heard, calls)
+	if err != nil {
+		return nil, nil, err
+	}
 	for _, c := range mixes {
 		uses[c] = Mix
 	}
-	for _, left := range findStereoFeeds(heard) {
+	feeds, err := findStereoFeeds(ctx, f, heard)
+	for _, left := range feeds {
 		switch {
 		case slices.ContainsFunc(calls, func(call Call) bool { return call.Channel == left || call.Channel == left+1 }):
 		case heard[left].hasSpeech(): // A guest is one talker, on one track.

@@ -37,15 +37,19 @@ func TestADesksChannelsAreToldApart(t *testing.T) {
 	jingle, guest := sum(0.5, silence, room.Music(3, rate, 1)), sum(1, silence, testdata.Voice(2)[:5*rate])
 	left, right := sum(0.5, mics[0], mics[0], mics[1], mics[2], jingle), sum(0.5, mics[0], mics[1], mics[2], mics[2], jingle)
 	vec.Scale(right[6*rate:], right[6*rate:], 0.7) // A fader moves.
+	otherHiss := slices.Concat(hiss[rate:], hiss[:rate])
+	pair := roomtest.Render(t, room.Talkers(3, room.Pair(), 12)).Images[2]
 	for name, c := range map[string]struct {
 		channels audio.Block
 		want     []Use
 	}{
-		"desk":          {audio.Block{left, right, mics[0], mics[1], mics[2], hiss, silence, jingle}, []Use{Mix, Mix, Sound, Sound, Sound, Unused, Unused, Sound}},
-		"stereo jingle": {audio.Block{mics[0], mics[1], jingle, sum(1, silence, jingle[20:])}, []Use{Sound, Sound, Stereo, Stereo}},
-		"stereo return": {audio.Block{mics[0], mics[1], guest, sum(1, silence, guest[20:])}, []Use{Sound, Sound, Sound, Mix}},
-		"dual mono":     {audio.Block{mics[0], mics[0]}, []Use{Sound, Mix}},
-		"array":         {roomtest.Render(t, room.Talkers(1, room.Puck(), 6)).Mix, []Use{Sound, Sound, Sound, Sound}},
+		"desk":           {audio.Block{left, right, mics[0], mics[1], mics[2], hiss, silence, jingle}, []Use{Mix, Mix, Sound, Sound, Sound, Unused, Unused, Sound}},
+		"stereo jingle":  {audio.Block{mics[0], mics[1], jingle, sum(1, silence, jingle[20:])}, []Use{Sound, Sound, Stereo, Stereo}},
+		"stereo return":  {audio.Block{mics[0], mics[1], guest, sum(1, silence, guest[20:])}, []Use{Sound, Sound, Sound, Mix}},
+		"hissing return": {audio.Block{mics[0], mics[1], sum(1, hiss, guest), sum(1, otherHiss, guest[20:])}, []Use{Sound, Sound, Sound, Mix}},
+		"pair elsewhere": {audio.Block{mics[0], mics[1], sum(1, hiss, pair[0]), sum(1, otherHiss, pair[1])}, []Use{Sound, Sound, Sound, Sound}},
+		"dual mono":      {audio.Block{mics[0], mics[0]}, []Use{Sound, Mix}},
+		"array":          {roomtest.Render(t, room.Talkers(1, room.Puck(), 6)).Mix, []Use{Sound, Sound, Sound, Sound}},
 
 		"jingle only in the mix": {audio.Block{left, mics[0], mics[1], mics[2]}, []Use{Sound, Sound, Sound, Sound}},
 	} {
