@@ -57,10 +57,7 @@ func (s *session) summarise(end ending) {
 	}
 	console.Printf(s.Stderr, "%s %s from %d microphones%s.\n", verb, length, len(s.channels), s.destination())
 	for _, k := range s.usedTracks() {
-		track, activity := now.Tracks[k], status.NoSpeech
-		if track.Active > 0 {
-			activity = "active for " + status.Brief(min(track.Active, now.Done))
-		}
+		activity := now.Holds(k)
 		if channel, known := s.originOf(k); known {
 			activity += ", from " + s.input.describe(channel)
 		}
