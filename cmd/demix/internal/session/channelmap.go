@@ -103,7 +103,7 @@ func (m channelMap) skipsOthers(given []string, channels []int) (skips bool) {
 // channels that were left out. An array is a run of channels, and its further names are for further talkers.
 func (m channelMap) countsAllChannels(given []string) bool {
 	first, last := slices.Min(m.mics), slices.Max(m.mics)
-	if len(given) <= max(len(m.mics), last) || last < len(m.mics) {
+	if len(given) <= max(len(m.mics), last) {
 		return false
 	}
 	hasGaps := last-first >= len(m.mics)

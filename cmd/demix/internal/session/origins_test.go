@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 func TestASamplerKeepsTheSameFramesWhateverTheBlocks(t *testing.T) {
@@ -31,9 +32,11 @@ func TestASamplerKeepsTheSameFramesWhateverTheBlocks(t *testing.T) {
 func TestATrackHasAnOriginOnlyIfOneStandsOut(t *testing.T) {
 	a, b, damaged := bursts(1), bursts(2), bursts(2)
 	damaged[10], damaged[20] = float32(math.NaN()), 1e20
+	faint := bursts(3)
+	vec.MulAdd(faint, a, 0.06)
 	s := &session{channels: []int{4, 6, 2}, origins: &origins{newSampler(3), newSampler(5)}}
 	must(t, s.origins.mics.Write(audio.Block{a, mixOf(), damaged}))
-	must(t, s.origins.tracks.Write(audio.Block{b, mixOf(a, a, a, b), mixOf(a, b), mixOf(slices.Concat(a[:100], bursts(3)[100:])), mixOf()}))
+	must(t, s.origins.tracks.Write(audio.Block{b, mixOf(a, a, a, b), mixOf(a, b), faint, mixOf()}))
 	for track, want := range []int{2, 4, -1, -1, -1} {
 		if channel, known := s.originOf(track); known != (want >= 0) || known && channel != want {
 			t.Errorf("track %d: got channel %d and %v, want %d", track, channel, known, want)
