@@ -18,8 +18,8 @@ def main() -> None:
     parser.add_argument("audio", type=Path, help="a folder of audio with an index.tsv, as docs/models.md describes")
     parser.add_argument("work", type=Path, help="a folder for decoded audio and checkpoints, from which a run goes on")
     parser.add_argument("--only", choices=("speech", "voice"), help="leave the other model as it is")
-    parser.add_argument("--speech-steps", type=int, default=12000)
-    parser.add_argument("--voice-steps", type=int, default=30000)
+    parser.add_argument("--speech-steps", type=int, default=10500)
+    parser.add_argument("--voice-steps", type=int, default=8500)
     args = parser.parse_args()
 
     torch.set_num_threads(1)

@@ -7,7 +7,7 @@ import (
 	"github.com/demix-audio/demix/internal/model/mel"
 )
 
-// An Encoder follows one stream of speech. It remembers only the last 0.6 s and the recent level.
+// An Encoder follows one stream of speech. It remembers only the last 0.22 s and the recent level.
 // A copy goes on from the same state.
 type Encoder struct {
 	model      *model
@@ -15,14 +15,8 @@ type Encoder struct {
 	waiting    float32 // The weight of the first frame of a pair, or 0 between pairs.
 
 	// Each convolution's input, by band, time and channel, with empty bands at both ends.
-	first  [(mel.Bands + firstSpan - 1) * firstFrames]float32
-	second [(firstBands + laterSpan - 1) * laterSteps * firstChannels]float32
-	third  [(laterBands + laterSpan - 1) * laterSteps * laterChannels]float32
-
-	// Each time-delay layer's input, oldest first. The far one reads every other step, so it has two that take turns.
-	near [taps * width]float32
-	far  [2][taps * width]float32
-	turn int
+	first [(mel.Bands + firstSpan - 1) * firstFrames]float32
+	later [len(later)][(width + (laterSpan-1)*mostChannels) * laterSteps]float32
 }
 
 // NewEncoder returns an Encoder that has heard nothing. The first call decodes the weights, which all share.
@@ -54,50 +48,32 @@ func (e *Encoder) Step(stats *Stats, frame *mel.Frame, weight float32) {
 	weight, e.waiting = weight+e.waiting, 0
 
 	var x [width]float32
-	var features [pooled]float32
 	e.convolve(&x)
-	e.delay(&x)
-	e.model.expand.Rectify(features[:], x[:])
 	logit := vec.Dot(x[:], e.model.attention[:]) + e.model.attentionBias
-	stats.add(&features, weight/float32(1+math.Exp(-float64(logit))), weight*mel.FrameSeconds)
+	stats.add(&x, weight/float32(1+math.Exp(-float64(logit))), weight*mel.FrameSeconds)
 }
 
-// convolve takes the newest frames through the layers that slide over bands.
-func (e *Encoder) convolve(dst *[width]float32) {
-	var first [firstBands * firstChannels]float32
-	var second, third [laterBands * laterChannels]float32
-	e.model.first.Convolve(first[:], e.first[:], 2*firstFrames)
-	pushBands(e.second[:], first[:], firstChannels)
-	e.model.second.Convolve(second[:], e.second[:], 2*laterSteps*firstChannels)
-	pushBands(e.third[:], second[:], laterChannels)
-	e.model.third.Convolve(third[:], e.third[:], laterSteps*laterChannels)
-	vec.MulAdd(third[:], second[:], 1)
-	e.model.merge.Rectify(dst[:], third[:])
+// convolve takes the newest frames through the network, and sets x to its output, by band and channel.
+func (e *Encoder) convolve(x *[width]float32) {
+	var residual [width]float32
+	e.model.first.Convolve(x[:], e.first[:], 2*firstFrames)
+	for i, channels := range later {
+		input := e.later[i][:]
+		push(input, x, channels.in)
+		if channels.in == channels.out {
+			e.model.later[i].Convolve(residual[:], input, laterSteps*channels.in)
+			vec.MulAdd(x[:], residual[:], 1)
+		} else {
+			e.model.later[i].Convolve(x[:], input, 2*laterSteps*channels.in)
+		}
+	}
 }
 
-// delay adds what the time-delay layers make of x and its past to x.
-func (e *Encoder) delay(x *[width]float32) {
-	var out [width]float32
-	push(e.near[:], x[:])
-	e.model.near.Rectify(out[:], e.near[:])
-	vec.MulAdd(x[:], out[:], 1)
-
-	e.turn = 1 - e.turn
-	far := e.far[e.turn][:]
-	push(far, x[:])
-	e.model.far.Rectify(out[:], far)
-	vec.MulAdd(x[:], out[:], 1)
-}
-
-// push drops the oldest values of a history, and appends the newest.
-func push(history, newest []float32) {
-	kept := copy(history, history[len(newest):])
-	copy(history[kept:], newest)
-}
-
-// pushBands pushes each band of newest into its own part of a convolution's input.
-func pushBands(input, newest []float32, channels int) {
-	for band := range len(newest) / channels {
-		push(input[(band+laterSpan/2)*laterSteps*channels:][:laterSteps*channels], newest[band*channels:][:channels])
+// push makes x the newer of the two steps in a later convolution's input.
+func push(input []float32, x *[width]float32, channels int) {
+	for at := 0; at < width; at += channels {
+		steps := input[(at+laterSpan/2*channels)*laterSteps:][:laterSteps*channels]
+		copy(steps, steps[channels:])
+		copy(steps[channels:], x[at:])
 	}
 }

@@ -10,34 +10,34 @@ import (
 	"sync"
 
 	"github.com/demix-audio/demix/internal/kernel/neural"
-	"github.com/demix-audio/demix/internal/model/mel"
 	"github.com/demix-audio/demix/internal/model/weights"
 )
 
-// The shapes of the layers. The first two convolutions each halve the bands.
+// The shapes of the network.
 const (
-	firstBands, firstChannels = mel.Bands / 2, 16
-	laterBands, laterChannels = mel.Bands / 4, 32
+	width = 512 // Bands times channels, in every layer's output.
 
-	firstSpan, firstFrames = 5, 4 // The first convolution's size in bands and in frames.
-	laterSpan, laterSteps  = 3, 2
+	firstSpan, firstFrames, firstChannels = 5, 4, 16 // The first convolution halves the bands and the rate of steps.
+	laterSpan, laterSteps                 = 3, 2
+	mostChannels                          = 64
 
-	width     = 192
-	taps      = 3 // Of each time-delay layer.
-	pooled    = 384
 	embedding = 128
 )
+
+// later has the channels into and out of each later convolution. One that doubles them halves the bands,
+// and any other is residual.
+var later = [...]struct{ in, out int }{{16, 32}, {32, 32}, {32, 32}, {32, 64}, {64, 64}}
 
 //go:embed weights.bin
 var file []byte
 
 // model mirrors Network in train/voice.py, and Backend in train/backend.py.
 type model struct {
-	first, second, third     *neural.Layer
-	merge, near, far, expand *neural.Layer
-	attention                [width]float32
-	attentionBias            float32
-	embed, project           *neural.Layer
+	first          *neural.Layer
+	later          [len(later)]*neural.Layer
+	attention      [width]float32
+	attentionBias  float32
+	embed, project *neural.Layer
 
 	// Variances in the space of a Vector.
 	between       [Dimensions]float32 // Of people.
@@ -52,17 +52,11 @@ type model struct {
 var load = sync.OnceValue(func() *model {
 	r := weights.Reader(file)
 	defer r.End()
-	m := &model{
-		first:   r.Layer(firstSpan*firstFrames, firstChannels),
-		second:  r.Layer(laterSpan*laterSteps*firstChannels, laterChannels),
-		third:   r.Layer(laterSpan*laterSteps*laterChannels, laterChannels),
-		merge:   r.Layer(laterBands*laterChannels, width),
-		near:    r.Layer(taps*width, width),
-		far:     r.Layer(taps*width, width),
-		expand:  r.Layer(width, pooled),
-		embed:   r.Layer(2*pooled, embedding),
-		project: r.Layer(embedding, Dimensions),
+	m := &model{first: r.Layer(firstSpan*firstFrames, firstChannels)}
+	for i, channels := range later {
+		m.later[i] = r.Layer(laterSpan*laterSteps*channels.in, channels.out)
 	}
+	m.embed, m.project = r.Layer(2*width, embedding), r.Layer(embedding, Dimensions)
 	r.Floats(m.attention[:])
 	m.attentionBias = r.Float()
 	r.Floats(m.between[:])

@@ -14,12 +14,12 @@ const varianceFloor = 1e-3
 
 // Stats sum up the network's features over some speech. The zero value is empty.
 type Stats struct {
-	Sum, Squares [pooled]float32
+	Sum, Squares [width]float32
 	Weight       float32 // The frames' weights, each times the attention that the network pays to it.
 	Seconds      float32 // The frames' weights, each times its length.
 }
 
-func (s *Stats) add(features *[pooled]float32, weight, seconds float32) {
+func (s *Stats) add(features *[width]float32, weight, seconds float32) {
 	vec.MulAdd(s.Sum[:], features[:], weight)
 	vec.Mul(features[:], features[:], features[:])
 	vec.MulAdd(s.Squares[:], features[:], weight)
@@ -57,10 +57,10 @@ func (s *Stats) Vector() Vector {
 	if s.Weight < 1e-10 {
 		return Vector{}
 	}
-	var moments [2 * pooled]float32
-	vec.Scale(moments[:pooled], s.Sum[:], 1/s.Weight)
-	for i, mean := range moments[:pooled] {
-		moments[pooled+i] = sqrt(max(s.Squares[i]/s.Weight-mean*mean, 0) + varianceFloor)
+	var moments [2 * width]float32
+	vec.Scale(moments[:width], s.Sum[:], 1/s.Weight)
+	for i, mean := range moments[:width] {
+		moments[width+i] = sqrt(max(s.Squares[i]/s.Weight-mean*mean, 0) + varianceFloor)
 	}
 	m := load()
 	var direction [embedding]float32
