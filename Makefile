@@ -43,6 +43,7 @@ test-arm64:
 	@$(NEED) qemu-user
 	go test -exec qemu-aarch64 $(SMALL_KERNELS)
 	go test -exec qemu-aarch64 -run 'Formula|Kernels' ./audio/pcm ./ica ./internal/dsp/echo
+	go test -exec qemu-aarch64 -run 'PyTorch/neon' ./internal/model/...
 	go test -exec qemu-aarch64 -run 'BothKernelSets/neon' -v ./internal/dsp/echo ./ica/iva ./stream
 
 lint:
