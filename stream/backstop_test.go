@@ -94,7 +94,7 @@ func TestSoundFromACloseMicrophoneIsPassedToItsTrack(t *testing.T) {
 	vec.Scale(mics[0], mics[0], 0.2)
 	vec.Scale(mics[1], mics[1], 0.1)
 	tracks := pushAligned(newSeparator(t, stream.Config{Engine: deaf(), Mics: 3}), mics)
-	if own, others := kept(tracks[2:], mics, 0.1), kept(tracks[:2], mics, 0.1); own < 0.95 || others > 0.05 {
+	if own, others := kept(tracks[2:], mics, 0.1), kept(tracks[:2], mics, 0.1); own < 0.99 || others > 0.01 {
 		t.Errorf("its own track has %.0f%% of it, and the others %.0f%%", 100*own, 100*others)
 	}
 }
@@ -123,7 +123,7 @@ func TestChannelsThatShareNoSoundPassUnchangedOnTheirOwnTracks(t *testing.T) {
 		for offline, from := range map[bool]int{false: 3 * testRate, true: 0} {
 			s := newSeparator(t, stream.Config{Engine: e, Mics: 3, Offline: offline})
 			for k, track := range pushAligned(s, mics)[:3] {
-				if db := errorDB(track[from:], mics[k][from:]); db > -40 {
+				if db := errorDB(track[from:], mics[k][from:]); db > rounding {
 					t.Errorf("%s, offline %v: track %d is off by %.1f dB", name, offline, k+1, db)
 				}
 			}
@@ -139,7 +139,7 @@ func TestACallerKeepsATrackBesideARoom(t *testing.T) {
 	rec := roomtest.Render(t, room.Talkers(2, room.Pair(), 12))
 	mics := slices.Concat(audio.Block{testdata.Voice(2)[:rec.Mix.Frames()]}, rec.Mix)
 	tracks := pushAligned(newSeparator(t, stream.Config{Engine: iva.Engine, Mics: 3}), mics)
-	if db, sdr := errorDB(tracks[0][4*testRate:], mics[0][4*testRate:]), rec.SDR(tracks[1:], 8, 0); db > -40 || sdr < 11 {
+	if db, sdr := errorDB(tracks[0][4*testRate:], mics[0][4*testRate:]), rec.SDR(tracks[1:], 8, 0); db > rounding || sdr < 13 {
 		t.Errorf("the caller is off by %.1f dB, and the room is separated by %.1f dB", db, sdr)
 	}
 }
@@ -195,7 +195,7 @@ func TestALoudBrokenMicrophoneDoesNotTakeTheGoodOnes(t *testing.T) {
 		vec.Scale(mics[m], x, 0.1)
 	}
 	vec.MulAdd(mics[3][breaks*testRate:], noise, float32(10*math.Sqrt(energy(mics[0])/energy(noise))))
-	for offline, want := range map[bool]struct{ from, sdr float64 }{false: {breaks + 2, 15}, true: {1, 23}} {
+	for offline, want := range map[bool]struct{ from, sdr float64 }{false: {breaks + 2, 15.4}, true: {1, 23.7}} {
 		s := newSeparator(t, stream.Config{Engine: fca.Engine, Mics: 4, Offline: offline})
 		tracks := pushAligned(s, mics)
 		named := slices.ContainsFunc(s.Stats().Faults, func(f stream.Fault) bool { return f.Mic == 3 && f.Kind == stream.FaultNoise })
@@ -216,7 +216,7 @@ func TestALineGuestHasTurnsOnlyWhileSpeaking(t *testing.T) {
 	if active := s.Stats().Tracks[2].Active; active > (to+1)*time.Second {
 		t.Errorf("the guest is active for %v", active)
 	}
-	if db := errorDB(tracks[2][to*testRate:], guest[to*testRate:]); db > -40 {
+	if db := errorDB(tracks[2][to*testRate:], guest[to*testRate:]); db > rounding {
 		t.Errorf("the guest's track is off by %.1f dB", db)
 	}
 }

@@ -28,6 +28,7 @@ type dealer struct {
 	frame, ticks, resets int
 	gain                 float32 // From the model.
 	usable               [][]bool
+	held, played         []bool // [tick]
 	record               bool
 
 	mu      sync.Mutex
@@ -79,6 +80,7 @@ func (d *dealer) Forget() {
 func (d *dealer) Prepare(c *engine.Conditions) {
 	if d.record {
 		d.usable = append(d.usable, slices.Clone(c.Usable))
+		d.held, d.played = append(d.held, c.Hold), append(d.played, c.Played)
 	}
 }
 
@@ -244,7 +246,7 @@ func TestSoundThatIsSetAsideIsNotPutBack(t *testing.T) {
 		track := push(newSeparator(t, stream.Config{Engine: d.engine()}), mics, 160)[0]
 		return 10 * math.Log10(float64(vec.Dot(track, track)/vec.Dot(mics[0], mics[0]))+1e-12)
 	}
-	if dropped, aside := left(false), left(true); dropped < -3 || aside > -30 {
+	if dropped, aside := left(false), left(true); dropped < -3 || aside > -100 {
 		t.Errorf("%.1f dB is put back of what was dropped, and %.1f dB of what was set aside", dropped, aside)
 	}
 }
@@ -265,5 +267,73 @@ func TestATurnEndsWhenItsTrackPassesToAnotherTalkerAndMergesAreTold(t *testing.T
 	}
 	if merges := s.Merges(nil); !slices.Equal(got, []engine.Talker{1, 1, 2}) || !slices.Equal(merges, []stream.Merge{merge}) {
 		t.Errorf("turns start and end for %v, and the merges are %v", got, merges)
+	}
+}
+
+func TestTheProcessorIsToldToHoldWhileFrozenOrDamaged(t *testing.T) {
+	const tick, damaged = testRate / 100, 2*testStep + 9
+	mics := talk(2, 7*testStep)
+	mics[1][damaged] = float32(math.NaN())
+	for _, offline := range []bool{false, true} {
+		d := &dealer{busy: 2, record: true}
+		s := newSeparator(t, stream.Config{Engine: d.engine(), Offline: offline})
+		for step := range 7 {
+			s.Freeze(step == 5)
+			push(s, mics.Slice(nil, step*testStep, (step+1)*testStep), tick)
+		}
+		for i, held := range d.held {
+			if at := i * tick; held != (!offline && (at > damaged && at < 3*testStep || at/testStep == 5)) {
+				t.Errorf("offline %v: Hold is %v at frame %d", offline, held, at)
+			}
+		}
+	}
+}
+
+func TestRelearnResetsBothHalvesUnlessOffline(t *testing.T) {
+	for offline, want := range map[bool]int{false: 1, true: 0} {
+		d := &dealer{busy: 2}
+		s := newSeparator(t, stream.Config{Engine: d.engine(), Offline: offline})
+		s.Relearn()
+		push(s, talk(2, 3*testStep), 160)
+		if _, forgets := d.heard(t, s); d.resets != want || forgets != want || s.Stats().Learner.Resets != 0 {
+			t.Errorf("offline %v: %d resets, forgot %d times, %+v", offline, d.resets, forgets, s.Stats().Learner)
+		}
+	}
+}
+
+func TestTheProcessorIsToldOnceTheReferenceHasPlayed(t *testing.T) {
+	d := &dealer{busy: 2, record: true}
+	input := append(talk(2, 3*testRate), make([]float32, 3*testRate))
+	copy(input[2][testRate:2*testRate], hiss(1, testRate)[0])
+	push(newSeparator(t, stream.Config{Engine: d.engine(), Mics: 2, References: 1}), input, 160)
+	if first := slices.Index(d.played, true); first < 100 || first > 150 || slices.Contains(d.played[first:], false) {
+		t.Errorf("Played is first set in tick %d, or does not last", first)
+	}
+}
+
+func TestTheProcessorMaySayThatItHasSettled(t *testing.T) {
+	for _, known := range []bool{false, true} {
+		d := &dealer{busy: 2, known: known, name: func(_ int, v *engine.Voices) { v.Settled = true }}
+		s := newSeparator(t, stream.Config{Engine: d.engine()})
+		push(s, talk(2, 160), 160)
+		if s.Stats().Learner.Settled != known {
+			t.Errorf("known %v: got %+v", known, s.Stats().Learner)
+		}
+	}
+}
+
+func TestALearnerHearsSilenceForADamagedStep(t *testing.T) {
+	var heard []bool
+	learner := &scripted{shape: engine.Shape{Taps: 1}, script: func(_ int, mics audio.Block, _ []bool) *engine.Filter {
+		heard = append(heard, vec.Peak(mics[0]) > 0)
+		return nil
+	}}
+	s := newSeparator(t, stream.Config{Engine: learner.engine})
+	mics := talk(2, 3*testStep)
+	mics[1][testStep+9] = float32(math.NaN())
+	push(s, mics, 160)
+	awaitSteps(t, s, 3)
+	if !slices.Equal(heard, []bool{true, false, true}) {
+		t.Errorf("it heard sound in steps %v", heard)
 	}
 }

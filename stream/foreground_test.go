@@ -39,7 +39,7 @@ func TestCommandsFromNewPlacesAreHeardOverATelevision(t *testing.T) {
 		}
 	}
 	between, mic := foreground[13*testRate:15*testRate], rec.Mix[0][13*testRate:15*testRate]
-	if left := 10 * math.Log10(float64(vec.Dot(between, between)/vec.Dot(mic, mic))); left > -10 {
+	if left := 10 * math.Log10(float64(vec.Dot(between, between)/vec.Dot(mic, mic))); left > -12.5 {
 		t.Errorf("between commands, the television is at %.1f dB", left)
 	}
 }
@@ -47,7 +47,7 @@ func TestCommandsFromNewPlacesAreHeardOverATelevision(t *testing.T) {
 func TestPeopleWhoTakeTurnsAreAllForeground(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	rec := roomtest.Render(t, room.Gathering(room.Puck(), 18, room.Person(0, 0, 3, 9, 12), room.Person(1, 3, 6, 12, 15), room.Person(2, 6, 9, 15)))
-	if scores := rec.Turns(audio.Block{foregroundOf(t, rec)}, 0, 0); scores.Lost > 2 || scores.Turn < 12 {
+	if scores := rec.Turns(audio.Block{foregroundOf(t, rec)}, 0, 0); scores.Lost > 2 || scores.Turn < 15.3 {
 		t.Errorf("%.0f%% is lost, and turns are at %.1f dB", scores.Lost, scores.Turn)
 	}
 }
@@ -70,7 +70,7 @@ func TestARememberedTelevisionIsLeftOutFromTheStart(t *testing.T) {
 	}
 	want, miss := foreground(unbroken, restart, mix.Frames()), foreground(restarted, restart, mix.Frames())
 	vec.MulAdd(miss, want, -1)
-	if under := 10 * math.Log10(float64(vec.Dot(want, want)/vec.Dot(miss, miss))); !(under > 12) {
+	if under := 10 * math.Log10(float64(vec.Dot(want, want)/vec.Dot(miss, miss))); !(under > 23) {
 		t.Errorf("the runs differ by only %.1f dB less than the signal", under)
 	}
 }

@@ -38,7 +38,7 @@ func TestReferencesAreCancelledBeforeAnyEngine(t *testing.T) {
 	for mics := 1; mics <= 2; mics++ {
 		input, config := slices.Concat(rec.Mix[:mics], rec.Reference), stream.Config{Engine: unseparated(), Mics: mics, References: 1}
 		tracks := pushAligned(newSeparator(t, config), input)
-		if before, after := clarity(rec, input[0], 6), clarity(rec, tracks[0], 6); before > -10 || !(after > 18) || len(tracks) != mics {
+		if before, after := clarity(rec, input[0], 6), clarity(rec, tracks[0], 6); before > -10 || !(after > 31) || len(tracks) != mics {
 			t.Errorf("%d microphones gave %d tracks, and took the person from %.1f to %.1f dB", mics, len(tracks), before, after)
 		}
 		if !slices.EqualFunc(push(newSeparator(t, config), input, 61), push(newSeparator(t, config), input, 4096), slices.Equal) {
@@ -62,7 +62,7 @@ func TestASurveyCancelsTheEchoFromTheStart(t *testing.T) {
 	if err := s.Survey(t.Context(), feed(input, 5000)); err != nil {
 		t.Fatal(err)
 	}
-	if db := clarity(rec, pushAligned(s, input)[0][:2*testRate], 0); !(db > 15) {
+	if db := clarity(rec, pushAligned(s, input)[0][:2*testRate], 0); !(db > 29) {
 		t.Errorf("in the first two seconds, the person is %.1f dB over the rest", db)
 	}
 }

@@ -85,7 +85,7 @@ func faultCases() []faultCase {
 	}
 }
 
-func testFaults(t *testing.T, e engine.Engine, scene room.Scene, skip ...string) {
+func testFaults(t *testing.T, e engine.Engine, scene room.Scene, leastSDR float64, skip ...string) {
 	roomtest.SkipUnderRace(t)
 	recording := roomtest.Render(t, scene)
 	separate := func(t *testing.T, mics audio.Block) (float64, []stream.Fault) {
@@ -95,6 +95,9 @@ func testFaults(t *testing.T, e engine.Engine, scene room.Scene, skip ...string)
 	healthy := map[int]float64{}
 	for _, good := range []int{3, 4} {
 		healthy[good], _ = separate(t, recording.Mix[:good])
+		if !(healthy[good] > leastSDR) {
+			t.Errorf("%d healthy microphones give %.1f dB", good, healthy[good])
+		}
 	}
 	for _, c := range faultCases() {
 		if slices.Contains(skip, c.name) {
@@ -122,25 +125,25 @@ func testFaults(t *testing.T, e engine.Engine, scene room.Scene, skip ...string)
 func TestBadMicrophonesCostLittleInAnInstantaneousMix(t *testing.T) {
 	scene := room.Instantaneous([][]float64{{1, 0.3}, {0.4, 1}, {0.8, -0.6}, {0.5, 0.7}}, sceneSeconds)
 	scene.SNR = 40
-	testFaults(t, ica.FastICA, scene, "respeaker") // A ReSpeaker's microphones hear a room.
+	testFaults(t, ica.FastICA, scene, 39.5, "respeaker") // A ReSpeaker's microphones hear a room.
 }
 
 func TestBadMicrophonesCostLittleInARoom(t *testing.T) {
-	testFaults(t, iva.Engine, room.Talkers(2, room.Puck(), sceneSeconds))
+	testFaults(t, iva.Engine, room.Talkers(2, room.Puck(), sceneSeconds), 23.5)
 }
 
 func TestPostfilterTradesLittleDistortionForLessLeakage(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	recording := roomtest.Render(t, room.Talkers(2, room.Pair(), sceneSeconds))
-	for _, offline := range []bool{false, true} {
+	for offline, leastSDR := range map[bool]float64{false: 12.5, true: 18.5} {
 		score := func(postfilter bool) metrics.Ratios {
 			s := newSeparator(t, stream.Config{Engine: iva.Engine, Offline: offline, Postfilter: postfilter})
 			return recording.Score(metrics.Truth.Evaluate, pushAligned(s, recording.Mix), 6, 0).Mean()
 		}
 		before, after := score(false), score(true)
 		t.Logf("offline %v: from %+v to %+v", offline, before, after)
-		if after.SIR < before.SIR+5 || after.SDR < before.SDR-1.5 {
-			t.Errorf("offline %v: want 5 dB more SIR for at most 1.5 dB of SDR", offline)
+		if before.SDR < leastSDR || after.SIR < before.SIR+5 || after.SDR < before.SDR-1.5 {
+			t.Errorf("offline %v: want %g dB of SDR, and 5 dB more SIR for at most 1.5 dB of that", offline, leastSDR)
 		}
 	}
 }
@@ -150,8 +153,8 @@ func TestBothKernelSetsSeparateAConversation(t *testing.T) {
 	recording := roomtest.Render(t, room.Gathering(room.Pair(), 8, room.Person(0, 0.5, 3, 6, 8), room.Person(1, 3.2, 7)))
 	vectest.EachKernelSet(t, func(t *testing.T) {
 		scores := recording.Turns(pushAligned(newSeparator(t, stream.Config{Engine: fca.Engine}), recording.Mix), 0, 0)
-		if t.Logf("%.1f dB, from %.1f dB", scores.SDR, scores.MicSDR); scores.SDR < scores.MicSDR+8 {
-			t.Error("want 8 dB more")
+		if t.Logf("%.1f dB, from %.1f dB", scores.SDR, scores.MicSDR); scores.SDR < scores.MicSDR+13.5 {
+			t.Error("want 13.5 dB more")
 		}
 	})
 }

@@ -107,7 +107,7 @@ func TestAGatedTrackIsHeardFromItsFirstWord(t *testing.T) {
 	mics := audio.NewBlock(2, 12*testStep)
 	copy(mics[0], testdata.Voice(0))
 	copy(mics[1][6*testStep+100:], testdata.Voice(1)[testRate:])
-	if db := errorDB(pushAligned(newSeparator(t, stream.Config{Engine: learner.engine}), mics)[1], mics[1]); db > -60 {
+	if db := errorDB(pushAligned(newSeparator(t, stream.Config{Engine: learner.engine}), mics)[1], mics[1]); db > rounding {
 		t.Errorf("the track is off by %.1f dB", db)
 	}
 }
@@ -125,7 +125,7 @@ func TestAnOffsetThatHasGoneDoesNotFillAFaintPause(t *testing.T) {
 		if db := overshoot(tracks, mics); !(db <= 6) {
 			t.Errorf("offset %v: a track is %.1f dB above the microphones", offset, db)
 		}
-		if db := errorDB(tracks[0][4*testRate:], mics[0][4*testRate:]); db > -15 {
+		if db := errorDB(tracks[0][4*testRate:], mics[0][4*testRate:]); db > rounding+3 {
 			t.Errorf("offset %v: the pause is off by %.1f dB", offset, db)
 		}
 	}

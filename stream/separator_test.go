@@ -19,6 +19,9 @@ import (
 const (
 	testRate = 16000
 	testStep = 2048 // The default at testRate.
+
+	// rounding is the most error, in dB, that float32 arithmetic leaves in audio that passes unchanged.
+	rounding = -120
 )
 
 // A scripted learner returns what its script says for each call, counting from 0.
@@ -184,9 +187,13 @@ func TestLatencyStaysWithinTheDelayAtTheLimits(t *testing.T) {
 				if float64(s.Latency()) > delay.Seconds()*float64(rate) {
 					t.Errorf("%d Hz, %v: latency is %d frames", rate, delay, s.Latency())
 				}
+				bound := float64(rounding)
+				if postfilter {
+					bound = -47 // At its worst.
+				}
 				mics := hiss(2, rate/5)
 				clear(mics[1])
-				if got := errorDB(pushAligned(s, mics)[0], mics[0]); got > -40 {
+				if got := errorDB(pushAligned(s, mics)[0], mics[0]); got > bound {
 					t.Errorf("%d Hz, %v, postfilter %v: the track is off by %.1f dB", rate, delay, postfilter, got)
 				}
 			}
@@ -411,7 +418,8 @@ func TestControlsAndCloseAreSafeDuringProcess(t *testing.T) {
 func TestStatsGiveLevelsAndNoticeIdenticalChannels(t *testing.T) {
 	shape := engine.Shape{Taps: 1}
 	s := newSeparator(t, stream.Config{Engine: constant(shape, gainFilter(shape, 0.5))})
-	if push(s, audio.NewBlock(2, 100), 100); s.Stats().Identical {
+	push(s, audio.NewBlock(2, 100), 100)
+	if s.Stats().Identical {
 		t.Error("silence counts as identical channels")
 	}
 	mics := hiss(2, 4*testStep)
@@ -420,7 +428,8 @@ func TestStatsGiveLevelsAndNoticeIdenticalChannels(t *testing.T) {
 	if !stats.Identical || math.Abs(stats.MicLevels[1]-0.1) > 0.01 || math.Abs(stats.Tracks[1].Level-0.05) > 0.005 {
 		t.Errorf("got %+v", stats)
 	}
-	if push(s, mics, 160); s.Stats().Identical {
+	push(s, mics, 160)
+	if s.Stats().Identical {
 		t.Error("different channels count as identical")
 	}
 }

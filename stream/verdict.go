@@ -33,6 +33,8 @@ type micVerdict struct {
 
 	// sounded is the part of alone that has had sound, and so needs its track to itself.
 	sounded micSet
+
+	shared micSet // They have shared sound with another at some time.
 }
 
 func (v micVerdict) bypassed() micSet { return v.alone | v.parked }
@@ -53,7 +55,7 @@ func (c *checker) check(number int64, mics audio.Block, marks []health.Marks) (m
 	found := c.monitor.Check(number, mics, marks)
 	usable := setOf(found.Usable)
 	v := micVerdict{faulty: (1<<len(mics) - 1) &^ usable, suspect: setOf(found.Suspect), alone: setOf(found.Alone), parked: setOf(found.Dormant)}
-	v.sounded = v.alone & setOf(found.Sounded)
+	v.sounded, v.shared = v.alone&setOf(found.Sounded), setOf(found.Shared)
 	if bits.OnesCount16(uint16(usable&^v.alone)) == 1 {
 		v.parked |= usable &^ v.alone
 	}
@@ -70,7 +72,7 @@ type verdictDelay struct {
 	at    int
 	reach int // The steps that a fault may take to be confirmed.
 
-	lines micSet // A survey found that they share no sound. Their tracks are theirs even before they have any.
+	lines micSet // A survey found that they never share sound. Their tracks are theirs even while they are silent.
 }
 
 // newVerdictDelay allows for the two steps by which a verdict is late to begin with.
@@ -78,8 +80,8 @@ func newVerdictDelay(rate, foresight, step int) *verdictDelay {
 	return &verdictDelay{ring: make([]micVerdict, max(0, (foresight+step/2)/step-2)+1), reach: 2 + health.ConfirmSeconds*rate/step}
 }
 
-// survey takes each verdict of a first pass. A silence says nothing new of a line.
-func (d *verdictDelay) survey(v micVerdict) { d.lines = d.lines&v.faulty | v.sounded }
+// survey takes each verdict of a first pass.
+func (d *verdictDelay) survey(v micVerdict) { d.lines = (d.lines | v.sounded) &^ v.shared }
 
 // next takes the latest verdict, and returns the one for the audio that the engine is about to separate.
 func (d *verdictDelay) next(latest micVerdict) micVerdict {
@@ -87,7 +89,7 @@ func (d *verdictDelay) next(latest micVerdict) micVerdict {
 	d.at = (d.at + 1) % len(d.ring)
 	due := d.ring[d.at]
 	due.faulty |= d.confirmed()
-	due.alone, due.sounded = latest.alone&^due.faulty, latest.sounded&^due.faulty
+	due.alone, due.sounded = (latest.alone|d.lines)&^due.faulty, (latest.sounded|d.lines)&^due.faulty
 	due.sounded |= d.lines & due.parked
 	return due
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/json"
 	"math"
 	"os"
 	"path"
@@ -11,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/cmd/demix/internal/session"
 )
 
@@ -184,5 +187,35 @@ func TestNewTracksRemoveAnOldReportButNotAUsersPage(t *testing.T) {
 	must(t, os.WriteFile("out/report.html", []byte("mine"), 0o600))
 	if run(""); textOf(t, "out/report.html") != "mine" {
 		t.Error("a page that demix did not write has changed")
+	}
+}
+
+func TestMusicIsCalledOtherSound(t *testing.T) {
+	t.Chdir(t.TempDir())
+	scene := room.Instantaneous([][]float64{{1, 0.6}, {0.5, 1}}, 6)
+	scene.Sources[1].Sound = room.Music(6, 16000, 1)
+	saveWAV(t, "mix.wav", roomtest.Render(t, scene).Mix, audio.Int16)
+	demix(t, "separate", "mix.wav", "--engine", "fastica", "-o", "out", "--report", "--summary", "summary.json").succeeds(t)
+
+	page, err := os.ReadFile("out/report.html")
+	must(t, err)
+	if strings.Count(string(page), "<small>Speech for") != 1 || strings.Count(string(page), "<small>Other sound") != 1 {
+		t.Error("the report does not show one talker and one other sound")
+	}
+	text, err := os.ReadFile("summary.json")
+	must(t, err)
+	var summary struct {
+		Tracks []struct {
+			Talk  float64 `json:"talk_time"`
+			Other float64 `json:"other_sound_time"`
+		}
+	}
+	must(t, json.Unmarshal(text, &summary))
+	talker, music := summary.Tracks[0], summary.Tracks[1]
+	if talker.Talk == 0 {
+		talker, music = music, talker
+	}
+	if talker.Talk < 5 || talker.Other > 0.5 || music.Talk > 0 || music.Other < 5 {
+		t.Errorf("the summary has %+v", summary)
 	}
 }

@@ -86,7 +86,8 @@ func NewMonitor(rate, mics, step int, spareTracks bool) *Monitor {
 		credit:          firstCredit,
 	}
 	mo.verdict = Verdict{
-		Usable: mo.usable, Alone: make([]bool, mics), Sounded: make([]bool, mics), Dormant: make([]bool, mics), Suspect: make([]bool, mics),
+		Usable: mo.usable, Shared: mo.sharing.heard,
+		Alone: make([]bool, mics), Sounded: make([]bool, mics), Dormant: make([]bool, mics), Suspect: make([]bool, mics),
 	}
 	return mo
 }
@@ -96,6 +97,7 @@ type Verdict struct {
 	Usable  []bool // It has no fault that rules it out.
 	Alone   []bool // It is usable, and shares no sound with any other.
 	Sounded []bool // It has had more than faint, steady noise.
+	Shared  []bool // It has shared sound with another at some time.
 
 	// Dormant is for one that is left out as silent, but may well be a gated track whose talker is yet to speak.
 	Dormant []bool

@@ -151,4 +151,6 @@ func TestExtraTracksShowOnceTheyHaveSounded(t *testing.T) {
 	r.shows(t, "1-4 listen", "-20 speaking")
 	r.finish(r.key('4'))
 	r.shows(t, "playing track 4")
+	r.run.Tracks[4] = stream.TrackStats{Level: 0.1, OtherSound: time.Second}
+	r.shows(t, "1-5 listen", "-20 other sound")
 }

@@ -21,3 +21,17 @@ func TestANoteGivesAFaultsTimes(t *testing.T) {
 		}
 	}
 }
+
+func TestATrackSaysWhatItHolds(t *testing.T) {
+	for want, track := range map[string]stream.TrackStats{
+		"no speech found":                   {},
+		"other sound for 9s":                {OtherSound: time.Minute},
+		"active for 3s":                     {Active: 3 * time.Second, OtherSound: time.Second},
+		"active for 1s, other sound for 3s": {Active: time.Second, OtherSound: 3 * time.Second},
+	} {
+		s := Status{Stats: stream.Stats{Tracks: []stream.TrackStats{track}}, Done: 9 * time.Second}
+		if got := s.Holds(0); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
