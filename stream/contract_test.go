@@ -206,6 +206,21 @@ func TestTheProcessorIsToldOfAMutedMicrophoneBeforeTheTrainer(t *testing.T) {
 	}
 }
 
+func TestWithForesightAMicrophoneIsLeftOutOnlyOnceItsNoiseArrives(t *testing.T) {
+	const burst, foresight = 12*testStep + 100, 8 * testStep
+	d := &dealer{busy: 2, record: true}
+	s := newSeparator(t, stream.Config{Mics: 3, Sources: 2, Offline: true, Engine: func(engine.Spec) (engine.Halves, error) {
+		return engine.Halves{Trainer: d, Processor: d, Tracks: 2, Foresight: foresight}, nil
+	}})
+	mics := talk(3, 24*testStep)
+	vec.Scale(mics[2][burst:], hiss(1, mics.Frames())[0], 3)
+	push(s, mics, 160)
+	tick := slices.IndexFunc(d.usable, func(usable []bool) bool { return !usable[2] })
+	if late := tick*160 - burst - foresight; late < -testStep || late > testStep {
+		t.Errorf("the noisy microphone was left out %d frames after its noise arrived", late)
+	}
+}
+
 func TestAnEngineThatPutsOutGarbageIsResetAndNothingIsLostAfterwards(t *testing.T) {
 	const failure = 3*testStep + 7
 	mics := talk(2, 8*testStep)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
@@ -93,7 +94,8 @@ func TestTheDevicesOwnVoiceIsNoTalker(t *testing.T) {
 	scene := room.Gathering(room.Pair(), 14, room.Person(0, 10, 12), room.Loudspeaker(nil, 15))
 	scene.Ventilation = 50 // What is left of the echo stands far above that.
 	rec := roomtest.Render(t, scene)
-	s := newSeparator(t, stream.Config{Engine: unseparated(), Mics: 2, References: 1})
+	late := constant(engine.Shape{Taps: testRate/2 + 1, LookAhead: testRate / 2}, nil) // The verdict must wait for the tracks.
+	s := newSeparator(t, stream.Config{Engine: late, Mics: 2, References: 1, Delay: time.Second / 2})
 	pushAligned(s, slices.Concat(rec.Mix, rec.Reference))
 	var seconds []float64
 	for _, change := range s.Changes(nil) {
@@ -101,7 +103,7 @@ func TestTheDevicesOwnVoiceIsNoTalker(t *testing.T) {
 			seconds = append(seconds, second)
 		}
 	}
-	if len(seconds) != 2 || math.Abs(seconds[0]-10) > 0.4 || math.Abs(seconds[1]-12) > 0.5 {
+	if len(seconds) != 2 || math.Abs(seconds[0]-10) > 0.3 || math.Abs(seconds[1]-12) > 0.6 {
 		t.Errorf("turns start and end at %.1f s, want 10 and 12", seconds)
 	}
 }

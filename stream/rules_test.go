@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/health"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 	"github.com/demix-audio/demix/testdata"
@@ -119,6 +120,27 @@ func TestVerdictsKeepTimeWithTheEnginesForesight(t *testing.T) {
 		if first := slices.IndexFunc(got, func(v micVerdict) bool { return v != micVerdict{} }); first != c.wantStep || got[first] != c.want {
 			t.Errorf("%s: got %+v, want %+v from step %d", c.name, got, c.want, c.wantStep)
 		}
+	}
+}
+
+func TestAFaultReachesBackOnlyAsFarAsItTakesToConfirm(t *testing.T) {
+	const step, fault = 2000, 90
+	d := newVerdictDelay(testdata.Rate, 102*step, step)
+	var got []micVerdict
+	for i := range 200 {
+		got = append(got, d.next(micVerdict{suspect: 1, faulty: micSet(min(1, i/fault))}))
+	}
+	early := 100 + fault - slices.IndexFunc(got, func(v micVerdict) bool { return v.faulty != 0 })
+	if want := health.ConfirmSeconds*testdata.Rate/step + 1; early != want {
+		t.Errorf("it is left out %d steps early, want %d", early, want)
+	}
+}
+
+func TestTheLoudestRivalTakesTheLead(t *testing.T) {
+	l, both := newLead(testdata.Rate, 3), []bool{false, true, true}
+	l.follow(both, both, []float64{0, 1, 2})
+	if l.track != 2 {
+		t.Errorf("track %d leads", l.track)
 	}
 }
 

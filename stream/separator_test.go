@@ -151,17 +151,20 @@ func awaitSteps(t *testing.T, s *stream.Separator, steps int64) {
 
 func TestNewSaysWhatToChange(t *testing.T) {
 	for want, change := range map[string]func(*stream.Config){
-		"Config.Engine":           func(c *stream.Config) { c.Engine = nil },
-		"at least 2 microphones":  func(c *stream.Config) { c.Mics = 1 },
-		"at most 16":              func(c *stream.Config) { c.Mics = 17 },
-		"resample":                func(c *stream.Config) { c.Rate = 4000 },
-		"ask for at most 2":       func(c *stream.Config) { c.Sources = 3 },
-		"ask for 1 to 8":          func(c *stream.Config) { c.Mics, c.Sources = 12, 9 },
-		"sources: ask for 1":      func(c *stream.Config) { c.Sources = -1 },
-		"delay is -1ms":           func(c *stream.Config) { c.Delay = -time.Millisecond },
-		"step is 1h":              func(c *stream.Config) { c.Step = time.Hour },
-		"window is 1h":            func(c *stream.Config) { c.Window = time.Hour },
-		"shorten the step":        func(c *stream.Config) { c.Window, c.Step = time.Second, 2*time.Second },
+		"Config.Engine":          func(c *stream.Config) { c.Engine = nil },
+		"at least 2 microphones": func(c *stream.Config) { c.Mics = 1 },
+		"at most 16":             func(c *stream.Config) { c.Mics = 17 },
+		"resample":               func(c *stream.Config) { c.Rate = 4000 },
+		"ask for at most 2":      func(c *stream.Config) { c.Sources = 3 },
+		"ask for 1 to 8":         func(c *stream.Config) { c.Mics, c.Sources = 12, 9 },
+		"sources: ask for 1":     func(c *stream.Config) { c.Sources = -1 },
+		"delay is -1ms":          func(c *stream.Config) { c.Delay = -time.Millisecond },
+		"step is 1h":             func(c *stream.Config) { c.Step = time.Hour },
+		"window is 1h":           func(c *stream.Config) { c.Window = time.Hour },
+		"shorten the step":       func(c *stream.Config) { c.Window, c.Step = time.Second, 2*time.Second },
+		"Foresight:100}": func(c *stream.Config) {
+			c.Engine, c.Offline = constant(engine.Shape{Taps: 1, Foresight: 100}, nil), true
+		},
 		"both live and offline":   func(c *stream.Config) { c.Live, c.Offline = true, true },
 		"filters, {Taps:400 Look": func(c *stream.Config) { c.Engine = constant(engine.Shape{Taps: 400, LookAhead: 161}, nil) },
 	} {

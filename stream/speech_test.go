@@ -100,7 +100,7 @@ func TestMusicIsBackgroundWithALinearEngine(t *testing.T) {
 // but for a guest from 4 to 6 s.
 func studioAndLine(t *testing.T, gain float32) audio.Block {
 	guest := make([]float32, 8*testRate)
-	vec.Scale(guest[4*testRate:6*testRate], testdata.Voice(2)[testRate:], gain)
+	vec.Scale(guest[4*testRate:6*testRate], testdata.Voice(2), gain)
 	return slices.Concat(roomtest.Render(t, room.Talkers(1, room.Pair(), 8)).Mix, audio.Block{guest})
 }
 
@@ -113,6 +113,15 @@ func TestASilentLineIsNotCreditedWithWhatTheEngineLeavesOnItsTrack(t *testing.T)
 	s := newSeparator(t, stream.Config{Engine: d.engine(), Mics: 3})
 	pushAligned(s, studioAndLine(t, 1).Slice(nil, 0, 4*testRate))
 	expectTurns(t, changesOf(s, 2), 2)
+}
+
+func TestAQuietGuestOnAGatedLineLosesNoWordAfterAPause(t *testing.T) {
+	mics := studioAndLine(t, 0.05)
+	copy(mics[2][testRate/2:], mics[2][4*testRate:6*testRate])
+	s := newSeparator(t, stream.Config{Engine: deaf(), Mics: 3})
+	if db := errorDB(pushAligned(s, mics)[2][3*testRate:], mics[2][3*testRate:]); db > rounding {
+		t.Errorf("the guest's track is off by %.1f dB", db)
+	}
 }
 
 // A surveyingDealer asks for a first pass, and learns nothing from it.

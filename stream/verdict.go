@@ -89,8 +89,7 @@ func (d *verdictDelay) next(latest micVerdict) micVerdict {
 	d.at = (d.at + 1) % len(d.ring)
 	due := d.ring[d.at]
 	due.faulty |= d.confirmed()
-	due.alone, due.sounded = (latest.alone|d.lines)&^due.faulty, (latest.sounded|d.lines)&^due.faulty
-	due.sounded |= d.lines & due.parked
+	due.alone, due.sounded = (latest.alone|d.lines)&^due.faulty, latest.sounded&^due.faulty|d.lines
 	return due
 }
 

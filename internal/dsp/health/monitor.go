@@ -132,7 +132,7 @@ func (mo *Monitor) Check(number int64, step audio.Block, marks []Marks) *Verdict
 	for m := range mo.mics {
 		mic := &mo.mics[m]
 		v.Sounded[m] = mo.sharing.hasSounded(m) || mo.spareTracks && mo.noise.mics[m].audible
-		v.Dormant[m] = mic.faults[Silent].now && (mic.highest == 0 || mic.dominant >= closeAfter)
+		v.Dormant[m] = mic.faults[Silent].now && (mic.highest == 0 || mic.dominant >= closeAfter || v.Sounded[m] && !v.Shared[m])
 	}
 	mo.sharing.alone(v.Alone, mo.usable, v.Sounded)
 	return v
