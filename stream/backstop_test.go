@@ -97,6 +97,9 @@ func TestSoundFromACloseMicrophoneIsPassedToItsTrack(t *testing.T) {
 	if own, others := kept(tracks[2:], mics, 0.1), kept(tracks[:2], mics, 0.1); own < 0.99 || others > 0.01 {
 		t.Errorf("its own track has %.0f%% of it, and the others %.0f%%", 100*own, 100*others)
 	}
+	if db := share(tracks[2:], mics[2]); math.Abs(db) > 1 {
+		t.Errorf("it is passed on at %.1f dB", db)
+	}
 }
 
 func TestNoEngineLosesANewcomerOrATalkerWhoseMicrophoneDies(t *testing.T) {
@@ -218,5 +221,66 @@ func TestALineGuestHasTurnsOnlyWhileSpeaking(t *testing.T) {
 	}
 	if db := errorDB(tracks[2][to*testRate:], guest[to*testRate:]); db > rounding {
 		t.Errorf("the guest's track is off by %.1f dB", db)
+	}
+}
+
+// passing returns an engine that puts the first microphone on the first track, at a gain for each frame.
+func passing(gain func(frame int) float32) engine.Engine {
+	return (&dealer{busy: 1, known: true, spoil: func(frame int, out audio.Block) { vec.Scale(out[0], out[0], gain(frame)) }}).engine()
+}
+
+func TestSoundIsPassedOnSoonAfterAnEngineDropsIt(t *testing.T) {
+	mics := talk(2, 3*testRate)
+	e := passing(func(frame int) float32 { return float32(1 - min(1, frame/testRate)) })
+	if share := kept(pushAligned(newSeparator(t, stream.Config{Engine: e, Mics: 2}), mics), mics, 1.15); share < 0.9 {
+		t.Errorf("%.0f%% of the sound is in the tracks", 100*share)
+	}
+}
+
+func TestOnlyWhatIsOwedIsPassedOn(t *testing.T) {
+	mics := talk(2, 3*testRate)
+	e := passing(func(int) float32 { return 0.2 })
+	if db := share(pushAligned(newSeparator(t, stream.Config{Engine: e, Mics: 2}), mics), mics[0]); db < -7 || db > -5 {
+		t.Errorf("the tracks have %.1f dB of the sound", db)
+	}
+}
+
+func tone(hz float64, frame int) float32 {
+	return float32(0.1 * math.Sin(2*math.Pi*hz*float64(frame)/testRate))
+}
+
+func TestTheBackstopKeepsToOneOfTwoEqualMicrophones(t *testing.T) {
+	mics := audio.NewBlock(2, 2*testRate)
+	for i := range mics[0] {
+		mics[0][i], mics[1][i] = tone(400, i), -tone(400, i)*(1+tone(5, i))
+	}
+	tracks := pushAligned(newSeparator(t, stream.Config{Engine: deaf(), Mics: 2}), mics.Slice(nil, 0, testRate/2))
+	if db := share(tracks, mics[0][:testRate/2]); db < -2 {
+		t.Errorf("the tracks have %.1f dB of the sound", db)
+	}
+}
+
+func TestANoiseThatOneMicrophoneHasFromTheStartGoesToItsTrack(t *testing.T) {
+	mics := talk(3, testRate)
+	noise := make([]float32, testRate)
+	for i := range noise {
+		for hz := 3000.0; hz < 5000; hz += 100 {
+			noise[i] += tone(hz, i+int(hz*hz)%997) / 5
+		}
+	}
+	vec.MulAdd(mics[2], noise, 1)
+	tracks := pushAligned(newSeparator(t, stream.Config{Engine: constant(engine.Shape{Taps: 161, LookAhead: 160}, nil), Mics: 3}), mics)
+	if db := share(tracks[2:].Slice(nil, testRate/2, testRate), noise[testRate/2:]); db < -3 {
+		t.Errorf("its track has %.1f dB of it", db)
+	}
+}
+
+func TestTheGateOnlyHoldsDownABriefHissOnALine(t *testing.T) {
+	const burst, end = 4 * testRate, 4*testRate + testRate/6
+	mics := audio.Block{testdata.Voice(0)[:5*testRate], testdata.Voice(1)[:5*testRate], slices.Clone(testdata.Voice(2)[:5*testRate])}
+	vec.Scale(mics[2][burst:end], hiss(1, testRate)[0], 3)
+	track := pushAligned(newSeparator(t, stream.Config{Engine: deaf(), Mics: 3}), mics)[2]
+	if db := share(audio.Block{track[burst:end]}, mics[2][burst:end]); db < -3 {
+		t.Errorf("its track has %.1f dB of the noise", db)
 	}
 }

@@ -18,11 +18,12 @@ const dealerHop = 48
 // A dealer is an engine that is no linear filter. It shares out the first microphone among its tracks,
 // and gives another of them the greatest share in every hop.
 type dealer struct {
-	busy  int                              // Tracks that get a share. The rest are silent.
-	known bool                             // It says that those speak.
-	spoil func(frame int, out audio.Block) // If set, it has the last word on each call's tracks.
-	aside float32                          // The share of the microphone that it sets aside.
-	name  func(tick int, v *engine.Voices) // If set, it has the last word on each tick's voices.
+	busy    int                              // Tracks that get a share. The rest are silent.
+	known   bool                             // It says that those speak.
+	spoil   func(frame int, out audio.Block) // If set, it has the last word on each call's tracks.
+	aside   float32                          // The share of the microphone that it sets aside.
+	unowned float32                          // The share that it gives to no track.
+	name    func(tick int, v *engine.Voices) // If set, it has the last word on each tick's voices.
 
 	// Of the audio path.
 	frame, ticks, resets int
@@ -97,6 +98,7 @@ func (d *dealer) Process(dst *engine.Output, mics audio.Block) {
 		clear(samples)
 	}
 	vec.MulAdd(dst.Aside, mics[0], d.aside)
+	vec.MulAdd(dst.Unowned, mics[0], d.unowned)
 	if d.spoil != nil {
 		d.spoil(start, tracks)
 	}

@@ -103,7 +103,7 @@ func TestTheDevicesOwnVoiceIsNoTalker(t *testing.T) {
 			seconds = append(seconds, second)
 		}
 	}
-	if len(seconds) != 2 || math.Abs(seconds[0]-10) > 0.3 || math.Abs(seconds[1]-12) > 0.6 {
-		t.Errorf("turns start and end at %.1f s, want 10 and 12", seconds)
+	if len(seconds) != 2 || math.Abs(seconds[0]-10) > 0.3 || math.Abs(seconds[1]-12.45) > 0.25 {
+		t.Errorf("turns start and end at %.1f s, want 10, and 12 with its tail", seconds)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/health"
 	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/internal/model/modeltest"
 	"github.com/demix-audio/demix/stream/engine"
 	"github.com/demix-audio/demix/testdata"
 )
@@ -189,5 +190,39 @@ func TestNewsThatNobodyAsksForIsDropped(t *testing.T) {
 	}
 	if got := q.drain(nil); len(got) != len(q.ring) || got[0] != 0 {
 		t.Errorf("got %d, from %d on", len(got), got[0])
+	}
+}
+
+func TestTheSpeechModelWakesAfreshOnWhatCameJustBefore(t *testing.T) {
+	const tick = testdata.Rate / ticksPerSecond
+	word := testdata.Voice(0)[:catchUpTicks*tick]
+	rested, fresh := newSpeechModel(testdata.Rate), newSpeechModel(testdata.Rate)
+	for i := range 30 + restTicks + 1 {
+		rested.next(testdata.Voice(1)[i*tick:][:len(word)], i < 30)
+	}
+	rested.next(word, true)
+	for _, frame := range modeltest.Frames(testdata.Voice(0)[:testdata.Rate/10], testdata.Rate) {
+		fresh.step(&frame)
+	}
+	if *rested.network != *fresh.network {
+		t.Error("it is not in the state that the last 0.1 s alone give")
+	}
+}
+
+func TestOnlyTheSpeechOnATrackCanLeakAsSpeech(t *testing.T) {
+	d := newDetector(testdata.Rate, 2)
+	d.history.Add(audio.Block{testdata.Voice(0), testdata.Voice(1)}, 0, testdata.Rate/5)
+	d.tracks[0].model.speaks, d.tracks[0].model.share = true, 0.25
+	d.measure(0, &engine.Voices{Known: true})
+	if sound, speech := d.leakage(1); sound == 0 || speech != sound/4 {
+		t.Errorf("it may leak %g of sound and %g of speech", sound, speech)
+	}
+}
+
+func TestAFaintBypassLeavesATrackToTheEngine(t *testing.T) {
+	for peak, want := range map[float32]bool{0: false, 0.01: false, 0.9: true} {
+		if got := (&detectedTrack{bypassPeak: peak}).mostlyBypassed([]float32{1}); got != want {
+			t.Errorf("with a bypassed peak of %v, got %v", peak, got)
+		}
 	}
 }

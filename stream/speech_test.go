@@ -40,8 +40,8 @@ func TestOnlySpeechHasTurns(t *testing.T) {
 	for i, v := range hiss(1, typing.Frames())[0] {
 		typing[1][i] = 5 * v * float32(math.Exp(-float64(i%2700)/200))
 	}
-	leaking := voiceAndMusic(-12)
-	vec.MulAdd(leaking[1], leaking[0], 0.25)
+	leaking := voiceAndMusic(-6)
+	vec.MulAdd(leaking[1], leaking[0], 0.3)
 	for name, tracks := range map[string]audio.Block{"music": voiceAndMusic(0), "loud music": voiceAndMusic(15), "typing": typing, "leaking": leaking} {
 		t.Run(name, func(t *testing.T) {
 			all, _ := changes(tracks, 160)
@@ -63,6 +63,7 @@ func TestStatsTellOtherSoundFromSpeech(t *testing.T) {
 
 func TestAnEngineThatKnowsMayMarkOtherSound(t *testing.T) {
 	d := &dealer{busy: 1, known: true, name: func(tick int, v *engine.Voices) {
+		v.Speaking[0] = tick < 20 || tick > 90 // A turn with a pause.
 		if tick < 100 {
 			v.Sounding[0], v.Sounding[1] = true, true
 		}
@@ -81,7 +82,7 @@ func TestLoudestPassesMusicUntilSomebodySpeaks(t *testing.T) {
 	holds := func(track, from, to int) float64 { return share(audio.Block{mono[from:to]}, tracks[track][from:to]) }
 	before, after := holds(1, testRate, 3*testRate), holds(1, 7*testRate, 8*testRate)
 	firstWord, under := holds(0, 3*testRate, 3*testRate+testRate/4), holds(1, 3*testRate+testRate/4, 5*testRate)
-	if min(before, after, firstWord) < -0.5 || under > -15 {
+	if min(before, after, firstWord) < -0.5 || under > -38 {
 		t.Errorf("the music is at %.1f, %.1f and %.1f dB, and the first word at %.1f dB", before, under, after, firstWord)
 	}
 }
@@ -100,7 +101,7 @@ func TestMusicIsBackgroundWithALinearEngine(t *testing.T) {
 // but for a guest from 4 to 6 s.
 func studioAndLine(t *testing.T, gain float32) audio.Block {
 	guest := make([]float32, 8*testRate)
-	vec.Scale(guest[4*testRate:6*testRate], testdata.Voice(2), gain)
+	vec.Scale(guest[4*testRate:6*testRate], testdata.Voice(2)[testRate/20:], gain)
 	return slices.Concat(roomtest.Render(t, room.Talkers(1, room.Pair(), 8)).Mix, audio.Block{guest})
 }
 
@@ -142,8 +143,82 @@ func TestASurveyKeepsASilentLinesTrackForItsGuest(t *testing.T) {
 		t.Fatal(err)
 	}
 	track := pushAligned(s, mics)[2]
-	expectTurns(t, changesOf(s, 2), 2, 4, 6)
+	all := changesOf(s, 2)
+	expectStart(t, all, 4*testRate)
+	expectTurns(t, all, 2, 4, 6)
 	if db := errorDB(track, mics[2]); db > rounding {
 		t.Errorf("the guest's track is off by %.1f dB", db)
+	}
+}
+
+// word returns 0.4 s of speech that starts at full strength.
+func word() []float32 { return testdata.Voice(2)[testRate/20:][:2*testRate/5] }
+
+func TestAMomentOfSpeechAmidMusicIsNoTurn(t *testing.T) {
+	for offline, at := range map[bool]int{false: 2 * testRate, true: 0} {
+		mics := voiceAndMusic(0).Slice(nil, 0, 5*testRate)
+		vec.Scale(mics[1], mics[1], 0.3)
+		clear(mics[1][at : at+testRate/2])
+		copy(mics[1][at+testRate/10:], word())
+		s := newSeparator(t, stream.Config{Engine: unseparated(), Offline: offline})
+		pushAligned(s, mics)
+		expectTurns(t, changesOf(s, 1), 1)
+	}
+}
+
+func TestAWordLongAfterOtherSoundIsToldAtOnce(t *testing.T) {
+	tracks := voiceAndMusic(0)
+	vec.MulAdd(tracks[0][testRate/2:testRate], tracks[1], 1)
+	a := stream.NewActivity(testRate, 1)
+	a.Process(tracks[:1].Slice(nil, 0, 3*testRate+testRate*2/5), nil)
+	if !a.Speaking(0) {
+		t.Error("no turn has started 0.4 s into the speech")
+	}
+}
+
+func expectStart(t *testing.T, changes []stream.Change, frame int64) {
+	t.Helper()
+	if len(changes) == 0 || changes[0].Frame < frame || changes[0].Frame > frame+testRate*7/100 {
+		t.Errorf("got %+v, want a turn from frame %d", changes, frame)
+	}
+}
+
+func TestAGatedTracksFirstWordIsNotTakenForItsNoise(t *testing.T) {
+	tracks := hiss(2, 4*testRate)
+	vec.Scale(tracks[0], tracks[0], 1e-3)
+	clear(tracks[1])
+	copy(tracks[1][3*testRate:], word())
+	all, _ := changes(tracks, 160)
+	expectStart(t, all, 3*testRate)
+}
+
+func TestALineHasTurnsThatTheEngineKnowsNothingOf(t *testing.T) {
+	mics := studioAndLine(t, 1)
+	for i, v := range hiss(1, mics.Frames())[0] {
+		mics[2][i] += v / 1000
+	}
+	vec.MulAdd(mics[2][:2*testRate], room.Music(2, testRate, 1), 0.1)
+	s := newSeparator(t, stream.Config{Engine: deaf(), Mics: 3})
+	pushAligned(s, mics)
+	expectTurns(t, changesOf(s, 2), 2, 4, 6)
+}
+
+func TestWhatTheEnginePutsOnALinesTrackMovesWithItsTurns(t *testing.T) {
+	mics := studioAndLine(t, 1)
+	copy(mics[2], testdata.Voice(2))
+	d := &dealer{busy: 3, known: true, spoil: func(_ int, out audio.Block) { clear(out[0]) }}
+	d.name = func(_ int, v *engine.Voices) { v.Speaking[0], v.Speaking[1], v.Nearest = false, false, 2 }
+	s := newSeparator(t, stream.Config{Engine: d.engine(), Mics: 3})
+	tracks := pushAligned(s, mics).Slice(nil, 4*testRate, mics.Frames())
+	if moved, line := share(tracks[:1], mics[0][4*testRate:]), errorDB(tracks[2], mics[2][4*testRate:]); moved < -13 || line > rounding || !s.Stats().Tracks[0].Speaking {
+		t.Errorf("the first track has %.1f dB of the studio and %+v, and the line is off by %.1f dB", moved, s.Stats().Tracks[0], line)
+	}
+}
+
+func TestUnownedSoundJoinsWhoeverSpeaks(t *testing.T) {
+	d := &dealer{busy: 2, unowned: 0.1, spoil: func(_ int, out audio.Block) { clear(out[0]) }}
+	tracks := push(newSeparator(t, stream.Config{Engine: d.engine()}), talk(2, 2*testRate), 160).Slice(nil, testRate/2, 2*testRate)
+	if left := energy(tracks[0]) / energy(tracks[1]); left > 0 {
+		t.Errorf("%.1f dB stays on the silent track", 10*math.Log10(left))
 	}
 }
