@@ -12,9 +12,6 @@ import (
 const Identical = "all channels hold the same audio, so it is mono and cannot be separated: " +
 	"separation needs microphones in different places, each on its own channel"
 
-// NoSpeech describes a track without a turn or other sound.
-const NoSpeech = "no speech found"
-
 // A Status is how a run stands at one moment.
 type Status struct {
 	stream.Stats
@@ -69,7 +66,7 @@ func (s Status) Holds(track int) string {
 	case t.OtherSound > 0:
 		return other
 	}
-	return NoSpeech
+	return "no speech found"
 }
 
 // Describe puts a fault in words.
