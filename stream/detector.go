@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
@@ -16,8 +15,9 @@ const (
 	// speechSeconds is the longest that speech goes without a dip, and so how long noise takes to be steady.
 	speechSeconds = 2
 
-	// youngSeconds is how long a meter may take the first word on a gated line for its noise.
-	youngSeconds = 0.5
+	// A track that starts with gatedTicks of digital silence, while others have sound, is gated. It then starts
+	// with a word, which its meter would take for noise for firstWordSeconds.
+	gatedTicks, firstWordSeconds = 2 * ticksPerSecond, 0.5
 
 	// A track's own sound is at least this share of any other track's recent peak, and so is its own speech.
 	overLeakage = 0.3
@@ -52,6 +52,7 @@ type detectedTrack struct {
 	recent                level.Mean // Energy in a tick, beyond the noise.
 	soundPeak, speechPeak level.Peak // Of that, and of the part that may be speech.
 
+	waited          int // Ticks for which only others had sound, before its first.
 	unspoken, quiet int // Ticks: of its own sound since it last spoke or was long silent, and since that sound.
 }
 
@@ -80,8 +81,7 @@ func (d *detector) judge(v *engine.Voices) {
 		t := &d.tracks[k]
 		leakedSound, leakedSpeech := d.leakage(k)
 		v.Sounding[k] = v.Sounding[k] || t.sounds && t.recent.Value >= leakedSound
-		young := t.independent && d.energy[k] > 0 && t.meter.Heard() < youngSeconds
-		wanted := (t.sounds || young) && t.recent.Value >= leakedSpeech // Speech counts even under another track's music.
+		wanted := t.sounds && t.recent.Value >= leakedSpeech // Speech counts even under another track's music.
 		t.model.next(d.history.Last(k, catchUpTicks*d.tick), wanted)
 		v.Speaking[k] = v.Speaking[k] || wanted && t.model.speaks && t.recent.Value*t.model.share >= leakedSpeech
 		t.count(v.Sounding[k], v.Speaking[k])
@@ -104,13 +104,14 @@ func (d *detector) measure(track int, v *engine.Voices) {
 	d.energy[track] = energy
 	t.judged, t.sounds = !v.Known || t.mostlyBypassed(x), false
 	if t.judged && energy > 0 {
-		if t.meter.Heard() == 0 {
-			d.wake(t.meter)
-		}
 		d.view[0] = d.history.Last(track, t.meter.Frames())
 		t.meter.Hear(d.view)
-		t.sounds = t.meter.Sounds
-		energy *= t.meter.Share
+		t.sounds = true
+		if firstWord := t.waited >= gatedTicks && t.meter.Heard() < firstWordSeconds; !firstWord {
+			t.sounds, energy = t.meter.Sounds, energy*t.meter.Share
+		}
+	} else if energy == 0 && t.meter.Heard() == 0 && slices.Max(d.energy) > 0 {
+		t.waited++
 	}
 	const smoothTicks = 3
 	t.recent.Add(energy, 1, smoothTicks)
@@ -125,15 +126,6 @@ func (d *detector) measure(track int, v *engine.Voices) {
 	decay := level.Decay(1.0/ticksPerSecond, leakSeconds)
 	t.soundPeak.Follow(t.recent.Value, decay)
 	t.speechPeak.Follow(speech, decay)
-}
-
-// wake gives a track that has been silent so far the noise floor of the oldest. It starts with a word,
-// which it would otherwise take for its noise.
-func (d *detector) wake(meter *floor.Meter) {
-	oldest := slices.MaxFunc(d.tracks, func(a, b detectedTrack) int { return cmp.Compare(a.meter.Heard(), b.meter.Heard()) }).meter
-	if oldest.Heard() >= speechSeconds {
-		meter.Resume(oldest)
-	}
 }
 
 // leakage returns the most energy that the other tracks' sound, and their speech, may have put on one.

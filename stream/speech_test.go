@@ -192,6 +192,16 @@ func TestAGatedTracksFirstWordIsNotTakenForItsNoise(t *testing.T) {
 	expectStart(t, all, 3*testRate)
 }
 
+func TestARecorderThatStartsALittleLateIsNotGated(t *testing.T) {
+	mics := hiss(2, 3*testRate)
+	clear(mics[1][:testRate])
+	s := newSeparator(t, stream.Config{Engine: unseparated()})
+	pushAligned(s, mics)
+	if got := s.Stats().Tracks[1]; got.Active > 0 || got.OtherSound > 0 {
+		t.Errorf("its hiss gives %+v", got)
+	}
+}
+
 func TestALineHasTurnsThatTheEngineKnowsNothingOf(t *testing.T) {
 	mics := studioAndLine(t, 1)
 	for i, v := range hiss(1, mics.Frames())[0] {

@@ -67,9 +67,6 @@ func (m *Meter) Frames() int { return m.transform.Size() }
 // Heard returns the seconds of sound that it has read.
 func (m *Meter) Heard() float64 { return m.floor.Heard() }
 
-// Resume starts from the floor that a Meter of the same rate has found.
-func (m *Meter) Resume(other *Meter) { m.floor.Resume(other.floor.Power) }
-
 // Power returns the spectrum of a channel in the last tick.
 func (m *Meter) Power(channel int) []float32 { return m.powers.At(channel)[:len(m.power)] }
 
