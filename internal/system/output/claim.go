@@ -72,6 +72,14 @@ func (c *claim) check() error {
 	return err
 }
 
+// current returns where the new file is.
+func (c *claim) current() string {
+	if c.state == placed {
+		return c.Path
+	}
+	return c.Path + partialSuffix
+}
+
 // close ends the new file, and with it the lock.
 func (c *claim) close() (err error) {
 	if c.file != nil {

@@ -97,7 +97,7 @@ func (s *Set) CreateDescribedWAV(path string, format audio.Format, metadata wavf
 	if err != nil {
 		return nil, err
 	}
-	w, err := wavfile.NewWriter(staysOpen{c.file}, format, label(c.Group, s.nameInDir(path)), metadata)
+	w, err := wavfile.NewWriter(staysOpen{c.file}, format, s.labelOf(c, c.Provisional), metadata)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,8 @@ type staysOpen struct{ *os.File }
 
 func (staysOpen) Close() error { return nil }
 
-func (s *Set) create(path string) (*claim, error) {
+// admit returns the locked claim of a planned file that may now be written.
+func (s *Set) admit(path string) (*claim, error) {
 	c := s.find(path)
 	if c == nil || c.Kind.holds == nil || c.state >= created {
 		return nil, fmt.Errorf("output: %s is not in the plan, or was created before", path)
@@ -123,9 +124,20 @@ func (s *Set) create(path string) (*claim, error) {
 	if !s.plan.Force && exists(c.Path) {
 		return nil, fmt.Errorf("%s has appeared since this run began: choose another place for the output", path)
 	}
+	return c, nil
+}
+
+// placesAtOnce reports whether a new file has its path while it grows.
+func (s *Set) placesAtOnce(c *claim) bool { return !s.replaces || s.plan.Live || c.Followed }
+
+func (s *Set) create(path string) (*claim, error) {
+	c, err := s.admit(path)
+	if err != nil {
+		return nil, err
+	}
 	c.state = created
 	inherit(c.file, c.earlier, ownerAccess) // Before it holds anything.
-	if s.replaces && !s.plan.Live && !c.Followed {
+	if !s.placesAtOnce(c) {
 		return c, nil
 	}
 	if err := c.setAside(); err != nil {
