@@ -30,6 +30,7 @@ q quits.
 Nothing plays without a key or --listen. Use headphones: through a loudspeaker, the volume is turned
 down until the microphones no longer feed back.`,
 		Example: `  demix live -o tracks --record microphones.wav
+  demix live -o stems --voices clips
   demix live --input ReSpeaker --channels 2-5 --listen loudest
   demix live --mics 4 --rate 16000 --track loudest --raw s16le -o - | recogniser
   demix live --input ReSpeaker --channels 2-5 --reference 6 --virtual-mic voice --wait`,

@@ -167,3 +167,14 @@ func TestDriverNoiseShowsOnlyWithVerbose(t *testing.T) {
 	launch(t, "", "live").wait().fails(t, exitFailure, "no default input device")
 	launch(t, "", "live --verbose").wait().mentions(t, "ALSA lib")
 }
+
+func TestLiveNamesItsFilesWhenItIsStopped(t *testing.T) {
+	dialogue(t)
+	first := channelsOf(t, "mix.wav").Slice(nil, 0, 3*16000)
+	server := startServer(t)
+	saveClip(t, "Ben.wav", 1, 12)
+	p := goLive(t, "-o live --voices voices --duration 1h")
+	p.play(t, server, first)
+	p.interrupt().succeeds(t).mentions(t, "Stopped after", "Ben: active")
+	wantFiles(t, "live", "Ben.wav track-2.wav")
+}

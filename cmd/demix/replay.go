@@ -43,8 +43,11 @@ type fileFlags struct {
 func withFileFlags(offline bool, cmd *cobra.Command) *cobra.Command {
 	f := new(fileFlags)
 	f.register(cmd)
-	f.texts.register(cmd)
 	flags := cmd.Flags()
+	if offline {
+		flags.StringVar(&f.Turns, "turns", "", "RTTM `FILE` that says who speaks when, such as a corrected --rttm or pyannote's; the tracks take its names")
+	}
+	f.texts.register(cmd)
 	flags.StringVar(&f.raw, "raw", "", "read samples without a header, in a `FORM` such as s16le or f32le")
 	flags.IntVar(&f.files.Format.Rate, "rate", 0, "sample rate of --raw input, in `HZ`")
 	flags.IntVar(&f.files.Format.Channels, "mics", 0, "number of channels in --raw input")

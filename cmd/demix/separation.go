@@ -30,7 +30,7 @@ type separationFlags struct {
 
 func (f *separationFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.IntVar(&f.sources, "sources", 0, "number of tracks, up to 8 (default: one per microphone, and a file for each further talker)")
+	flags.IntVar(&f.sources, "sources", 0, "number of people or other sources, up to 8, each with a track (default: they are counted, with at least a track per microphone)")
 	flags.StringVar(&f.engine, "engine", defaultEngine, "fca for people, iva for a linear filter, or fastica for mixes without delays or echoes")
 	flags.DurationVar(&f.delay, "delay", stream.DefaultDelay, "the whole algorithmic delay; more separates better")
 	flags.DurationVar(&f.window, "window", 0, "how much audio the engine learns from (default: the engine's choice)")

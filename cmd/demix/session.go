@@ -35,7 +35,8 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.Force, "force", false, "replace the output of an earlier run")
 	flags.StringVar(&f.Channels, "channels", "", "`LIST` of the channels that are microphones, such as 2-5 or 1,3 (default: all)")
 	flags.StringVar(&f.References, "reference", "", "`LIST` of the channels that carry what the device plays, whose echo is cancelled")
-	flags.StringVar(&f.Room, "room", "", "`FILE` that remembers the talkers' places: loaded if it exists, saved every minute and at the end")
+	flags.StringVar(&f.Voices, "voices", "", "`DIR` of clips such as Anna.wav, each with 3 s of speech or more, that name the people and their tracks")
+	flags.StringVar(&f.Room, "room", "", "`FILE` that remembers people's places and voices, so it can identify them: loaded if it exists, saved every minute and at the end")
 	f.separation.register(cmd)
 	flags.StringVar(&f.listen, "listen", "", "play one track: `N`, loudest or foreground")
 	flags.StringVar(&f.Speaker, "output", "", "`DEVICE` that --listen plays on (default: the system's)")
@@ -67,6 +68,10 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 		return usagef("--out-rate, --track and --format apply to written tracks: add -o DIR or -o -")
 	case f.Report && (f.Out == "" || f.Out == session.Piped):
 		return usagef("--report goes in the folder of the tracks: add -o DIR")
+	case cmd.Flags().Changed("voices") && (f.Voices == "" || f.Voices == session.Piped):
+		return usagef("--voices needs a folder of clips such as Anna.wav")
+	case f.Voices != "" && f.Engine != defaultEngine:
+		return usagef("--voices: %w", stream.ErrNoVoices)
 	case f.Room == session.Piped:
 		return usagef("--room needs a file")
 	case f.PipedOutputs() > 1:

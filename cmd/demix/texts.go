@@ -37,6 +37,12 @@ func (f *textFlags) prepare(cmd *cobra.Command, c *session.Config) (err error) {
 		}
 	}
 	switch {
+	case cmd.Flags().Changed("turns") && (c.Turns == "" || c.Turns == session.Piped):
+		return usagef("--turns needs an RTTM file")
+	case c.Names != nil && c.Voices != "":
+		return usagef("--names names the tracks by their order, and --voices by their sound: give only one")
+	case c.Turns != "" && (c.Names != nil || c.Voices != ""):
+		return usagef("--turns takes the names from its file: leave out --names and --voices")
 	case (f.Recogniser != nil || f.Clips) && (c.Out == "" || c.Out == session.Piped || c.Track != session.NoTrack):
 		return usagef("--transcribe and --clips need all the tracks in a folder: give -o DIR, without --track")
 	case c.Report && c.OutIsFile():

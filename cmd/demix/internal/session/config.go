@@ -56,6 +56,8 @@ type Config struct {
 	Channels   string        // A list of those that are microphones, or "" for all that are not references.
 	References string        // A list of the channels that carry what the device plays, or "".
 	Names      []string      // As the user listed them, until settleNames gives each track its own.
+	Voices     string        // A folder of clips that name people, or "".
+	Turns      string        // An RTTM file to follow, or "". At most one of these three is given.
 
 	Out      string           // A folder for the tracks, Piped or "".
 	Track    Track            // The only one to write, or NoTrack for all.

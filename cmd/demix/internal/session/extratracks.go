@@ -48,15 +48,21 @@ func hasSound(samples []float32) bool { return vec.Peak(samples) > 0 }
 
 // planTrack plans the file of one track. An extra track gets its file only if it has sound.
 func (s *session) planTrack(track int, path, group string, format audio.Format) audio.Sink {
-	if track < s.standingTracks() {
-		return s.planFile(path, group, format, s.input.metadata)
-	}
+	return s.planLateFile(output.File{Group: group, Optional: track >= s.standingTracks()}, func() string { return path }, format)
+}
+
+// planLateFile asks for the path again once the input is prepared. An Optional file is created only if it has sound.
+func (s *session) planLateFile(file output.File, path func() string, format audio.Format) audio.Sink {
 	sink := new(lateFile)
-	s.plan.Files = append(s.plan.Files, output.File{Path: path, Kind: output.WAV, Group: group, Optional: true})
-	s.openers = append(s.openers, func(files *output.Set) error {
-		metadata := s.input.metadata(format.Rate)
+	file.Path, file.Kind = path(), output.WAV
+	s.plan.Files = append(s.plan.Files, file)
+	s.openers = append(s.openers, func(files *output.Set) (err error) {
+		path, metadata := path(), s.input.metadata(format.Rate)
 		sink.create = func() (*wavfile.Writer, error) { return files.CreateDescribedWAV(path, format, metadata) }
-		return nil
+		if !file.Optional {
+			sink.file, err = sink.create()
+		}
+		return err
 	})
 	return sink
 }

@@ -21,6 +21,11 @@ const waitPause = time.Second
 
 // Live separates a device's microphones until ctx ends, or the user quits. c sets their Buffer.
 func Live(ctx context.Context, c Config, microphones device.Config) error {
+	if c.Voices != "" { // Before any wait for a device.
+		if _, err := listVoices(c.Voices); err != nil {
+			return err
+		}
+	}
 	for told := ""; ; {
 		err := live(ctx, c, microphones)
 		if !c.Wait || !device.IsAbsent(err) {

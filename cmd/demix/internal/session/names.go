@@ -22,30 +22,47 @@ const longestName = 50
 // A name is also that of a file, which must be fit to copy to any system.
 var (
 	unfitCharacters = regexp.MustCompile(`[/\\:*?"<>|\p{Cc}\x{FFFD}\x{202A}-\x{202E}\x{2066}-\x{2069}]|^\.`)
-	reservedName    = regexp.MustCompile(`(?i)^(track-([1-8]|loudest|foreground|channel-\d+)|(con|prn|aux|nul|com\d|lpt\d)(\..*)?)$`)
+	deviceName      = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\..*)?$`)
+	unnamedTrack    = regexp.MustCompile(`(?i)^track-([1-8]|loudest|foreground|channel-\d+)$`)
+	numberedTrack   = regexp.MustCompile(`(?i)^track-[1-8]$`)
 )
 
 // ParseNames reads a list such as "Anna,Ben". A track whose name is left empty keeps its number.
 func ParseNames(list string) (names []string, err error) {
 	for name := range strings.SplitSeq(list, ",") {
 		name = strings.TrimSpace(name)
-		switch {
-		case unfitCharacters.MatchString(name):
-			return nil, fmt.Errorf(`%q cannot be a file's name: leave out / \ : * ? " < > | and a first dot`, name)
-		case len([]rune(name)) > longestName:
-			return nil, fmt.Errorf("%q is too long: use up to %d characters", name, longestName)
-		case name != "" && isTaken(name, names):
-			return nil, fmt.Errorf("%q is taken: give each track a name of its own", name)
+		if err := checkName(name, names); err != nil {
+			return nil, err
 		}
 		names = append(names, name)
 	}
 	return names, nil
 }
 
-// isTaken reports whether a name would pass for another, in RTTM or on a file system that ignores case.
+// checkName refuses a name that is unfit for a file beside those of the others.
+func checkName(name string, others []string) error {
+	switch {
+	case unfitCharacters.MatchString(name):
+		return fmt.Errorf(`%q cannot be a file's name: leave out / \ : * ? " < > | and a first dot`, name)
+	case len([]rune(name)) > longestName:
+		return fmt.Errorf("%q is too long: use up to %d characters", name, longestName)
+	case name != "" && isTaken(name, others):
+		return fmt.Errorf("%q is taken: give each track a name of its own", name)
+	}
+	return nil
+}
+
 func isTaken(name string, others []string) bool {
-	plain := func(name string) string { return norm.NFC.String(timeline.AsField(name)) }
-	return reservedName.MatchString(name) || slices.ContainsFunc(others, func(other string) bool { return strings.EqualFold(plain(name), plain(other)) })
+	return isReserved(name) || slices.ContainsFunc(others, func(other string) bool { return sameName(name, other) })
+}
+
+func isReserved(name string) bool {
+	return unnamedTrack.MatchString(name) || deviceName.MatchString(name)
+}
+
+// sameName reports whether one name would pass for another, in RTTM or on a file system that ignores case.
+func sameName(a, b string) bool {
+	return strings.EqualFold(norm.NFC.String(timeline.AsField(a)), norm.NFC.String(timeline.AsField(b)))
 }
 
 // settleNames gives each track the name of its microphone's channel, and refuses names for tracks that cannot be.
@@ -97,7 +114,7 @@ func fitName(text string, others []string) string {
 	name := text
 	for n := 2; isTaken(name, others); n++ {
 		name = fmt.Sprint(text, "-", n)
-		if reservedName.MatchString(name) {
+		if isReserved(name) {
 			name = fmt.Sprint(n, "-", text)
 		}
 	}
@@ -108,3 +125,6 @@ func (s *session) names() timeline.Names { return s.Names }
 
 // trackFile returns the name of the file of a track, which counts from 0.
 func (s *session) trackFile(track int) string { return s.names().Of(track) + ".wav" }
+
+// pathFor returns that of the file of a track with some name.
+func (s *session) pathFor(name string) string { return filepath.Join(s.Out, name+".wav") }

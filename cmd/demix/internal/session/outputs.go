@@ -15,6 +15,7 @@ import (
 
 // attachOutputs plans the files and the pipe that the Config asks for.
 func (s *session) attachOutputs(ctx context.Context) {
+	s.attachPeople()
 	if s.Out != "" {
 		s.attachTracks(ctx)
 	}

@@ -62,7 +62,11 @@ func (s *session) survey(ctx context.Context, progress *console.Progress) error 
 			progress.Set("Finding the talkers", float64(frames)/float64(length))
 		}
 	}}
-	return s.separator.Survey(ctx, source)
+	if err := s.separator.Survey(ctx, source); err != nil {
+		return err
+	}
+	s.takeSurveyedNames()
+	return s.checkTurnsFit(source.frames)
 }
 
 // surveyStart returns the frame at which the last recorder has joined, unless that leaves little. A talker

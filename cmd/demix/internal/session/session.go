@@ -44,6 +44,11 @@ type session struct {
 	openers   []func(*output.Set) error // They start the outputs, once all of the plan is claimed.
 	finishers []func() error            // They write what is known only at the end, in this order.
 
+	candidates []string          // The names that the engine may give, from Config.Voices or Config.Turns.
+	givenTurns []timeline.Record // Those of Config.Turns.
+	surveyed   bool              // The engine has heard all of the input before the run.
+
+	stems       [stream.MaxSources]bool // The tracks that get a file under their name.
 	trackPaths  []string
 	trackFormat audio.Format
 	clipping    *clipMeter // Nil unless tracks are written as integers.
@@ -102,6 +107,9 @@ func (s *session) run(ctx context.Context, attach func(context.Context)) (ending
 		return failed, err
 	}
 	if err := s.openRoom(); err != nil {
+		return failed, err
+	}
+	if err := s.introducePeople(ctx); err != nil {
 		return failed, err
 	}
 	attach(ctx)

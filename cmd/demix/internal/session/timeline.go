@@ -22,7 +22,7 @@ func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
 		watch := timeline.NewWatch(log, s.status)
 		s.job.Mics, s.finishers = append(s.job.Mics, watch), append(s.finishers, watch.Close)
 	}
-	turns := timeline.New(s.rate(), s.separator, s.names(), log)
+	turns := timeline.New(s.rate(), s.separator, s.namesNow, log)
 	s.job.Tracks, s.finishers = append(s.job.Tracks, turns), append(s.finishers, turns.Close)
 	if s.RTTM != "" {
 		file := s.planText(ctx, output.File{Path: s.RTTM, Group: turnsGroup}, "Who spoke when is")

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/demix-audio/demix/audio"
@@ -50,21 +51,46 @@ func (s *session) planTrackFiles() audio.Sink {
 	case s.Track < NoTrack:
 		return only(filepath.Join(s.Out, "track-"+s.Track.String()+".wav"), selectedGroup)
 	case s.Track > NoTrack:
-		return only(filepath.Join(s.Out, s.trackFile(s.Track.selected())), tracksGroup)
+		return s.planStems(mono, s.Track.selected())
 	}
 	s.plan.Supersedes, s.plan.Outdates = []string{tracksGroup, reportGroup}, []string{selectedGroup, turnsGroup, transcriptGroup}
 	s.plan.Usual = trackNames
-	var files splitter
+	var tracks []int
 	for k := range s.trackFormat.Channels {
-		files = append(files, s.planTrack(k, filepath.Join(s.Out, s.trackFile(k)), tracksGroup, mono))
+		tracks = append(tracks, k)
+	}
+	return s.planStems(mono, tracks...)
+}
+
+// planStems plans the files that are named after their tracks. It claims every name that the engine may
+// give, so that none can be refused once the work is done.
+func (s *session) planStems(format audio.Format, tracks ...int) (files splitter) {
+	for _, k := range tracks {
+		path := func() string { return s.pathFor(s.names().Of(k)) }
+		file := output.File{Group: tracksGroup, Optional: s.Track == NoTrack && k >= s.standingTracks(), Provisional: s.Voices != ""}
+		files, s.stems[k] = append(files, s.planLateFile(file, path, format)), true
+	}
+	for _, name := range s.possibleNames() {
+		if path := s.pathFor(name); !slices.ContainsFunc(s.plan.Files, func(f output.File) bool { return f.Path == path }) {
+			s.plan.Files = append(s.plan.Files, output.File{Path: path, Kind: output.WAV, Group: tracksGroup, Optional: true, Provisional: s.Voices != ""})
+		}
 	}
 	s.finishers = append(s.finishers, func() error {
-		for _, k := range s.usedTracks() {
-			s.trackPaths = append(s.trackPaths, filepath.Join(s.Out, s.trackFile(k)))
+		for _, k := range s.savedStems() {
+			s.trackPaths = append(s.trackPaths, s.pathFor(s.names().Of(k)))
 		}
 		return nil
 	})
 	return files
+}
+
+// savedStems returns, once the run is over, the tracks that planStems has given a file.
+func (s *session) savedStems() []int {
+	tracks := s.usedTracks()
+	if s.Track > NoTrack {
+		tracks = []int{s.Track.selected()}
+	}
+	return slices.DeleteFunc(tracks, func(k int) bool { return !s.stems[k] })
 }
 
 // planWAV plans a file that inherits nothing from the input.

@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// Names are those that the user gave to the first tracks. An empty one is none.
+// Names are those of the first tracks. An empty one is none.
 type Names []string
 
 // Given returns a track's name, or "" if it has none. Tracks count from 0.

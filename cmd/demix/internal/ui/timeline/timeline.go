@@ -2,10 +2,7 @@
 package timeline
 
 import (
-	"bufio"
 	"cmp"
-	"fmt"
-	"io"
 	"math"
 	"slices"
 
@@ -30,7 +27,7 @@ type Timeline struct {
 	tracks  map[engine.Talker]int // That of each talker's latest turn.
 	latest  float64               // The time of the latest change.
 	merged  map[engine.Talker]stream.Merge
-	names   Names
+	names   func() Names
 	log     *Log
 	starts  [stream.MaxSources]float64 // Of each track's latest turn.
 	turns   []Turn
@@ -43,7 +40,8 @@ type News interface {
 }
 
 // New returns an empty Timeline. It writes each start and end of a turn, and each merge, to log, unless that is nil.
-func New(rate int, news News, names Names, log *Log) *Timeline {
+// It asks for the names at each of those.
+func New(rate int, news News, names func() Names, log *Log) *Timeline {
 	return &Timeline{rate: float64(rate), news: news, tracks: make(map[engine.Talker]int), merged: make(map[engine.Talker]stream.Merge), names: names, log: log}
 }
 
@@ -57,7 +55,7 @@ func (t *Timeline) Write(audio.Block) error {
 	for _, m := range t.merges {
 		t.merged[m.Talker] = m
 		if from, spoke := t.tracks[m.Talker]; spoke && from != m.Track {
-			t.log.write(event{Time: t.latest, Event: "same_talker", Track: from + 1, Into: m.Track + 1, Name: t.names.Given(m.Track)})
+			t.log.write(event{Time: t.latest, Event: "same_talker", Track: from + 1, Into: m.Track + 1, Name: t.name(m.Track)})
 		}
 	}
 	return t.log.failure()
@@ -95,21 +93,19 @@ func (t *Timeline) note(c stream.Change) {
 	t.tracks[c.Talker], t.latest = c.Track, max(t.latest, at)
 	if c.Speaking {
 		t.starts[c.Track] = at
-		t.log.write(event{Time: at, Event: "speech_start", Track: c.Track + 1, Name: t.names.Given(c.Track)})
+		t.log.write(event{Time: at, Event: "speech_start", Track: c.Track + 1, Name: t.name(c.Track)})
 		return
 	}
 	t.turns = append(t.turns, Turn{c.Track, t.starts[c.Track], at, c.Talker})
-	t.log.write(event{Time: at, Event: "speech_end", Track: c.Track + 1, Name: t.names.Given(c.Track), Duration: at - t.starts[c.Track]})
+	t.log.write(event{Time: at, Event: "speech_end", Track: c.Track + 1, Name: t.name(c.Track), Duration: at - t.starts[c.Track]})
+}
+
+// name returns that of a track, for the log.
+func (t *Timeline) name(track int) string {
+	if t.log == nil || t.names == nil {
+		return ""
+	}
+	return t.names().Given(track)
 }
 
 func toMillisecond(seconds float64) float64 { return math.Round(1000*seconds) / 1000 }
-
-// WriteRTTM writes a line for each turn.
-func WriteRTTM(w io.Writer, recording string, turns []Turn, names Names) error {
-	lines := bufio.NewWriter(w)
-	for _, turn := range turns {
-		_, _ = fmt.Fprintf(lines, "SPEAKER %s 1 %.3f %.3f <NA> <NA> %s <NA> <NA>\n", // Flush has the error.
-			AsField(cmp.Or(recording, "_")), turn.Start, turn.End-turn.Start, AsField(names.Of(turn.Track)))
-	}
-	return lines.Flush()
-}
