@@ -105,14 +105,19 @@ func (a *offlineAnalyser) analyse(hop audio.Block) (f *frame, updated bool) {
 		p.start()
 	}
 	due := p.at(p.added - 1 - a.behind)
-	for _, src := range a.view.placed() {
-		if then := &due.places[src.slot]; then.id == src.id && then.person != people.Nobody && src.state == talker {
+	for _, src := range a.view.sources {
+		then := &due.places[src.slot]
+		if then.id != src.id { // It was found later, so its present state is the nearest.
+			continue
+		}
+		src.speech = then.speech
+		if then.person != people.Nobody && src.state == talker {
 			src.person, src.track, src.talker, src.presence = then.person, then.seat.track, then.seat.talker, then.presence
 			src.mic = a.view.seats[src.person].mic
 		}
 	}
 	if due.sounds {
-		a.eStep.run(&due.observation, a.view.sources, a.view.floor.Power, a.view.heard)
+		a.eStep.run(due.frame, a.view.sources, a.view.floor.Power, a.view.heard)
 	} else {
 		a.eStep.runOnSilence()
 	}

@@ -226,7 +226,7 @@ func (c *chooser) lendMics(s *scene) {
 	}
 	for k, track := range c.order {
 		for _, src := range s.placed() {
-			if mic := c.status.mics[k]; src.state == talker && src.track == track && mic >= 0 && c.pins[k] < 0 && s.closeMic(src) == people.NoMic {
+			if mic := c.status.mics[k]; src.state == talker && src.track == track && mic >= 0 && c.pins[k] < 0 && src.closeMic == people.NoMic {
 				src.mic = mic
 			}
 		}
@@ -234,7 +234,7 @@ func (c *chooser) lendMics(s *scene) {
 }
 
 // endStep takes over a model, if there is one.
-func (c *chooser) endStep(model *linearModel) {
+func (c *chooser) endStep(model *linearModel, placed []*source) {
 	if model != nil {
 		if model.fresh {
 			model.filter = c.linear.EndStep(model.filter)
@@ -248,7 +248,7 @@ func (c *chooser) endStep(model *linearModel) {
 		}
 	}
 	if c.status.awake {
-		c.match(c.status.mics[:], c.playing)
+		c.match(c.status.mics[:], placed, c.playing)
 	}
 }
 

@@ -1,6 +1,7 @@
 package fca_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -163,7 +164,70 @@ func TestAMicrophoneThatJoinsLateIsLearned(t *testing.T) {
 	mix := changed(rec.Mix, func(v float32) float32 { return v })
 	clear(mix[1][:8*rate])
 	tracks, _ := separate(t, live, mix)
-	if got := rec.Turns(tracks, 9, 0); got.SDR < 14 || got.Sounding != 2 {
+	if got := rec.Turns(tracks, 9, 0); got.SDR < 16 || got.Sounding != 2 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheLinearLearnerSleepsAgainOnceItsFilterNoLongerFits(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	mix := roomtest.Render(t, room.Talkers(2, room.Pair(), 10)).Mix
+	people := roomtest.Render(t, room.Gathering(room.Pair(), 12, room.Walker(0, 0, 12), room.Walker(1, 0, 12))).Mix
+	misfit, slept := 0.0, false
+	s := start(t, stream.Config{Engine: fca.Traced(func(e fca.Event) {
+		if e.Kind == "misfit" {
+			misfit, slept = e.Value, slept || e.Value == 0
+		}
+	})}, 2)
+	s.Process(audio.NewBlock(2, mix.Frames()), mix)
+	still := misfit > 0 && !slept
+	for i := 0; i < 5 && !slept; i++ {
+		s.Process(audio.NewBlock(2, people.Frames()), people)
+	}
+	if !still || !slept {
+		t.Errorf("awake for still sources: %v; asleep within a minute of walkers: %v", still, slept)
+	}
+}
+
+func TestLateEchoesAreTakenOffDistantPeople(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	scene := room.Conversation(2, room.Puck(), 24, 1)
+	scene.Room.RT60 = 0.7
+	rec := roomtest.Render(t, scene)
+	tracks, _ := separate(t, offline, rec.Mix)
+	for i, k := range rec.Turns(tracks, 0, 0).Tracks {
+		share := func(x []float32) float64 { return float64(vec.Dot(x, tracks[k]) / vec.Dot(x, x)) }
+		early := slices.Clone(rec.People[i].Image[0])
+		vec.MulAdd(early, rec.People[i].Late[0], -1)
+		if down := 20 * math.Log10(share(early)/share(rec.People[i].Late[0])); down < 1.6 {
+			t.Errorf("person %d's late echoes are %.1f dB down", i, down)
+		}
+	}
+}
+
+func TestNobodyIsFoundWhileLearningIsFrozen(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	mix, s := roomtest.Render(t, room.Gathering(room.Pair(), 8, room.Person(0, 0.3, 4), room.Person(1, 4.2, 8))).Mix, start(t, live, 2)
+	s.Process(audio.NewBlock(s.Tracks(), 4*rate), mix.Slice(nil, 0, 4*rate))
+	s.Freeze(true)
+	if tracks := finish(s, mix.Slice(nil, 4*rate, 8*rate)); len(s.People()) != 1 || level(tracks[0], 0, 4) < level(mix[0], 4, 8)-6 {
+		t.Errorf("it knows %+v, and the first track has %.1f dB of %.1f", s.People(), level(tracks[0], 0, 4), level(mix[0], 4, 8))
+	}
+}
+
+func TestAWordUnderALouderVoiceStaysOnItsStem(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	quiet := room.Person(1, 0.3, 4, 5, 12)
+	quiet.Level = -9
+	rec := roomtest.Render(t, room.Gathering(room.CloseMics(2), 12, room.Person(0, 4, 12), quiet))
+	tracks, _ := separate(t, offline, rec.Mix)
+	own, worst := rec.People[1].Image[1], 0.0
+	for from := 5.0; from < 11.9; from += 0.05 {
+		if level(own, from, from+0.05) > level(own, 5, 12)-15 {
+			worst = max(worst, level(own, from, from+0.05)-level(tracks[1], from, from+0.05))
+		}
+	}
+	if worst > 19.5 {
+		t.Errorf("50 ms of it are %.1f dB down", worst)
 	}
 }

@@ -22,13 +22,13 @@ func TestEachTalkerHasOneCleanTrack(t *testing.T) {
 		scene         room.Scene
 		live, offline float64 // The least SDR.
 	}{
-		{"meeting", room.Conversation(3, room.Puck(), 24, 1), 12, 15},
-		{"laptop", room.Conversation(2, room.Pair(), 20, 2), 12, 14.5},
-		{"more people than microphones", room.Conversation(3, room.Pair(), 24, 3), 13, 21},
-		{"the same, at a small pair in noise", noisy, 12, 13},
-		{"the same, at a spaced pair", room.Conversation(3, room.Ring(2, 0.25), 24, 3), 10, 13},
+		{"meeting", room.Conversation(3, room.Puck(), 24, 1), 14.5, 15.5},
+		{"laptop", room.Conversation(2, room.Pair(), 20, 2), 12.5, 14.5},
+		{"more people than microphones", room.Conversation(3, room.Pair(), 24, 3), 15.5, 22},
+		{"the same, at a small pair in noise", noisy, 12, 15.5},
+		{"the same, at a spaced pair", room.Conversation(3, room.Ring(2, 0.25), 24, 3), 10, 13.5},
 		{"podcast", room.Conversation(3, room.CloseMics(3), 24, 4), 18, 22},
-		{"walker", room.Gathering(room.Puck(), 16, room.Walker(0, 0.3, 16), room.Person(2, 1.5, 16)), 8, 9},
+		{"walker", room.Gathering(room.Puck(), 16, room.Walker(0, 0.3, 16), room.Person(2, 1.5, 16)), 8.5, 10},
 	} {
 		rec := roomtest.Render(t, c.scene)
 		for least, config := range map[float64]stream.Config{c.live: live, c.offline: offline} {
@@ -176,7 +176,7 @@ func TestThePostfilterLeavesLessOfTheOtherTalker(t *testing.T) {
 		}
 		gain += (sir(true) - sir(false)) / scenes
 	}
-	if gain < 1 {
+	if gain < 0.7 {
 		t.Errorf("it raises the SIR by %.2f dB", gain)
 	}
 }

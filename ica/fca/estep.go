@@ -1,9 +1,9 @@
 package fca
 
 import (
-	"math/bits"
 	"slices"
 
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -20,8 +20,6 @@ type eStep struct {
 	echoOf           [slots]*source // A louder place whose words it has, or nil.
 	envelopes        envelopes
 
-	speech float32 // The probability that the frame holds any.
-
 	others []*source // Scratch.
 }
 
@@ -33,10 +31,8 @@ func newEStep(p *plan) *eStep {
 	}
 }
 
-// run takes an observation that is more than digital silence, and the other arguments of mixture.fit.
-func (e *eStep) run(h *observation, sources []*source, noiseFloor []float32, usableMics int) {
-	f := h.frame
-	e.speech = h.speech.probability
+// run takes the arguments of mixture.fit.
+func (e *eStep) run(f *frame, sources []*source, noiseFloor []float32, usableMics int) {
 	e.mixture.fit(f, sources, noiseFloor, usableMics)
 	now := e.recent
 	e.mixture.estimate(&now, sources)
@@ -94,10 +90,14 @@ func (e *eStep) sounds(src *source) bool { return e.recent[src.slot] > speakingS
 
 // soundsItself is like sounds, but leaves out a place that only fits another's echoes.
 func (e *eStep) soundsItself(src *source) bool {
-	return e.sounds(src) && e.echoOf[src.slot] == nil && (src.presence > speakPresence || e.loudness[src.slot] > loudShare*slices.Max(e.loudness[:]))
+	least := float32(loudShare)
+	if src.presence > speakPresence {
+		least = faintShare
+	}
+	return e.sounds(src) && e.echoOf[src.slot] == nil && (src.closeMic != people.NoMic || e.loudness[src.slot] > least*slices.Max(e.loudness[:]))
 }
 
-func (e *eStep) speaks(src *source) bool { return e.speech > leastSpeech && e.soundsItself(src) }
+func (e *eStep) speaks(src *source) bool { return src.speech > leastSpeech && e.soundsItself(src) }
 
 // unexplained returns how far the room's share counts as a sound of its own. Beside a placed source it is only
 // their echo. Alone, it is someone or something that has not been located.
@@ -116,11 +116,11 @@ func (e *eStep) unexplained(placed []*source) float32 {
 
 // overlapping reports whether more than one placed source has lately had a good share of the sound.
 func (e *eStep) overlapping(placed []*source) bool {
-	var sounding uint // Tracks.
+	sounding := 0
 	for _, src := range placed {
-		if e.lately[src.slot] > overlapShare && src.track != noTrack {
-			sounding |= 1 << src.track
+		if e.lately[src.slot] > overlapShare && src.track != noTrack && e.echoOf[src.slot] == nil {
+			sounding++
 		}
 	}
-	return bits.OnesCount(sounding) > 1
+	return sounding > 1
 }

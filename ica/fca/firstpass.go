@@ -134,19 +134,24 @@ func (s *firstPass) note(t *tracker) {
 	s.full = s.full || len(t.placed()) >= mostPlaces
 }
 
-// recall has each person of a stored room say a spell at each of their places, long before the recording.
+// recall has each person of a stored room say a spell at each of their places, long before the recording. All
+// say their first at once, which keeps them apart.
 func (s *firstPass) recall(room *snapshot) {
 	for person, m := range room.cast {
 		var own []heardSpell
 		for _, src := range room.sources[firstTalker:] {
-			if start := -presentSeconds * float64(1+len(s.spells)+len(own)); src.state == talker && src.person == person {
-				spell := people.Spell{Place: src.id, Start: start, End: start + introSeconds, First: true, Mic: people.NoMic, Voice: m.Voice, Heard: introSeconds}
-				own = append(own, heardSpell{spell, src.place.position, m.track})
+			if src.state != talker || src.person != person {
+				continue
 			}
+			spell := people.Spell{Place: src.id, Start: -presentSeconds, First: true, Mic: people.NoMic, Voice: m.Voice, Heard: introSeconds, Independence: 1}
+			if own != nil {
+				spell.Start, spell.Near[0] = -presentSeconds*float64(1+src.id), people.Link{Place: own[0].Place, Nearness: 1}
+			}
+			spell.End = spell.Start + introSeconds
+			own = append(own, heardSpell{spell, src.place.position, m.track})
 		}
 		for i := range own {
 			own[i].Voice.Scale(1 / float32(len(own)))
-			own[i].Near[0] = people.Link{Place: own[0].Place, Nearness: 1}
 		}
 		s.spells = append(s.spells, own...)
 	}

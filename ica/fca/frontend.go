@@ -13,8 +13,7 @@ type observation struct {
 	held      bool       // There is damaged audio in reach, or learning is frozen.
 	sightings []sighting // One for each sum of onsets. Those that came from nowhere have no weight.
 
-	voice  []mel.Frame // Those that have ended since the last update.
-	speech speechState
+	mel []mel.Frame // Those that have ended since the last update.
 }
 
 // sound returns the frame, or nil if it is digital silence.
@@ -34,14 +33,14 @@ type frontEnd struct {
 	onsets  *onsets
 	unheard int // Samples since their last frame.
 	locator *locator
-	speech  *speechSensor
+	mel     *melSensor
 
 	held int // Updates.
 }
 
 // newFrontEnd returns one whose history reaches back by a frame and some more samples.
 func newFrontEnd(p *plan, more int) *frontEnd {
-	e := &frontEnd{plan: p, history: stft.NewHistory(p.mics, p.size+more), transform: stft.New(p.size), onsets: newOnsets(p), speech: newSpeechSensor(p)}
+	e := &frontEnd{plan: p, history: stft.NewHistory(p.mics, p.size+more), transform: stft.New(p.size), onsets: newOnsets(p), mel: newMelSensor(p)}
 	e.locator = newLocator(p.mics, e.onsets.hop, p.rate)
 	return e
 }
@@ -49,7 +48,7 @@ func newFrontEnd(p *plan, more int) *frontEnd {
 func (e *frontEnd) newObservation() observation {
 	return observation{
 		frame: newFrame(e.mics, e.transform, e.analysis), sightings: make([]sighting, 0, e.updateHops*e.hop/e.onsets.hop+1),
-		voice: make([]mel.Frame, 0, int(e.updateSeconds()/mel.FrameSeconds)+2),
+		mel: make([]mel.Frame, 0, int(e.updateSeconds()/mel.FrameSeconds)+2),
 	}
 }
 
@@ -66,7 +65,7 @@ func (e *frontEnd) observe(dst *observation, usable []bool) {
 			dst.sightings = append(dst.sightings, e.locator.locate(e.onsets.sum))
 		}
 	}
-	e.speech.observe(dst, e.history, e.updateHops*e.hop, usable)
+	dst.mel = e.mel.observe(dst.mel[:0], e.history, e.updateHops*e.hop, usable)
 	dst.sounds = dst.frame.cut(e.history, 0, usable)
 }
 
@@ -84,6 +83,6 @@ func (e *frontEnd) cutOff() bool {
 func (e *frontEnd) reset() {
 	e.history.Clear()
 	e.onsets.reset()
-	e.speech.reset()
+	e.mel.reset()
 	e.locator.wiring = wiring{}
 }

@@ -23,13 +23,12 @@ func (t *tracker) identify(h *observation) {
 		}
 	}
 	if h.sounds && !h.held {
-		t.segmenter.hearVoice(h.voice, t.placed(), t.eStep)
+		t.segmenter.hearVoice(h.mel, t.placed(), t.eStep)
 	}
 }
 
 // hearSpell lets the roster judge a talker's latest spell, and follows its decision.
 func (t *tracker) hearSpell(src *source) {
-	src.closeMic = t.closeMic(src)
 	d := t.roster.Hear(src.slot-firstTalker, t.segmenter.latest(src))
 	seat := &t.seats[d.Person]
 	if number := engine.Talker(t.roster.People[d.Person].Number); seat.talker != number {

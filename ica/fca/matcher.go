@@ -45,9 +45,10 @@ func (m *matcher) compare() {
 	}
 }
 
-// match sets order. mics marks the silent outputs with -1. Outputs that are playing keep their tracks.
-func (m *matcher) match(mics []int, playing bool) {
-	const loyalty, firstFree = 2, 1e-3
+// match sets order. mics marks the silent outputs with -1. Outputs that are playing lean to their tracks, and one
+// that sounds like someone's own microphone goes to theirs.
+func (m *matcher) match(mics []int, placed []*source, playing bool) {
+	const loyalty, ownership, firstFree = 0.5, 2, 1e-3
 	for i, cross := range m.cross {
 		k, track := i/m.tracks, i%m.tracks
 		m.score[i] = 0
@@ -57,6 +58,9 @@ func (m *matcher) match(mics []int, playing bool) {
 		m.score[i] = max(0, cross)/math.Sqrt(m.variance[m.tracks+k]*m.variance[track]+1e-30) - firstFree*float64(track)
 		if playing && m.order[k] == track {
 			m.score[i] += loyalty
+		}
+		if slices.ContainsFunc(placed, func(src *source) bool { return src.closeMic == mics[k] && src.track == track }) {
+			m.score[i] += ownership
 		}
 	}
 	copy(m.order, m.solver.Best(m.score, len(m.order), m.tracks))

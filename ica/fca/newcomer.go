@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
-	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // A trial decides whether a candidate is real. It must explain the sound better than the known sources
@@ -30,8 +30,9 @@ func (t *tracker) nominate() {
 	t.places++
 	src.id = t.places
 	t.segmenter.forget(src.slot)
+	t.detectors.forget(src.slot)
 	src.place, src.anchor, best.Weight = *best, *best, 0
-	src.mic = t.micFor(src)
+	src.mic, src.closeMic = t.micFor(src), t.closeMic(src)
 	t.list()
 	t.refresh(src)
 	t.mStep.forget(t.scene, src.slot)
@@ -72,10 +73,10 @@ func (t *tracker) try() {
 	}
 }
 
-// mayBlend reports whether two talkers sound at once where only gains tell places apart. Together they then
+// mayBlend reports whether two talkers sound at once where gains tell places apart: in a mix, or at close microphones. Together they then
 // pass for a third between them.
 func (t *tracker) mayBlend() bool {
-	if !t.prospects.roomless || t.talkers() < t.heard {
+	if mixed := t.prospects.roomless && t.talkers() >= t.heard; !mixed && (!t.closeMiked() || t.trial.source.closeMic != people.NoMic) {
 		return false
 	}
 	sounding := 0
@@ -104,9 +105,9 @@ func (t *tracker) admit() {
 }
 
 // hearVoices makes a talker of each source that has sounded like speech, and forgets the others once they have fallen silent.
-func (t *tracker) hearVoices(h *observation) {
+func (t *tracker) hearVoices() {
 	if room := t.all[roomSlot]; t.eStep.unexplained(t.placed()) > 0 {
-		t.weighSpeech(room, h)
+		t.weighSpeech(room)
 		room.voiced = max(0, room.voiced)
 	} else {
 		room.voiced *= 1 - t.updateSeconds()/latelySeconds
@@ -115,7 +116,7 @@ func (t *tracker) hearVoices(h *observation) {
 		if src.state == talker {
 			continue
 		}
-		t.weighSpeech(src, h)
+		t.weighSpeech(src)
 		t.lend(src)
 		switch {
 		case src.state == candidate:
@@ -130,20 +131,24 @@ func (t *tracker) hearVoices(h *observation) {
 	}
 }
 
-// weighSpeech runs a cumulative sum test of how much of a source's sound the speech model takes for speech.
-func (t *tracker) weighSpeech(src *source, h *observation) {
-	if !t.eStep.sounds(src) {
+// weighSpeech runs a cumulative sum test of the speech model's word on a source.
+func (t *tracker) weighSpeech(src *source) {
+	if !t.eStep.sounds(src) || src.voiced < -speechEnough && t.outshone(src) {
 		return
 	}
 	energy := float64(t.eStep.energy[src.slot]) + floor.Silence
-	t.bands.Spread(t.speechShare, &h.speech.shares)
-	vec.Mul(t.speechShare, t.speechShare, t.eStep.share(src))
-	share := float64(h.speech.probability*vec.Dot(t.band.of(t.speechShare), t.band.of(h.frame.power))) / energy
 	src.loudest.Follow(energy, level.Decay(t.updateSeconds(), loudestSeconds))
-	t.note("speech", src, share)
-	src.voiced += t.updateSeconds() * math.Sqrt(energy/float64(src.loudest)) * (share - speechBias)
-	doubt := min(mostDoubt, max(0, src.spoken-latelySeconds)/4) // The model takes a moment to hear a first word.
+	t.note("speech", src, float64(src.speech))
+	src.voiced += t.updateSeconds() * math.Sqrt(energy/float64(src.loudest)) * float64(src.speech-speechBias)
+	doubt := min(mostDoubt, max(0, src.spoken-latelySeconds)) // The model takes a moment to hear a first word.
 	src.voiced = min(max(src.voiced, -doubt), mostDoubt)
+}
+
+// outshone reports whether a talker is speaking more loudly than a source, whose share then has some of their voice.
+func (t *tracker) outshone(src *source) bool {
+	return slices.ContainsFunc(t.placed(), func(other *source) bool {
+		return other.state == talker && other.speech > leastSpeech && t.eStep.loudness[other.slot] > t.eStep.loudness[src.slot]
+	})
 }
 
 // retire forgets a non-speech source if it can, and else the place that has had least speech for the time since its last.

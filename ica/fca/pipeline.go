@@ -40,10 +40,10 @@ type queuedHop struct {
 
 // A placeState is the part of a source that holds only for a moment.
 type placeState struct {
-	id       people.Place
-	person   int
-	seat     seat
-	presence float32
+	id               people.Place
+	person           int
+	seat             seat
+	presence, speech float32
 }
 
 func newPipeline(p *plan, trace func(Event), follow func(*tracker)) *pipeline {
@@ -133,7 +133,7 @@ func (r *pipeline) trackBatch() {
 		r.tracker.adapt(hop.conditions.Usable, hop.conditions.Reserved)
 		r.tracker.update(&hop.observation)
 		for slot, src := range r.tracker.all {
-			hop.places[slot] = placeState{src.id, src.person, src.seat, src.presence}
+			hop.places[slot] = placeState{src.id, src.person, src.seat, src.presence, src.speech}
 		}
 		r.follow(r.tracker)
 	}

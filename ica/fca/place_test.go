@@ -73,7 +73,7 @@ func TestSomeoneWhoMovesIsLinkedToPlacesFurtherOff(t *testing.T) {
 	nearness := func(roaming float32) float64 {
 		s := seated(2, at(0), at(110e-6))
 		known, found := s.all[firstTalker], s.all[firstTalker+1]
-		known.id, known.roaming, found.state = 1, roaming, nonSpeech
+		known.id, known.roaming, known.lastSpoke, found.state = 1, roaming, s.clock, nonSpeech
 		s.link(found)
 		return found.links[0].Nearness
 	}

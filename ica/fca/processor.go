@@ -122,7 +122,7 @@ func (p *processor) settled() bool {
 
 func (p *processor) EndStep(model engine.Model) (spare engine.Model) {
 	m, _ := model.(*linearModel)
-	p.chooser.endStep(m)
+	p.chooser.endStep(m, p.scene.placed())
 	if m != nil {
 		p.scene.note("misfit", p.scene.all[roomSlot], m.misfit)
 	}

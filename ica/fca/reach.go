@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/ica/fca/people"
+	"github.com/demix-audio/demix/internal/dsp/level"
 )
 
 // ruler allows for the width of the array, which the delays of someone straight ahead of it do not show.
@@ -104,7 +105,7 @@ func (s *scene) follow(src *source, seen *sighting) {
 	if best := s.micFor(src); square(src.anchor.Gains[best]) > closeLead*square(src.anchor.Gains[src.mic]) {
 		src.mic = best
 	}
-	src.stale = true
+	src.closeMic, src.stale = s.closeMic(src), true
 	if seen.weight > leastPlace {
 		src.lastSighted = s.clock
 	}
@@ -119,8 +120,7 @@ func (s *scene) link(src *source) {
 			continue
 		}
 		ruler := s.ruler()
-		unrest := other.roaming + 2*other.scatter*ruler.finest
-		ruler.finest = linkFinest*ruler.finest + linkRoam*unrest
+		ruler.finest = linkFinest*ruler.finest + linkRoam*s.unrest(other.person, ruler)
 		d := min(other.place.distance(&src.place.position, ruler), other.anchor.distance(&src.place.position, ruler), other.origin.distance(&src.place.position, ruler))
 		near := min(1, max(0, (farPlace-float64(d))/(farPlace-nearPlace)))
 		link := people.Link{Place: other.id, Nearness: mostNear * near}
@@ -129,6 +129,16 @@ func (s *scene) link(src *source) {
 		}
 		src.addLink(link)
 	}
+}
+
+// unrest returns the seconds of delay by which someone has lately been moving, at any of their places.
+func (s *scene) unrest(person int, r ruler) (most float32) {
+	for _, src := range s.placed() {
+		if src.person == person {
+			most = max(most, (src.roaming+2*src.scatter*r.finest)*float32(level.Decay(s.clock-src.lastSpoke, roamSeconds)))
+		}
+	}
+	return most
 }
 
 // addLink keeps the nearest, first. It replaces any link to the same place.

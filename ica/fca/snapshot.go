@@ -64,6 +64,7 @@ func (t *tracker) restore(from *snapshot) {
 	}
 	for _, src := range t.placed() {
 		src.lastSpoke, src.track, src.origin, src.closeMic = -presentSeconds, noTrack, src.place.position, people.NoMic
+		src.closeMic = t.closeMic(src)
 	}
 	for _, src := range t.placed() {
 		t.roster.Seat(src.slot-firstTalker, src.id, src.person)

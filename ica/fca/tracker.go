@@ -3,8 +3,6 @@ package fca
 import (
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/level"
-	"github.com/demix-audio/demix/internal/kernel/plane"
-	"github.com/demix-audio/demix/internal/model/mel"
 	"github.com/demix-audio/demix/internal/model/voice"
 )
 
@@ -22,9 +20,8 @@ type tracker struct {
 	trial trial
 	mStep *mStep
 
-	places      people.Place // Found so far.
-	bands       *mel.Filterbank
-	speechShare []float32 // [bin]
+	places    people.Place // Found so far.
+	detectors *speechDetectors
 
 	segmenter segmenter
 	roster    people.Roster
@@ -36,7 +33,7 @@ type tracker struct {
 func newTracker(s *scene, recall func(ago int) *frame) *tracker {
 	return &tracker{
 		scene: s, eStep: newEStep(s.plan), mStep: newMStep(s.plan, recall),
-		bands: mel.NewFilterbank(s.bins, s.rate/float64(s.size)), speechShare: plane.New(s.bins), segmenter: segmenter{encoder: voice.NewEncoder()},
+		detectors: newSpeechDetectors(s.plan), segmenter: segmenter{encoder: voice.NewEncoder()},
 		keepSighted: float32(level.Decay(s.updateSeconds(), presenceSeconds)),
 		strayFade:   float32(level.Decay(float64(sightingFrames*s.powerOfTwo(onsetFrame)/2)/s.rate, placeSeconds)),
 	}
@@ -60,10 +57,11 @@ func (t *tracker) update(h *observation) {
 	if !h.held && t.unbroken >= t.size*3/4 {
 		t.floor.Hear(h.frame.power)
 	}
-	t.eStep.run(h, t.sources, t.floor.Power, t.heard)
+	t.eStep.run(h.frame, t.sources, t.floor.Power, t.heard)
+	t.detectors.follow(h, t.sources, t.eStep)
 	if !h.held {
 		t.try()
-		t.hearVoices(h)
+		t.hearVoices()
 	}
 	for _, src := range t.placed() {
 		if t.eStep.sounds(src) {
@@ -111,6 +109,7 @@ func (t *tracker) reset() {
 	t.eStep.runOnSilence()
 	t.mStep.reset()
 	t.segmenter.reset()
+	t.detectors.forget(roomSlot)
 	t.roster.Clear()
 	t.strays, t.trial.source, t.prospects, t.clock = strayPlaces{}, nil, prospects{}, 0
 }
@@ -123,7 +122,8 @@ func (t *tracker) weighPresence() {
 		total += src.sighted
 	}
 	for _, src := range t.placed() {
-		if src.state == talker {
+		src.presence = 1
+		if src.state == talker && src.closeMic == people.NoMic { // No echo passes for speech at one's own microphone.
 			src.presence = min(1, (src.sighted+presenceFloor)/(presenceShare*total+presenceFloor))
 		}
 	}

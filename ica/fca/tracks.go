@@ -153,26 +153,50 @@ func (t *tracker) promote(src *source) {
 	t.hearSpell(src)
 }
 
+// A claim is what a source that is no talker has on the tracks that are silent.
+type claim int
+
+const (
+	noClaim   claim = iota
+	firstFree       // It is likely to be a newcomer.
+	lastFree        // It is other sound.
+)
+
 // lend gives a track that would be silent to a source that may turn out to be a talker, so that their first
 // word is on it. Other sound that lasts gets the last such track. Neither adds a track.
 func (t *tracker) lend(src *source) {
-	hopeful := src.voiced > 0 && t.eStep.echoOf[src.slot] == nil
-	if src.track != noTrack && t.free(src.track, talker) && src.hopeful == hopeful {
+	_, near := src.anchor.own(t.mics)
+	known := src.links[0].Nearness > mostNear/2 || t.script != nil
+	claim := noClaim
+	switch {
+	case src.closeMic != people.NoMic && !known, near && t.prospects.roomless, src.state == nonSpeech && src.voiced > 0 && !known && t.eStep.echoOf[src.slot] == nil:
+		claim = firstFree
+	case src.state == candidate, src.links[0].Nearness > mostNear/2 && src.voiced > -lendSeconds:
+	case src.claim == lastFree, src.voiced < 0 && (near || src.spoken > lendSeconds), !t.spec.CountTalkers && !known:
+		claim = lastFree
+	}
+	if claim == src.claim && src.track != noTrack && t.free(src.track, talker) {
 		return
 	}
-	_, near := src.anchor.own(t.mics)
-	src.track, src.mic, src.hopeful = noTrack, t.micFor(src), hopeful
-	switch {
-	case src.links[0].Nearness > mostNear/2, hopeful && t.script != nil:
-	case near || src.state == nonSpeech && hopeful:
+	src.track, src.mic, src.claim = noTrack, t.micFor(src), claim
+	switch claim {
+	case firstFree:
 		src.track = t.vacancy(src, t.spec.Tracks, nonSpeech)
-	case src.state == nonSpeech && src.voiced <= 0 && (src.spoken > lendSeconds || !t.spec.CountTalkers):
-		for track := range t.spec.Tracks {
-			if t.free(track, nonSpeech) {
-				src.track = track
-			}
+	case lastFree:
+		src.track = t.lastFree(nonSpeech)
+		if src.track == noTrack { // It shares one with other sound.
+			src.track = t.lastFree(talker)
 		}
 	}
+}
+
+// lastFree returns the last of the standing tracks that is free, or noTrack.
+func (s *scene) lastFree(least sourceState) int {
+	track := s.spec.Tracks - 1
+	for track != noTrack && !s.free(track, least) {
+		track--
+	}
+	return track
 }
 
 // adapt takes the microphones that there are now, and the tracks that are not the engine's.

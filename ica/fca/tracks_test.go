@@ -20,3 +20,25 @@ func TestATalkerKeepsTheTrackThatTheirOwnMicrophonePassesTo(t *testing.T) {
 		}
 	}
 }
+
+func TestThePlaceThatIsForgottenIsASpareOneAndThenFreesItsTrack(t *testing.T) {
+	l := newTracker(seated(2, make([]position, mostPlaces+1)...), nil)
+	for i, src := range l.placed() {
+		src.person, src.lastSpoke = min(i, mostPlaces-1), float64(i)/2
+		l.seats[src.person].track = noTrack
+		if i < mostTalkers {
+			l.seats[i].track = i
+		}
+	}
+	spare, oldest := l.placed()[mostPlaces-1], l.placed()[0]
+	l.retire()
+	if spare.state != vacant || l.takeOver() != noTrack {
+		t.Fatal("want someone's older place to go before anyone's only one, and every track to stay")
+	}
+	l.retire()
+	spare.state = candidate
+	l.list()
+	if oldest.state != vacant || l.takeOver() != 0 {
+		t.Error("want whoever has been silent longest to go next, and their track to be free")
+	}
+}

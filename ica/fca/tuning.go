@@ -93,8 +93,9 @@ const (
 	leastHeeded   = 0.85 // An absent place's likelihood is scaled by this in the E-step, since sightings miss words in overlap,
 	leastLearning = 0.1  // and by this in the M-step.
 
-	speakPresence = 0.6 // A place speaks if it is this present,
-	loudShare     = 0.3 // or has this share of the loudest one's energy.
+	loudShare     = 0.3 // A place speaks if it has this share of the loudest one's energy,
+	faintShare    = 0.1 // or this
+	speakPresence = 0.6 // and is this present.
 )
 
 // Links, which say how easily someone could have got from one place to another.
@@ -102,10 +103,11 @@ const (
 	mostNear = 0.8 // Two places that the filter tells apart are never quite one.
 
 	// Distances are measured against this many times the finest delay, plus this many times how far someone roams.
-	linkFinest = 1.2
-	linkRoam   = 5
-	nearPlace  = 0.15 // Nearness is greatest up to this distance,
-	farPlace   = 0.7  // and nothing from this.
+	linkFinest  = 1.2
+	linkRoam    = 5
+	roamSeconds = 4    // That says less, the longer they have been silent.
+	nearPlace   = 0.15 // Nearness is greatest up to this distance,
+	farPlace    = 0.7  // and nothing from this.
 
 	envelopeSeconds = 0.5  // The memory of how two places' loudness goes together.
 	sameWords       = 0.8  // One voice that is split between them has a correlation above this,
@@ -126,13 +128,14 @@ const (
 // Speech, and its spells.
 const (
 	leastSpeech    = 0.5 // The speech model's probability, above which somebody speaks.
-	speechBias     = 0.4 // A source is speech while more than this share of its energy is.
+	speechBias     = 0.4 // A source is speech while that is above this on the whole.
+	maskFloor      = 0.1 // The share of all the sound that the model hears beside a source's own.
 	loudestSeconds = 0.5 // A frame counts by its amplitude against the loudest in about this time.
 
 	speechEnough    = 0.03 // The evidence that makes a talker,
 	strangerSeconds = 0.08 // and that marks speech in sound which has no place.
-	mostDoubt       = 0.3  // Evidence is held within this.
-	lendSeconds     = 0.5  // Of sound, after which what is not speech gets a track.
+	mostDoubt       = 2    // Evidence is held within this.
+	lendSeconds     = 0.3  // Of sound, after which what is not speech gets a track.
 
 	leastPurity = 0.6 // A frame tells of a voice if that has more than this share of the energy of all places.
 
@@ -178,7 +181,7 @@ const (
 
 	guessWeight = 0.05 // Of the covariance that a position implies, for each microphone.
 	directShare = 0.8  // Of the direct sound in that guess,
-	trialShare  = 0.5  // and in a candidate's, who may be far off or face away.
+	trialShare  = 0.6  // and in a candidate's, who may be far off or face away.
 
 	// For each unit of distance that someone has come beyond swayReach, their guess gains as much direct sound
 	// again, and walkDiffuse times as much reverberation. Forgetting instead leaves too little to go by.
@@ -195,6 +198,7 @@ const (
 	levelSeconds = 0.03 // The memory of the E-step's powers.
 	feedback     = 0.7  // How far a power follows what the filter last gave its source instead.
 	noiseOwn     = 0.5  // How much of the E-step's power for the noise is added, which follows babble.
+	nearLead     = 2    // What a close microphone has beyond this many times the power of all others is no bleed.
 	roomDrop     = 2    // The room counts once its share is this many times the known sources'.
 	roomTone     = 0.18 // The amplitude of the noise that stays on every track: -15 dB.
 	roomToneCap  = 1.7  // A cell has at most this many times the floor before that, so that few of the noise's own are cut.

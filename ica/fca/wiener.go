@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/plane"
@@ -41,13 +42,16 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 	unexplained := e.unexplained(s.placed())
 	for _, src := range s.all {
 		level := w.levels.At(src.slot)
-		if src.state == vacant || src.slot == roomSlot && unexplained == 0 || src.state != ambient && max(e.recent[src.slot], e.now[src.slot]) < leastActive {
+		if src.state == vacant || src.slot == roomSlot && unexplained == 0 || src.state != ambient && !w.takesPart(src, f, e) {
 			clear(level)
 			clear(w.shared.At(src.slot))
 			continue
 		}
 		w.active = append(w.active, src)
 		vec.Mul(w.total, e.share(src), f.power)
+		if src.state == talker && src.closeMic != people.NoMic {
+			plane.Max(w.total, w.total, w.nearPower(src, f))
+		}
 		plane.Smooth(w.scratch, w.total)
 		w.smooth(level, w.scratch, levelSeconds)
 	}
@@ -59,6 +63,23 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 		return
 	}
 	w.factorise(s.floor.Power, unexplained, w.plan.lateGain > 0 && s.echoing())
+}
+
+// takesPart reports whether a placed source has enough of a frame to be in the filter.
+func (w *wiener) takesPart(src *source, f *frame, e *eStep) bool {
+	if max(e.recent[src.slot], e.now[src.slot]) >= leastActive {
+		return true
+	}
+	return src.state == talker && src.closeMic != people.NoMic && plane.Sum(w.nearPower(src, f)) > leastActive*plane.Sum(f.power)
+}
+
+// nearPower returns, in scratch, what a source's own microphone has beyond any bleed. The E-step gives each cell
+// to one source, and so overlooks a word whose few cells a louder voice has too.
+func (w *wiener) nearPower(src *source, f *frame) []float32 {
+	f.x.Numbers(src.closeMic, src.closeMic+1).Power(w.scratch)
+	plane.Mix(w.scratch, w.scratch, f.power, 1+nearLead, -nearLead)
+	plane.AtLeast(w.scratch, w.scratch, 0)
+	return w.scratch
 }
 
 // onlyNoise reports whether the frame has nothing for any track, and so needs no filter.

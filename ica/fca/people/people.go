@@ -131,5 +131,6 @@ func logOdds(a, b *Profile, r relation, spoken float64) float64 {
 	} else if own != NoMic && other != NoMic {
 		place = -micOdds
 	}
-	return min(voiceTrust*voice.Compare(&a.Voice, &b.Voice), twinOdds) + place - min(max(r.conflict, 0), mostConflict)
+	alike := voiceTrust * voice.Compare(&a.Voice, &b.Voice)
+	return min(alike, twinOdds+twinTrust*(alike-twinOdds)) + place - min(max(r.conflict, 0), mostConflict)
 }

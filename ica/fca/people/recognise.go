@@ -37,8 +37,14 @@ func Recognise(voices, clips []voice.Evidence) []Match {
 			m.Clip = own
 		}
 		least := doubtOdds
-		if m.Clip != Nobody && odds[i*options+own] < least {
-			m.Rival, least = own, odds[i*options+own]
+		for other, k := range chosen {
+			loss := odds[i*options+own] // Of being a stranger, whose clip may go to another.
+			if k >= len(clips) {
+				loss -= max(0, odds[other*options+own])
+			}
+			if m.Clip != Nobody && loss < least {
+				m.Rival, least = own, loss
+			}
 		}
 		for k := range clips {
 			loss := odds[i*options+own] - odds[i*options+k] // Of taking clip k instead.

@@ -27,6 +27,7 @@ type Roster struct {
 	People [MostPeople]Person
 
 	visits  [MostPlaces]visit
+	recent  recent
 	numbers int
 	spoken  float64
 }
@@ -44,6 +45,7 @@ type visit struct {
 	apart [MostPeople]float64 // The conflict of this turn with each person.
 
 	// Since the occupant came:
+	since   float64
 	said    Profile
 	against [MostPlaces]float64 // The conflict with each other place.
 }
@@ -82,6 +84,7 @@ func (r *Roster) Hear(index int, s *Spell) Decision {
 		}
 	}
 	r.extend(index, s)
+	r.review()
 	r.split(v)
 	var turn Profile
 	for i := range v.spells[:v.count] {
@@ -143,10 +146,12 @@ func (r *Roster) commit(v *visit, spells int) {
 	p, share := &r.People[v.speaker], float64(spells)/float64(v.count)
 	if v.occupant != v.speaker {
 		r.vacate(v)
+		v.since = v.spells[0].Start
 	}
 	for i := range v.spells[:spells] {
 		p.Add(&v.spells[i], 1)
 		v.said.Add(&v.spells[i], 1)
+		r.recent.add(&v.spells[i], v.speaker)
 	}
 	for k, against := range v.apart {
 		p.apart[k] += share * against
@@ -226,7 +231,7 @@ func (r *Roster) vacate(v *visit) {
 // split makes a new person of a place's occupant, if all that was said there shows them to be someone else than
 // at an older place.
 func (r *Roster) split(v *visit) {
-	if v.occupant == Nobody || v.occupant != v.speaker {
+	if v.occupant == Nobody || v.occupant != v.speaker || v.said.Seconds < soloSeconds {
 		return
 	}
 	known, between, older := &r.People[v.occupant], relation{}, false
@@ -245,6 +250,7 @@ func (r *Roster) split(v *visit) {
 	known.Profile, v.speaker = rest, r.admit()
 	v.occupant = v.speaker
 	r.People[v.speaker].Profile = v.said
+	r.recent.give(former, v.speaker, v.place)
 	r.People[v.speaker].apart[former], known.apart[v.speaker] = between.conflict, between.conflict
 }
 
@@ -287,6 +293,7 @@ func (r *Roster) merge(from, into int) {
 			v.occupant = into
 		}
 	}
+	r.recent.give(from, into, 0)
 	r.forget(from)
 }
 
@@ -320,6 +327,7 @@ func (r *Roster) admit() int {
 
 func (r *Roster) forget(person int) {
 	r.People[person] = Person{}
+	r.recent.give(person, Nobody, 0)
 	for k := range r.People {
 		r.People[k].apart[person] = 0
 	}
@@ -335,10 +343,16 @@ func (r *Roster) forget(person int) {
 // Clear forgets everyone, and goes on counting.
 func (r *Roster) Clear() { *r = Roster{numbers: r.numbers} }
 
-// Know returns the index of a new person, of whom something is known from elsewhere.
+// Know returns the index of a new person, who is known from elsewhere, and is none of those before.
 func (r *Roster) Know(known Profile) int {
 	person := r.admit()
 	r.People[person].Profile = known
+	for k := range r.People {
+		if k != person && r.People[k].Number != 0 {
+			r.People[k].apart[person], r.People[person].apart[k] = mostConflict, mostConflict
+		}
+	}
+	r.spoken = max(r.spoken+known.Seconds, arrivalSeconds) // They may sit elsewhere by now.
 	return person
 }
 

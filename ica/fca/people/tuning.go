@@ -3,9 +3,10 @@ package people
 // The model's numbers. Odds are natural logarithms, against someone being new.
 const (
 	voiceTrust = 1.0 // Multiplies the voice model's ratio.
-	twinOdds   = 5.0 // That counts for no more than this, since some people sound alike.
+	twinOdds   = 5.0 // Some people sound alike, so what it has beyond this
+	twinTrust  = 0.3 // counts only this much.
 
-	stayOdds = 5.0  // That speech from someone's place is theirs,
+	stayOdds = 4.0  // That speech from someone's place is theirs,
 	moveOdds = -3.0 // and that speech from far away is.
 	micOdds  = 30.0 // That speech into someone's own microphone is theirs. It is as much against, into another's.
 
@@ -24,9 +25,11 @@ const (
 
 	goOnOdds = 3.0 // That speech which goes on without a pause is still the same person's.
 
-	turnSeconds = 3.0 // Of a live turn, that are judged afresh.
+	turnSeconds = 2.0 // Of a live turn, that are judged afresh.
 	loyalty     = 1.0 // The margin by which a live decision is taken back,
 	mergeOdds   = 2.0 // and by which people are joined or split.
+
+	reviewOdds = 2.0 // The margin by which an earlier spell passes to another voice.
 
 	enrolledOdds = 0.0 // That someone is a given person with a clip.
 	doubtOdds    = 2.0 // A decision with a smaller margin is in doubt.
