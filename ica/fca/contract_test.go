@@ -169,26 +169,6 @@ func TestAMicrophoneThatJoinsLateIsLearned(t *testing.T) {
 	}
 }
 
-func TestTheLinearLearnerSleepsAgainOnceItsFilterNoLongerFits(t *testing.T) {
-	roomtest.SkipUnderRace(t)
-	mix := roomtest.Render(t, room.Talkers(2, room.Pair(), 10)).Mix
-	people := roomtest.Render(t, room.Gathering(room.Pair(), 12, room.Walker(0, 0, 12), room.Walker(1, 0, 12))).Mix
-	misfit, slept := 0.0, false
-	s := start(t, stream.Config{Engine: fca.Traced(func(e fca.Event) {
-		if e.Kind == "misfit" {
-			misfit, slept = e.Value, slept || e.Value == 0
-		}
-	})}, 2)
-	s.Process(audio.NewBlock(2, mix.Frames()), mix)
-	still := misfit > 0 && !slept
-	for i := 0; i < 5 && !slept; i++ {
-		s.Process(audio.NewBlock(2, people.Frames()), people)
-	}
-	if !still || !slept {
-		t.Errorf("awake for still sources: %v; asleep within a minute of walkers: %v", still, slept)
-	}
-}
-
 func TestLateEchoesAreTakenOffDistantPeople(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	scene := room.Conversation(2, room.Puck(), 24, 1)

@@ -18,12 +18,12 @@ type separator struct {
 
 	wiener *wiener
 
-	filtered  *frame
-	transform *stft.Transform
-	outputs   []output
-	one       plane.Set // A complex number.
-	tone      []float32 // The gain that leaves room tone.
-	nearest   int       // The track for unowned sound.
+	filtered      *frame
+	transform     *stft.Transform
+	outputs       []output
+	one           plane.Set // A complex number.
+	tone, ownTone []float32 // The gains that leave room tone: at all microphones, and at one.
+	nearest       int       // The track for unowned sound.
 }
 
 // An output is one channel's overlap-add.
@@ -40,7 +40,7 @@ func newSeparator(known *scene, e *eStep) *separator {
 	p := known.plan
 	s := &separator{
 		plan: p, scene: known, eStep: e, wiener: newWiener(p), transform: stft.New(p.size),
-		outputs: make([]output, p.spec.MostTracks+1), one: plane.NewSet(2, p.bins), tone: plane.New(p.bins),
+		outputs: make([]output, p.spec.MostTracks+1), one: plane.NewSet(2, p.bins), tone: plane.New(p.bins), ownTone: plane.New(p.bins),
 	}
 	for i := range s.outputs {
 		s.outputs[i] = output{spectrum: plane.NewSet(2, p.bins), sums: make([]float32, len(p.synthesis))}
@@ -98,28 +98,37 @@ func (s *separator) lead() *source {
 	return lead
 }
 
-// addRoomTone keeps a talker's track from falling silent. It passes each cell of their microphone at no more
-// than about that microphone's noise, however loud the others are.
+// addRoomTone keeps a talker's track from falling silent. It passes each cell at no more than the noise's level.
+// At a microphone of their own, that is judged there, however loud the others are.
 func (s *separator) addRoomTone() {
+	toneGain(s.tone, s.scene.floor.Power, s.filtered.power)
 	var done uint // Tracks.
 	for _, src := range s.scene.placed() {
 		if src.state != talker || done>>src.track&1 != 0 {
 			continue
 		}
 		done |= 1 << src.track
-		mic := s.scene.sounding(src)
-		x, power := s.filtered.x.Numbers(mic, mic+1), s.one.At(0)
-		x.Power(power)
-		plane.Affine(power, power, 1/roomToneCap, floor.Silence)
-		s.scene.all[noiseSlot].covariance.Diagonal(s.tone, mic)
-		vec.Mul(s.tone, s.tone, s.scene.floor.Power)
-		plane.Div(s.tone, s.tone, power)
-		plane.Clamp(s.tone, s.tone, 0, 1)
-		plane.Sqrt(s.tone, s.tone)
-		vec.Scale(s.tone, s.tone, roomTone)
-		s.one.SetScaled(x, s.tone)
+		mic, gain := s.scene.sounding(src), s.tone
+		x := s.filtered.x.Numbers(mic, mic+1)
+		if _, own := src.anchor.own(s.plan.mics); own {
+			power := s.one.At(0)
+			x.Power(power)
+			plane.Affine(power, power, 1/roomToneCap, floor.Silence)
+			s.scene.all[noiseSlot].covariance.Diagonal(s.ownTone, mic)
+			vec.Mul(s.ownTone, s.ownTone, s.scene.floor.Power)
+			gain = toneGain(s.ownTone, s.ownTone, power)
+		}
+		s.one.SetScaled(x, gain)
 		s.give(&s.outputs[src.track], mic)
 	}
+}
+
+func toneGain(dst, noise, power []float32) []float32 {
+	plane.Div(dst, noise, power)
+	plane.Clamp(dst, dst, 0, 1)
+	plane.Sqrt(dst, dst)
+	vec.Scale(dst, dst, roomTone)
+	return dst
 }
 
 // give adds one, which is a share of a microphone, to an output. Decimated audio lacks the treble, so the
