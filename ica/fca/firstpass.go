@@ -14,7 +14,7 @@ type firstPass struct {
 	*plan
 	store *store
 	trace func(Event)
-	late  float64     // As in script.
+	late  float64     // As in tracker.
 	given *givenTurns // Nil without any.
 
 	pipeline  *pipeline // Nil but during the survey.
@@ -97,7 +97,7 @@ func (s *firstPass) begin() {
 	for slot, src := range s.pipeline.tracker.all {
 		s.first[slot] = src.place
 	}
-	s.store.start = s.found
+	s.found.late, s.store.start = s.late, s.found
 }
 
 // follow comes after each update.
@@ -125,7 +125,10 @@ func (s *firstPass) note(t *tracker) {
 		case src.state == ambient && t.clock < introSeconds*2:
 			s.found.take(t.scene, src.slot)
 			s.found.prospects = t.prospects
-		case src.state != talker || s.full:
+		case s.full:
+		case src.state == nonSpeech && src.claim == lastFree && kept.state != talker && src.spoken < introSeconds && t.clock < presentSeconds:
+			s.found.take(t.scene, src.slot)
+		case src.state != talker:
 		case kept.state != talker || kept.spoken < introSeconds && src.spoken > kept.spoken:
 			s.found.take(t.scene, src.slot)
 			kept.place, kept.anchor, kept.roaming = s.first[src.slot], s.first[src.slot], 0 // They may have walked since.
@@ -167,15 +170,14 @@ func (s *firstPass) writeScript() {
 	}
 	for slot := firstTalker; slot < slots; slot++ {
 		kept := &s.found.sources[slot]
-		if i := slices.IndexFunc(written.lines, func(l line) bool { return l.place == kept.id }); i >= 0 {
+		if i := slices.IndexFunc(written.lines, func(l line) bool { return l.place == kept.id }); i >= 0 && kept.state == talker {
 			kept.person = written.lines[i].person
 			kept.seat = written.cast[kept.person].seat
-		} else {
+		} else if kept.state != nonSpeech {
 			kept.state = vacant
 		}
 	}
 	if len(written.lines) > 0 {
-		written.late = s.late
 		s.found.script, s.found.cast = written, written.cast
 	}
 }

@@ -45,10 +45,10 @@ func (m *matcher) compare() {
 	}
 }
 
-// match sets order. mics marks the silent outputs with -1. Outputs that are playing lean to their tracks, and one
+// match sets order. mics marks the silent outputs with -1. Outputs that are being heard keep their tracks, and one
 // that sounds like someone's own microphone goes to theirs.
 func (m *matcher) match(mics []int, placed []*source, playing bool) {
-	const loyalty, ownership, firstFree = 0.5, 2, 1e-3
+	const loyalty, ownership, firstFree = 2, 5, 1e-3
 	for i, cross := range m.cross {
 		k, track := i/m.tracks, i%m.tracks
 		m.score[i] = 0
@@ -56,7 +56,7 @@ func (m *matcher) match(mics []int, placed []*source, playing bool) {
 			continue
 		}
 		m.score[i] = max(0, cross)/math.Sqrt(m.variance[m.tracks+k]*m.variance[track]+1e-30) - firstFree*float64(track)
-		if playing && m.order[k] == track {
+		if playing && m.order[k] == track && m.loud(k) {
 			m.score[i] += loyalty
 		}
 		if slices.ContainsFunc(placed, func(src *source) bool { return src.closeMic == mics[k] && src.track == track }) {

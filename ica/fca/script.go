@@ -10,8 +10,7 @@ import (
 type script struct {
 	lines   []line // In the order of their starts.
 	cast    cast
-	binding bool    // While any line lasts, nobody else speaks.
-	late    float64 // Seconds by which the second pass's clock is ahead.
+	binding bool // While any line lasts, nobody else speaks.
 
 	next int // The first line that may still matter.
 }
@@ -26,20 +25,23 @@ type line struct {
 
 // follow gives each place the person of the line that is nearest to it in time and space.
 func (s *script) follow(t *tracker) {
-	now := t.clock - s.late
+	now := t.clock - t.late
 	for s.next < len(s.lines)-1 && s.lines[s.next].start < now-spellSeconds-2*scriptSeconds {
 		s.next++
 	}
 	ruler := t.ruler()
 	for _, src := range t.placed() {
 		if src.state == talker {
-			t.seat(src, s.personAt(src, now, ruler), people.Nobody)
+			person, due := s.personAt(src, now, ruler)
+			src.scripted = due
+			t.seat(src, person, people.Nobody)
 		}
 	}
 }
 
-// personAt leaves a place with its person if no line is near: the first pass may have missed their word.
-func (s *script) personAt(src *source, now float64, r ruler) int {
+// personAt also reports whether a line is near. It leaves a place with its person if none is:
+// the first pass may have missed their word.
+func (s *script) personAt(src *source, now float64, r ruler) (person int, due bool) {
 	person, least := src.person, math.Inf(1)
 	for i := s.next; i < len(s.lines) && (s.lines[i].start < now+scriptSeconds || person == people.Nobody); i++ {
 		l := &s.lines[i]
@@ -55,5 +57,5 @@ func (s *script) personAt(src *source, now float64, r ruler) int {
 			person, least = l.person, miss
 		}
 	}
-	return max(0, person)
+	return max(0, person), least < samePlace
 }

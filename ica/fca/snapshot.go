@@ -18,6 +18,7 @@ type snapshot struct {
 	// Only a first pass leaves these.
 	prospects prospects
 	script    *script
+	late      float64 // As in tracker.
 }
 
 func newSnapshot(p *plan) *snapshot {
@@ -49,7 +50,7 @@ func (t *tracker) restore(from *snapshot) {
 	t.prospects = from.prospects
 	t.all[noiseSlot].track, t.all[roomSlot].track = noTrack, noTrack
 	t.list()
-	t.script, t.places = from.script, from.places
+	t.script, t.places, t.late = from.script, from.places, from.late
 	for person, m := range from.cast { // They are the first of it, so a roster gives them the same indices.
 		if m.talker == 0 {
 			break
@@ -67,6 +68,10 @@ func (t *tracker) restore(from *snapshot) {
 		src.closeMic = t.closeMic(src)
 	}
 	for _, src := range t.placed() {
+		if src.state == nonSpeech {
+			src.voiced, src.claim, src.lastSpoke = -src.spoken/2, lastFree, from.late
+			continue
+		}
 		t.roster.Seat(src.slot-firstTalker, src.id, src.person)
 		t.seat(src, src.person, people.Nobody)
 	}

@@ -36,6 +36,7 @@ type source struct {
 	lastSighted float64 // The same.
 	sighted     float32 // The weight of its latest sightings,
 	presence    float32 // and how far that shows it to sound, from 0 to 1.
+	scripted    bool    // A script says that it speaks about now.
 	scatter     float32 // The recent mean distance of its sightings.
 	fixed       bool    // It stands as still as a loudspeaker.
 
@@ -76,9 +77,9 @@ func newLearned(mics, bins int) learned {
 	return learned{sum: plane.NewHermitian(mics, bins), weight: plane.New(bins)}
 }
 
-// copy leaves out a candidate or a non-speech source.
+// copy leaves out a candidate.
 func (l *learned) copy(from *learned) {
-	if from.state != ambient && from.state != talker {
+	if from.state == vacant || from.state == candidate {
 		l.state = vacant
 		return
 	}
@@ -116,7 +117,7 @@ func (s *source) start(state sourceState) {
 	s.fixed, s.roaming, s.scatter, s.sighted, s.presence = false, 0, 0, 0, 1
 	s.state, s.stale, s.spoken, s.voiced, s.loudest = state, true, 0, 0, 0
 	s.echoing = level.Mean{Weight: latelySeconds}
-	s.claim, s.speech = noClaim, 0
+	s.claim, s.speech, s.scripted = noClaim, 0, false
 	s.person, s.seat, s.links, s.closeMic = people.Nobody, vacantSeat, [3]people.Link{}, people.NoMic
 }
 

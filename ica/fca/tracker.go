@@ -26,6 +26,7 @@ type tracker struct {
 	segmenter segmenter
 	roster    people.Roster
 	script    *script                      // Nil but in a second pass, in which it stands in for those two.
+	late      float64                      // Seconds by which the clock is then ahead of the recording's.
 	collect   func(*source, *people.Spell) // If set, it is given each spell that ends.
 }
 
@@ -123,7 +124,7 @@ func (t *tracker) weighPresence() {
 	}
 	for _, src := range t.placed() {
 		src.presence = 1
-		if src.state == talker && src.closeMic == people.NoMic { // No echo passes for speech at one's own microphone.
+		if src.state == talker && !src.scripted && src.closeMic == people.NoMic { // No echo passes for speech at one's own microphone.
 			src.presence = min(1, (src.sighted+presenceFloor)/(presenceShare*total+presenceFloor))
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheLinearLearnerSleepsOnceItsFilterStopsFittingAndRestsIfItNeverDid(t *testing.T) {
-	halves, err := Engine(engine.Spec{Rate: speechRate, Mics: 2, Tracks: 2, MostTracks: 2, Step: speechRate / 8, Delay: 160})
+	halves, err := Engine(engine.Spec{Rate: speechRate, Mics: 2, Tracks: 2, MostTracks: 2, Step: 2048, Delay: 160})
 	if err != nil {
 		t.Fatal(err)
 	}
