@@ -27,10 +27,10 @@ func (s *Separator) surveyor() engine.Surveyor {
 	return surveyor
 }
 
-// Survey lets the separator hear a whole recording before it separates the same audio, so that it knows
-// every talker, and the echo of any references, from the start. Without that, it knows the talkers in the
-// next Config.Window. Call it at most once, before Process or Run. It reads as far as it needs, and its
-// memory does not depend on the recording's length.
+// Survey lets the separator hear a whole recording before it separates the same audio, from the same first
+// frame, so that it knows every talker, and the echo of any references, from the start. Without that, it knows
+// the talkers in the next Config.Window. Call it at most once, before Process or Run. It reads as far as it
+// needs, and keeps a few megabytes for each hour.
 func (s *Separator) Survey(ctx context.Context, source audio.Source) error {
 	if err := s.accepts(source); err != nil || !s.Surveys() {
 		return err

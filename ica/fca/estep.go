@@ -97,7 +97,9 @@ func (e *eStep) soundsItself(src *source) bool {
 	return e.sounds(src) && e.echoOf[src.slot] == nil && (src.closeMic != people.NoMic || e.loudness[src.slot] > least*slices.Max(e.loudness[:]))
 }
 
-func (e *eStep) speaks(src *source) bool { return src.speech > leastSpeech && e.soundsItself(src) }
+func (e *eStep) speaks(src *source) bool {
+	return src.speech > leastSpeech && src.voiced > -speechEnough && e.soundsItself(src)
+}
 
 // unexplained returns how far the room's share counts as a sound of its own. Beside a placed source it is only
 // their echo. Alone, it is someone or something that has not been located.

@@ -113,10 +113,12 @@ func (t *tracker) hearVoices() {
 		room.voiced *= 1 - t.updateSeconds()/latelySeconds
 	}
 	for _, src := range t.placed() {
+		if !src.confirmed {
+			t.weighSpeech(src)
+		}
 		if src.state == talker {
 			continue
 		}
-		t.weighSpeech(src)
 		t.lend(src)
 		switch {
 		case src.state == candidate:
@@ -142,6 +144,7 @@ func (t *tracker) weighSpeech(src *source) {
 	src.voiced += t.updateSeconds() * math.Sqrt(energy/float64(src.loudest)) * float64(src.speech-speechBias)
 	doubt := min(mostDoubt, max(0, src.spoken-latelySeconds)) // The model takes a moment to hear a first word.
 	src.voiced = min(max(src.voiced, -doubt), mostDoubt)
+	src.confirmed = src.state == talker && src.voiced > speechSure
 }
 
 // outshone reports whether a talker is speaking more loudly than a source, whose share then has some of their voice.

@@ -72,6 +72,7 @@ func (t *tracker) restore(from *snapshot) {
 			src.voiced, src.claim, src.lastSpoke = -src.spoken/2, lastFree, from.late
 			continue
 		}
+		src.confirmed = src.spoken > youngSeconds && t.script == nil
 		t.roster.Seat(src.slot-firstTalker, src.id, src.person)
 		t.seat(src, src.person, people.Nobody)
 	}

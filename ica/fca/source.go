@@ -40,10 +40,11 @@ type source struct {
 	scatter     float32 // The recent mean distance of its sightings.
 	fixed       bool    // It stands as still as a loudspeaker.
 
-	speech  float32 // The probability that it is speaking, if it sounds.
-	voiced  float64 // Seconds in which it has sounded like speech, less those in which it has not.
-	claim   claim
-	loudest level.Peak // Of its energy.
+	speech    float32 // The probability that it is speaking, if it sounds.
+	voiced    float64 // Seconds in which it has sounded like speech, less those in which it has not.
+	claim     claim
+	confirmed bool       // That has left no doubt that it is a talker's.
+	loudest   level.Peak // Of its energy.
 
 	origin   position       // Where it was found.
 	links    [3]people.Link // To the places that were nearest when it was found.
@@ -117,7 +118,7 @@ func (s *source) start(state sourceState) {
 	s.fixed, s.roaming, s.scatter, s.sighted, s.presence = false, 0, 0, 0, 1
 	s.state, s.stale, s.spoken, s.voiced, s.loudest = state, true, 0, 0, 0
 	s.echoing = level.Mean{Weight: latelySeconds}
-	s.claim, s.speech, s.scripted = noClaim, 0, false
+	s.claim, s.speech, s.scripted, s.confirmed = noClaim, 0, false, false
 	s.person, s.seat, s.links, s.closeMic = people.Nobody, vacantSeat, [3]people.Link{}, people.NoMic
 }
 

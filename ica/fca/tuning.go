@@ -127,13 +127,14 @@ const (
 
 // Speech, and its spells.
 const (
-	leastSpeech    = 0.5 // The speech model's probability, above which somebody speaks.
-	speechBias     = 0.4 // A source is speech while that is above this on the whole.
-	maskFloor      = 0.1 // The share of all the sound that the model hears beside a source's own.
-	loudestSeconds = 0.5 // A frame counts by its amplitude against the loudest in about this time.
+	leastSpeech    = 0.5  // The speech model's probability, above which somebody speaks.
+	speechBias     = 0.55 // A source is speech while that is above this on the whole.
+	maskFloor      = 0.1  // The share of all the sound that the model hears beside a source's own.
+	loudestSeconds = 0.5  // A frame counts by its amplitude against the loudest in about this time.
 
 	speechEnough    = 0.03 // The evidence that makes a talker,
 	strangerSeconds = 0.08 // and that marks speech in sound which has no place.
+	speechSure      = 0.6  // From this on, a talker is not tested any more.
 	mostDoubt       = 2    // Evidence is held within this.
 	lendSeconds     = 0.3  // Of sound, after which what is not speech gets a track.
 
