@@ -34,8 +34,9 @@ type heardSpell struct {
 	track int // That of someone in a stored room, for whom it stands, or noTrack.
 }
 
-// clusterScript decides who is who, with the whole recording in view.
-func clusterScript(spec engine.Spec, heard []heardSpell) *script {
+// clusterScript decides who is who, with the whole recording in view. Where sources were mixed with no
+// room and sound at once, any beyond the channels are blends.
+func clusterScript(spec engine.Spec, heard []heardSpell, mixed bool) *script {
 	slices.SortStableFunc(heard, func(a, b heardSpell) int { return cmp.Compare(a.Start, b.Start) })
 	spells := make([]people.Spell, len(heard))
 	for i := range heard {
@@ -44,6 +45,8 @@ func clusterScript(spec engine.Spec, heard []heardSpell) *script {
 	most := mostTalkers
 	if !spec.CountTalkers {
 		most = spec.MostTracks
+	} else if mixed {
+		most = spec.Tracks
 	}
 	found := people.Cluster(spells, most, !spec.CountTalkers)
 	s := &script{cast: emptyCast()}

@@ -28,9 +28,10 @@ type firstPass struct {
 	full   bool         // There is a place in every slot, so later ones are left to the second pass.
 
 	// For the linear filter.
-	promised                bool    // The outlook has favoured it at some time.
-	seconds, crowded, still float64 // Surveyed; with sources at once; with sources that may be still.
-	pins                    []int   // As in advice.
+	seconds         float64 // Surveyed,
+	crowded         float64 // with sources at once,
+	still, promised float64 // and with an outlook that was plausible, and promising.
+	pins            []int   // As in advice.
 }
 
 // throughout reports whether still sources have mostly sounded at once. The linear filter then plays all the time.
@@ -39,7 +40,7 @@ func (s *firstPass) throughout() bool { return s.crowded > s.seconds/2 && s.stil
 // wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
 // clip that is too short to tell, unless that has too many microphones to learn from so little.
 func (s *firstPass) wantsLinear() bool {
-	return s.promised || s.throughout() || s.seconds < presentSeconds && s.mics <= mostClipMics
+	return s.promised > s.seconds/10 || s.throughout() || s.seconds < presentSeconds && s.mics <= mostClipMics
 }
 
 // FollowTurns is that of engine.Identifier.
@@ -102,7 +103,10 @@ func (s *firstPass) begin() {
 
 // follow comes after each update.
 func (s *firstPass) follow(t *tracker) {
-	s.promised, s.seconds = s.promised || t.prospects.outlook >= promising, t.clock
+	s.seconds = t.clock
+	if t.prospects.outlook >= promising {
+		s.promised += s.updateSeconds()
+	}
 	if t.talkingAtOnce() {
 		s.crowded += s.updateSeconds()
 	}
@@ -166,7 +170,7 @@ func (s *firstPass) writeScript() {
 	if s.given != nil {
 		written = s.given.script(s.spec, s.spells, s.seconds)
 	} else if len(s.spells) > 0 {
-		written = clusterScript(s.spec, s.spells)
+		written = clusterScript(s.spec, s.spells, s.pipeline.tracker.prospects.outlook == certain)
 	}
 	for slot := firstTalker; slot < slots; slot++ {
 		kept := &s.found.sources[slot]
