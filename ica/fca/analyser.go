@@ -33,7 +33,7 @@ type liveAnalyser struct {
 }
 
 func newLiveAnalyser(p *plan, k *store, trace func(Event)) *liveAnalyser {
-	a := &liveAnalyser{plan: p, frontEnd: newFrontEnd(p, p.updates(pastSeconds)*p.updateHops*p.hop), store: k}
+	a := &liveAnalyser{plan: p, frontEnd: newFrontEnd(p, p.updates(learnLag)*p.updateHops*p.hop), store: k}
 	even := stft.Sine(p.size, math.Sqrt(2*float64(vec.Dot(p.analysis, p.analysis))/float64(p.size))) // It has the energy of analysis.
 	a.past = newFrame(p.mics, a.frontEnd.transform, even)
 	a.tracker, a.observation = newTracker(newScene(p, trace), a.recall), a.frontEnd.newObservation()

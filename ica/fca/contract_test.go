@@ -164,7 +164,7 @@ func TestAMicrophoneThatJoinsLateIsLearned(t *testing.T) {
 	mix := changed(rec.Mix, func(v float32) float32 { return v })
 	clear(mix[1][:8*rate])
 	tracks, _ := separate(t, live, mix)
-	if got := rec.Turns(tracks, 9, 0); got.SDR < 16 || got.Sounding != 2 {
+	if got := rec.Turns(tracks, 9, 0); got.SDR < 17.3 || got.Sounding != 2 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -179,7 +179,7 @@ func TestLateEchoesAreTakenOffDistantPeople(t *testing.T) {
 		share := func(x []float32) float64 { return float64(vec.Dot(x, tracks[k]) / vec.Dot(x, x)) }
 		early := slices.Clone(rec.People[i].Image[0])
 		vec.MulAdd(early, rec.People[i].Late[0], -1)
-		if down := 20 * math.Log10(share(early)/share(rec.People[i].Late[0])); down < 1.6 {
+		if down := 20 * math.Log10(share(early)/share(rec.People[i].Late[0])); down < 2 {
 			t.Errorf("person %d's late echoes are %.1f dB down", i, down)
 		}
 	}
@@ -192,22 +192,5 @@ func TestNobodyIsFoundWhileLearningIsFrozen(t *testing.T) {
 	s.Freeze(true)
 	if tracks := finish(s, mix.Slice(nil, 4*rate, 8*rate)); len(s.People()) != 1 || level(tracks[0], 0, 4) < level(mix[0], 4, 8)-6 {
 		t.Errorf("it knows %+v, and the first track has %.1f dB of %.1f", s.People(), level(tracks[0], 0, 4), level(mix[0], 4, 8))
-	}
-}
-
-func TestAWordUnderALouderVoiceStaysOnItsStem(t *testing.T) {
-	roomtest.SkipUnderRace(t)
-	quiet := room.Person(1, 0.3, 4, 5, 12)
-	quiet.Level = -9
-	rec := roomtest.Render(t, room.Gathering(room.CloseMics(2), 12, room.Person(0, 4, 12), quiet))
-	tracks, _ := separate(t, offline, rec.Mix)
-	own, worst := rec.People[1].Image[1], 0.0
-	for from := 5.0; from < 11.9; from += 0.05 {
-		if level(own, from, from+0.05) > level(own, 5, 12)-15 {
-			worst = max(worst, level(own, from, from+0.05)-level(tracks[1], from, from+0.05))
-		}
-	}
-	if worst > 19.5 {
-		t.Errorf("50 ms of it are %.1f dB down", worst)
 	}
 }

@@ -53,15 +53,19 @@ func TestOnePersonGivesOneTrack(t *testing.T) {
 	}
 }
 
-func TestKeyClicksAreNotATalker(t *testing.T) {
-	roomtest.SkipUnderRace(t)
-	random, keys := rand.New(rand.NewPCG(1, 1)), make([]float32, 12*rate)
+func keyClicks(seconds int) []float32 {
+	random, keys := rand.New(rand.NewPCG(1, 1)), make([]float32, seconds*rate)
 	for at := rate / 2; at < len(keys)-rate/4; at += rate/10 + random.IntN(rate/5) {
 		for i := range 400 {
 			keys[at+i] = float32(random.NormFloat64() * math.Exp(-float64(i)/60))
 		}
 	}
-	keyboard := room.Source{Sound: keys, Level: -6, Turns: []room.Turn{{Place: room.At(200, 0.6)}}}
+	return keys
+}
+
+func TestKeyClicksAreNotATalker(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	keyboard := room.Source{Sound: keyClicks(12), Level: -6, Turns: []room.Turn{{Place: room.At(200, 0.6)}}}
 	rec := roomtest.Render(t, room.Gathering(room.Puck(), 12, room.Person(0, 3, 7), keyboard))
 	_, s := separate(t, live, rec.Mix)
 	if active := s.Stats().Tracks[0].Active.Seconds(); !slices.Equal(speakers(s), []int{0}) || active < 3 || active > 5.5 {
@@ -178,5 +182,14 @@ func TestThePostfilterLeavesLessOfTheOtherTalker(t *testing.T) {
 	}
 	if gain < 0.7 {
 		t.Errorf("it raises the SIR by %.2f dB", gain)
+	}
+}
+
+func TestClatterFromATalkersPlaceIsNoTurn(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	clatter := room.Source{Sound: keyClicks(12), Turns: []room.Turn{{Start: 6, Stop: 12, Place: room.Seat(0)}}}
+	_, s := separate(t, live, roomtest.Render(t, room.Gathering(room.Puck(), 12, room.Person(0, 0.3, 4), clatter)).Mix)
+	if track := s.Stats().Tracks[0]; !slices.Equal(speakers(s), []int{0}) || track.Active.Seconds() > 4.5 || track.OtherSound == 0 {
+		t.Errorf("4 s of speech gave turns on tracks %v, and the first has %+v", speakers(s), track)
 	}
 }

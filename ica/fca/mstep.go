@@ -12,8 +12,7 @@ type mStep struct {
 	recall  func(ago int) *frame
 	every   int64   // Updates between M-steps: half a frame.
 	step    float32 // The same in seconds.
-	lag     int     // Updates by which one is late,
-	span    int     // and before its frame in which a source counts as present.
+	lag     int     // Updates by which one is late.
 
 	past     []priors // A ring of the E-step's.
 	updated  int64
@@ -29,45 +28,27 @@ func newMStep(p *plan, recall func(ago int) *frame) *mStep {
 	every := p.updates(float64(p.size) / 2 / p.rate)
 	return &mStep{
 		mixture: newMixture(p, leastLearning), recall: recall, every: int64(every), step: float32(float64(every) * p.updateSeconds()),
-		lag: p.updates(learnLag), span: p.updates(presenceSpan), past: make([]priors, p.updates(pastSeconds)), present: make([]*source, 0, slots),
+		lag: p.updates(learnLag), past: make([]priors, p.updates(learnLag)+p.updates(presenceSpan)), present: make([]*source, 0, slots),
 		stillness: newStillness(p), recent: plane.New(p.bins), gain: plane.New(p.bins), seconds: plane.New(p.bins),
 	}
-}
-
-// priorsAt returns those of some updates ago.
-func (m *mStep) priorsAt(ago int) *priors {
-	return &m.past[(m.updated+int64(len(m.past)-ago))%int64(len(m.past))]
 }
 
 // follow takes the E-step's latest priors. A step is prepared in one update and finished in the next, so that
 // neither has much to do.
 func (m *mStep) follow(s *scene, latest *priors, hold bool) {
 	m.updated++
-	*m.priorsAt(0) = *latest
-	m.finish(s, nil)
+	m.past[m.updated%int64(len(m.past))] = *latest
+	m.finish(s)
 	if m.updated%m.every == 0 && !hold {
-		m.prepare(s, m.lag, nil)
+		m.prepare(s)
 	}
 	s.refreshDue(m.updated)
 }
 
-// catchUp gives a newcomer the frames that the others have already had.
-func (m *mStep) catchUp(s *scene, newcomer *source) {
-	m.finish(s, nil)
-	for ago := m.lag + int(m.updated%m.every); ago < len(m.past); ago += int(m.every) {
-		m.prepare(s, ago, newcomer)
-		m.finish(s, newcomer)
-	}
-	s.refresh(newcomer)
-}
-
-// prepare shares out the frame that ended some updates ago, for everyone or for only one source.
-func (m *mStep) prepare(s *scene, ago int, only *source) {
-	guide := m.guide(s.sources, ago)
-	if only != nil && guide[only.slot] == 0 {
-		return
-	}
-	m.prepared = m.recall(ago)
+// prepare shares out the frame that is due.
+func (m *mStep) prepare(s *scene) {
+	guide := m.guide(s.sources)
+	m.prepared = m.recall(m.lag)
 	if m.prepared != nil {
 		m.mixture.fit(m.prepared, m.present, s.floor.Power, s.heard)
 		m.mixture.estimate(&guide, m.present)
@@ -76,7 +57,7 @@ func (m *mStep) prepare(s *scene, ago int, only *source) {
 }
 
 // finish completes the step that has been prepared, if there is one.
-func (m *mStep) finish(s *scene, only *source) {
+func (m *mStep) finish(s *scene) {
 	f := m.prepared
 	if f == nil {
 		return
@@ -85,11 +66,11 @@ func (m *mStep) finish(s *scene, only *source) {
 	s.adapted += float64(m.step)
 	for _, src := range m.present {
 		switch {
-		case only != nil && src != only, src.state == vacant:
+		case src.state == vacant:
 		case src.slot == roomSlot:
 			m.updateRoom(src, f, s.floor.Power)
 		default:
-			if src.track != noTrack && only == nil {
+			if src.track != noTrack {
 				m.stillness.hear(s, f.x, src, m.mixture.share.At(src.slot), float64(m.step))
 			}
 			m.updateSource(src, f)
@@ -97,10 +78,9 @@ func (m *mStep) finish(s *scene, only *source) {
 	}
 }
 
-// guide lists who was present around a frame, and returns their greatest priors.
-func (m *mStep) guide(sources []*source, ago int) (most priors) {
-	for i := max(0, ago-m.lag); i < min(len(m.past), ago+m.span); i++ {
-		then := m.priorsAt(i)
+// guide lists who was present around that frame, and returns their greatest priors.
+func (m *mStep) guide(sources []*source) (most priors) {
+	for _, then := range m.past {
 		for _, src := range sources {
 			most[src.slot] = max(most[src.slot], then[src.slot])
 		}
@@ -141,7 +121,7 @@ func (m *mStep) updateRoom(room *source, f *frame, noiseFloor []float32) {
 
 // forget clears what the E-step said of a slot.
 func (m *mStep) forget(s *scene, slot int) {
-	m.finish(s, nil)
+	m.finish(s)
 	m.stillness.forget(slot)
 	for i := range m.past {
 		m.past[i][slot] = 0

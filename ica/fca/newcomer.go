@@ -100,7 +100,7 @@ func (t *tracker) admit() {
 		t.retire()
 	}
 	src.state, src.lastSpoke = nonSpeech, t.clock
-	t.mStep.catchUp(t.scene, src)
+	t.refresh(src)
 	t.note("source", src, 0)
 }
 

@@ -23,6 +23,7 @@ const (
 type prospects struct {
 	outlook              outlook
 	density              level.Mean // The share of recent time in which more than one source has sounded.
+	atOnce               level.Mean // The same, with the pauses between words.
 	denseFor             float64    // Seconds of sound for which overlap still counts as dense.
 	surveyed, throughout bool       // A first pass has heard everything, and found that the linear filter should always play.
 	roomless             bool       // Only gains tell sources apart.
@@ -41,6 +42,11 @@ func (t *tracker) weighLinear() {
 	if t.eStep.overlapping(t.placed()) {
 		now, p.overlapFor = 1, t.batch
 	}
+	atOnce := 0.0
+	if t.talkingAtOnce() {
+		atOnce = 1
+	}
+	p.atOnce.Add(atOnce, t.updateSeconds(), densitySeconds)
 	p.density.Add(now, t.updateSeconds(), densitySeconds)
 	if t.mStep.updated%int64(t.updates(outlookHop)) != 0 {
 		return
@@ -65,7 +71,7 @@ func (t *tracker) weighLinear() {
 	switch {
 	case mixed:
 		p.outlook = certain
-	case !t.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.density.Value > constantOverlap,
+	case !t.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.atOnce.Value > constantOverlap,
 		realness > enoughReal && t.talkersAreReal(enoughReal, spoken),
 		several && still.exceeds(stillRatio, all):
 		p.outlook = promising

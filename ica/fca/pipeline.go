@@ -52,7 +52,7 @@ func newPipeline(p *plan, trace func(Event), follow func(*tracker)) *pipeline {
 	}
 	r := &pipeline{plan: p, frontEnd: newFrontEnd(p, p.hop), follow: follow, present: newConditions()}
 	r.tracker = newTracker(newScene(p, trace), func(ago int) *frame { return r.at(r.tracked - int64(ago)).sound() })
-	for range 1 + max(p.ahead/p.hop, 3*p.batch+p.updates(pastSeconds)) {
+	for range 1 + max(p.ahead/p.hop, 3*p.batch+p.updates(learnLag)) {
 		r.ring = append(r.ring, queuedHop{samples: audio.NewBlock(p.mics, p.hop), conditions: newConditions(), observation: r.frontEnd.newObservation()})
 	}
 	r.stages = [...]func(){r.stage(r.observeBatch), r.stage(r.trackBatch)}

@@ -122,7 +122,6 @@ const (
 	blendShare       = 0.01  // Of the cells, which each of two talkers needs for their sum to be suspected.
 	candidateSeconds = 0.8   // It is dropped after this long without any.
 	nonSpeechSeconds = 10    // What is real but no voice is forgotten after this much silence.
-	pastSeconds      = 0.5   // A newcomer is trained on this much of the past.
 )
 
 // Speech, and its spells.
@@ -238,7 +237,7 @@ const (
 const (
 	overlapShare                 = 0.12   // Of the cells, which two sources must each have.
 	densitySeconds, denseOverlap = 8, 0.3 // Conversation has a tenth, and two who never stop a half.
-	constantOverlap              = 0.45   // From this, a live one starts to learn before stillness can be told.
+	constantOverlap              = 0.85   // From this share of talking at once, a live one starts to learn before stillness can be told.
 	enoughReal, stillReal        = 0.95, 0.85
 	leastReal                    = 0.7 // A talker in a mix has more realness, and one to the side of an array under 0.6.
 	mostClipMics                 = 8   // With more, a short clip does not wake it on the off chance.

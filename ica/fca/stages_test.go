@@ -1,0 +1,102 @@
+package fca
+
+import (
+	"math"
+	"testing"
+
+	"github.com/demix-audio/demix/ica/fca/people"
+	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/stream/engine"
+)
+
+// twoAlike returns a scene with two talkers at one place, and a frame from there with the given amplitudes.
+func twoAlike(first, second float32) (*scene, *frame) {
+	ahead := position{Gains: [mostMics]float32{0.707, 0.707}}
+	s := seated(2, ahead, ahead)
+	for _, src := range s.placed() {
+		src.closeMic = people.NoMic
+	}
+	s.refreshAll()
+	f := &frame{x: plane.NewSet(4, s.bins), power: plane.New(s.bins)}
+	plane.Fill(f.x.At(0), first)
+	plane.Fill(f.x.At(2), second)
+	f.x.Power(f.power)
+	return s, f
+}
+
+func TestAPlaceWithoutOnsetsLearnsLittle(t *testing.T) {
+	s, f := twoAlike(1, 1)
+	present, absent := s.placed()[0], s.placed()[1]
+	absent.presence = 0
+	m, shares := newMStep(s.plan, func(int) *frame { return f }), priors{firstTalker: 0.5, firstTalker + 1: 0.5}
+	for range 2 * m.every {
+		m.follow(s, &shares, false)
+	}
+	if own, other := plane.Sum(present.weight), plane.Sum(absent.weight); own == 0 || other > own/100 {
+		t.Errorf("the place with onsets learned %g, and the other %g", own, other)
+	}
+}
+
+func TestAPlaceThatHasAnothersSyllablesDoesNotSpeak(t *testing.T) {
+	for lag, want := range map[float64]bool{0: false, math.Pi / 2: true} {
+		s, _ := twoAlike(1, 1)
+		e, f, second := newEStep(s.plan), &frame{power: plane.New(s.bins)}, s.placed()[1]
+		plane.Fill(f.power, 1)
+		e.recent[second.slot] = 0.4
+		for i := range 200 {
+			plane.Fill(e.share(s.placed()[0]), float32(1.1+math.Sin(float64(i)/5)))
+			plane.Fill(e.share(second), float32(1.1+math.Sin(float64(i)/5+lag))/2)
+			e.measure(f, s.sources)
+		}
+		if e.soundsItself(second) != want {
+			t.Errorf("with syllables %.1f radians late, it sounds itself: %v", lag, !want)
+		}
+	}
+}
+
+func TestWhatOnlyACloseMicrophoneHasIsItsOwnersWhateverTheEStepSays(t *testing.T) {
+	s, f := twoAlike(1, 0.1)
+	owner, other := s.placed()[0], s.placed()[1]
+	owner.closeMic, other.closeMic = 0, 1
+	w := newWiener(s.plan)
+	w.design(f, s, newEStep(s.plan))
+	if own, bleed := plane.Sum(w.levels.At(owner.slot)), plane.Sum(w.levels.At(other.slot)); own == 0 || bleed > 0 {
+		t.Errorf("the owner's level is %g, and the other's %g", own, bleed)
+	}
+}
+
+func TestAnOutputGoesToTheOwnerOfItsMicrophone(t *testing.T) {
+	s, _ := twoAlike(1, 1)
+	for k, src := range s.placed() {
+		src.closeMic, src.track = k, k
+	}
+	m := newMatcher(2, 2)
+	for i := range 100 { // The envelopes say the opposite.
+		a, b := float64(i%2), float64(i%3)
+		copy(m.amplitude, []float64{a, b, a, b})
+		m.compare()
+	}
+	m.match([]int{1, 0}, s.placed(), true)
+	if m.order[0] != 1 || m.order[1] != 0 {
+		t.Errorf("the outputs go to tracks %v", m.order)
+	}
+}
+
+func TestAmongTurnsTheLinearFilterMustAgreeWithTheWienerFilter(t *testing.T) {
+	halves, err := Engine(engine.Spec{Rate: speechRate, Mics: 2, Tracks: 2, MostTracks: 2, Step: 2048, Delay: 160})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := halves.Processor.(*processor)
+	c := p.chooser
+	c.sure, c.status, c.energy.Value = true, linearStatus{awake: true, misfit: 0.001}, 1
+	for _, k := range []struct {
+		miss                  float64
+		trusted, dense, wants bool
+	}{{0.05, false, false, true}, {0.2, false, false, false}, {0.2, true, false, true}, {0.9, true, false, false}, {0.9, false, true, true}} {
+		c.miss.Value, c.trusted = k.miss, k.trusted
+		if c.trusts(p.scene, k.dense) != k.wants {
+			t.Errorf("%+v is not so", k)
+		}
+	}
+}
