@@ -74,7 +74,7 @@ func TestVoicesNameEveryOutput(t *testing.T) {
 		if !slices.Equal(labelsIn(o.stdout), []string{"Q&A", "Mary_Ann"}) {
 			t.Errorf("%s says\n%s", command, o.stdout)
 		}
-		for path, want := range map[string]string{"events": `"name":"Mary Ann"`, "summary": "out/Mary Ann.wav"} {
+		for path, want := range map[string]string{"events": `"name":"Mary Ann"`, "summary": "out/Mary Ann.wav", "out/report.html": `src="Mary%20Ann.wav"`} {
 			if !strings.Contains(textOf(t, path), want) {
 				t.Errorf("%s: %s lacks %s", command, path, want)
 			}

@@ -16,13 +16,14 @@ type cast [people.MostPeople]member
 type member struct {
 	people.Profile
 	seat
-	name  string        // From given turns.
-	mayBe engine.Talker // As in engine.Person.
+	heardOn int           // The track that they share for want of their own, or noTrack.
+	name    string        // From given turns.
+	mayBe   engine.Talker // As in engine.Person.
 }
 
 func emptyCast() (c cast) {
 	for person := range c {
-		c[person].seat = vacantSeat
+		c[person].seat, c[person].heardOn = vacantSeat, noTrack
 	}
 	return c
 }

@@ -88,6 +88,15 @@ func TestClipsNameThoseWhoArePresent(t *testing.T) {
 	}
 }
 
+func TestPeopleWhoShareATrackAreAllListed(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	rec := roomtest.Render(t, room.Gathering(room.Pair(), 24, room.Person(0, 0.3, 7), room.Person(1, 7.3, 14), room.Person(2, 14.3, 24)))
+	_, s := separate(t, stream.Config{Sources: 2}, rec.Mix)
+	if got := s.People(); len(got) != 3 || got[0].Track != 0 || got[1].Track != 1 || got[2].Track > 1 {
+		t.Errorf("three people on two tracks are %+v", got)
+	}
+}
+
 func TestGivenTurnsDecideWhoIsWho(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	rec := roomtest.Render(t, room.Gathering(room.Pair(), 16, room.Person(0, 0.3, 4, 12.3, 16), room.Person(1, 3, 12)))

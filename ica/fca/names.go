@@ -44,8 +44,12 @@ func (n *namer) People() (found []engine.Person) {
 	n.store.kept.Show(func(latest **snapshot) { known = (*latest).cast })
 	var voices []voice.Evidence
 	for _, m := range known {
-		if m.track != noTrack {
-			found, voices = append(found, engine.Person{Talker: m.talker, Track: m.track, Name: m.name, MayBe: m.mayBe}), append(voices, m.Voice)
+		track := m.track
+		if track == noTrack {
+			track = m.heardOn
+		}
+		if track != noTrack {
+			found, voices = append(found, engine.Person{Talker: m.talker, Track: track, Name: m.name, MayBe: m.mayBe}), append(voices, m.Voice)
 		}
 	}
 	for i, match := range people.Recognise(voices, n.clips) {

@@ -93,11 +93,14 @@ func (t *tracker) tellCast(dst *snapshot) {
 				m.mayBe = t.seats[twin].talker
 			}
 		}
-		m.seat = own
+		m.seat, m.heardOn = own, noTrack
 	}
 	for slot, src := range t.all[firstTalker:] {
 		if kept := &dst.sources[firstTalker+slot]; src.state == talker && src.id == kept.id {
 			kept.person = src.person
+			if m := &dst.cast[src.person]; m.track == noTrack && m.Seconds >= leastClip { // Less is too little to name.
+				m.heardOn = src.track
+			}
 		} else {
 			kept.state = vacant
 		}

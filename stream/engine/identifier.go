@@ -18,7 +18,7 @@ type Turn struct {
 	Start, End float64 // Seconds.
 }
 
-// A Person is someone who has a track.
+// A Person is someone on a track. Several share one if there are too few.
 type Person struct {
 	Talker Talker
 	Track  int // Counting from 0.

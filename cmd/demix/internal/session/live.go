@@ -95,7 +95,7 @@ func (s *session) showView(ctx, running context.Context, stop func()) error {
 	defer context.AfterFunc(ctx, hide)()
 	return liveview.Run(shown, liveview.Session{
 		Device: s.input.device.Name(), Delay: s.latency(), Buffer: s.Buffer, Playing: s.playing,
-		Tracks: s.standingTracks(),
+		Tracks: s.standingTracks(), Names: s.namesNow,
 		Status: s.status, Freeze: s.separator.Freeze, Relearn: s.separator.Relearn, Stop: stop,
 		Listen: func(choice liveview.Choice) error { return s.listen(shown, choice) },
 	}, s.Stdin, s.Stderr)

@@ -27,12 +27,12 @@ func (s *session) attachReport(ctx context.Context, turns *timeline.Timeline, mi
 		Mics:  report.NewSketch(s.rate(), len(s.channels)), Tracks: report.NewSketch(s.rate(), s.separator.Tracks()),
 	}
 	s.job.Mics, s.job.Tracks = append(s.job.Mics, r.Mics), append(s.job.Tracks, r.Tracks)
-	urls := s.attachReportAudio(r)
+	urlOf := s.attachReportAudio(r)
 	s.finishers = append(s.finishers, func() error {
 		r.Turns, r.Transcript, r.Notes = turns.Turns(), s.results.transcript, s.notes()
 		stats := s.separator.Stats()
 		for _, k := range s.usedTracks() {
-			r.Shown = append(r.Shown, report.Track{Index: k, Name: s.names().Given(k), URL: urls[k], OtherSound: stats.Tracks[k].OtherSound.Seconds()})
+			r.Shown = append(r.Shown, report.Track{Index: k, Name: s.names().Given(k), URL: urlOf(k), OtherSound: stats.Tracks[k].OtherSound.Seconds()})
 		}
 		return r.Write(page)
 	})
@@ -40,24 +40,21 @@ func (s *session) attachReport(ctx context.Context, turns *timeline.Timeline, mi
 }
 
 // attachReportAudio plans the mix, and the tracks unless a browser can play all of their own files.
-// It returns the URL of each track.
-func (s *session) attachReportAudio(r *report.Report) (urls []string) {
+// A track's URL holds only once the run is over, since its name may change.
+func (s *session) attachReportAudio(r *report.Report) (urlOf func(track int) string) {
 	format := audio.Format{Rate: s.rate(), Channels: 1, Encoding: audio.Int16}
 	if r.MixURL == "" {
 		mix := s.planWAV(filepath.Join(s.Out, reportAudio, "mix.wav"), reportGroup, format)
 		s.job.Mics, r.MixURL = append(s.job.Mics, report.Mixdown(mix)), reportAudio+"/mix.wav"
 	}
+	if s.Track == NoTrack && report.Playable(s.trackFormat.Encoding) {
+		return func(track int) string { return url.PathEscape(s.trackFile(track)) }
+	}
+	urlOf = func(track int) string { return reportAudio + "/" + output.Numbered("", "track", track) }
 	var copies splitter
 	for k := range s.separator.Tracks() {
-		link := url.PathEscape(s.trackFile(k))
-		if s.Track != NoTrack || !report.Playable(s.trackFormat.Encoding) {
-			link = reportAudio + "/" + output.Numbered("", "track", k)
-			copies = append(copies, s.planTrack(k, filepath.Join(s.Out, link), reportGroup, format))
-		}
-		urls = append(urls, link)
+		copies = append(copies, s.planTrack(k, filepath.Join(s.Out, urlOf(k)), reportGroup, format))
 	}
-	if copies != nil {
-		s.job.Tracks = append(s.job.Tracks, copies)
-	}
-	return urls
+	s.job.Tracks = append(s.job.Tracks, copies)
+	return urlOf
 }

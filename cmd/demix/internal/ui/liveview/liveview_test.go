@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -19,6 +20,7 @@ import (
 type rig struct {
 	*model
 	run     status.Status
+	known   timeline.Names
 	calls   []string
 	refusal error
 }
@@ -34,6 +36,7 @@ func newRig(mics, tracks int) *rig {
 		Device: "麦克风 \x1b[2J\n" + strings.Repeat("array ", 20), Delay: 10 * time.Millisecond, Buffer: 40 * time.Millisecond,
 		Playing: Choice{None, None}, Tracks: mics,
 		Status:  func() status.Status { return r.run },
+		Names:   func() timeline.Names { return r.known },
 		Listen:  func(c Choice) error { note(c); return r.refusal },
 		Freeze:  func(on bool) { note("freeze ", on) },
 		Relearn: func() { note("relearn") },
@@ -153,4 +156,12 @@ func TestExtraTracksShowOnceTheyHaveSounded(t *testing.T) {
 	r.shows(t, "playing track 4")
 	r.run.Tracks[4] = stream.TrackStats{Level: 0.1, OtherSound: time.Second}
 	r.shows(t, "1-5 listen", "-20 other sound")
+}
+
+func TestATrackShowsItsNameOnceThatIsKnown(t *testing.T) {
+	r := newRig(2, 2)
+	r.run.Tracks[1].Speaking = true
+	r.shows(t, "speaking")
+	r.known = timeline.Names{"Anna", "Bartholomew the Younger"}
+	r.shows(t, "1 Anna      ·", "2 Bartholo… ·", "speaking")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
 	"github.com/demix-audio/demix/internal/system/process"
 	"github.com/demix-audio/demix/stream"
 )
@@ -50,6 +51,7 @@ type Session struct {
 	Tracks        int           // How many to show from the start. The rest show once they have sounded.
 
 	Status  func() status.Status
+	Names   func() timeline.Names
 	Listen  func(Choice) error // It may be slow. Calls never overlap.
 	Freeze  func(bool)
 	Relearn func()
@@ -72,6 +74,7 @@ func Run(ctx context.Context, s Session, keys io.Reader, screen io.Writer) error
 type model struct {
 	session       Session
 	now           status.Status
+	names         timeline.Names
 	width, height int
 
 	playing, wanted Choice
@@ -108,7 +111,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyPressMsg:
 		return m, m.press(msg.String())
 	case look:
-		m.now = m.session.Status()
+		m.now, m.names = m.session.Status(), m.session.Names()
 		m.measureCPU(time.Time(msg))
 		return m, m.Init()
 	case switched:

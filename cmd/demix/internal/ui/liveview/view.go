@@ -19,6 +19,7 @@ const (
 
 	// Widths in cells.
 	meterText   = 21 // All of a meter's row but the bar.
+	mostName    = 12
 	leastColumn = 28
 	mostColumn  = 60
 )
@@ -86,7 +87,7 @@ func (m *model) meters() []string {
 		if m.fault(mic) != "" {
 			paint = bad
 		}
-		mics = append(mics, meter(width, m.now.Channel(mic), mic == m.playing.Mic, level, m.fault(mic), paint))
+		mics = append(mics, meter(width, m.now.Channel(mic), "", mic == m.playing.Mic, level, m.fault(mic), paint))
 	}
 	tracks := []string{bold("Tracks") + "  " + m.describePlaying()}
 	for k, track := range m.now.Tracks[:m.shownTracks()] {
@@ -97,7 +98,7 @@ func (m *model) meters() []string {
 		case track.Active == 0 && track.OtherSound > 0:
 			word = "other sound"
 		}
-		tracks = append(tracks, meter(width, k+1, m.playing == Choice{k, None}, track.Level, word, paint))
+		tracks = append(tracks, meter(width, k+1, m.nameCell(k, width), m.playing == Choice{k, None}, track.Level, word, paint))
 	}
 	if !beside {
 		return append(tracks, mics...)
@@ -109,7 +110,21 @@ func (m *model) meters() []string {
 	return mics
 }
 
-func meter(width, number int, playing bool, rms float64, word string, paint func(string) string) string {
+// nameCell has one width for all tracks, which is zero until one has a name. It leaves the bar half of its room.
+func (m *model) nameCell(track, width int) string {
+	cells := 0
+	for _, name := range m.names {
+		cells = max(cells, ansi.StringWidth(name))
+	}
+	cells = min(cells, mostName, (width-meterText)/2)
+	if cells <= 0 {
+		return ""
+	}
+	name := ansi.Truncate(m.names.Given(track), cells, "…")
+	return name + strings.Repeat(" ", 1+cells-ansi.StringWidth(name))
+}
+
+func meter(width, number int, name string, playing bool, rms float64, word string, paint func(string) string) string {
 	mark, reading := " ", ""
 	if playing {
 		mark = ">"
@@ -118,9 +133,9 @@ func meter(width, number int, playing bool, rms float64, word string, paint func
 	if rms > 0 {
 		reading = fmt.Sprint(int(math.Round(min(dB, 99))))
 	}
-	cells := max(0, width-meterText)
+	cells := max(0, width-meterText-ansi.StringWidth(name))
 	lit := int(math.Round(float64(cells) * max(0, min(1, 1+dB/meterRange))))
-	return fmt.Sprintf("%s%3d %s%s %3s %s", bold(mark), number, paint(strings.Repeat("■", lit)), faint(strings.Repeat("·", cells-lit)), reading, paint(word))
+	return fmt.Sprintf("%s%3d %s%s%s %3s %s", bold(mark), number, name, paint(strings.Repeat("■", lit)), faint(strings.Repeat("·", cells-lit)), reading, paint(word))
 }
 
 func (m *model) describePlaying() string {
