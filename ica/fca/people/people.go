@@ -67,7 +67,8 @@ func conflict(a, b *Spell) float64 {
 	overlap := min(a.End, b.End) - b.Start
 	against := overlapOdds * max(0, overlap) * (a.Independence + b.Independence) / 2
 	if b.First && overlap > -hopSeconds {
-		against += hopOdds * max(0, 1-max(a.nearness(b.Place), b.nearness(a.Place))/stepNearness)
+		heard := min(1, min(a.Heard, b.Heard)/shadowSeconds) // Only the main voice hops: its shadows come and go anywhere.
+		against += hopOdds * heard * max(0, 1-max(a.nearness(b.Place), b.nearness(a.Place))/stepNearness)
 	}
 	return against
 }
