@@ -167,10 +167,9 @@ const (
 func (t *tracker) lend(src *source) {
 	_, near := src.anchor.own(t.mics)
 	known := src.links[0].Nearness > mostNear/2 || t.script != nil
-	likely := src.state == nonSpeech && (src.voiced > 0 || src.voiced == 0 && src.speech > leastSpeech/2)
 	claim := noClaim
 	switch {
-	case src.closeMic != people.NoMic && !known, near && t.prospects.roomless, likely && !known && t.eStep.echoOf[src.slot] == nil:
+	case src.closeMic != people.NoMic && !known, near && t.prospects.roomless, src.state == nonSpeech && src.voiced > 0 && !known && t.eStep.echoOf[src.slot] == nil:
 		claim = firstFree
 	case src.state == candidate, src.links[0].Nearness > mostNear/2 && src.voiced > -lendSeconds:
 	case src.claim == lastFree, src.voiced < 0 && (near || src.spoken > lendSeconds), !t.spec.CountTalkers && !known:
