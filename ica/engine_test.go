@@ -80,7 +80,8 @@ func (s scene) block(random *rand.Rand, step int) (audio.Block, []bool) {
 	}
 	for m, mic := range mics {
 		noise := s.noise
-		if usable[m] = s.faulty == nil || !s.faulty(m, float64(step*s.spec.Step)/rate); !usable[m] {
+		usable[m] = s.faulty == nil || !s.faulty(m, float64(step*s.spec.Step)/rate)
+		if !usable[m] {
 			noise = 1
 		}
 		for i := range mic {

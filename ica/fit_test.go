@@ -228,7 +228,8 @@ type expiring struct {
 }
 
 func (e expiring) Err() error {
-	if *e.checks--; *e.checks < 0 {
+	*e.checks--
+	if *e.checks < 0 {
 		return context.Canceled
 	}
 	return nil

@@ -126,7 +126,8 @@ func TestFitIgnoresTheNumberOfCPUsAndReportsProgress(t *testing.T) {
 	if len(done) == 0 || slices.Min(done) < 0 || slices.Max(done) > 1 || done[len(done)-1] < 0.5 {
 		t.Errorf("progress was %v", done)
 	}
-	if runtime.GOMAXPROCS(1); !mat.Equal(fit(t, x, config).Unmixing, several.Unmixing) {
+	runtime.GOMAXPROCS(1)
+	if !mat.Equal(fit(t, x, config).Unmixing, several.Unmixing) {
 		t.Error("one CPU gave another model")
 	}
 }

@@ -76,8 +76,11 @@ func (t *tracker) take(s *source, c component, weights []float64, usable []bool)
 		if sine <= sameSine {
 			s.follow(c, factor, usable, t.step)
 			s.known = s.heard >= t.probation
-		} else if s.challenged += t.step; !s.known || !s.structured || s.challenged >= challenge {
-			s = nil
+		} else {
+			s.challenged += t.step
+			if !s.known || !s.structured || s.challenged >= challenge {
+				s = nil
+			}
 		}
 	}
 	if s == nil {

@@ -62,7 +62,8 @@ func TestActivityFindsTurnsAndIgnoresLeakage(t *testing.T) {
 		active := make([]int64, len(turns))
 		for _, c := range all {
 			got[c.Track] = append(got[c.Track], float64(c.Frame)/testRate)
-			if active[c.Track] += c.Frame; c.Speaking {
+			active[c.Track] += c.Frame
+			if c.Speaking {
 				active[c.Track] -= 2 * c.Frame
 			}
 		}
@@ -104,7 +105,8 @@ func TestLoudestFollowsTheTalkerWithoutFlutter(t *testing.T) {
 			wrong += 160
 		}
 	}
-	if order = slices.Compact(order); !slices.Equal(order, []int{0, 1, 2, 0}) || wrong > 3*testRate/2 {
+	order = slices.Compact(order)
+	if !slices.Equal(order, []int{0, 1, 2, 0}) || wrong > 3*testRate/2 {
 		t.Errorf("played tracks %v, and missed the talker for %d frames", order, wrong)
 	}
 }

@@ -238,7 +238,8 @@ func TestAnEngineThatPutsOutGarbageIsResetAndNothingIsLostAfterwards(t *testing.
 		if _, forgets := d.heard(t, s); d.resets != 1 || forgets != 1 || s.Stats().Learner.Resets != 1 {
 			t.Errorf("%v: %d resets, forgot %d times, %+v", garbage, d.resets, forgets, s.Stats().Learner)
 		}
-		if want[1][failure] = 0; !sameAudio(got, want) {
+		want[1][failure] = 0
+		if !sameAudio(got, want) {
 			t.Errorf("%v changed more than its own sample", garbage)
 		}
 	}

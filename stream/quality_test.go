@@ -153,7 +153,8 @@ func TestBothKernelSetsSeparateAConversation(t *testing.T) {
 	recording := roomtest.Render(t, room.Gathering(room.Pair(), 8, room.Person(0, 0.5, 3, 6, 8), room.Person(1, 3.2, 7)))
 	vectest.EachKernelSet(t, func(t *testing.T) {
 		scores := recording.Turns(pushAligned(newSeparator(t, stream.Config{Engine: fca.Engine}), recording.Mix), 0, 0)
-		if t.Logf("%.1f dB, from %.1f dB", scores.SDR, scores.MicSDR); scores.SDR < scores.MicSDR+13 {
+		t.Logf("%.1f dB, from %.1f dB", scores.SDR, scores.MicSDR)
+		if scores.SDR < scores.MicSDR+13 {
 			t.Error("want 13 dB more")
 		}
 	})

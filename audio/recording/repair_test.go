@@ -95,7 +95,8 @@ func TestADropoutIsNotTakenForDrift(t *testing.T) {
 	mix := overlapping(t, 24)
 	r := open(t, save(t, mix[:1], rate, audio.Float32), rerecord(t, without(mix[1], 12, 800), clock{offset: -2, drift: 90e-6}, 48000))
 	a, got := r.Alignments()[1], drained(t, r)[1]
-	if wantRepairs(t, a.Repairs, Repair{12, 0.05}); math.Abs(a.Drift-90e-6) > 1e-6 || min(likeness(got, mix[1], 4, 10), likeness(got, mix[1], 14, 22)) < 12 {
+	wantRepairs(t, a.Repairs, Repair{12, 0.05})
+	if math.Abs(a.Drift-90e-6) > 1e-6 || min(likeness(got, mix[1], 4, 10), likeness(got, mix[1], 14, 22)) < 12 {
 		t.Errorf("found %+v, and the halves are within %.1f and %.1f dB", a, likeness(got, mix[1], 4, 10), likeness(got, mix[1], 14, 22))
 	}
 }

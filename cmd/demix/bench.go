@@ -58,7 +58,8 @@ func (f *benchFlags) job(rate, mics int, length time.Duration) (bench.Job, error
 	if err != nil {
 		return bench.Job{}, err
 	}
-	if config.Rate, config.Mics, config.ExtraTracks = rate, mics, true; f.reference {
+	config.Rate, config.Mics, config.ExtraTracks = rate, mics, true
+	if f.reference {
 		config.References = 1
 	}
 	job := bench.Job{Config: config, Length: length, Instantaneous: f.engine == "fastica"}

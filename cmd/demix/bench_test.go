@@ -112,7 +112,8 @@ func (l slowLearner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 func TestBenchQualityScoresAConversation(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	room := decodeJSON[benchreport.Quality](t, "bench", "quality", "--rooms", "meeting", "--engine", defaultEngine, "--delay", "10ms").Rooms[0]
-	if t.Logf("%+v", room); room.Results[0].SDR < room.MicSDR+10 {
+	t.Logf("%+v", room)
+	if room.Results[0].SDR < room.MicSDR+10 {
 		t.Error("want 10 dB over the microphones")
 	}
 }

@@ -59,7 +59,8 @@ func TestICAReportInABrowser(t *testing.T) {
 
 	demix(t, "ica", sensorCSV(t, "n,a,b", icadata.Uniform().Channels), "-o", "out", "--remove", "2", "--report", "--force").succeeds(t)
 	b.open("out/report.html")
-	if b.run(script, &page); page.Components != 2 || page.Maps != 0 || page.Lines != 4 || !strings.Contains(page.Why, "--remove names it") {
+	b.run(script, &page)
+	if page.Components != 2 || page.Maps != 0 || page.Lines != 4 || !strings.Contains(page.Why, "--remove names it") {
 		t.Errorf("the page of a plain table has %+v", page)
 	}
 }

@@ -43,7 +43,8 @@ func tour(t *testing.T, b *browser, seconds float64, files ...string) {
 		Left, Came, Took, Seconds float64
 		Paused                    bool
 	}
-	if b.run(tourScript, &stops); len(stops) != len(files) {
+	b.run(tourScript, &stops)
+	if len(stops) != len(files) {
 		t.Fatalf("the player has %+v, want %q", stops, files)
 	}
 	for i, stop := range stops {
@@ -185,7 +186,8 @@ func TestNewTracksRemoveAnOldReportButNotAUsersPage(t *testing.T) {
 		t.Errorf("the runs left %q, %q and %q", one, all, none)
 	}
 	must(t, os.WriteFile("out/report.html", []byte("mine"), 0o600))
-	if run(""); textOf(t, "out/report.html") != "mine" {
+	run("")
+	if textOf(t, "out/report.html") != "mine" {
 		t.Error("a page that demix did not write has changed")
 	}
 }

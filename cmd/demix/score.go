@@ -57,7 +57,8 @@ func (f *scoreFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if console.Notes(cmd.ErrOrStderr(), result.Notes); f.json {
+	console.Notes(cmd.ErrOrStderr(), result.Notes)
+	if f.json {
 		return console.WriteJSON(cmd.OutOrStdout(), result)
 	}
 	t := console.NewTable(cmd.OutOrStdout())

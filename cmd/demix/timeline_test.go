@@ -46,7 +46,8 @@ func agreement(got, want []room.Turn, seconds float64) float64 {
 		if active {
 			kind = 1
 		}
-		if all[kind]++; slices.ContainsFunc(got, during) == active {
+		all[kind]++
+		if slices.ContainsFunc(got, during) == active {
 			right[kind]++
 		}
 	}
@@ -72,7 +73,8 @@ func TestRTTMTellsWhoSpokeInAPodcast(t *testing.T) {
 			for _, turns := range turnsIn(t, rttm, "our_show") {
 				best = max(best, agreement(turns, source.Turns, scene.Seconds))
 			}
-			if t.Logf("%s, talker %d: %.3f", command, i+1, best); best < 0.9 {
+			t.Logf("%s, talker %d: %.3f", command, i+1, best)
+			if best < 0.9 {
 				t.Errorf("%s is right about talker %d for %.0f%% of the time:\n%s", command, i+1, 100*best, rttm)
 			}
 		}

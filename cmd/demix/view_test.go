@@ -131,7 +131,8 @@ func TestViewGivesTheTerminalBack(t *testing.T) {
 	term := openTerminal(t)
 
 	term.start("NO_COLOR=yes " + liveLine)
-	if term.await("Learning"); term.coloured() {
+	term.await("Learning")
+	if term.coloured() {
 		t.Error("NO_COLOR left colour")
 	}
 	term.press("C-c", "code")

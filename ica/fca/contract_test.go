@@ -73,7 +73,8 @@ func TestTheAudioPathNeverAllocates(t *testing.T) {
 			p.Prepare(&conditions)
 			p.Process(out, mix.Slice(view, at, at+tick))
 			p.EndStep(nil)
-			if p.EndTick(&voices); voices.Speaking[2] {
+			p.EndTick(&voices)
+			if voices.Speaking[2] {
 				spoke++
 			}
 		}
@@ -152,7 +153,8 @@ func TestTheLinearLearnerSleepsForAnAssistant(t *testing.T) {
 		"silent reference": {stream.Config{References: 1}, audio.Block{silence}, true},
 	} {
 		s := start(t, c.Config, len(mix))
-		if finish(s, slices.Concat(mix, c.reference)); s.Stats().Learner.Filters > 0 != c.wakes {
+		finish(s, slices.Concat(mix, c.reference))
+		if s.Stats().Learner.Filters > 0 != c.wakes {
 			t.Errorf("%s: %d linear filters", name, s.Stats().Learner.Filters)
 		}
 	}

@@ -146,7 +146,8 @@ func TestASurveyKnowsANewcomerFromTheirFirstSound(t *testing.T) {
 	surveyed, _ := separate(t, offline, rec.Mix)
 	unsurveyed := finish(start(t, offline, len(rec.Mix)), rec.Mix)
 	with, without := rec.Turns(surveyed, 2.5, 4), rec.Turns(unsurveyed, 2.5, 4)
-	if t.Logf("%+v with a survey, and %+v without", with, without); with.SDR < max(13, without.SDR+0.4) {
+	t.Logf("%+v with a survey, and %+v without", with, without)
+	if with.SDR < max(13, without.SDR+0.4) {
 		t.Error("want 13 dB, and a gain from the survey")
 	}
 }

@@ -23,7 +23,8 @@ var (
 
 func start(t *testing.T, c stream.Config, mics int) *stream.Separator {
 	t.Helper()
-	if c.Mics = mics; c.Engine == nil {
+	c.Mics = mics
+	if c.Engine == nil {
 		c.Engine = fca.Engine
 	}
 	if c.Rate == 0 {
@@ -71,7 +72,8 @@ func (t *tape) Read(dst audio.Block) (n int, err error) {
 	for c, samples := range t.rest {
 		n = copy(dst[c], samples)
 	}
-	if t.rest = t.rest.Slice(nil, n, t.rest.Frames()); n == 0 {
+	t.rest = t.rest.Slice(nil, n, t.rest.Frames())
+	if n == 0 {
 		return 0, io.EOF
 	}
 	return n, nil

@@ -33,9 +33,12 @@ func (p *place) add(s *sighting, memory float32, mics int) {
 func (p *place) correct(m int, miss, weight float32) {
 	if max(miss, -miss) < shortDelay {
 		p.dissent[m] = max(0, p.dissent[m]-weight)
-	} else if p.dissent[m] += weight; p.dissent[m] > min(p.Weight, mostDissent) {
-		p.Delays[m], p.dissent[m] = p.Delays[m]+miss, 0
-		return
+	} else {
+		p.dissent[m] += weight
+		if p.dissent[m] > min(p.Weight, mostDissent) {
+			p.Delays[m], p.dissent[m] = p.Delays[m]+miss, 0
+			return
+		}
 	}
 	p.Delays[m] += weight / p.Weight * min(max(miss, -farDelay), farDelay)
 }

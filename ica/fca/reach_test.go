@@ -76,7 +76,8 @@ func TestTheEdgeOfDigitalSilenceIsNobodysOnset(t *testing.T) {
 			cuts++
 		}
 	})
-	if separate(t, config, mix); cuts > 0 {
+	separate(t, config, mix)
+	if cuts > 0 {
 		t.Errorf("%d cuts were sighted", cuts)
 	}
 }

@@ -8,7 +8,8 @@ func TestDoubtAboutAMicrophoneEndsOneWayOrTheOther(t *testing.T) {
 		want   polarity
 	}{"reversed": {wrongWiring / 2, 0b10}, "sound": {-wrongWiring / 2, 0}, "dead": {0, 0}} {
 		var w wiring
-		if w.hear(1, wrongWiring/2); w.settle(3) {
+		w.hear(1, wrongWiring/2)
+		if w.settle(3) {
 			t.Errorf("%s: a trough was believed", name)
 		}
 		for range 100 {

@@ -186,7 +186,8 @@ func TestALearnerThatForgetsIsLikeANewOne(t *testing.T) {
 		return taps
 	}
 	first := learn(mix.Frames() / 2)
-	if learn(mix.Frames()); len(first) == 0 || !slices.Equal(learn(mix.Frames()/2), first) {
+	learn(mix.Frames())
+	if len(first) == 0 || !slices.Equal(learn(mix.Frames()/2), first) {
 		t.Error("what it forgot changed its filter")
 	}
 }

@@ -46,7 +46,8 @@ func separate(t *testing.T, rec *room.Recording, config stream.Config) audio.Blo
 func (r result) expectSDR(from, to, least float64) float64 {
 	r.t.Helper()
 	sdr := r.SDR(r.tracks, from, to)
-	if r.t.Logf("%g to %g s: SDR %.1f dB", from, to, sdr); !(sdr >= least) {
+	r.t.Logf("%g to %g s: SDR %.1f dB", from, to, sdr)
+	if !(sdr >= least) {
 		r.t.Errorf("want at least %g dB", least)
 	}
 	return sdr

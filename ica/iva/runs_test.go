@@ -11,7 +11,8 @@ func TestRunsUndoAnyShuffleOfRuns(t *testing.T) {
 		bands, rows := 4+random.IntN(20), 2+random.IntN(4)
 		talkers := make([][]int, bands) // [band][row]
 		for g := range talkers {
-			if talkers[g] = random.Perm(rows); g > 0 && random.IntN(5) > 0 {
+			talkers[g] = random.Perm(rows)
+			if g > 0 && random.IntN(5) > 0 {
 				talkers[g] = talkers[g-1]
 			}
 		}

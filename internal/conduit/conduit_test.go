@@ -44,7 +44,8 @@ func silentFrames(t *testing.T, r *Reader) (silent int64) {
 			return silent
 		}
 		for _, v := range b[0] {
-			if at++; v == 0 {
+			at++
+			if v == 0 {
 				silent++
 			} else if v != float32(at) {
 				t.Fatalf("frame %d holds %v", at, v)

@@ -90,14 +90,16 @@ func TestAnyInputGivesFiniteSoundAndSilenceGivesSilence(t *testing.T) {
 			gain, copies, usable := []float32{0, 1e-9, 1, 1e7}[random.IntN(4)], random.IntN(2) == 0, make([]bool, mics)
 			for m, samples := range block {
 				for i := range samples {
-					if samples[i] = gain * float32(random.NormFloat64()); copies && m > 0 {
+					samples[i] = gain * float32(random.NormFloat64())
+					if copies && m > 0 {
 						samples[i] = block[0][i]
 					}
 				}
 				usable[m] = random.IntN(4) > 0
 			}
 			f.Prepare(backdrop.Mode(min(random.IntN(5), 2)), usable, random.IntN(4) == 0)
-			if f.Process(out, block); !(vec.Peak(out) < 1e12) || gain == 0 && vec.Peak(out[1200:]) > 0 {
+			f.Process(out, block)
+			if !(vec.Peak(out) < 1e12) || gain == 0 && vec.Peak(out[1200:]) > 0 {
 				t.Fatalf("%d microphones at a gain of %g gave a peak of %g", mics, gain, vec.Peak(out))
 			}
 		}

@@ -61,7 +61,8 @@ func TestMixReplacesWhatWasThere(t *testing.T) {
 	faders, dst := New(3, rate, seconds), []float32{9, 9}
 	faders[0].Jump(true)
 	faders[2].Jump(true)
-	if Mix(dst, faders, audio.Block{{0, 1, 2}, {0, 10, 20}, {0, 100, 200}}, 1); !slices.Equal(dst, []float32{101, 202}) {
+	Mix(dst, faders, audio.Block{{0, 1, 2}, {0, 10, 20}, {0, 100, 200}}, 1)
+	if !slices.Equal(dst, []float32{101, 202}) {
 		t.Errorf("got %v", dst)
 	}
 }

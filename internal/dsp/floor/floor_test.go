@@ -33,7 +33,8 @@ func addTone(x []float32, hz, amplitude float64) {
 func sounding(m *Meter, x []float32) []float64 {
 	shares := make([]float64, len(x)/rate)
 	for end := 2 * rate / TicksPerSecond; end < len(x); end += rate / TicksPerSecond {
-		if m.Hear(audio.Block{x[end-m.Frames() : end]}); m.Sounds {
+		m.Hear(audio.Block{x[end-m.Frames() : end]})
+		if m.Sounds {
 			shares[end/rate] += 1.0 / TicksPerSecond
 		}
 	}

@@ -51,7 +51,8 @@ func TestHistoryHoldsTheLatestFramesHoweverTheyCome(t *testing.T) {
 	for at := span; at+2*span < signal.Frames(); {
 		n := rng.IntN(2 * span)
 		history.Add(signal, at, n)
-		if at += n; !slices.Equal(history.Last(1, span), signal[1][at-span:at]) {
+		at += n
+		if !slices.Equal(history.Last(1, span), signal[1][at-span:at]) {
 			t.Fatalf("after %d frames it holds %v", at, history.Last(1, span))
 		}
 	}

@@ -165,7 +165,8 @@ func TestMulEachRepeatsTheLastTile(t *testing.T) {
 	MulEach(&dst, &a, &b)
 	want := NewMatrix(1, 2)
 	for tile, from := range []int{0, 1, 1} {
-		if Mul(want, a.Tile(tile), b.Tile(from)); !slices.Equal(dst.Tile(tile).Data, want.Data) {
+		Mul(want, a.Tile(tile), b.Tile(from))
+		if !slices.Equal(dst.Tile(tile).Data, want.Data) {
 			t.Errorf("tile %d is not the product with tile %d", tile, from)
 		}
 	}

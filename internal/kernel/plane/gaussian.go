@@ -6,7 +6,8 @@ import "math"
 // numbers whose covariance is a matrix times the variance that fits best between least and most.
 // power is the vector's Quadratic over n, and logVolume the matrix's LogVolume. best is raised to dst.
 func GaussianFit(dst, best, power, least, most, logVolume []float32, n float32) {
-	if vectorized(dst, best, power); vectorized(dst, least, most) && vectorized(dst, logVolume, logVolume) {
+	vectorized(dst, best, power)
+	if vectorized(dst, least, most) && vectorized(dst, logVolume, logVolume) {
 		gaussianFitVector(dst, best, power, least, most, logVolume, -n)
 		return
 	}

@@ -67,7 +67,8 @@ func (h Hermitian) Entries() iter.Seq2[int, int] {
 func (h Hermitian) Get(dst Set, i, j int) {
 	re, im := dst.Complex(0)
 	for bin := 0; bin < h.bins; bin += Width {
-		if *(*line)(re[bin:]), *(*line)(im[bin:]) = *h.at(bin, i, j, 0), (line{}); j < i {
+		*(*line)(re[bin:]), *(*line)(im[bin:]) = *h.at(bin, i, j, 0), (line{})
+		if j < i {
 			*(*line)(im[bin:]) = *h.at(bin, i, j, 1)
 		}
 	}
@@ -77,7 +78,8 @@ func (h Hermitian) Get(dst Set, i, j int) {
 func (h Hermitian) Put(i, j int, x Set) {
 	re, im := x.Complex(0)
 	for bin := 0; bin < h.bins; bin += Width {
-		if *h.at(bin, i, j, 0) = line(re[bin:]); j < i {
+		*h.at(bin, i, j, 0) = line(re[bin:])
+		if j < i {
 			*h.at(bin, i, j, 1) = line(im[bin:])
 		}
 	}
@@ -133,7 +135,8 @@ func (h Hermitian) Normalise(least float32, trace, scratch []float32) {
 
 // Blend is like Mix, but has gains for each bin.
 func (h Hermitian) Blend(a, b Hermitian, gainA, gainB []float32) {
-	if h.vectorized(a, gainA); h.vectorized(b, gainB) {
+	h.vectorized(a, gainA)
+	if h.vectorized(b, gainB) {
 		blendVector(gainA[:h.bins], gainB, h.data, a.data, b.data, h.Order*h.Order)
 	} else {
 		h.blendPlain(a, b, gainA, gainB)

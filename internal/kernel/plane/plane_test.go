@@ -52,7 +52,8 @@ func TestElementKernelsFollowTheirFormulas(t *testing.T) {
 		for i := range ramp {
 			ramp[i] = float32(3 * i)
 		}
-		if Smooth(smooth, ramp); math.Abs(float64(smooth[0]-1)) > 1e-5 || math.Abs(float64(smooth[9]-27)) > 1e-5 || Sum(ramp) != 3*31*16 {
+		Smooth(smooth, ramp)
+		if math.Abs(float64(smooth[0]-1)) > 1e-5 || math.Abs(float64(smooth[9]-27)) > 1e-5 || Sum(ramp) != 3*31*16 {
 			t.Errorf("a ramp smooths to %v and sums to %v", smooth, Sum(ramp))
 		}
 	})

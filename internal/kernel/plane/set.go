@@ -61,7 +61,8 @@ func (s Set) SetScaled(x Set, gain []float32) {
 
 // Power sets dst to the sum of the squares of the planes.
 func (s Set) Power(dst []float32) {
-	if dst = dst[:s.bins]; vectorized(dst, s.data, s.data) {
+	dst = dst[:s.bins]
+	if vectorized(dst, s.data, s.data) {
 		powerVector(dst, s.data, s.Len(), s.stride)
 		return
 	}

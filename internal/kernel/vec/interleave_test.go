@@ -24,10 +24,12 @@ func TestInterleavingMovesEachSampleAndNoOther(t *testing.T) {
 				for i, v := range frames {
 					want[i%count][from+i/count] = v
 				}
-				if vec.Deinterleave(channels, from, frames); !slices.EqualFunc(channels, want, slices.Equal) {
+				vec.Deinterleave(channels, from, frames)
+				if !slices.EqualFunc(channels, want, slices.Equal) {
 					t.Fatalf("%d frames of %d channels were taken apart wrongly", n, count)
 				}
-				if vec.Interleave(back, channels, from); !slices.Equal(back, frames) {
+				vec.Interleave(back, channels, from)
+				if !slices.Equal(back, frames) {
 					t.Fatalf("%d frames of %d channels were put together wrongly", n, count)
 				}
 			}
