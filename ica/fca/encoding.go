@@ -114,7 +114,7 @@ func (k *store) readCast(r *stored.Reader, s *snapshot) {
 		if head.VoiceModel != voice.Version() {
 			p.Voice = voice.Evidence{}
 		}
-		s.cast[person] = member{Profile: people.Profile{Voice: p.Voice, Seconds: float64(p.Seconds)}, seat: seat{engine.Talker(person + 1), int(p.Mic), max(noTrack, int(int8(p.Track)))}}
+		s.cast[person] = member{Profile: people.Profile{Voice: p.Voice, Seconds: float64(p.Seconds)}, seat: seat{engine.Talker(person + 1), int(p.Mic), max(noTrack, int(int8(p.Track)))}, heardOn: noTrack}
 	}
 	for slot := range int(s.places) {
 		var person uint8
@@ -129,7 +129,7 @@ func (s *snapshot) castByPlace() {
 	for person := range int(s.places) {
 		src := &s.sources[firstTalker+person]
 		src.person, src.talker = person, engine.Talker(person+1)
-		s.cast[person] = member{Profile: people.Profile{Seconds: max(src.spoken, youngSeconds)}, seat: src.seat}
+		s.cast[person] = member{Profile: people.Profile{Seconds: max(src.spoken, youngSeconds)}, seat: src.seat, heardOn: noTrack}
 	}
 }
 

@@ -95,6 +95,13 @@ func TestPeopleWhoShareATrackAreAllListed(t *testing.T) {
 	if got := s.People(); len(got) != 3 || got[0].Track != 0 || got[1].Track != 1 || got[2].Track > 1 {
 		t.Errorf("three people on two tracks are %+v", got)
 	}
+	next := start(t, stream.Config{Sources: 2}, 2)
+	if err := next.LoadRoom(bytes.NewReader(saved(t, s))); err != nil {
+		t.Fatal(err)
+	}
+	if got := next.People(); len(got) != 2 {
+		t.Errorf("before anyone has spoken, the room's people on tracks are %+v", got)
+	}
 }
 
 func TestGivenTurnsDecideWhoIsWho(t *testing.T) {
