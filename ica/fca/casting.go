@@ -1,7 +1,6 @@
 package fca
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -35,10 +34,9 @@ type heardSpell struct {
 	track int // That of someone in a stored room, for whom it stands, or noTrack.
 }
 
-// clusterScript decides who is who, with the whole recording in view. Where sources were mixed with no
+// clusterScript decides who is who from all spells, in the order of their starts. Where sources were mixed with no
 // room and sound at once, any beyond the channels are blends.
 func clusterScript(spec engine.Spec, heard []heardSpell, mixed bool) *script {
-	slices.SortStableFunc(heard, func(a, b heardSpell) int { return cmp.Compare(a.Start, b.Start) })
 	spells := make([]people.Spell, len(heard))
 	for i := range heard {
 		spells[i] = heard[i].Spell

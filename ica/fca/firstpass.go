@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/demix-audio/demix/ica/fca/people"
@@ -166,6 +167,7 @@ func (s *firstPass) recall(room *snapshot) {
 
 // writeScript leaves the second pass a script, and only the places that are in it.
 func (s *firstPass) writeScript() {
+	slices.SortStableFunc(s.spells, func(a, b heardSpell) int { return cmp.Compare(a.Start, b.Start) })
 	written := &script{cast: emptyCast()}
 	if s.given != nil {
 		written = s.given.script(s.spec, s.spells, s.seconds)

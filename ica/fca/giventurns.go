@@ -32,9 +32,9 @@ func newGivenTurns(turns []engine.Turn, tracks int) (*givenTurns, error) {
 	return g, nil
 }
 
-// script cuts the turns of a recording of some seconds into lines, and says where each came from by what was heard.
+// script cuts the turns of a recording of some seconds into lines, and says where each came from by what was heard,
+// which is in the order of its starts.
 func (g *givenTurns) script(spec engine.Spec, heard []heardSpell, seconds float64) *script {
-	slices.SortStableFunc(heard, func(a, b heardSpell) int { return cmp.Compare(a.Start, b.Start) })
 	s := &script{cast: emptyCast(), binding: true}
 	for _, turn := range g.turns {
 		for start, end := turn.Start, min(turn.End, seconds); start < end; start += spellSeconds {
