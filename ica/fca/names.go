@@ -31,7 +31,7 @@ func (n *namer) Enrol(name string, clip []float32, rate int) error {
 		}
 	}
 	if stats.Seconds < leastClip {
-		return fmt.Errorf("it has %g s of speech, and a voice needs at least %d", math.Floor(10*float64(stats.Seconds))/10, leastClip)
+		return fmt.Errorf("it has %g s of speech, and a voice needs at least %d s", math.Floor(10*float64(stats.Seconds))/10, leastClip)
 	}
 	vector := stats.Vector()
 	n.names, n.clips = append(n.names, name), append(n.clips, vector.Evidence())

@@ -133,7 +133,7 @@ func (s *session) enrolAll(ctx context.Context, files []voiceFile) error {
 
 func (s *session) enrol(file *voiceFile, clip []float32, rate int) error {
 	if err := s.separator.Enrol(file.name, clip, rate); err != nil {
-		return fmt.Errorf("%s: %w s: give a longer clip, or take it out of the folder", console.Printable(file.path), err)
+		return fmt.Errorf("%s: %w: give a longer clip, or take it out of the folder", console.Printable(file.path), err)
 	}
 	file.enrolled = true
 	return nil
