@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"time"
 
+	"github.com/demix-audio/demix/audio/geometry"
 	"github.com/demix-audio/demix/internal/dsp/convolve"
 	"github.com/demix-audio/demix/internal/dsp/echo"
 	"github.com/demix-audio/demix/stream/engine"
@@ -46,6 +47,10 @@ type Config struct {
 	// echo is cancelled before the engine hears it, and may be up to 500 ms late and on another clock. With
 	// a reference, one microphone is enough, and is then the only track.
 	References int
+
+	// Geometry, if set, says where each microphone is, and adds each talker's azimuth: see [Separator.Directions].
+	// The tracks do not depend on it.
+	Geometry []geometry.Point
 
 	// Sources is the number of tracks. Zero has the engine count the talkers: there is then a track
 	// for each microphone, up to MaxSources, and spare tracks are silent. A talker beyond those shares
@@ -111,7 +116,7 @@ func (c Config) validate() error {
 	if c.Window != 0 && c.Step > c.Window {
 		return fmt.Errorf("the step of %v is longer than the window of %v: shorten the step", c.Step, c.Window)
 	}
-	return nil
+	return c.checkGeometry()
 }
 
 func rateError(rate int) error {

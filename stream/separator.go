@@ -43,6 +43,7 @@ type Separator struct {
 	ahead    *delayLine // The engine's foresight.
 	stage    *stage
 	voices   *voices
+	compass  *compass
 	limiter  *limiter.Limiter
 	meters   *meters
 
@@ -93,6 +94,7 @@ func New(config Config) (*Separator, error) {
 		inView: make(audio.Block, config.channels()), outView: make(audio.Block, tracks+Selections), inputView: make(audio.Block, spec.Mics),
 	}
 	s.ownVoice, s.report = newOwnVoice(config, s.intake, latency/tick), s.changes.push
+	s.compass = newCompass(config, tracks, halves.Latency)
 	s.handover = startHandover(&learner{checker: newChecker(config), trainer: halves.Trainer}, spec, config.Live)
 	return s, nil
 }
@@ -161,11 +163,13 @@ func (s *Separator) processWithinTick(out, mics audio.Block) {
 		copy(samples, clean[m])
 	}
 	s.ahead.process(input)
+	s.compass.hearMics(input)
 	if len(out) > s.tracks {
 		s.voices.foreground.hear(input, &s.stage.conditions)
 	}
 	s.stage.process(tracks, unowned, input)
 	s.voices.finish(tracks, out[s.tracks:], unowned)
+	s.compass.hearTracks(tracks)
 	s.limiter.Process(out, clean, mics[:len(clean)])
 	s.meters.measureTracks(tracks)
 }
@@ -173,6 +177,7 @@ func (s *Separator) processWithinTick(out, mics audio.Block) {
 func (s *Separator) endTick() {
 	home := s.stage.endTick(&s.voices.Voices)
 	s.voices.endTick(s.stage, home, s.ownVoice.endTick(), s.report)
+	s.compass.endTick(s.voices, s.stage.conditions.Usable)
 	if s.voices.Merge != (Merge{}) {
 		s.merges.push(s.voices.Merge)
 		s.voices.Merge = Merge{}

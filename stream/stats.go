@@ -26,6 +26,10 @@ type Stats struct {
 	// Identical says that there has been sound, and that every channel has held the same samples
 	// throughout, or the same inverted. Such audio is mono, and cannot be separated.
 	Identical bool
+
+	// GeometryContradicted says that the delays between the microphones fit no direction of Config.Geometry.
+	// One that is only turned or mirrored cannot be told from the right one.
+	GeometryContradicted bool
 }
 
 // TrackStats describes one track.
@@ -37,6 +41,8 @@ type TrackStats struct {
 	// OtherSound is how long it has had sound outside its turns, such as music or typing. Steady noise
 	// and the leakage of another track do not count.
 	OtherSound time.Duration
+
+	Bearing Bearing
 }
 
 // LearnerStats describes the learner.
@@ -98,6 +104,7 @@ func (s *Separator) Stats() Stats {
 			OtherSound: s.config.duration(s.voices.otherSound.activeFrames(k)),
 		})
 	}
+	s.compass.describe(&stats)
 	stats.Learner, stats.Faults = s.handover.learner.tally.read()
 	stats.Frames = s.meters.frames.Load() // After the faults, so that none has lasted longer than the stream.
 	stats.Learner.Settled = stats.Learner.Settled || s.meters.settled.Load()
