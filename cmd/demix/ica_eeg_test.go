@@ -68,14 +68,14 @@ func edfValues(t *testing.T, path string, signals ...int) *mat.Dense {
 }
 
 // wantRemoved checks, above 1 Hz and from 5 s on, that what left the first channel is the blinks.
-func wantRemoved(t *testing.T, name string, before, after, blinks *mat.Dense) {
+func wantRemoved(t *testing.T, name string, before, after, blinks *mat.Dense, decibels float64) {
 	t.Helper()
 	x := mat.NewDense(headSeconds*headRate, 2, nil)
 	x.Apply(func(r, c int, _ float64) float64 {
 		return blinks.At(r, 0) - float64(c)*(before.At(r, 0)-after.At(r, 0))
 	}, x)
 	training.HighPass(x, 1.0/headRate)
-	if gain := 20 * math.Log10(floats.Norm(mat.Col(nil, 0, x)[5*headRate:], 2)/floats.Norm(mat.Col(nil, 1, x)[5*headRate:], 2)); !(gain > 17) {
+	if gain := 20 * math.Log10(floats.Norm(mat.Col(nil, 0, x)[5*headRate:], 2)/floats.Norm(mat.Col(nil, 1, x)[5*headRate:], 2)); !(gain > decibels) {
 		t.Errorf("%s: the blinks fell by %.1f dB", name, gain)
 	}
 	if shift := (floats.Sum(mat.Col(nil, 0, after)) - floats.Sum(mat.Col(nil, 0, before))) / (headSeconds * headRate); math.Abs(shift) > 10 {
@@ -100,7 +100,7 @@ func TestICARemovesBlinksFromARecordingAndCarriesTheRest(t *testing.T) {
 			t.Errorf("%s: printed %q and %q", path, out.stdout, out.stderr)
 		}
 		cleaned := "clean/cleaned" + path[len(path)-4:]
-		wantRemoved(t, path, h.X, edfValues(t, cleaned, 0), blinks)
+		wantRemoved(t, path, h.X, edfValues(t, cleaned, 0), blinks, 17)
 
 		// Each record starts with the EEG, and nothing else may change.
 		before, after := textOf(t, path), textOf(t, cleaned)
@@ -157,5 +157,5 @@ func TestICACleansAnAverageReferencedTableOfTwoDecimals(t *testing.T) {
 	if !strings.Contains(out.stderr, "12 channels have rank 11") || !strings.Contains(out.stdout, "at 128 samples per second") {
 		t.Errorf("printed %q and %q", out.stdout, out.stderr)
 	}
-	wantRemoved(t, "eeg.csv", h.X, csvNumbers(t, "clean/cleaned.csv"), blinks)
+	wantRemoved(t, "eeg.csv", h.X, csvNumbers(t, "clean/cleaned.csv"), blinks, 17)
 }

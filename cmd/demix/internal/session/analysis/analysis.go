@@ -147,7 +147,7 @@ func (a *analysis) prepare() error {
 	case channels > ica.MaxChannels:
 		return fmt.Errorf("%d channels are more than the limit of %d; each row is a sample and each column a channel", channels, ica.MaxChannels)
 	case a.in.rate == 0 && (a.highPass > 0 || a.Remove.Blinks):
-		return errors.New("has no column of times that tells the samples per second: add --rate HZ")
+		return errors.New("neither states its samples per second nor has a column of times that tells them: add --rate HZ")
 	case a.Remove.Blinks && a.in.rate < blink.MinRate:
 		return fmt.Errorf("has %.4g samples per second, and blinks need %d: if that rate is wrong, add --rate HZ", a.in.rate, blink.MinRate)
 	case a.highPass >= a.in.rate/2 && a.highPass > 0:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -25,7 +26,7 @@ type audioFormat struct {
 func (a *analysis) readAudio(ctx context.Context, in *input, content *io.SectionReader) error {
 	file, err := recording.OpenReader(content, a.Input)
 	if err != nil {
-		return err
+		return withOwnAdvice(err)
 	}
 	defer file.Close()
 	f := audioFormat{table.NewSpool(file.Format().Channels), file.Format().Rate}
@@ -50,6 +51,14 @@ func (a *analysis) readAudio(ctx context.Context, in *input, content *io.Section
 	}
 	in.samples, in.notes = table.Pick(f.all, indexes), file.Notes()
 	return nil
+}
+
+// withOwnAdvice replaces the last clause of an error if that is advice for the commands that take raw samples.
+func withOwnAdvice(err error) error {
+	if text := err.Error(); strings.Contains(text, "--raw") {
+		return fmt.Errorf("%s; export EEG as EDF or BDF, a table as CSV UTF-8, or audio as PCM WAV", text[:max(0, strings.LastIndex(text, ";"))])
+	}
+	return err
 }
 
 func (a *analysis) spool(ctx context.Context, f audioFormat, file *recording.Recording) error {

@@ -23,7 +23,7 @@ func (a *analysis) readEDF(in *input, content *io.SectionReader) error {
 		return err
 	}
 	f := edfFormat{file}
-	in.format, in.eeg = f, true
+	in.format, in.eeg, in.notes = f, true, file.Notes
 	var signals []signal
 	for i, s := range f.Signals {
 		if !s.IsAnnotations() {

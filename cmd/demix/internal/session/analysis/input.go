@@ -43,6 +43,9 @@ type input struct {
 	closers  []io.Closer
 }
 
+// isRead reports whether the content proved to be of a known format, whatever the file's name.
+func (in *input) isRead() bool { return in.format != nil }
+
 func (in *input) close() {
 	for _, c := range in.closers {
 		_ = c.Close() // They were only read.
@@ -57,6 +60,9 @@ func (a *analysis) open(ctx context.Context) (*input, error) {
 	in := &input{noun: "Channel", eeg: a.Remove.Blinks, closers: []io.Closer{file}}
 	if err := a.read(ctx, in, file); err != nil {
 		in.close()
+		if foreign := foreignError(a.Input); foreign != nil && ctx.Err() == nil && !in.isRead() {
+			return nil, a.aboutInput(foreign)
+		}
 		return nil, err
 	}
 	return in, nil
@@ -73,6 +79,9 @@ func (a *analysis) read(ctx context.Context, in *input, file *os.File) error {
 	extension := strings.ToLower(filepath.Ext(a.Input))
 	if edf.Detect(start[:n]) || extension == ".edf" || extension == ".bdf" {
 		return a.aboutInput(a.readEDF(in, content))
+	}
+	if extension == ".vhdr" || extension == ".vmrk" { // Their lists of channels and markers would pass for tables.
+		return foreignError(a.Input)
 	}
 	err = a.readSheet(ctx, in, content)
 	switch {

@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -22,7 +23,7 @@ func (a *analysis) readSheet(ctx context.Context, in *input, file *io.SectionRea
 		return err
 	}
 	in.format, in.noun, in.notes, in.closers = sheetFormat{s}, "Column", s.Notes, append(in.closers, s)
-	in.rate = cmp.Or(a.Rate, clockRate(s.Columns))
+	a.settleRate(in, s)
 	signals := make([]signal, len(s.Columns))
 	for i, c := range s.Columns {
 		signals[i] = signal{name: c.Name, index: i, number: c.Number, reason: string(c.Role)}
@@ -50,6 +51,18 @@ func (a *analysis) readSheet(ctx context.Context, in *input, file *io.SectionRea
 	return err
 }
 
+// settleRate prefers what the file states to its clock, which also counts pauses and lost samples.
+func (a *analysis) settleRate(in *input, s *sheet.Sheet) {
+	stated, timed := s.Rate, clockRate(s.Columns)
+	if stated < blink.MinRate { // It may be 1,000 or 1.000.
+		stated = 0
+	}
+	in.rate = cmp.Or(a.Rate, stated, timed)
+	if a.Rate == 0 && stated > 0 && timed > 0 && math.Abs(timed-stated) > stated/10 {
+		in.notes = append(in.notes, fmt.Sprintf("the file states %g samples per second, but its times give %g: if those are right, add --rate %[2]g", stated, timed))
+	}
+}
+
 // clockRate takes the first clock that gives a rate which EEG could have. A slower one may be in
 // milliseconds without saying so.
 func clockRate(columns []sheet.Column) float64 {
@@ -72,7 +85,7 @@ func (sheetFormat) names(a *analysis) (always, perhaps []string) {
 func (f sheetFormat) save(a *analysis, w *writers) {
 	var components, cleaned []sheet.Field
 	for i := range f.Columns {
-		field := sheet.Field{Name: f.Columns[i].Name}
+		field := sheet.Field{Name: f.Columns[i].Name, Replaces: &f.Columns[i]}
 		if !slices.ContainsFunc(a.in.channels, func(s signal) bool { return s.index == i && !s.guide }) {
 			field.Copy = &f.Columns[i]
 		}

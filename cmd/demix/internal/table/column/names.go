@@ -66,6 +66,9 @@ func IsClockName(name string) bool { return clockName(name) || timeWithUnit(name
 // IsMarkerName reports whether only a column of markers would have this name.
 func IsMarkerName(name string) bool { return markerName(name) }
 
+// IsCounterName reports whether a counter or a clock may well have this name, or this lack of one.
+func IsCounterName(name string) bool { return counterWord(name) }
+
 // IsUsualName reports whether a clock, a counter or a marker may well have this name.
 func IsUsualName(name string) bool {
 	return Words(name) != "" && (IsClockName(name) || markerWord(name) || counterWord(name))

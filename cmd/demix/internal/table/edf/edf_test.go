@@ -129,12 +129,7 @@ func TestOtherSignalsKeepTheAnnotations(t *testing.T) {
 func TestAHeaderThatLiesIsRefusedCheaply(t *testing.T) {
 	file, _ := recording(2, 9, 50)
 	for words, bad := range map[string][]byte{
-		"claims 99999999 records":      edited(file, 236, "99999999"),
-		"claims 3 records":             edited(file, 236, "3 "),
-		"but holds 8":                  file[:len(file)-1],
-		"number of records is \"-7\"":  edited(file, 236, "-7"),
-		"9999 signals need":            edited(file, 252, "9999"),
-		"which claims 9999 signals":    edited(edited(file, 252, "9999"), 184, "2560000"),
+		"which claims 9999 signals":    edited(file, 252, "9999"),
 		"number of signals is \"0\"":   edited(file, 252, "0"),
 		"length of a record is":        edited(file, 244, "NaN "),
 		"only annotations":             edited(file, 244, "0   "),
@@ -142,7 +137,7 @@ func TestAHeaderThatLiesIsRefusedCheaply(t *testing.T) {
 		"before its first record":      edited(edited(file, perRecordAt, "99999999"), 236, "-1"),
 		"which is the limit":           edited(file, perRecordAt, strings.Repeat("99999999", 4)),
 		"ends inside its header":       file[:100],
-		"does not start as":            edited(file, 0, "RIFF"),
+		"does not start as":            bytes.Repeat([]byte("RIFF"), 999),
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -150,6 +145,75 @@ func TestAHeaderThatLiesIsRefusedCheaply(t *testing.T) {
 		runtime.ReadMemStats(&after)
 		if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), words) || used > 10<<20 {
 			t.Errorf("got %v with %d bytes, want %q", err, used, words)
+		}
+	}
+}
+
+func TestWrongFieldsThatLeaveTheSamplesClearAreNotedAndPutRight(t *testing.T) {
+	for _, sampleBytes := range []int{2, 3} {
+		file, _ := recording(sampleBytes, 9, 50)
+		record := (len(file) - 5*256) / 9
+		shorter := edited(file, 236, "8")[:len(file)-record]
+		for _, c := range []struct {
+			note      string
+			bad, want []byte
+		}{
+			{"the 2.000 s that remain of 2.250 s", file[:len(file)-1], shorter},
+			{"the 2.000 s that remain of 2.250 s", file[:len(file)-record], shorter},
+			{"that remain of", edited(file, 236, "99999999"), file},
+			{`counts "3" records, but all 9`, edited(file, 236, "3"), file},
+			{`counts "0" records`, edited(file, 236, "0"), file},
+			{`counts "" records`, edited(file, 236, " "), file},
+			{`version is "20160817"`, edited(file, 0, "20160817"), file},
+			{`version is ""`, edited(file, 0, "        "), file},
+			{`size as "256"`, edited(file, 184, "256 "), file},
+			{`size as "1536"`, edited(file, 184, "1536"), file},
+			{"from byte 1283", slices.Insert(edited(file, 184, "1283"), 1280, 0, 0, 0), file},
+		} {
+			f, err := open(c.bad)
+			if err != nil {
+				t.Fatalf("%d bytes, %s: %v", sampleBytes, c.note, err)
+			}
+			var copied, rewritten bytes.Buffer
+			must(0, f.Copy(&copied))
+			must(f.Rewrite(t.Context(), &rewritten, []int{0, 2}, f.Samples([]int{0, 2})))
+			if len(f.Notes) != 1 || !strings.Contains(f.Notes[0], c.note) || !bytes.Equal(copied.Bytes(), c.want) || !bytes.Equal(rewritten.Bytes(), c.want) {
+				t.Errorf("%d bytes, %s: a copy is wrong, or the notes are %q", sampleBytes, c.note, f.Notes)
+			}
+		}
+	}
+}
+
+func TestRangesThatASampleCannotHoldStillGiveItsScale(t *testing.T) {
+	const physicalMinAt, fieldStep = 256 + 4*104, 4 * 8
+	file, _ := recording(2, 1, 50)
+	want := all(must(open(file)).Samples([]int{0}))
+	withRanges := func(ends ...string) []byte {
+		out := file
+		for i, text := range ends {
+			out = edited(out, physicalMinAt+i*fieldStep, string(padded(text, 8)))
+		}
+		return out
+	}
+	unsigned := withRanges("-100", "100", "0", "65535")
+	for i := range 50 {
+		unsigned[5*256+2*i+1] ^= 0x80
+	}
+	for name, odd := range map[string][]byte{
+		"too wide": withRanges("-300", "300", "-98303", "98302"), "unsigned": unsigned, "junk after NUL": withRanges("-100\x00ab", "100\x007"),
+	} {
+		f := must(open(odd))
+		if !f.Signals[0].IsScaled() || !mat.EqualApprox(all(f.Samples([]int{0})), want, 1e-9) {
+			t.Fatalf("%s: the values differ", name)
+		}
+		for _, gain := range []float64{-1, 2} {
+			var scaled mat.Dense
+			var out bytes.Buffer
+			scaled.Scale(gain, want)
+			must(f.Rewrite(t.Context(), &out, []int{0}, table.InMemory{Dense: &scaled}))
+			if !mat.EqualApprox(all(must(open(out.Bytes())).Samples([]int{0})), &scaled, 0.004) {
+				t.Errorf("%s: %v times the values do not come back", name, gain)
+			}
 		}
 	}
 }
@@ -173,7 +237,7 @@ func FuzzWhatOpensCanBeRewritten(f *testing.F) {
 			if _, err := f.Rewrite(context.Background(), &out, []int{i}, f.Samples([]int{i})); err != nil {
 				continue // A range near the limits of float64 overflows.
 			}
-			if _, err := open(out.Bytes()); err != nil || out.Len() != len(file) {
+			if _, err := open(out.Bytes()); err != nil || f.Notes == nil && out.Len() != len(file) {
 				t.Fatalf("%d bytes became %d, %v", len(file), out.Len(), err)
 			}
 		}

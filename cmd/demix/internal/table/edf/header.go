@@ -31,8 +31,10 @@ const (
 type field struct{ from, to int }
 
 var (
+	versionField     = field{0, 8}
 	startDateField   = field{168, 176}
 	headerBytesField = field{184, 192}
+	variantField     = field{192, 236}
 	recordsField     = field{236, 244}
 	secondsField     = field{244, 252}
 	signalsField     = field{252, 256}
@@ -59,9 +61,11 @@ var fieldBytes = [signalFields]int{16, 80, 8, 8, 8, 8, 8, 80, 8, 32}
 type File struct {
 	Signals []Signal
 	Records int
+	Notes   []string // What was wrong with the file, and how it is read.
 
 	file        *io.SectionReader
-	first       []byte  // The header's first part.
+	first       []byte  // The header's first part, with what was wrong in it put right.
+	start, end  int64   // Of the bytes after the header that are carried to a copy.
 	seconds     float64 // The length of a record.
 	sampleBytes int
 	recordBytes int
@@ -75,21 +79,18 @@ func Detect(start []byte) bool {
 		!bytes.ContainsAny(start[startDateField.from:startDateField.to], ",;\t")
 }
 
-// Open reads the header, and checks it against the file's size before it trusts any count.
+// Open reads the header, and checks it against the file's size before it trusts any count. It passes
+// over a wrong field if the others settle what the samples mean.
 func Open(file *io.SectionReader) (*File, error) {
-	f := &File{file: file, first: make([]byte, blockBytes), sampleBytes: 2}
+	f := &File{file: file, first: make([]byte, blockBytes), end: file.Size()}
 	if _, err := file.ReadAt(f.first, 0); errors.Is(err, io.EOF) {
 		return nil, errors.New("ends inside its header")
 	} else if err != nil {
 		return nil, err
 	}
-	if !Detect(f.first) {
+	if err := f.readSignals(); err != nil && !Detect(f.first) {
 		return nil, errors.New("does not start as EDF and BDF files do")
-	}
-	if f.first[0] == bdfSignature[0] {
-		f.sampleBytes = 3
-	}
-	if err := f.readSignals(); err != nil {
+	} else if err != nil {
 		return nil, err
 	}
 	var ok bool
@@ -100,12 +101,16 @@ func Open(file *io.SectionReader) (*File, error) {
 	if f.seconds == 0 {
 		return nil, errors.New("has records of no length, so it holds only annotations: give the file that has the signals")
 	}
+	if err := f.placeSignals(); err != nil {
+		return nil, err
+	}
+	f.findStart()
 	return f, f.countRecords()
 }
 
 func (f *File) field(at field) []byte { return f.first[at.from:at.to] }
 
-func (f *File) headerBytes() int64 { return int64(blockBytes * (1 + len(f.Signals))) }
+func (f *File) set(at field, text string) { copy(f.field(at), padded(text, at.to-at.from)) }
 
 func damaged(what string, text []byte) error {
 	return fmt.Errorf("has a damaged header: %s is %q", what, plain(text))
@@ -116,17 +121,13 @@ func (f *File) readSignals() error {
 	if !ok || count < 1 || count > 9999 {
 		return damaged("the number of signals", f.field(signalsField))
 	}
-	if size, ok := whole(f.field(headerBytesField)); !ok || size != blockBytes*(1+count) {
-		return fmt.Errorf("has a damaged header: it gives its size as %q, but %d signals need %d bytes",
-			plain(f.field(headerBytesField)), count, blockBytes*(1+count))
-	}
 	text := make([]byte, blockBytes*count)
 	if _, err := f.file.ReadAt(text, blockBytes); errors.Is(err, io.EOF) {
 		return fmt.Errorf("ends inside its header, which claims %d signals", count)
 	} else if err != nil {
 		return err
 	}
-	f.Signals = make([]Signal, count)
+	f.Signals, f.start = make([]Signal, count), int64(blockBytes*(1+count))
 	for field, size := range fieldBytes {
 		for i := range f.Signals {
 			f.Signals[i].fields[field], text = text[:size], text[size:]
@@ -134,36 +135,10 @@ func (f *File) readSignals() error {
 	}
 	for i := range f.Signals {
 		s := &f.Signals[i]
-		if err := s.parse(f.sampleBytes); err != nil {
+		if err := s.parse(); err != nil {
 			return fmt.Errorf("%w for signal %d (%q)", err, i+1, s.Label)
 		}
-		if s.PerRecord > (maxRecordBytes-f.recordBytes)/f.sampleBytes {
-			return fmt.Errorf("has a header that claims records of more than %d MB, which is the limit", maxRecordBytes>>20)
-		}
-		s.offset, f.recordBytes = f.recordBytes, f.recordBytes+s.PerRecord*f.sampleBytes
 	}
-	return nil
-}
-
-// countRecords lets the size decide if the recorder never came back to fill in the count.
-func (f *File) countRecords() error {
-	if f.recordBytes == 0 {
-		return errors.New("has no samples")
-	}
-	held := (f.file.Size() - f.headerBytes()) / int64(f.recordBytes)
-	claimed, ok := whole(f.field(recordsField))
-	switch {
-	case !ok || claimed < -1:
-		return damaged("the number of records", f.field(recordsField))
-	case claimed > 0 && int64(claimed) != held:
-		return fmt.Errorf("has a header that claims %d records of %d bytes, but holds %d: it is cut short or damaged, so copy or export it again",
-			claimed, f.recordBytes, held)
-	case held == 0:
-		return fmt.Errorf("has no samples: it ends before its first record of %d bytes does", f.recordBytes)
-	case held*int64(f.recordBytes) > math.MaxInt:
-		return errors.New("is too long for a 32-bit system")
-	}
-	f.Records = int(held)
 	return nil
 }
 
@@ -184,8 +159,10 @@ func plain(field []byte) string {
 	return strings.Trim(string(text), " \x00")
 }
 
+// number stops at a NUL, after which a recorder leaves whatever its buffer held.
 func number(field []byte) (float64, bool) {
-	v, err := strconv.ParseFloat(strings.Replace(strings.Trim(string(field), " \x00"), ",", ".", 1), 64)
+	field, _, _ = bytes.Cut(bytes.TrimLeft(field, " \x00"), []byte{0})
+	v, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(string(field)), ",", ".", 1), 64)
 	return v, err == nil && !math.IsNaN(v-v)
 }
 

@@ -22,28 +22,46 @@ type Signal struct {
 	offset int // Bytes from the start of a record.
 
 	// The ends of the digital range stand for those of the physical one, which may run downwards.
+	// Both are cut to what a sample can hold.
 	digital, physical [2]float64
+	overstated        bool // The header's own ranges reach further.
+	unsigned          bool
 }
 
-func (s *Signal) parse(sampleBytes int) error {
+func (s *Signal) parse() error {
 	s.Label, s.Unit = plain(s.fields[labelField]), plain(s.fields[unitField])
 	var ok bool
 	s.PerRecord, ok = whole(s.fields[perRecordField])
 	if !ok || s.PerRecord < 0 {
 		return damaged("the number of samples in a record", s.fields[perRecordField])
 	}
-	// Recorders leave the ranges of annotations and of unused signals blank or wrong. Those are not Scaled.
+	return nil
+}
+
+// parseRanges leaves a signal not Scaled if a range is blank, as those of annotations and unused signals often are.
+func (s *Signal) parseRanges(sampleBytes int) {
 	var digital, physical [2]float64
 	for end := range 2 {
-		d, hasDigital := whole(s.fields[digitalMinField+end])
+		d, hasDigital := number(s.fields[digitalMinField+end])
 		p, hasPhysical := number(s.fields[physicalMinField+end])
-		if limit := 1 << (8*sampleBytes - 1); !hasDigital || !hasPhysical || d < -limit || d > limit {
-			return nil
+		if !hasDigital || !hasPhysical {
+			return
 		}
-		digital[end], physical[end] = float64(d), p
+		digital[end], physical[end] = d, p
+	}
+	// The standard has only signed samples, but a range such as 0 to 65535 can only mean unsigned ones.
+	limit := math.Exp2(float64(8*sampleBytes - 1))
+	least, greatest := -limit, limit
+	if s.unsigned = digital[0] >= 0 && digital[1] > limit && digital[1] <= 2*limit; s.unsigned {
+		least, greatest = 0, 2*limit
 	}
 	s.digital, s.physical = digital, physical
-	return nil
+	for end, d := range digital {
+		if d < least || d > greatest {
+			s.digital[end], s.overstated = min(max(d, least), greatest-1), true
+			s.physical[end] += (s.digital[end] - d) * (physical[1] - physical[0]) / (digital[1] - digital[0])
+		}
+	}
 }
 
 // IsAnnotations reports whether the signal holds the text of EDF+ or BDF+.
@@ -84,6 +102,13 @@ func (s *Signal) cover(low, high float64) (widened bool) {
 	if high > s.perUnit()*s.physical[1-bottom]+slack {
 		s.setPhysical(1-bottom, high/s.perUnit(), math.Ceil)
 		widened = true
+	}
+	if widened && s.overstated { // The new ends stand for the digital range as it was cut.
+		s.setPhysical(bottom, s.physical[bottom], math.Floor)
+		s.setPhysical(1-bottom, s.physical[1-bottom], math.Ceil)
+		for end, d := range s.digital {
+			s.set(digitalMinField+end, strconv.FormatFloat(d, 'f', -1, 64))
+		}
 	}
 	return widened
 }

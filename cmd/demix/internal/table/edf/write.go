@@ -2,6 +2,7 @@ package edf
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -14,18 +15,19 @@ import (
 	"github.com/demix-audio/demix/cmd/demix/internal/table"
 )
 
-// Copy writes the file as it is.
+// Copy writes the file as it is, but for the faults in its Notes.
 func (f *File) Copy(w io.Writer) error {
-	_, err := io.Copy(w, f.after(0))
+	fields := io.NewSectionReader(f.file, blockBytes, int64(blockBytes*len(f.Signals)))
+	_, err := io.Copy(w, io.MultiReader(bytes.NewReader(f.first), fields, f.after(f.start)))
 	return err
 }
 
 func (f *File) after(offset int64) io.Reader {
-	return io.NewSectionReader(f.file, offset, f.file.Size()-offset)
+	return io.NewSectionReader(f.file, offset, f.end-offset)
 }
 
 // Rewrite writes the file with new values, as Samples gives them, for the signals with the given indexes.
-// Every other byte stays, except where values would clip: it widens those signals' physical ranges, and
+// Every other byte is as in Copy, except where values would clip: it widens those signals' physical ranges, and
 // returns their labels. It reads the values twice.
 func (f *File) Rewrite(ctx context.Context, w io.Writer, signals []int, values table.Samples) (widened []string, err error) {
 	low, high, err := extremes(ctx, values)
@@ -41,7 +43,7 @@ func (f *File) Rewrite(ctx context.Context, w io.Writer, signals []int, values t
 	if err := f.write(ctx, w, f.first, out, signals, values); err != nil {
 		return nil, err
 	}
-	_, err = io.Copy(w, f.after(f.headerBytes()+int64(f.Records)*int64(f.recordBytes))) // Part of a last record.
+	_, err = io.Copy(w, f.after(f.start+int64(f.Records)*int64(f.recordBytes))) // Part of a last record.
 	return widened, err
 }
 
@@ -101,7 +103,7 @@ func extremes(ctx context.Context, values table.Samples) (low, high []float64, e
 
 // write takes the computed signals from values, and copies the others from the file's records.
 func (f *File) write(ctx context.Context, w io.Writer, first []byte, signals []Signal, computed []int, values table.Samples) error {
-	in, out := bufio.NewReaderSize(f.after(f.headerBytes()), bufferBytes), bufio.NewWriterSize(w, bufferBytes)
+	in, out := bufio.NewReaderSize(f.after(f.start), bufferBytes), bufio.NewWriterSize(w, bufferBytes)
 	_, _ = out.Write(first) // Flush returns any error.
 	for field := range signalFields {
 		for _, s := range signals {
@@ -118,8 +120,7 @@ func (f *File) write(ctx context.Context, w io.Writer, first []byte, signals []S
 	}
 	codecs := make([]codec, len(computed))
 	for c, i := range computed {
-		gain, offset := signals[i].scale()
-		codecs[c] = codec{starts[i], f.sampleBytes, gain, offset}
+		codecs[c] = f.codec(signals[i], starts[i])
 	}
 
 	perRecord, record := signals[computed[0]].PerRecord, make([]byte, starts[len(signals)])

@@ -39,7 +39,7 @@ var (
 	eegName   = column.Pattern(`^(s?eeg|ieeg|ecog)\b`)
 	otherName = column.Pattern(`\b(e[ck]g|emg|gsr|eda|erg|resp\w*|temp\w*|s[ap] ?o 2|spo|oxy\w*|ple?th?|pleth\w*|ppg|pulse|heart|hr|bpm|ibi|` +
 		`\w*flow|nasal|thora\w*|thor|abd\w*|chest|chin|leg|snore|sound|audio|mic|photic|photo\w*|light|position|body|` +
-		`acc|accel\w*|gyro\w*|mag|aux|analog|digital|dc|misc|other|battery|impedance|quality|cq|trig\w*|mark\w*|events?|stim?|status|sync)\b|^exg \d$`)
+		`acc|accel\w*|gyro\w*|mag|aux|analog|digital|dc|misc|other|battery|delta|theta|alpha|beta|gamma|pow|hsi|impedance|quality|cq|trig\w*|mark\w*|events?|stim?|status|sync)\b|^exg \d$`)
 
 	// fineSite matches the 10-5 system, and other electrodes on the head that have no place here.
 	fineSite = column.Pattern(`^([nfactpoi]{1,3} \d+( h)?|[nfactpoi]{2,3}z|(cb|sp|pg) [12]|[lr](m|pa))$`)

@@ -45,7 +45,10 @@ func (f *footer) pass(r row) error {
 		return f.release(len(f.held) - *f.rows)
 	}
 	f.parse(r)
-	next := f.judge(r)
+	next := heldRow{row: r}
+	if !f.isEvent(r) {
+		next = f.judge(r)
+	}
 	if next.kind == sampleRow && len(f.held) == 0 {
 		return f.add(r)
 	}

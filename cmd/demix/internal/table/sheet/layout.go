@@ -20,6 +20,8 @@ type layout struct {
 	numeric   []bool // For each column: most of its cells are numbers.
 	mark      byte   // The decimal mark.
 	units     []unit // For each column.
+	purposes  []purpose
+	rate      float64 // As the file states it, or 0.
 
 	numberedHeader bool // The header is all numbers, and was told by their look.
 }
@@ -57,6 +59,8 @@ func findLayout(t text, hasHeader *bool) (layout, error) {
 		return l, l.header.errorf(named, "the header has %d names but the rows have %d cells: "+
 			"name every column, and if the numbers have decimal commas, separate the cells with semicolons", named, len(l.numeric))
 	}
+	l.findPurposes(rows)
+	l.rate = l.statedRate(rows)
 	l.mark, err = l.decimalMark()
 	return l, err
 }
@@ -70,8 +74,11 @@ func (l *layout) findHeader(rows []row, hasHeader *bool) error {
 	}
 	// Samples with a bad cell may come before the first good one. A note such as "rate,500"
 	// looks the same, but stands above the header or is narrower than the samples.
-	for ; first > 0; first-- {
+	for sample := rows[first]; first > 0; first-- {
 		r := rows[first-1]
+		if l.leadsAsEvent(r, sample) {
+			continue
+		}
 		if l.numbersIn(r) == 0 && !gap(r.cell(slices.Index(l.numeric, true))) || len(r.cells) < len(l.numeric) && !hasDigit(r.cells[0]) {
 			break
 		}
@@ -79,6 +86,9 @@ func (l *layout) findHeader(rows []row, hasHeader *bool) error {
 	l.header, l.firstLine = l.chooseHeader(rows[:first]), rows[first].line
 
 	// The first row that has numbers may be the real header.
+	if first+1 < len(rows) && l.numbersIn(rows[first]) < channels && l.leadsAsEvent(rows[first], rows[len(rows)/2]) {
+		return nil
+	}
 	var err error
 	isHeader, named := l.namesAColumn(rows[first:]), len(l.header.cells) >= len(l.numeric)
 	switch {

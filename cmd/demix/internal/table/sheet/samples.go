@@ -25,6 +25,7 @@ type tally struct {
 	digits      int   // Cells that have a digit but are not numbers.
 	quantities  int   // Those of them, in the leading rows, that look like a number with a unit.
 	fault       error // The first cell that is not a finite number.
+	hasEvents   bool  // A row that is no sample has a cell here.
 }
 
 // A scan takes in the samples one by one.
@@ -33,6 +34,9 @@ type scan struct {
 	rows    int
 	tallies []tally
 	values  []float64
+
+	first, last row // Of the samples.
+	firstEvent  int // Its line.
 }
 
 func (s *Sheet) readSamples(ctx context.Context, footerRows *int, progress func(float64)) error {
@@ -57,6 +61,9 @@ func (s *Sheet) readSamples(ctx context.Context, footerRows *int, progress func(
 	if sc.rows == 0 {
 		return errors.New("has no samples")
 	}
+	if s.events > 0 {
+		s.Notes = append(s.Notes, sc.eventsNote())
+	}
 	s.Columns = sc.columns()
 	return nil
 }
@@ -72,8 +79,12 @@ func (s *scan) parse(r row) {
 	}
 }
 
-// add takes the row that was parsed last for a sample.
+// add takes the row that was parsed last for a sample or an event.
 func (s *scan) add(r row) error {
+	if s.isEvent(r) {
+		s.addEvent(r)
+		return nil
+	}
 	if len(r.cells) > len(s.values) {
 		return r.errorf(len(s.values), "this row has %d cells but the others have %d", len(r.cells), len(s.values))
 	}
@@ -85,7 +96,10 @@ func (s *scan) add(r row) error {
 			t.sum += v
 		}
 	}
-	s.rows++
+	if s.rows == 0 {
+		s.first = r
+	}
+	s.rows, s.last = s.rows+1, r
 	return s.spool.Append(s.values)
 }
 
@@ -120,13 +134,16 @@ func (s *scan) columns() []Column {
 	var guessed []int
 	for c, t := range s.tallies {
 		name := s.header.cell(c)
-		if name == "" && t.empty == s.rows {
+		blank := t.empty == s.rows || c >= len(s.values)
+		if name == "" && blank && !t.hasEvents {
 			continue
 		}
 		col := Column{Name: cmp.Or(name, fmt.Sprintf("column %d", c+1)), Number: c + 1, Fault: t.fault, Role: column.Label}
 		// A channel with gaps or a wrong decimal mark is still one, so that its fault is reported.
 		col.numeric = c < len(s.numeric) && s.numeric[c] || 4*t.Count() > s.rows
 		switch {
+		case blank && t.hasEvents:
+			col.Role = column.Marker
 		case t.empty+t.gaps == s.rows && !column.IsUsualName(name):
 			col.Role = column.Missing
 		case column.IsMarkerName(name):
@@ -142,9 +159,8 @@ func (s *scan) columns() []Column {
 		case col.numeric && t.empty+t.gaps < s.rows, 2*t.quantities > min(s.rows, leadingRows):
 			col.Role = column.Channel
 		}
-		if t.fault == nil && (col.Role == column.Clock || col.Role == column.Counter) {
-			col.Rises, col.Rate = t.Rises(), t.Rate(name)
-		}
+		col.Rises = t.fault == nil && (col.Role == column.Clock || col.Role == column.Counter) && t.Rises()
+		col.Rate = s.rateOf(c, col.Role)
 		columns = append(columns, col)
 	}
 	// Mixtures of switches or of ramps look like markers or counters.

@@ -39,9 +39,11 @@ type Column struct {
 type Sheet struct {
 	Columns []Column // All but those that have neither a name nor a cell.
 	Notes   []string // What Read decided that the user should know.
+	Rate    float64  // The samples per second that the file states, or 0.
 
 	layout
-	spool *table.Spool // Every column of the file, with NaN for a cell that is not a number.
+	events int          // Rows among the samples that hold only a time and an event.
+	spool  *table.Spool // Every column of the file, with NaN for a cell that is not a number.
 }
 
 // Read finds the table in a file. An error about a cell gives its row and column, counting from 1.
@@ -51,7 +53,7 @@ func Read(ctx context.Context, file *io.SectionReader, options Options, progress
 	if err != nil {
 		return nil, err
 	}
-	s := &Sheet{layout: l, spool: table.NewSpool(l.width())}
+	s := &Sheet{Rate: l.rate, layout: l, spool: table.NewSpool(l.width())}
 	if l.numberedHeader {
 		s.Notes = append(s.Notes, fmt.Sprintf("row %d is taken for the header: if it is a sample, add --header no", l.header.line))
 	}

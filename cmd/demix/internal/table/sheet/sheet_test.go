@@ -209,7 +209,7 @@ func TestTextNeverBecomesAFormula(t *testing.T) {
 	}
 	var out strings.Builder
 	c := s.Columns
-	err = s.Write(t.Context(), &out, []Field{{Name: c[0].Name}, {c[1].Name, &c[1]}, {c[2].Name, &c[2]}}, s.Samples([]int{0}))
+	err = s.Write(t.Context(), &out, []Field{{Name: c[0].Name}, {Name: c[1].Name, Copy: &c[1]}, {Name: c[2].Name, Copy: &c[2]}}, s.Samples([]int{0}))
 	if want := "'=1+1,\"'@a,b\",'-time\n-1.5,'+cmd,-2.00\n7.5,\"'-x;=y\",-1.00\n"; err != nil || out.String() != want {
 		t.Errorf("got %q, %v; want %q", out.String(), err, want)
 	}

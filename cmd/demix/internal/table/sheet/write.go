@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -18,29 +19,55 @@ import (
 type Field struct {
 	Name string
 	Copy *Column // The one whose cells it repeats. If nil, it takes the next column of the numbers.
+
+	// Replaces is the column that those numbers stand for, if there is one. Rows of events keep its cell.
+	Replaces *Column
 }
 
-// Write writes a row for each sample of s, from the cells of s and the rows of numbers.
+// Write writes a row for each sample of s, from the cells of s and the rows of numbers. Rows of events keep their places.
 func (s *Sheet) Write(ctx context.Context, w io.Writer, fields []Field, numbers table.Samples) error {
 	next, stop := iter.Pull2(s.body())
 	defer stop()
-	copies := slices.ContainsFunc(fields, func(f Field) bool { return f.Copy != nil })
-	return write(ctx, w, fields, numbers, func(cells []string) error {
-		if !copies {
-			return nil
+	copies := s.events > 0 || slices.ContainsFunc(fields, func(f Field) bool { return f.Copy != nil })
+	samples, _ := numbers.Dims()
+	events := s.events
+	return write(ctx, w, fields, numbers, func(cells []string) (kind lineKind, err error) {
+		switch {
+		case samples+events == 0:
+			return noLine, nil
+		case !copies:
+			samples--
+			return sampleLine, nil
 		}
 		r, err, more := next()
-		if !more {
-			return errors.New("the input has changed since it was read")
+		switch {
+		case err != nil:
+			return noLine, err
+		case more && events > 0 && s.isEvent(s.withoutUnits(r)):
+			kind, events = eventLine, events-1
+		case more && samples > 0:
+			kind, samples = sampleLine, samples-1
+		default:
+			return noLine, errors.New("the input has changed since it was read")
 		}
 		for i, f := range fields {
-			if f.Copy != nil {
-				cells[i] = s.copyOf(r.cell(f.Copy.Number-1), f.Copy.numeric)
+			cells[i] = ""
+			if c := cmp.Or(f.Copy, f.Replaces); f.Copy != nil || c != nil && kind == eventLine {
+				cells[i] = s.copyOf(r.cell(c.Number-1), c.numeric)
 			}
 		}
-		return err
+		return kind, nil
 	})
 }
+
+// A lineKind says what comes next in the output.
+type lineKind int
+
+const (
+	sampleLine lineKind = iota
+	eventLine           // It has cells, and takes no numbers.
+	noLine
+)
 
 // copyOf keeps every digit of a number, for a timestamp may have more than a float64.
 func (s *Sheet) copyOf(cell string, numeric bool) string {
@@ -60,26 +87,38 @@ func WriteMatrix(ctx context.Context, w io.Writer, names, labels []string, m *ma
 	if labels != nil {
 		fields[0].Copy = new(Column)
 	}
-	return write(ctx, w, fields, table.InMemory{Dense: m}, func(cells []string) error {
+	return write(ctx, w, fields, table.InMemory{Dense: m}, func(cells []string) (lineKind, error) {
 		if len(labels) > 0 {
 			cells[0], labels = inert(labels[0]), labels[1:]
 		}
-		return nil
+		return sampleLine, nil
 	})
 }
 
 // write writes commas and decimal points. For each row, fill sets the cells of the fields that are copies.
 // Numbers need no quotes, and asking encoding/csv about each would take half as long again.
-func write(ctx context.Context, w io.Writer, fields []Field, numbers table.Samples, fill func(cells []string) error) error {
+func write(ctx context.Context, w io.Writer, fields []Field, numbers table.Samples, fill func(cells []string) (lineKind, error)) error {
 	var text []byte
 	for _, f := range fields {
 		text = append(append(text, quoted(inert(f.Name))...), ',')
 	}
 	text[len(text)-1] = '\n'
 	cells := make([]string, len(fields))
-	return table.Each(ctx, numbers, func(block *mat.Dense, _ int) error {
+	passEvents := func() error {
+		for {
+			if kind, err := fill(cells); kind != eventLine || err != nil {
+				return err
+			}
+			for _, cell := range cells {
+				text = append(append(text, quoted(cell)...), ',')
+			}
+			text[len(text)-1] = '\n'
+		}
+	}
+	rows, _ := numbers.Dims()
+	return table.Each(ctx, numbers, func(block *mat.Dense, from int) error {
 		for r := range block.RawMatrix().Rows {
-			if err := fill(cells); err != nil {
+			if err := passEvents(); err != nil {
 				return err
 			}
 			values := block.RawRowView(r)
@@ -92,6 +131,11 @@ func write(ctx context.Context, w io.Writer, fields []Field, numbers table.Sampl
 				text = append(text, ',')
 			}
 			text[len(text)-1] = '\n'
+		}
+		if from+block.RawMatrix().Rows == rows {
+			if err := passEvents(); err != nil {
+				return err
+			}
 		}
 		_, err := w.Write(text)
 		text = text[:0]
