@@ -37,3 +37,6 @@ func (s *Separator) Changes(dst []Change) []Change { return s.changes.drain(dst)
 // Merges is like Changes, for talkers who were taken for newcomers. Their audio stays on the track that it
 // went to, but their turns, also those that Changes is yet to end, are the known talker's.
 func (s *Separator) Merges(dst []Merge) []Merge { return s.merges.drain(dst) }
+
+// EndTurns ends those that are open, after the last call to Process and on its goroutine. Run does so itself.
+func (s *Separator) EndTurns() { s.voices.turns.finish(s.report) }

@@ -54,7 +54,7 @@ func (f *runFilter) run(ctx, abandoned context.Context, r *conduit.Reader) {
 	for left := f.separator.Latency(); left > 0; left -= len(silence) {
 		f.process(ctx, slices.Repeat(audio.Block{silence[:min(left, len(silence))]}, f.separator.config.channels()))
 	}
-	f.separator.voices.turns.finish(f.separator.report)
+	f.separator.EndTurns()
 	f.tracksOut.close()
 }
 

@@ -25,7 +25,7 @@ func chirps(rng *rand.Rand, rate int, mics [][3]float64, azimuth, elevation floa
 				delay := distance(talker, mic) / speedOfSound
 				for i := range rate / 20 {
 					at := float64(i)/float64(rate) - delay
-					swell := math.Exp(-math.Pow((at-0.02)/0.004, 2))
+					swell := math.Exp(-(at - 0.02) * (at - 0.02) / 16e-6) // 4 ms wide.
 					sound[m][burst*rate/10+i] += float32(0.01 * swell * math.Sin(phase+2*math.Pi*hertz*at))
 				}
 			}
