@@ -33,15 +33,15 @@ linters:
           deny:
             - {pkg: github.com/demix-audio/demix/bench, desc: it measures the layers below it}
         stream:
-          files: ["!$test", "!${base-path}/{cmd,bench,stream}/**"]
+          files: ["!$test", "!${base-path}/{cmd,bench,bindings,internal/job,stream}/**"]
           deny:
             - {pkg: github.com/demix-audio/demix/stream$, desc: engines see only stream/engine}
         contract:
-          files: ["!$test", "!${base-path}/{cmd,bench,stream,ica}/**"]
+          files: ["!$test", "!${base-path}/{cmd,bench,internal/job,stream,ica}/**"]
           deny:
             - {pkg: github.com/demix-audio/demix/stream/engine, desc: it is for stream and the engines}
         engines:
-          files: ["!$test", "!${base-path}/{cmd,bench,ica}/**"]
+          files: ["!$test", "!${base-path}/{cmd,bench,internal/job,ica}/**"]
           deny:
             - {pkg: github.com/demix-audio/demix/ica, desc: stream and what lies below it import no engine}
         files:
@@ -58,9 +58,9 @@ linters:
           deny:
             - {pkg: github.com/demix-audio/demix/internal, desc: these are the lowest layer}
         devices:
-          files: ["${base-path}/cmd/demix/internal/ui/**"]
+          files: ["${base-path}/cmd/demix/internal/ui/**", "${base-path}/{bindings,internal/job}/**"]
           deny:
-            - {pkg: github.com/demix-audio/demix/audio/device, desc: displays see plain values}
+            - {pkg: github.com/demix-audio/demix/audio/device, desc: displays and bindings see plain values}
         fixtures:
           files: ["!$test", "!${base-path}/{cmd/demix/internal/icaexamples,internal/fixture}/**"]
           deny:
