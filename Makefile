@@ -8,6 +8,9 @@ DEB_ARCHES ?= $(sort $(shell dpkg --print-architecture) arm64)
 NEED := packaging/need.sh
 BUILD_TOOLS := gcc libc6-dev pkg-config portaudio19-dev libasound2-dev
 TEST_TOOLS := pulseaudio pulseaudio-utils libasound2-plugins pipewire-pulse wireplumber sox ffmpeg flac tmux chromium pocketsphinx pocketsphinx-en-us
+BINDING_TOOLS := sox python3-numpy python3-pytest
+# On Debian, only its own Python sees those.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 # ./... leaves out folders named testdata.
 PACKAGES := ./... ./testdata
@@ -17,7 +20,7 @@ SMALL_KERNELS := ./internal/kernel/... ./internal/dsp/convolve
 # These have no assembly of their own, but do their work in the kernels.
 KERNEL_USERS := ./internal/dsp/floor ./internal/dsp/health ./internal/dsp/limiter
 
-.PHONY: build demo test test-arm64 lint lint-python install uninstall dist clean
+.PHONY: build library demo test test-bindings test-wasm test-arm64 lint lint-python install uninstall dist clean
 .NOTPARALLEL:
 
 # bin/demix, with sound devices.
@@ -25,16 +28,34 @@ build:
 	@$(NEED) $(BUILD_TOOLS)
 	CGO_ENABLED=1 go build -tags portaudio -o bin/demix ./cmd/demix
 
+# libdemix, its header and its pkg-config file, in bin/c.
+library:
+	@$(NEED) gcc libc6-dev
+	bindings/c/build.sh bin/c
+
 demo: build
 	bin/demix demo -o demo --force
 
 # The PortAudio binding keeps an integer in a pointer, which the race build's checkptr takes for a fault.
-test:
+test: test-bindings
 	@$(NEED) $(BUILD_TOOLS) $(TEST_TOOLS)
 	CGO_ENABLED=1 go test -tags portaudio $(PACKAGES)
 	CGO_ENABLED=1 go test -tags portaudio -race -timeout 30m -gcflags=all=-d=checkptr=0 $(PACKAGES)
 	go test -tags noasm $(KERNEL_PACKAGES) $(KERNEL_USERS)
 	go test -tags noasm -run "OnePerson|Version1|EveryRate" ./ica/fca
+
+test-bindings: build library
+	@$(NEED) $(BINDING_TOOLS)
+	bindings/c/test.sh
+	cp bin/c/lib/libdemix.so.0 bindings/python/src/demix/libdemix.so
+	$(PYTHON) -m pytest -q bindings/python
+
+# The manual's program. Unoptimised compiles sooner, and ./... leaves out a folder that starts with _.
+test-wasm:
+	@mkdir -p bin/_wasm
+	sed -n '/^package main$$/,/^```$$/{/^```/!p}' docs/library.md >bin/_wasm/example.go
+	GOOS=js GOARCH=wasm go build -gcflags='all=-N -l' ./stream ./ica/fca
+	GOOS=js GOARCH=wasm go build -gcflags='all=-N -l' -o bin/_wasm/example.wasm bin/_wasm/example.go
 
 # The NEON kernels and a whole separation by each engine, under emulation. Their other tests would take minutes there.
 test-arm64: export GOARCH = arm64
@@ -70,8 +91,8 @@ uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)/bin/demix"
 
 dist:
-	@$(NEED) $(BUILD_TOOLS) zip
+	@$(NEED) $(BUILD_TOOLS) zip python3-venv
 	packaging/dist.sh $(DEB_ARCHES)
 
 clean:
-	rm -rf bin dist
+	rm -rf bin dist bindings/python/src/demix/libdemix.so

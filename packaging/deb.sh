@@ -1,14 +1,19 @@
 #!/bin/bash
-# Builds and tries a .deb with sound devices for one Debian architecture. dist.sh has staged its other files.
+# Builds and tries a .deb with sound devices for one Debian architecture, and its wheel. dist.sh has staged the other files.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 arch=$1 version=$2
 nfpm=github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.46.3
 program=$PWD/dist/stage/demix
-build() { CGO_ENABLED=1 go build -trimpath -ldflags '-s -w' -tags portaudio -o "$program" ./cmd/demix; }
+library=dist/stage/c
+build() {
+	CGO_ENABLED=1 go build -trimpath -ldflags '-s -w' -tags portaudio -o "$program" ./cmd/demix
+	CGO_LDFLAGS='' GOFLAGS=-trimpath PREFIX=/usr LIBDIR=lib/$triplet bindings/c/build.sh $library
+}
 
 if [[ $arch == "$(dpkg --print-architecture)" ]]; then
+	triplet=$(gcc -print-multiarch)
 	build
 	run=("$program")
 else
@@ -41,4 +46,11 @@ fi
 
 # The program may need the C library that it was linked against, which is this release's on any architecture.
 read -r _ libc < <(getconf GNU_LIBC_VERSION)
-VERSION=$version ARCH=$arch LIBC=$libc go run $nfpm package -f packaging/nfpm.yaml -p deb -t dist
+VERSION=$version ARCH=$arch LIBC=$libc TRIPLET=$triplet go run $nfpm package -f packaging/nfpm.yaml -p deb -t dist
+
+# A wheel's tag has the newest C library whose symbols it uses.
+glibc=$(readelf -V $library/lib/libdemix.so.0 | sed -n 's/.*Name: GLIBC_2\.\([0-9]*\).*/\1/p' | sort -n | tail -1)
+machine=${triplet%%-*}
+[[ $machine != arm ]] || machine=armv7l
+DEMIX_LIBRARY=$PWD/$library/lib/libdemix.so.0 DEMIX_NOTICES=$PWD/dist/stage/NOTICES DEMIX_PLATFORM=manylinux_2_${glibc}_$machine \
+	dist/stage/python/bin/pip wheel -q --no-deps -w dist bindings/python/

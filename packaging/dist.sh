@@ -1,5 +1,5 @@
 #!/bin/bash
-# Builds the release files in dist: a .deb for each Debian architecture that is named, and archives without cgo.
+# Builds the release files in dist: a .deb and a wheel for each Debian architecture that is named, and archives without cgo.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 umask 022
@@ -17,6 +17,7 @@ for shell in bash zsh fish; do
 	$stage/demix completion $shell >$stage/completions/demix.$shell
 done
 packaging/notices.sh >$stage/NOTICES
+python3 -m venv $stage/python
 
 for arch; do
 	packaging/deb.sh "$arch" "$version"
@@ -36,4 +37,4 @@ for platform in "${platforms[@]}"; do
 done
 
 rm -r $stage
-(cd dist && sha256sum demix_* | tee SHA256SUMS)
+(cd dist && sha256sum demix* | tee SHA256SUMS)

@@ -15,9 +15,24 @@ depends:
   - libportaudio2
 recommends:
   - ffmpeg
+deb:
+  triggers:
+    activate_noawait: [ldconfig]
 contents:
   - src: dist/stage/demix
     dst: /usr/bin/demix
+  - src: dist/stage/c/lib/libdemix.so.0
+    dst: /usr/lib/${TRIPLET}/libdemix.so.0
+    expand: true
+  - src: libdemix.so.0
+    dst: /usr/lib/${TRIPLET}/libdemix.so
+    type: symlink
+    expand: true
+  - src: dist/stage/c/lib/pkgconfig/demix.pc
+    dst: /usr/lib/${TRIPLET}/pkgconfig/demix.pc
+    expand: true
+  - src: dist/stage/c/include/demix.h
+    dst: /usr/include/demix.h
   - src: dist/stage/man/*.gz
     dst: /usr/share/man/man1/
   - src: dist/stage/completions/demix.bash

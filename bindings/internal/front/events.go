@@ -1,0 +1,117 @@
+package front
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/job"
+	"github.com/demix-audio/demix/internal/job/timeline"
+	"github.com/demix-audio/demix/stream"
+)
+
+// An Event is a line of the command's --events, or of two more kinds: "note", and "turn", which is one of --rttm.
+// Tracks and channels count from 1, and are zero where they do not apply.
+type Event struct {
+	Kind                 string `json:"event"`
+	Time, Duration       float64
+	Track, Into, Channel int
+	Azimuth              *float64
+	Name, Fault, Note    string
+}
+
+// events wait for the caller. Front.news guards the timeline and the watch.
+type events struct {
+	timeline  *timeline.Timeline
+	watch     *timeline.Watch
+	pace      []float32    // Only its length counts.
+	unwatched atomic.Int64 // Frames.
+	idleLines bool         // Silent channels are no fault.
+
+	mu    sync.Mutex
+	queue []Event
+}
+
+func (e *events) follow(f *Front) {
+	log := timeline.NewLog(e)
+	e.timeline, e.watch = timeline.New(f.rate, f.separator, f.namesNow, log), timeline.NewWatch(log, f.status)
+	e.pace = make([]float32, f.rate)
+}
+
+// Write takes one line of the log.
+func (e *events) Write(line []byte) (int, error) {
+	var event Event
+	err := json.Unmarshal(line, &event)
+	if event.Name == "" && event.Track > 0 {
+		event.Name = timeline.Names{}.Of(cmp.Or(event.Into, event.Track) - 1)
+	}
+	e.push(event)
+	return len(line), err
+}
+
+func (e *events) push(event Event) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.queue = append(e.queue, event)
+}
+
+func (e *events) pop() (event Event, found bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(e.queue) == 0 {
+		return event, false
+	}
+	event, e.queue = e.queue[0], e.queue[1:]
+	return event, true
+}
+
+func (e *events) note(seconds float64, text string) {
+	e.push(Event{Kind: "note", Time: seconds, Note: text})
+}
+
+// gather fetches the separator's news. The log takes its own lines, so nothing here can fail.
+func (f *Front) gather() {
+	e := &f.events
+	_ = e.timeline.Write(nil)
+	for _, d := range f.separator.Directions(nil) {
+		e.push(Event{Kind: "direction", Time: float64(d.Frame) / float64(f.rate), Track: d.Track + 1, Name: f.namesNow().Of(d.Track), Azimuth: &d.Azimuth})
+	}
+	_ = e.watch.Write(audio.Block{e.pace[:min(e.unwatched.Swap(0), int64(len(e.pace)))]})
+}
+
+// NextEvent returns the oldest that it has not yet, if there is one.
+func (f *Front) NextEvent() (Event, bool) {
+	if event, found := f.events.pop(); found || f.options.config.Offline {
+		return event, found
+	}
+	f.news.Lock()
+	defer f.news.Unlock()
+	f.gather()
+	return f.events.pop()
+}
+
+// sumUp adds the events that follow the end of the audio.
+func (f *Front) sumUp() {
+	f.news.Lock()
+	defer f.news.Unlock()
+	e, now, present := &f.events, f.status(), job.Present(f.separator)
+	f.gather()
+	_, _ = e.timeline.Close(), e.watch.Close()
+	f.names, f.settled = f.namesNow(), true
+	if f.options.voices != "" {
+		f.names = job.TrackNames(present, f.separator.Tracks())
+	}
+	for _, turn := range e.timeline.WhoSpoke() {
+		e.push(Event{Kind: "turn", Time: turn.Start, Duration: turn.End - turn.Start, Track: turn.Track + 1, Name: f.names.Of(turn.Track)})
+	}
+	if now.GeometryContradicted {
+		e.note(now.Done.Seconds(), stream.GeometryNote)
+	}
+	now.Faults = slices.DeleteFunc(now.Faults, func(fault stream.Fault) bool { return e.idleLines && fault.Kind == stream.FaultSilent })
+	for _, note := range append(job.Doubts(present, f.names), now.Problems()...) {
+		e.note(now.Done.Seconds(), note)
+	}
+}

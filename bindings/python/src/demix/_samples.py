@@ -1,0 +1,45 @@
+"""Turns any array of samples into what the library takes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+FLOAT32 = np.dtype(np.float32)
+
+
+def as_frames(samples: ArrayLike) -> NDArray[Any]:
+    """Returns (frames, channels). One axis is one channel."""
+    array = np.asarray(samples)
+    if array.dtype.kind not in "fiu":
+        raise TypeError(f"samples must be floats or integers, not {array.dtype}")
+    if array.ndim not in (1, 2):
+        raise ValueError(f"samples must have the shape (frames, microphones), not {array.shape}")
+    return array if array.ndim == 2 else array[:, None]
+
+
+def transposed(array: NDArray[Any]) -> ValueError:
+    return ValueError(f"the shape {array.shape} looks transposed: demix takes (frames, microphones), so pass the array's .T")
+
+
+class Converter:
+    """Makes samples interleaved float32 with full scale at 1. An integer's full scale is that of its type."""
+
+    def __init__(self) -> None:
+        # No audio has 64-bit samples: they are narrower ones that Python or NumPy has widened. This is the widest so far.
+        self.bits = 16
+
+    def convert(self, array: NDArray[Any]) -> NDArray[np.float32]:
+        if array.dtype == FLOAT32 and array.flags.c_contiguous and array.flags.aligned:
+            return array
+        floats = array.astype(FLOAT32, order="C")
+        if array.dtype.kind == "f" or not array.size:
+            return floats
+        bits = 8 * array.itemsize
+        if array.dtype.kind == "u":
+            floats = (array - 2.0 ** (bits - 1)).astype(FLOAT32, order="C") if bits > 16 else floats - np.float32(2 ** (bits - 1))
+        elif bits == 64:
+            needed = max(int(array.max()), ~int(array.min())).bit_length() + 1
+            bits = self.bits = min(width for width in (16, 24, 32, 64) if width >= max(needed, self.bits))
+        floats *= np.float32(2.0 ** (1 - bits))
+        return floats

@@ -1,0 +1,98 @@
+"""Separates audio as it comes."""
+
+from __future__ import annotations
+
+import weakref
+from typing import TYPE_CHECKING, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from demix._library import check, create, library
+from demix._news import Event, Track, read_events, read_tracks
+from demix._options import FilePath, StreamOptions, encode, spell
+from demix._samples import FLOAT32, Converter, as_frames, transposed
+
+if TYPE_CHECKING:
+    from typing import Self, Unpack
+
+CALL_FRAMES = 1 << 15  # Python takes signals between calls.
+
+
+class Separator:
+    """Does to blocks what 'demix replay' does to a pipe. mics counts all channels of a block, also any reference.
+
+    Any thread may use it, but only one at a time may give it audio.
+    """
+
+    def __init__(self, rate: float, mics: int, **options: Unpack[StreamOptions]) -> None:
+        self._lib, self._converter = library(), Converter()
+        self._handle = create(rate, mics, spell(options, StreamOptions.__annotations__), offline=False)
+        self._destroy = weakref.finalize(self, self._lib.demix_destroy, self._handle)
+        self._mics = mics
+        self._tracks = check(self._lib.demix_tracks(self._handle))
+
+    @property
+    def tracks(self) -> int:
+        """How many process returns."""
+        return self._tracks
+
+    @property
+    def latency(self) -> int:
+        """The frames by which the tracks run behind the blocks."""
+        return check(self._lib.demix_latency(self._handle))
+
+    def process(self, block: ArrayLike) -> NDArray[np.float32]:
+        """Takes (frames, mics) of any length, and returns (frames, tracks)."""
+        array = as_frames(block)
+        frames, channels = array.shape
+        if channels != self._mics:
+            if frames == self._mics:
+                raise transposed(array)
+            raise ValueError(f"the block has {channels} channels, and the separator is for {self._mics}")
+        samples, tracks = self._converter.convert(array), np.empty((frames, self._tracks), FLOAT32)
+        source, sink = samples.ctypes.data, tracks.ctypes.data
+        while frames > CALL_FRAMES:
+            check(self._lib.demix_process(self._handle, source, CALL_FRAMES, sink))
+            source, sink, frames = (
+                source + CALL_FRAMES * samples.strides[0],
+                sink + CALL_FRAMES * tracks.strides[0],
+                frames - CALL_FRAMES,
+            )
+        check(self._lib.demix_process(self._handle, source, frames, sink))
+        return tracks
+
+    def flush(self) -> NDArray[np.float32]:
+        """Ends the stream and its turns, and returns the last latency frames of the tracks."""
+        tracks = np.empty((self.latency, self._tracks), FLOAT32)
+        check(self._lib.demix_flush(self._handle, tracks.ctypes.data))
+        return tracks
+
+    def events(self) -> list[Event]:
+        """Returns those since the last call. If that was over 10 s of audio ago, some may be missing."""
+        return read_events(self._handle)
+
+    def stats(self) -> list[Track]:
+        """Returns how each track stands."""
+        return read_tracks(self._handle)
+
+    def load_room(self, path: FilePath) -> None:
+        """Starts from what save_room or the command's --room wrote. Call it before the first block."""
+        check(self._lib.demix_load_room(self._handle, encode(path)))
+
+    def save_room(self, path: FilePath) -> None:
+        """Writes what has been learned of places and voices, by which people can be identified."""
+        check(self._lib.demix_save_room(self._handle, encode(path)))
+
+    def close(self) -> None:
+        """Frees the separator, and saves any room. A second call does nothing."""
+        check(self._destroy() or 0)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Separator cannot be copied or sent to another process: make one there")
