@@ -1,26 +1,31 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/demix-audio/demix/cmd/demix/internal/session"
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/icareport"
 	"github.com/demix-audio/demix/ica"
 )
 
 var icaMethods = map[string]ica.Method{"fastica": ica.Symmetric, "infomax": ica.Infomax, "sobi": ica.SOBI, "pca": ica.PCA}
 
 type icaFlags struct {
-	job                    analysis.Job
-	method, remove, header string
-	highPass               float64
-	footer                 int
+	job                          analysis.Job
+	method, remove, keep, header string
+	summary                      string
+	highPass                     float64
+	footer                       int
 }
 
 func newICACommand() *cobra.Command {
@@ -34,7 +39,7 @@ Times, labels, markers, counters and a recording's other channels are carried th
 It prints each component's kurtosis, negentropy and share of variance, and writes the results in the
 input's format. The sensors must pick up each source at the same instant: for microphones in a room,
 use "demix separate".`,
-		Example: `  demix ica night.edf -o clean --remove blinks --report
+		Example: `  demix ica night.edf -o clean --remove blinks,heart --report
   demix ica eeg.csv -o clean --remove blinks --rate 256
   demix ica sensors.csv -o out --channels 2-9 --remove artifact
   demix ica returns.csv -o out --method sobi --components 3`,
@@ -50,11 +55,13 @@ use "demix separate".`,
 	})
 	flags.StringVarP(&f.job.Dir, "out", "o", "", "`DIR` for the results")
 	flags.StringVar(&f.remove, "remove", "", "write the channels without this `LIST` of components: "+
-		"numbers such as 1,3, blinks, or artifact for the one of largest absolute kurtosis")
+		"numbers such as 1,3, blinks, heart, or artifact for the one of largest absolute kurtosis")
+	flags.StringVar(&f.keep, "keep", "", "keep this `LIST` of numbered components, even if --remove takes them for blinks, heart or artifact")
+	flags.StringVar(&f.summary, "summary", "", "write the components, what each is taken for and what is removed to `FILE` or -, as JSON")
 	flags.BoolVar(&f.job.Report, "report", false, "also write report.html, which shows each component and why it was or was not removed")
 	flags.StringVar(&f.job.Channels, "channels", "", "separate only this `LIST` of names, numbers and ranges, such as Fp1,Fp2 or 2-9")
-	flags.Float64Var(&f.highPass, "highpass", 0, "fit on a copy that is high-passed at `HZ`, or 0 for none (default 1 for EDF, BDF and blinks)")
-	flags.Float64Var(&f.job.Rate, "rate", 0, "a table has `HZ` samples per second (default: from its column of times)")
+	flags.Float64Var(&f.highPass, "highpass", 0, "fit on a copy that is high-passed at `HZ`, or 0 for none (default 1 for EDF, BDF, blinks and heart)")
+	flags.Float64Var(&f.job.Rate, "rate", 0, "a table has `HZ` samples per second (default: as it states, or from its column of times)")
 	flags.StringVar(&f.method, "method", "", "fastica, infomax, sobi (for Gaussian sources with different spectra) or pca "+
 		"(default infomax for EEG and with --highpass, else fastica)")
 	flags.IntVar(&f.job.Components, "components", 0, "reduce to `N` components (default one per channel)")
@@ -74,6 +81,7 @@ func (f *icaFlags) run(cmd *cobra.Command, path string) error {
 	stderr := cmd.ErrOrStderr()
 	bar := console.StartProgress(stderr)
 	f.job.Input, f.job.Progress = path, bar.Set
+	f.job.Command = f.command(cmd, path)
 	summary, err := analysis.Run(cmd.Context(), f.job)
 	bar.Stop()
 	if err != nil {
@@ -83,7 +91,35 @@ func (f *icaFlags) run(cmd *cobra.Command, path string) error {
 	for _, warning := range summary.Warnings {
 		printf(stderr, "Warning: %s.\n", warning)
 	}
+	if f.summary == session.Piped {
+		return cmp.Or(printComponents(stderr, summary), summary.WriteJSON(cmd.OutOrStdout()))
+	}
 	return printComponents(cmd.OutOrStdout(), summary)
+}
+
+// command spells out this run for the report.
+func (f *icaFlags) command(cmd *cobra.Command, path string) icareport.Command {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	r := f.job.Remove
+	c := icareport.Command{Start: append(strings.Fields(cmd.CommandPath()), path, "-o", f.job.Dir), Remove: r.Components, Keep: r.Keep, Force: f.job.Force}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		switch flag.Name {
+		case "out", "remove", "keep", "force":
+		case "report":
+			c.Start = append(c.Start, "--report")
+		default:
+			c.Start = append(c.Start, "--"+flag.Name, flag.Value.String())
+		}
+	})
+	for word, asked := range kindsOf(&r) {
+		if *asked {
+			c.Kinds = append(c.Kinds, word)
+		}
+	}
+	slices.Sort(c.Kinds)
+	return c
 }
 
 // check completes the job from the flags.
@@ -97,6 +133,10 @@ func (f *icaFlags) check(given func(flag string) bool) (err error) {
 		return usagef("--header is %q, but must be yes or no", f.header)
 	case f.job.Dir == "":
 		return usagef("-o needs a folder")
+	case given("summary") && f.summary == "":
+		return usagef("--summary needs a file, or - for standard output")
+	case given("keep") && f.remove == "":
+		return usagef("--keep makes exceptions to --remove, so it needs that too")
 	case given("channels") && strings.TrimSpace(f.job.Channels) == "":
 		return usagef("--channels needs a list, such as Fp1,Fp2 or 2-9")
 	case given("components") && f.job.Components < 1, f.job.Iterations < 1:
@@ -120,28 +160,47 @@ func (f *icaFlags) check(given func(flag string) bool) (err error) {
 	if given("highpass") {
 		f.job.HighPass = &f.highPass
 	}
-	f.job.Remove, err = parseRemoval(f.remove)
+	f.job.Described = f.summary != ""
+	if f.summary != session.Piped {
+		f.job.SummaryFile = f.summary
+	}
+	f.job.Remove, err = parseRemoval(f.remove, f.keep)
 	return err
 }
 
-func parseRemoval(list string) (r analysis.Removal, err error) {
-	for word := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
+// kindsOf returns the field that each word of --remove sets.
+func kindsOf(r *analysis.Removal) map[string]*bool {
+	return map[string]*bool{"artifact": &r.Artifact, "blinks": &r.Blinks, "heart": &r.Heart}
+}
+
+func parseRemoval(remove, keep string) (r analysis.Removal, err error) {
+	words := func(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
+	for _, word := range words(remove) {
+		asked := kindsOf(&r)[strings.ToLower(word)]
 		switch n, err := strconv.Atoi(word); {
-		case strings.EqualFold(word, "artifact"):
-			r.Artifact = true
-		case strings.EqualFold(word, "blinks"):
-			r.Blinks = true
+		case asked != nil:
+			*asked = true
 		case err != nil || n < 1:
-			return r, usagef("--remove has %q, but takes component numbers from 1, such as 1,3, or blinks or artifact", word)
+			return r, usagef("--remove has %q, but takes component numbers from 1, such as 1,3, or blinks, heart or artifact", word)
 		default:
 			r.Components = append(r.Components, n-1)
+		}
+	}
+	for _, word := range words(keep) {
+		switch n, err := strconv.Atoi(word); {
+		case err != nil || n < 1:
+			return r, usagef("--keep has %q, but takes component numbers from 1, such as 1,3", word)
+		case slices.Contains(r.Components, n-1):
+			return r, usagef("--remove and --keep both name component %d", n)
+		default:
+			r.Keep = append(r.Keep, n-1)
 		}
 	}
 	return r, nil
 }
 
 func printComponents(w io.Writer, s analysis.Summary) error {
-	printf(w, "%d samples of %d channels", s.Samples, s.Channels)
+	printf(w, "%d samples of %d channels", s.Samples, len(s.Channels))
 	if s.Method != ica.PCA {
 		printf(w, ", %d iterations", s.Iterations)
 	}
@@ -158,6 +217,8 @@ func printComponents(w io.Writer, s analysis.Summary) error {
 		}
 		if c.Removed {
 			remarks += "  removed"
+		} else if c.Kind != "" {
+			remarks += "  looks like " + string(c.Kind)
 		}
 		t.Row("%d\t%8.2f\t%10.4f\t%7.1f%%%s", k+1, c.Kurtosis, c.Negentropy, 100*c.Share, remarks)
 	}

@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -62,5 +63,65 @@ func TestICAReportInABrowser(t *testing.T) {
 	b.run(script, &page)
 	if page.Components != 2 || page.Maps != 0 || page.Lines != 4 || !strings.Contains(page.Why, "--remove names it") {
 		t.Errorf("the page of a plain table has %+v", page)
+	}
+
+	tickAndRerun(t, b, h)
+}
+
+// tickAndRerun changes ticks as a user would, and gives the command that the page offers to a shell.
+func tickAndRerun(t *testing.T, b *browser, h *icadata.Head) {
+	t.Helper()
+	const name, dir = "-it's $(echo x) `a` \"b\"; <i>\r.edf", "my out"
+	h.Clench()
+	saveEDF(t, name, h.X, icadata.Sites)
+	demix(t, "ica", "--remove", "blinks", "--seed=3", "--report", "-o", dir, "--", name).succeeds(t)
+	b.call("Emulation.setDeviceMetricsOverride", params{"width": 1100, "height": 500, "deviceScaleFactor": 1, "mobile": false})
+	var page struct {
+		Command, Copied, Header, Level, Suspects string
+		Ticked                                   []string
+		KeyFirst, CommandShows, AxisShows        bool
+	}
+	look := func() []string {
+		b.run(`const one = selector => document.querySelector(selector), box = selector => one(selector).getBoundingClientRect();
+			const shows = selector => box(selector).top >= 0 && box(selector).bottom <= innerHeight;
+			one(".row:nth-child(3)").scrollIntoView({block: "center"});
+			return {
+				command: one("#command").textContent, copied: window.copied, header: one("h1 + p").textContent,
+				level: one(".levels span").textContent, suspects: one("#suspects").textContent,
+				ticked: [...document.querySelectorAll(".removed .tick:checked")].map(e => e.value),
+				keyFirst: box("#key").top < box(".component").top, commandShows: shows("#command"), axisShows: shows(".under") && !shows(".row:last-child"),
+			};`, &page)
+		words, err := exec.Command("sh", "-c", `printf '%s\0' `+page.Command).Output()
+		must(t, err)
+		return strings.Split(strings.TrimSuffix(string(words), "\x00"), "\x00")
+	}
+	b.open(dir + "/report.html")
+	made := []string{"demix", "ica", "./" + name, "-o", dir, "--report", "--seed", "3", "--remove", "blinks"}
+	if words := look(); !slices.Equal(words, made) || len(page.Ticked) != 1 {
+		t.Fatalf("the command is %q, with ticks at %v", words, page.Ticked)
+	}
+	if !page.KeyFirst || !page.CommandShows || !page.AxisShows || !strings.HasPrefix(page.Header, "40 s of") ||
+		!strings.HasSuffix(page.Level, "0 dB") || !strings.Contains(page.Suspects, "muscle") {
+		t.Errorf("something is missing or out of view: %+v", page)
+	}
+
+	blinks := page.Ticked[0]
+	b.click("#component-12 .tick", 0.5, 0.5)
+	b.click("#component-"+blinks+" .tick", 0.5, 0.5)
+	b.run(`navigator.clipboard.writeText = async text => { window.copied = text; }; return null;`, new(any))
+	b.click("#copy", 0.5, 0.5)
+	words := look()
+	if !strings.HasSuffix(page.Command, " --remove blinks,12 --keep "+blinks+" --force") || page.Copied != page.Command {
+		t.Fatalf("the command is %q, and %q was copied", page.Command, page.Copied)
+	}
+	demix(t, words[1:]...).succeeds(t)
+	b.open(dir + "/report.html")
+	if again := look(); !slices.Equal(again, words) || !slices.Equal(page.Ticked, []string{"12"}) {
+		t.Errorf("the next page has %q, with ticks at %v", again, page.Ticked)
+	}
+	b.click("#component-12 .tick", 0.5, 0.5)
+	b.click("#component-"+blinks+" .tick", 0.5, 0.5)
+	if back := look(); !slices.Equal(back, append(made, "--force")) {
+		t.Errorf("undoing the ticks gives %q", back)
 	}
 }

@@ -10,13 +10,18 @@ import (
 // Derive returns samples of the given width, which f computes from the same rows of s as they are read.
 // f may change src.
 func Derive(s Samples, columns int, f func(dst, src *mat.Dense)) Samples {
+	return DeriveAt(s, columns, func(dst, src *mat.Dense, _ int) { f(dst, src) })
+}
+
+// DeriveAt is Derive for an f that needs the index of the first row.
+func DeriveAt(s Samples, columns int, f func(dst, src *mat.Dense, from int)) Samples {
 	return &derived{source: s, columns: columns, compute: f}
 }
 
 type derived struct {
 	source  Samples
 	columns int
-	compute func(dst, src *mat.Dense)
+	compute func(dst, src *mat.Dense, from int)
 	blocks  sync.Pool // Of the source's width.
 }
 
@@ -39,7 +44,7 @@ func (d *derived) Read(dst *mat.Dense, from int) error {
 		if err := d.source.Read(src, from+at); err != nil {
 			return err
 		}
-		d.compute(Rows(dst, at, end), src)
+		d.compute(Rows(dst, at, end), src, from+at)
 	}
 	return nil
 }

@@ -7,12 +7,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/blink"
+	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/heart"
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/training"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/sheet"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/icareport"
 	"github.com/demix-audio/demix/ica"
 	"github.com/demix-audio/demix/internal/system/output"
 )
@@ -24,11 +27,14 @@ const eegHighPass = 1
 type Job struct {
 	Input, Dir    string
 	Force, Report bool
+	Described     bool              // Each component of EEG gets its Kind, even without a Report.
+	SummaryFile   string            // If it is not empty, Summary.WriteJSON fills it.
+	Command       icareport.Command // That asks for this job, for the report to show.
 
 	Channels string // A list for column.Choose. If it is empty, names and values decide.
 	Sheet    sheet.Options
 	Rate     float64  // Of a table, in Hz. Zero leaves it to a column of times.
-	HighPass *float64 // In Hz, or 0 for none. Nil means 1 Hz for EDF, BDF and Remove.Blinks.
+	HighPass *float64 // In Hz, or 0 for none. Nil means 1 Hz for EDF, BDF, blinks and the heart.
 
 	Method     *ica.Method // Nil means Infomax for EEG and for whatever is high-passed, and otherwise FastICA.
 	Components int
@@ -43,18 +49,25 @@ type Job struct {
 
 // A Removal says which components to take out of the channels.
 type Removal struct {
-	Components       []int // Counting from 0.
-	Artifact, Blinks bool
+	Components              []int // Counting from 0.
+	Artifact, Blinks, Heart bool
+	Keep                    []int // These stay, whatever they are taken for.
 }
 
-func (r Removal) asked() bool { return r.Components != nil || r.Artifact || r.Blinks }
+func (r Removal) asked() bool { return r.Components != nil || r.Artifact || r.ofEEG() }
+
+func (r Removal) ofEEG() bool { return r.Blinks || r.Heart }
 
 // A Summary is what a job found.
 type Summary struct {
-	Samples, Channels int
+	Input             string
+	Samples           int
+	Rate              float64 // Zero if unknown.
+	Channels, Carried []string
 	Method            ica.Method
 	Iterations        int
 	Components        []Component
+	Heart             *Heart // Nil if none was looked for or found.
 
 	Facts    []string // What was done with which channels, stretches and components. Each is a sentence.
 	Notes    []string // About the files.
@@ -67,6 +80,11 @@ type Component struct {
 	Kurtosis, Negentropy, Share float64
 	Ambiguous, Removed          bool
 	Reason                      string // Why it was or was not removed.
+	Kind                        Kind   // Empty if it is of none, or if that was not looked for.
+	Strongest                   string // The channel in which it is.
+
+	evidence string // For the Kind, as a clause about "it".
+	byKind   bool   // A word of the Removal takes it.
 }
 
 // An analysis is a job under way.
@@ -78,7 +96,9 @@ type analysis struct {
 	set      *training.Set
 	model    *ica.Model // Of the set.
 	removed  []int
-	blinks   []int // Rows of the set, if they were looked for.
+	taken    *mat.Dense // The mixing matrix, with zero wherever a component stays in a channel.
+	findings
+	cleaning
 }
 
 // Run writes all of the job's results or none.
@@ -101,7 +121,13 @@ func (a *analysis) run(ctx context.Context) (err error) {
 		if err := a.fit(ctx); err != nil {
 			return a.aboutInput(err)
 		}
+		if err := a.recognise(ctx); err != nil {
+			return a.aboutInput(err)
+		}
 		if err := a.choose(); err != nil {
+			return a.aboutInput(err)
+		}
+		if err := a.followHum(ctx); err != nil {
 			return a.aboutInput(err)
 		}
 		return a.write(ctx, files)
@@ -132,7 +158,8 @@ func (a *analysis) say(format string, args ...any) {
 // prepare settles the defaults, and refuses what cannot work before any long work starts.
 func (a *analysis) prepare() error {
 	rows, channels := a.in.samples.Dims()
-	a.summary.Samples, a.summary.Channels = rows, channels
+	a.summary.Input, a.summary.Samples, a.summary.Rate = a.Input, rows, a.in.rate
+	a.summary.Channels, a.summary.Carried = a.in.names(), namesOf(a.in.carried)
 	if a.HighPass != nil {
 		a.highPass = *a.HighPass
 	} else if a.in.eeg {
@@ -143,88 +170,29 @@ func (a *analysis) prepare() error {
 	} else if a.in.eeg || a.highPass > 0 {
 		a.summary.Method = ica.Infomax
 	}
-	switch components := cmp.Or(a.Components, channels); {
+	switch {
 	case channels > ica.MaxChannels:
 		return fmt.Errorf("%d channels are more than the limit of %d; each row is a sample and each column a channel", channels, ica.MaxChannels)
-	case a.in.rate == 0 && (a.highPass > 0 || a.Remove.Blinks):
+	case a.in.rate == 0 && (a.highPass > 0 || a.Remove.ofEEG()):
 		return errors.New("neither states its samples per second nor has a column of times that tells them: add --rate HZ")
 	case a.Remove.Blinks && a.in.rate < blink.MinRate:
 		return fmt.Errorf("has %.4g samples per second, and blinks need %d: if that rate is wrong, add --rate HZ", a.in.rate, blink.MinRate)
+	case a.Remove.Heart && a.in.rate < heart.MinRate:
+		return fmt.Errorf("has %.4g samples per second, and heartbeats need %d: if that rate is wrong, add --rate HZ", a.in.rate, heart.MinRate)
 	case a.highPass >= a.in.rate/2 && a.highPass > 0:
 		return fmt.Errorf("has %.4g samples per second, so --highpass must be under %.4g", a.in.rate, a.in.rate/2)
-	case a.Remove.Components != nil && slices.Max(a.Remove.Components) >= components:
-		return a.noSuchComponent(components)
+	}
+	if err := a.Remove.check(cmp.Or(a.Components, channels)); err != nil {
+		return err
 	}
 	for _, c := range a.in.carried {
 		a.say("%s %q is carried through and not separated: it %s", a.in.noun, c.name, c.reason)
 	}
 	for _, c := range a.in.channels {
 		if c.guide {
-			a.say("%s %q helps to find the eyes' components, and is carried through unchanged", a.in.noun, c.name)
+			a.say("%s %q helps to find the eyes' components, and is carried through unchanged%s", a.in.noun, c.name,
+				map[bool]string{true: " but for any pulse"}[a.Remove.Heart])
 		}
 	}
 	return nil
-}
-
-func (a *analysis) fit(ctx context.Context) (err error) {
-	options := training.Options{Rate: a.in.rate, HighPass: a.highPass, EEG: a.in.eeg}
-	if a.set, err = training.New(ctx, a.in.samples, options, a.progress("Preparing")); err != nil {
-		return err
-	}
-	a.describeSet()
-	config := ica.Config{
-		Method: a.summary.Method, Components: a.Components, MaxIterations: a.Iterations, Seed: a.Seed,
-		Resolution: a.set.Resolution, Progress: a.progress("Fitting"),
-	}
-	if a.Method == nil && config.Method == ica.Infomax {
-		// A gradient within its own sampling error moves only components that look Gaussian.
-		config.Tolerance = min(max(0.25/float64(a.set.X.RawMatrix().Rows), ica.DefaultTolerance), 10*ica.DefaultTolerance)
-	}
-	config.Progress(0)
-	if a.model, err = ica.Fit(ctx, a.set.X, config); err != nil {
-		return err
-	}
-	a.summary.Iterations = a.model.Iterations
-	for k, share := range a.model.Share {
-		a.summary.Components = append(a.summary.Components, Component{
-			Kurtosis: a.model.Kurtosis[k], Negentropy: a.model.Negentropy[k], Share: share, Ambiguous: slices.Contains(a.model.Ambiguous, k),
-		})
-	}
-	return nil
-}
-
-// describeSet says how the fitted copy differs from the recording.
-func (a *analysis) describeSet() {
-	const listed = 3
-	if a.highPass > 0 {
-		a.say("Fitted on a copy that is high-passed at %g Hz, at %.6g samples per second", a.highPass, a.set.Rate)
-	}
-	if share := float64(a.set.Seen) / float64(a.summary.Samples); share < 0.99 {
-		a.say("Fitted on evenly spread excerpts, which hold %.2g%% of the samples", 100*share)
-	}
-	var faults []string
-	var rows int
-	for _, f := range a.set.LeftOut {
-		rows += f.To - f.From
-		if len(faults) < listed {
-			faults = append(faults, a.describeFault(f))
-		}
-	}
-	if more := len(a.set.LeftOut) - listed; more > 0 {
-		faults = append(faults, fmt.Sprintf("%d more", more))
-	}
-	if faults != nil {
-		a.say("Left %.2g%% of the samples out of the fit: %s", 100*float64(rows)/float64(a.set.Seen), output.List(faults))
-	}
-}
-
-func (a *analysis) describeFault(f training.Fault) string {
-	what, where := "a pop", fmt.Sprintf("near sample %d", (f.From+f.To)/2+1)
-	if f.Kind == training.Saturated {
-		what = "a flat or saturated stretch"
-	}
-	if a.in.rate > 0 {
-		where = fmt.Sprintf("from %.1f s", float64(f.From)/a.in.rate)
-	}
-	return fmt.Sprintf("%s on %q %s", what, a.in.channels[f.Channel].name, where)
 }

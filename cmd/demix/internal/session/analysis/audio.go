@@ -104,7 +104,7 @@ func (audioFormat) names(a *analysis) (always, perhaps []string) {
 	return always, append(perhaps, scatterName)
 }
 
-func (f audioFormat) save(a *analysis, w *writers) {
+func (f audioFormat) save(ctx context.Context, a *analysis, w *writers) {
 	// At unit variance a component would play far too loud, so it gets its loudest channel's level.
 	mixing := mat.DenseCopyOf(a.model.Mixing)
 	levels, sinks := make([]float64, len(a.model.Share)), make([]audio.Sink, len(a.model.Share))
@@ -133,20 +133,20 @@ func (f audioFormat) save(a *analysis, w *writers) {
 		cleaned, sink := w.watch(f.withCleaned(a), 1), w.wav("cleaned.wav", f.rate, channels)
 		w.run(func(ctx context.Context) error { return eachBlock(ctx, cleaned, sink.Write) })
 	}
-	a.savePictures(w, nil)
+	a.savePictures(ctx, w, nil)
 }
 
 // withCleaned returns all channels, with the fitted ones cleaned.
 func (f audioFormat) withCleaned(a *analysis) table.Samples {
 	_, all := f.all.Dims()
 	model := a.rawModel()
-	return table.Derive(f.all, all, func(dst, src *mat.Dense) {
+	return table.DeriveAt(f.all, all, func(dst, src *mat.Dense, from int) {
 		dst.Copy(src)
 		fitted := mat.NewDense(src.RawMatrix().Rows, len(a.in.channels), nil)
 		for c, s := range a.in.channels {
 			fitted.ColView(c).(*mat.VecDense).CopyVec(src.ColView(s.index))
 		}
-		model.RemoveTo(fitted, fitted, a.removed...)
+		a.clean(fitted, fitted, from, model, a.cleaning)
 		for c, s := range a.in.channels {
 			dst.ColView(s.index).(*mat.VecDense).CopyVec(fitted.ColView(c))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/heart"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/column"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/edf"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/montage"
@@ -31,6 +32,11 @@ func (a *analysis) readEDF(in *input, content *io.SectionReader) error {
 		}
 	}
 	identify(signals)
+	for _, s := range signals {
+		if header := f.Signals[s.index]; s.electrode.Kind == montage.ECG && header.IsScaled() {
+			in.ecg = append(in.ecg, heart.Trace{Name: s.name, Samples: f.Samples([]int{s.index}), Rate: f.Rate(header)})
+		}
+	}
 	if a.Channels != "" && signals != nil {
 		err = f.choose(signals, a.Channels)
 	} else {
@@ -145,13 +151,13 @@ func (f edfFormat) name(a *analysis) string {
 
 func (f edfFormat) names(a *analysis) (always, perhaps []string) { return []string{f.name(a)}, nil }
 
-func (f edfFormat) save(a *analysis, w *writers) {
+func (f edfFormat) save(_ context.Context, a *analysis, w *writers) {
 	a.saveMixing(w, a.model.Mixing)
 	switch {
 	case !a.Remove.asked():
 		components, labels := w.watch(a.components(), 2), a.componentNames()
 		w.add(f.name(a), func(ctx context.Context, out io.Writer) error { return f.WriteOthers(ctx, out, labels, components) })
-	case a.removed == nil:
+	case a.changesNothing():
 		w.add(f.name(a), func(_ context.Context, out io.Writer) error { return f.Copy(out) })
 	default:
 		var indexes []int

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/heart"
 	"github.com/demix-audio/demix/cmd/demix/internal/table"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/column"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/edf"
@@ -26,21 +27,23 @@ type signal struct {
 	electrode montage.Electrode
 
 	reason string // Why it is carried, as a clause about "it". Empty if it is fitted.
-	guide  bool   // It is fitted, but written as it was.
+	guide  bool   // It is fitted, but keeps all except a pulse.
 }
 
 // An input is an open file, whose signals are sorted into those that are fitted and those that are carried.
 type input struct {
-	format   format
-	noun     string // "Column" or "Channel".
-	channels []signal
-	carried  []signal
-	samples  table.Samples // Of the channels.
-	rate     float64       // Zero if unknown.
-	unit     string        // Of the samples, if it is known.
-	eeg      bool
-	notes    []string
-	closers  []io.Closer
+	format       format
+	noun         string // "Column" or "Channel".
+	channels     []signal
+	carried      []signal
+	samples      table.Samples // Of the channels.
+	rate         float64       // Zero if unknown.
+	unit         string        // Of the samples, if it is known.
+	eeg          bool
+	ecg          []heart.Trace // Whether they are fitted or carried.
+	cleansGuides bool          // There is a pulse to take from them.
+	notes        []string
+	closers      []io.Closer
 }
 
 // isRead reports whether the content proved to be of a known format, whatever the file's name.
@@ -57,7 +60,7 @@ func (a *analysis) open(ctx context.Context) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &input{noun: "Channel", eeg: a.Remove.Blinks, closers: []io.Closer{file}}
+	in := &input{noun: "Channel", eeg: a.Remove.ofEEG(), closers: []io.Closer{file}}
 	if err := a.read(ctx, in, file); err != nil {
 		in.close()
 		if foreign := foreignError(a.Input); foreign != nil && ctx.Err() == nil && !in.isRead() {
@@ -150,7 +153,7 @@ func keepEEG(signals []signal) {
 		case s.reason != "":
 		case kind == montage.EOG:
 			signals[i].guide = true
-		case kind == montage.Other, kind == montage.Unknown && mostAreKnown:
+		case kind == montage.Other, kind == montage.ECG, kind == montage.Unknown && mostAreKnown:
 			signals[i].reason = "is not named as EEG"
 		}
 	}
@@ -176,10 +179,12 @@ func (in *input) sort(signals []signal) (indexes []int, err error) {
 	return nil, err
 }
 
+func (in *input) cleans(s signal) bool { return !s.guide || in.cleansGuides }
+
 // cleanedColumns returns the columns of samples that a removal changes.
 func (in *input) cleanedColumns() (columns []int) {
 	for c, s := range in.channels {
-		if !s.guide {
+		if in.cleans(s) {
 			columns = append(columns, c)
 		}
 	}

@@ -34,7 +34,7 @@ const (
 type format interface {
 	// names returns the files that save writes, apart from the mixing matrix, and those that depend on the fit.
 	names(a *analysis) (always, perhaps []string)
-	save(a *analysis, w *writers)
+	save(ctx context.Context, a *analysis, w *writers)
 }
 
 func (a *analysis) plan() output.Plan {
@@ -47,6 +47,9 @@ func (a *analysis) plan() output.Plan {
 	}
 	for i, name := range append(always, perhaps...) {
 		plan.Files = append(plan.Files, output.File{Path: filepath.Join(a.Dir, name), Kind: output.KindOf(name), Group: group, Optional: i >= len(always)})
+	}
+	if a.SummaryFile != "" {
+		plan.Files = append(plan.Files, output.File{Path: a.SummaryFile, Kind: output.Text, Group: group})
 	}
 	return plan
 }
@@ -61,15 +64,22 @@ func (a *analysis) write(ctx context.Context, files *output.Set) error {
 		a.summary.Report = filepath.Join(a.Dir, reportName)
 		w.add(reportName, func(_ context.Context, out io.Writer) error { return icareport.Write(out, page) })
 	}
-	a.in.format.save(a, w)
+	a.in.format.save(ctx, a, w)
 
 	// The heap may grow to twice what the last collection found in use, so a large copy must not count.
 	large := len(a.set.X.RawMatrix().Data) > 1<<22
-	a.set.X = nil
+	a.set.Release()
 	if large {
 		runtime.GC()
 	}
-	return w.finish(ctx)
+	if err := w.finish(ctx); err != nil || a.SummaryFile == "" {
+		return err
+	}
+	out, err := files.Create(a.SummaryFile) // It comes last, since writing the others adds notes.
+	if err != nil {
+		return err
+	}
+	return a.summary.WriteJSON(out)
 }
 
 // rawModel applies to the recording as it is. Centring on the recording's means lets the channels keep them.
@@ -86,16 +96,7 @@ func componentsOf(s table.Samples, model *ica.Model) table.Samples {
 	return table.Derive(s, components, model.TransformTo)
 }
 
-func (a *analysis) without(s table.Samples, model *ica.Model) table.Samples {
-	_, channels := s.Dims()
-	s = table.Derive(s, channels, func(dst, src *mat.Dense) { model.RemoveTo(dst, src, a.removed...) })
-	return table.Pick(s, a.in.cleanedColumns())
-}
-
 func (a *analysis) components() table.Samples { return componentsOf(a.in.samples, a.rawModel()) }
-
-// cleaned has the input's cleanedColumns.
-func (a *analysis) cleaned() table.Samples { return a.without(a.in.samples, a.rawModel()) }
 
 func (a *analysis) componentNames() (names []string) {
 	for k := range a.model.Share {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/mains"
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/training"
 	"github.com/demix-audio/demix/cmd/demix/internal/table"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/icaplot"
@@ -30,14 +31,15 @@ type clock struct {
 
 // A view is a part of the recording to be drawn, with the model that suits it.
 type view struct {
-	samples table.Samples
-	from    int // The first row in the recording.
-	model   *ica.Model
+	samples  table.Samples
+	from     int // The first row in the recording.
+	model    *ica.Model
+	cleaning cleaning
 }
 
 // stretch returns a readable part, filtered as the fitted copy was. It is where the most blinks are,
 // or else where the removed components, or the peakiest one, are most often far from zero.
-func (a *analysis) stretch() (view, error) {
+func (a *analysis) stretch(ctx context.Context) (view, error) {
 	rows, channels := a.in.samples.Dims()
 	length := int(stretchSeconds * a.in.rate)
 	if length < stretchRows/4 {
@@ -54,10 +56,15 @@ func (a *analysis) stretch() (view, error) {
 	if err := a.in.samples.Read(x, first); err != nil {
 		return view{}, err
 	}
+	if a.set.Hum.Reduced {
+		if err := mains.Subtract(ctx, x, 1, a.set.Hum.Hertz, a.in.rate); err != nil {
+			return view{}, err
+		}
+	}
 	if a.highPass > 0 {
 		training.HighPass(x, a.highPass/a.in.rate)
 	}
-	return view{table.InMemory{Dense: table.Rows(x, from-first, from-first+length)}, from, a.model}, nil
+	return view{table.InMemory{Dense: table.Rows(x, from-first, from-first+length)}, from, a.model, cleaning{remainder: a.remainder}}, nil
 }
 
 // busiest returns the middle row of such a stretch of the fitted copy.
@@ -91,11 +98,11 @@ func (a *analysis) pictureNames() []string {
 }
 
 // savePictures draws a stretch of EEG, and the whole of other data.
-func (a *analysis) savePictures(w *writers, times *clock) {
-	v := view{samples: a.in.samples, model: a.rawModel()}
+func (a *analysis) savePictures(ctx context.Context, w *writers, times *clock) {
+	v := a.whole()
 	if a.in.eeg {
 		var err error
-		if v, err = a.stretch(); err != nil {
+		if v, err = a.stretch(ctx); err != nil {
 			w.err = err
 			return
 		}
@@ -129,7 +136,7 @@ func (a *analysis) savePictures(w *writers, times *clock) {
 	picture("components.png", "Components", w.watch(componentsOf(v.samples, v.model), 1),
 		func(values [][]float64) []icaplot.Trace { return named(a.componentNames(), values) })
 	if a.Remove.asked() {
-		picture("cleaned.png", "Cleaned channels, with the originals in grey", w.watch(a.without(v.samples, v.model), 1),
+		picture("cleaned.png", "Cleaned channels, with the originals in grey", w.watch(a.without(v), 1),
 			func(values [][]float64) (traces []icaplot.Trace) {
 				for i, c := range a.in.cleanedColumns() {
 					traces = append(traces, icaplot.Trace{Name: a.in.channels[c].name, Values: values[i], Behind: channels[c]})

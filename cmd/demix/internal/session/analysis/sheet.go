@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/blink"
+	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/heart"
 	"github.com/demix-audio/demix/cmd/demix/internal/table"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/montage"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/sheet"
@@ -29,11 +30,16 @@ func (a *analysis) readSheet(ctx context.Context, in *input, file *io.SectionRea
 		signals[i] = signal{name: c.Name, index: i, number: c.Number, reason: string(c.Role)}
 	}
 	identify(signals)
+	for i, c := range s.Columns {
+		if signals[i].electrode.Kind == montage.ECG && c.Fault == nil {
+			in.ecg = append(in.ecg, heart.Trace{Name: c.Name, Samples: s.Samples([]int{i}), Rate: in.rate})
+		}
+	}
 	filtered := a.HighPass != nil && *a.HighPass > 0
 	in.eeg = in.eeg || filtered
 	if a.Channels != "" {
 		err = chooseSignals(signals, a.Channels)
-	} else if a.Remove.Blinks || filtered && countKind(signals, montage.EEG) >= 2 {
+	} else if a.Remove.ofEEG() || filtered && countKind(signals, montage.EEG) >= 2 {
 		keepEEG(signals)
 	}
 	if err != nil {
@@ -82,11 +88,11 @@ func (sheetFormat) names(a *analysis) (always, perhaps []string) {
 	return append(always, a.pictureNames()...), []string{scatterName}
 }
 
-func (f sheetFormat) save(a *analysis, w *writers) {
+func (f sheetFormat) save(ctx context.Context, a *analysis, w *writers) {
 	var components, cleaned []sheet.Field
 	for i := range f.Columns {
 		field := sheet.Field{Name: f.Columns[i].Name, Replaces: &f.Columns[i]}
-		if !slices.ContainsFunc(a.in.channels, func(s signal) bool { return s.index == i && !s.guide }) {
+		if !slices.ContainsFunc(a.in.channels, func(s signal) bool { return s.index == i && a.in.cleans(s) }) {
 			field.Copy = &f.Columns[i]
 		}
 		cleaned = append(cleaned, field)
@@ -106,7 +112,7 @@ func (f sheetFormat) save(a *analysis, w *writers) {
 		add("cleaned.csv", cleaned, a.cleaned())
 	}
 	a.saveMixing(w, a.model.Mixing)
-	a.savePictures(w, f.clock(a))
+	a.savePictures(ctx, w, f.clock(a))
 }
 
 // clock returns the first carried column that rises, if there is one.

@@ -16,6 +16,7 @@ const (
 	Unknown Kind = iota
 	EEG
 	EOG
+	ECG
 	Other
 )
 
@@ -36,8 +37,9 @@ type Electrode struct {
 
 var (
 	eogName   = column.Pattern(`\b([hvlr]?eog[hvlr]?|[lr]oc|[lr][ei]o|[si]o [12]|eyes?)\b`)
+	ecgName   = column.Pattern(`\be[ck]g[lr]?\b`)
 	eegName   = column.Pattern(`^(s?eeg|ieeg|ecog)\b`)
-	otherName = column.Pattern(`\b(e[ck]g|emg|gsr|eda|erg|resp\w*|temp\w*|s[ap] ?o 2|spo|oxy\w*|ple?th?|pleth\w*|ppg|pulse|heart|hr|bpm|ibi|` +
+	otherName = column.Pattern(`\b(emg|gsr|eda|erg|resp\w*|temp\w*|s[ap] ?o 2|spo|oxy\w*|ple?th?|pleth\w*|ppg|pulse|heart|hr|bpm|ibi|` +
 		`\w*flow|nasal|thora\w*|thor|abd\w*|chest|chin|leg|snore|sound|audio|mic|photic|photo\w*|light|position|body|` +
 		`acc|accel\w*|gyro\w*|mag|aux|analog|digital|dc|misc|other|battery|delta|theta|alpha|beta|gamma|pow|hsi|impedance|quality|cq|trig\w*|mark\w*|events?|stim?|status|sync)\b|^exg \d$`)
 
@@ -67,6 +69,8 @@ func Identify(labels []string) []Electrode {
 				reference, onHead := locate(splitSite(names[i][1]))
 				e.Bipolar = onHead && !reference.isEar()
 			}
+		case ecgName(words):
+			e = Electrode{Kind: ECG}
 		case otherName(words):
 			e = Electrode{Kind: Other}
 		case eegName(words), !numbered[letters] && fineSite(column.Words(names[i][0])):

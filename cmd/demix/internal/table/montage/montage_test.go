@@ -10,7 +10,7 @@ func TestNamesAsRecordersWriteThem(t *testing.T) {
 	for labels, want := range map[string]string{
 		"FPz|EEG FP1-REF|Fc5.|C3-M2|EEG T3-LE|RAW_AF7|O2 (uV)":           "Fpz Fp1 FC5 C3 T3 AF7 O2",
 		"EOG1|VEOG|EOG left|LOC|E1-M2|EEG ROC-REF|hEOG":                  "eog eog eog eog eog eog eog",
-		"ECG|EEG EKG1-REF|EMG chin|Resp oro-nasal|SpO2|Status|EXG3|DC01": "other other other other other other other other",
+		"ECG|EEG EKG1-REF|EMG chin|Resp oro-nasal|SpO2|Status|EXG3|DC01": "ecg ecg other other other other other other",
 		"EEG 001|FFC1h|Cb1|ch7|EXG Channel 0":                            "eeg eeg eeg ? ?",
 		"A1|A2|A3|C1|C3|C32|E1|E3":                                       "? ? ? ? ? ? ? ?",
 		"Fp1-F7|F7-T7|Fz-Cz":                                             "Fp1- F7- Fz-",
@@ -24,7 +24,7 @@ func TestNamesAsRecordersWriteThem(t *testing.T) {
 			case e.Site != "":
 				got = append(got, e.Site)
 			default:
-				got = append(got, []string{Unknown: "?", EEG: "eeg", EOG: "eog", Other: "other"}[e.Kind])
+				got = append(got, []string{Unknown: "?", EEG: "eeg", EOG: "eog", ECG: "ecg", Other: "other"}[e.Kind])
 			}
 		}
 		if strings.Join(got, " ") != want {

@@ -2,12 +2,8 @@ package icareport
 
 import (
 	"math"
+	"strconv"
 	"testing"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/demix-audio/demix/cmd/demix/internal/table"
 )
 
 func TestAMapPutsEachWeightAtItsElectrode(t *testing.T) {
@@ -23,13 +19,21 @@ func TestAMapPutsEachWeightAtItsElectrode(t *testing.T) {
 	}
 }
 
-func TestARhythmPeaksAtItsFrequency(t *testing.T) {
-	for _, rate := range []float64{100, 500} {
-		x := mat.NewDense(6000, 1, nil)
-		x.Apply(func(r, _ int, _ float64) float64 { return 5 + math.Sin(2*math.Pi*23*float64(r)/rate) }, x)
-		s, err := NewSpectra(t.Context(), table.InMemory{Dense: x}, rate, func(float64) {})
-		if got := s.top * float64(floats.MaxIdx(s.decibels[0])) / float64(len(s.decibels[0])-1); err != nil || math.Abs(got-23) > 0.25 {
-			t.Errorf("at %v Hz: the peak is at %.2f Hz, %v", rate, got, err)
+func TestTheLevelsBesideASpectrumAreThoseOfItsLine(t *testing.T) {
+	path, levels := Spectra{Density: [][]float64{{1, 0.001}}}.draw(0)
+	heights := map[string]string{}
+	for _, level := range levels {
+		heights[level.Label] = strconv.Itoa(int(math.Round(level.Percent / 100 * boxHeight)))
+	}
+	if want := "M0 " + heights["0"] + " 1600 " + heights["-30"] + " "; path != want || len(levels) != 5 {
+		t.Errorf("the line is %q, and the levels are %v", path, levels)
+	}
+}
+
+func TestPowerShellGetsNamesAsText(t *testing.T) {
+	for word, want := range map[string]string{`C:\eeg\a.edf`: `C:\eeg\a.edf`, "--rate": "--rate", "Fp1,Fp2": "'Fp1,Fp2'", "$(a) it's ‘b": "'$(a) it''s ‘‘b'"} {
+		if got := powerShellWord(word); got != want {
+			t.Errorf("%s became %s", word, got)
 		}
 	}
 }

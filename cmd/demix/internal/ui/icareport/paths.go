@@ -30,13 +30,6 @@ func componentPath(trace []float64) string {
 	return line(trace, (low+high)/2, max(4, 1.05*(high-low)/2))
 }
 
-// spectrumRange is the height of a spectrum's box, in dB.
-const spectrumRange = 50
-
-func spectrumPath(decibels []float64) string {
-	return line(decibels, floats.Max(decibels)+3-spectrumRange/2, spectrumRange/2)
-}
-
 func barsPath(weights []float64) (path string) {
 	width, largest := boxWidth/float64(len(weights)), floats.Norm(weights, math.Inf(1))
 	var text []byte

@@ -14,6 +14,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/series"
+	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/training"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/montage"
 	"github.com/demix-audio/demix/ica"
 )
@@ -58,13 +60,12 @@ type Verdict struct {
 	Reason string // A clause about "it".
 	At     []int  // The rows at which it blinks.
 
-	size float64 // Of a blink, where it is largest.
+	size float64 // Of all its blinks together, where they are largest.
 }
 
 // A Recording is the high-passed data that a model was fitted on.
 type Recording struct {
-	X          *mat.Dense
-	Rate       float64
+	*training.Set
 	Names      []string
 	Electrodes []montage.Electrode
 }
@@ -76,21 +77,19 @@ func Judge(model *ica.Model, r Recording) []Verdict {
 	count := min(runtime.GOMAXPROCS(0), maxJudges)
 	for first := range count {
 		judges.Go(func() {
-			raw, smooth := make([]float64, r.X.RawMatrix().Rows), make([]float64, r.X.RawMatrix().Rows)
+			traces := mat.NewDense(3, r.X.RawMatrix().Rows, nil)
 			for k := first; k < len(verdicts); k += count {
-				verdicts[k] = r.judge(model, k, eyes, raw, smooth)
+				verdicts[k] = r.judge(model, k, eyes, traces)
 			}
 		})
 	}
 	judges.Wait()
-	if eyes == nil {
-		r.keepOneKind(verdicts)
-	}
+	r.keepOneKind(verdicts)
 	return verdicts
 }
 
-// keepOneKind is for where only shapes can tell, and waves of sleep may have the same one. There is one
-// pair of eyes, so a component must blink together with the one whose blinks are largest.
+// keepOneKind is there because waves of sleep and tugs at an electrode may have the same shape. There is one
+// pair of eyes, so a component must blink together with the one whose blinks add up to most.
 func (r Recording) keepOneKind(verdicts []Verdict) {
 	const together = 0.15 // Seconds.
 	first := 0
@@ -115,8 +114,8 @@ func (r Recording) keepOneKind(verdicts []Verdict) {
 
 func no(format string, args ...any) Verdict { return Verdict{Reason: fmt.Sprintf(format, args...)} }
 
-// judge works in raw and smooth, which are as long as the recording.
-func (r Recording) judge(model *ica.Model, k int, eyes []int, raw, smooth []float64) Verdict {
+// judge works in the three rows of traces, which are as long as the recording.
+func (r Recording) judge(model *ica.Model, k int, eyes []int, traces *mat.Dense) Verdict {
 	const noPeaks = "it has no peaks that stand out"
 	weights := mat.Col(nil, k, model.Mixing)
 	sizes := apartFromReference(weights)
@@ -131,14 +130,15 @@ func (r Recording) judge(model *ica.Model, k int, eyes []int, raw, smooth []floa
 		if rival := r.behindEyes(sizes, eyes); rival >= 0 {
 			return no("it is strongest at %q, away from the eyes", r.Names[rival])
 		}
+		if r.isSideways(weights, eyes) {
+			return no("it has opposite signs at the two eyes")
+		}
 		need, witnesses = withPlace, slices.DeleteFunc(r.notEOG(), func(c int) bool { return !slices.Contains(eyes, c) })
 	}
 
-	unmixing := model.Unmixing.RawRowView(k)
-	for t := range raw {
-		raw[t] = floats.Dot(unmixing, r.X.RawRowView(t))
-	}
-	p := findPeaks(raw, smooth, r.Rate)
+	raw, slow, smooth := traces.RawRowView(0), traces.RawRowView(1), traces.RawRowView(2)
+	r.Slow(slow, model.Unmixing.RawRowView(k))
+	p := findPeaks(r.Trace(raw, model.Unmixing.RawRowView(k), 0), slow, smooth, r.Rate)
 	switch {
 	case p.count == 0:
 		return no(noPeaks)
@@ -148,10 +148,10 @@ func (r Recording) judge(model *ica.Model, k int, eyes []int, raw, smooth []floa
 		return no("it has too few peaks to tell")
 	case p.variance < leastVariance:
 		return no("its peaks hold only %.0f%% of its variance", 100*p.variance)
-	case eyes == nil && p.isPulse(r.Rate):
+	case eyes == nil && p.isPulse(r.Rate, len(raw)):
 		return no("its peaks come as regularly as a pulse")
 	}
-	deviationOf := func(c int) float64 { return deviation(smoothed(smooth, mat.Col(raw, c, r.X), r.Rate)) }
+	deviationOf := func(c int) float64 { return series.Deviation(smoothed(smooth, mat.Col(raw, c, r.X), r.Rate)) }
 	if c := largestAt(weights, witnesses); p.height*math.Abs(weights[c]) < leastVisible*deviationOf(c) {
 		return no("its peaks are too small to be seen on %q", r.Names[c])
 	}
@@ -163,7 +163,7 @@ func (r Recording) judge(model *ica.Model, k int, eyes []int, raw, smooth []floa
 		count = "one peak"
 	}
 	return Verdict{true, fmt.Sprintf("it has %s with the shape of a blink, about %.0f ms wide and largest at %q",
-		count, 1000*p.width, r.Names[largestAt(weights, nil)]), p.blinks, p.height * floats.Norm(weights, math.Inf(1))}
+		count, 1000*p.width, r.Names[largestAt(weights, nil)]), p.blinks, float64(len(p.blinks)) * p.height * floats.Norm(weights, math.Inf(1))}
 }
 
 // nearEyes returns the EOG channels with the foremost electrodes. It is nil if no electrode is frontal:
@@ -201,10 +201,25 @@ func (r Recording) behindEyes(sizes []float64, eyes []int) int {
 	return rival
 }
 
+// isSideways reports whether one side of the forehead goes about as far down as the other goes up. Both lids move together.
+func (r Recording) isSideways(weights []float64, eyes []int) bool {
+	const leastOpposite = 0.5
+	var left, right float64
+	for _, c := range eyes {
+		if x := r.Electrodes[c].X; x < 0 {
+			left += weights[c]
+		} else if x > 0 {
+			right += weights[c]
+		}
+	}
+	largest := math.Abs(weights[largestAt(weights, r.notEOG())])
+	return left*right < 0 && min(math.Abs(left), math.Abs(right)) > leastOpposite*largest
+}
+
 // apartFromReference returns each weight's distance from their median, which no choice of reference changes.
 func apartFromReference(weights []float64) []float64 {
 	sizes := slices.Clone(weights)
-	middle := median(sizes)
+	middle := series.Median(sizes)
 	for c, w := range weights {
 		sizes[c] = math.Abs(w - middle)
 	}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/training"
+	"github.com/demix-audio/demix/cmd/demix/internal/table"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/montage"
 	"github.com/demix-audio/demix/ica"
 	"github.com/demix-audio/demix/internal/fixture/icadata"
@@ -26,14 +27,23 @@ func TestOnlyBlinksAreFound(t *testing.T) {
 		want      int
 		needNames bool
 	}{
-		"quick blinks":    {128, func(h *icadata.Head) { h.Blink(0.18, 6) }, 1, false},
-		"slow blinks":     {250, func(h *icadata.Head) { h.Blink(0.7, 4) }, 1, false},
-		"constant blinks": {100, func(h *icadata.Head) { h.Blink(0.25, 1.2) }, 1, false},
-		"one blink":       {128, func(h *icadata.Head) { h.Blink(0.3, 200) }, 1, true},
-		"among others":    {128, func(h *icadata.Head) { h.Blink(0.3, 4); heartbeat(h); vertexWaves(h) }, 1, false},
-		"plain EEG":       {128, func(*icadata.Head) {}, 0, false},
-		"a heartbeat":     {250, heartbeat, 0, false},
-		"vertex waves":    {128, vertexWaves, 0, true},
+		"quick blinks":     {128, func(h *icadata.Head) { h.Blink(0.18, 6) }, 1, false},
+		"slow blinks":      {250, func(h *icadata.Head) { h.Blink(0.7, 4) }, 1, false},
+		"constant blinks":  {100, func(h *icadata.Head) { h.Blink(0.25, 1.2) }, 1, false},
+		"one blink":        {128, func(h *icadata.Head) { h.Blink(0.3, 200) }, 1, true},
+		"among others":     {128, func(h *icadata.Head) { h.Blink(0.3, 4); heartbeat(h); vertexWaves(h) }, 1, false},
+		"bursts":           {128, func(h *icadata.Head) { h.Bursts(6, 0.3, 5, 16, 38) }, 1, false},
+		"a flutter":        {200, func(h *icadata.Head) { h.Bursts(20, 0.21, 8, 30) }, 1, false},
+		"under hum":        {200, func(h *icadata.Head) { h.Blink(0.3, 4); h.Hum(50, 2000) }, 1, false},
+		"a loose cap":      {128, func(h *icadata.Head) { h.Blink(0.3, 4); h.Loosen(12, 20, 5, 900, false) }, 1, false},
+		"only a loose cap": {128, func(h *icadata.Head) { h.Loosen(12, 20, 5, 900, false) }, 0, false},
+		"glances":          {128, (*icadata.Head).Glance, 0, false},
+		"a slow frontal rhythm": {128, func(h *icadata.Head) {
+			h.Repeat(0, 1, 2, 12, func(p float64) float64 { return 250 * math.Sin(12*math.Pi*p) })
+		}, 0, false},
+		"plain EEG":    {128, func(*icadata.Head) {}, 0, false},
+		"a heartbeat":  {250, heartbeat, 0, false},
+		"vertex waves": {128, vertexWaves, 0, true},
 		"frontal bursts": {128, func(h *icadata.Head) {
 			h.Repeat(0, 1, 1, 6, func(p float64) float64 { return bumpOf(200)(p) * math.Sin(30*p) })
 		}, 0, false},
@@ -45,8 +55,11 @@ func TestOnlyBlinksAreFound(t *testing.T) {
 	} {
 		h := icadata.NewHead(45, c.rate, uint64(len(name)))
 		c.add(h)
-		training.HighPass(h.X, 1/c.rate)
-		model, err := ica.Fit(t.Context(), h.X, ica.Config{Method: ica.Infomax})
+		set, err := training.New(t.Context(), table.InMemory{Dense: h.X}, training.Options{Rate: c.rate, HighPass: 1, EEG: true}, func(float64) {})
+		if err != nil {
+			t.Fatal(err)
+		}
+		model, err := ica.Fit(t.Context(), set.X, ica.Config{Method: ica.Infomax})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -55,7 +68,7 @@ func TestOnlyBlinksAreFound(t *testing.T) {
 			montages = append(montages, make([]montage.Electrode, len(icadata.Sites)))
 		}
 		for _, electrodes := range montages {
-			verdicts := Judge(model, Recording{h.X, c.rate, icadata.Sites, electrodes})
+			verdicts := Judge(model, Recording{set, icadata.Sites, electrodes})
 			found := slices.DeleteFunc(slices.Clone(verdicts), func(v Verdict) bool { return !v.Blinks })
 			k := slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Blinks })
 			if len(found) != c.want || k >= 0 && largestAt(mat.Col(nil, k, model.Mixing), nil) > 1 {

@@ -2,10 +2,11 @@ package blink
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/series"
 )
 
 const (
@@ -22,6 +23,9 @@ const (
 	// with its width, because of the high-pass filter. Rhythms and K-complexes swing further.
 	reach                                     = 0.6
 	leastSwing, swingPerSecond, greatestSwing = 0.5, 2.5, 0.8
+
+	// burstGap, in seconds, reaches from where a blink stands out to where it is over.
+	burstGap = 0.3
 
 	// greatestStep is the share of a blink's height that may come in one sample, from stepRate Hz up.
 	greatestStep, stepRate = 0.6, 100
@@ -54,10 +58,11 @@ type peaks struct {
 	height, width float64 // Their medians.
 }
 
-// findPeaks changes raw, and smooths it into y.
-func findPeaks(raw, y []float64, rate float64) peaks {
-	floats.AddConst(-median(thinned(raw)), raw)
+// findPeaks smooths the filtered trace raw into y. slow is what the filter took from it. It changes all three.
+func findPeaks(raw, slow, y []float64, rate float64) peaks {
+	floats.AddConst(-series.Level(raw), raw)
 	smoothed(y, raw, rate)
+	restoreBursts(y, slow, peakHeight*series.Deviation(y), rate)
 	var skew float64
 	for _, v := range y {
 		skew += v * v * v
@@ -65,7 +70,7 @@ func findPeaks(raw, y []float64, rate float64) peaks {
 	floats.Scale(math.Copysign(1, skew), y)
 
 	var p peaks
-	threshold, total := peakHeight*deviation(y), floats.Dot(y, y)
+	threshold, total := peakHeight*series.Deviation(y), floats.Dot(y, y)
 	var energy [flaws]float64
 	var heights, widths []float64
 	near := int(reach * rate)
@@ -73,7 +78,7 @@ func findPeaks(raw, y []float64, rate float64) peaks {
 		if math.Abs(y[at]) <= threshold {
 			continue
 		}
-		top, from, to := bump(y, at)
+		top, from, to := bump(y, at, threshold/2)
 		at = max(at, to-1)
 		around := y[max(0, top-near):min(len(y), top+near+1)]
 		height, width, f := math.Abs(y[top]), (float64(to-1-from)+overhang(y, top, from, -1)+overhang(y, top, to-1, 1))/rate, none
@@ -99,29 +104,65 @@ func findPeaks(raw, y []float64, rate float64) peaks {
 	}
 	p.flaw, p.share = 1+flaw(floats.MaxIdx(energy[1:])), energy[none]/floats.Sum(energy[:])
 	if p.blinks != nil {
-		p.height, p.width = median(heights), median(widths)
+		p.height, p.width = series.Median(heights), series.Median(widths)
 	}
 	return p
 }
 
-// bump climbs from a sample to the top of its peak, and returns where the peak is over half that height.
-func bump(y []float64, at int) (top, from, to int) {
-	sign := math.Copysign(1, y[at])
-	for top, to = at, at; to < len(y) && sign*y[to] > sign*y[top]/2; to++ {
-		if sign*y[to] > sign*y[top] {
-			top = to
+// restoreBursts undoes the filter wherever y keeps passing the threshold. The filter centres a burst of
+// blinks on zero, like a rhythm. As it was recorded, it stays on one side of the level before and after it.
+func restoreBursts(y, slow []float64, threshold, rate float64) {
+	gap, flank := int(burstGap*rate), int(burstGap*rate/2)
+	level := func(from, to int) float64 {
+		return (floats.Sum(y[from:to]) + floats.Sum(slow[from:to])) / float64(to-from)
+	}
+	for at := gap; at < len(y); at++ {
+		if math.Abs(y[at]) <= threshold {
+			continue
+		}
+		first, last := at, at
+		for ; at < min(len(y), last+2*gap); at++ {
+			if math.Abs(y[at]) > threshold {
+				last = at
+			}
+		}
+		if last+gap > len(y) || last-first < gap {
+			continue
+		}
+		from, to := first-gap+flank/2, last+gap-flank/2
+		before, after := level(first-gap, first-gap+flank), level(last+gap-flank, last+gap)
+		for t := from; t < to; t++ {
+			y[t] += slow[t] - before - (after-before)*float64(t-from)/float64(to-from)
 		}
 	}
-	from = top
-	for from > 0 && sign*y[from-1] > sign*y[top]/2 {
-		from--
+}
+
+// bump climbs from a sample to the top of its peak, and returns where the peak is over half that height.
+// Blinks in a burst may run into one another above that, so it also ends in a valley that is deep on both sides.
+func bump(y []float64, at int, deep float64) (top, from, to int) {
+	sign := math.Copysign(1, y[at])
+	walk := func(step int) (end int) {
+		valley := top
+		for end = top; end >= 0 && end < len(y) && sign*y[end] > sign*y[top]/2; end += step {
+			switch v := sign * y[end]; {
+			case min(v, sign*y[top])-sign*y[valley] > deep:
+				return valley
+			case v > sign*y[top] && step > 0:
+				top, valley = end, end
+			case v < sign*y[valley]:
+				valley = end
+			}
+		}
+		return end
 	}
-	return top, from, to
+	top = at
+	to = walk(1)
+	return top, walk(-1) + 1, to
 }
 
 // overhang returns how far past its last sample on one side a peak falls to half its height.
 func overhang(y []float64, top, last, side int) float64 {
-	if last+side < 0 || last+side >= len(y) {
+	if last+side < 0 || last+side >= len(y) || y[last+side]/y[top] > 0.5 {
 		return 0
 	}
 	return (y[last] - y[top]/2) / (y[last] - y[last+side])
@@ -134,8 +175,8 @@ func largestStep(y []float64) (largest float64) {
 	return largest
 }
 
-// isPulse reports whether the blinks come 40 times a minute or more, evenly.
-func (p peaks) isPulse(rate float64) bool {
+// isPulse reports whether the blinks come 40 times a minute or more, evenly, and for most of that many rows.
+func (p peaks) isPulse(rate float64, rows int) bool {
 	const slowestBeat, spread, leastBeats = 1.5, 0.15, 10
 	var gaps []float64
 	for i := 1; i < len(p.blinks); i++ {
@@ -144,47 +185,11 @@ func (p peaks) isPulse(rate float64) bool {
 	if len(gaps) < leastBeats {
 		return false
 	}
-	usual := median(gaps)
-	return usual < slowestBeat && stat.Quantile(0.75, stat.Empirical, gaps, nil)-stat.Quantile(0.25, stat.Empirical, gaps, nil) < spread*usual
+	usual := series.Median(gaps)
+	return usual < slowestBeat && 2*usual*float64(len(gaps)) > float64(rows)/rate &&
+		stat.Quantile(0.75, stat.Empirical, gaps, nil)-stat.Quantile(0.25, stat.Empirical, gaps, nil) < spread*usual
 }
 
-// smoothed sets out to the moving mean of y, and returns it.
 func smoothed(out, y []float64, rate float64) []float64 {
-	half := int(smoothing * rate / 2)
-	share, sum := 1/float64(2*half+1), floats.Sum(y[:min(half, len(y))])
-	for t := range y {
-		if t+half < len(y) {
-			sum += y[t+half]
-		}
-		if t > half {
-			sum -= y[t-half-1]
-		}
-		out[t] = share * sum
-	}
-	return out
-}
-
-// deviation estimates the standard deviation of y between its peaks.
-func deviation(y []float64) float64 {
-	some := thinned(y)
-	middle := median(some)
-	for i, v := range some {
-		some[i] = math.Abs(v - middle)
-	}
-	return 1.4826 * median(some)
-}
-
-// thinned returns enough of y for a median.
-func thinned(y []float64) (some []float64) {
-	const enough = 500
-	for t := 0; t < len(y); t += max(1, len(y)/enough) {
-		some = append(some, y[t])
-	}
-	return some
-}
-
-// median sorts x.
-func median(x []float64) float64 {
-	slices.Sort(x)
-	return (x[(len(x)-1)/2] + x[len(x)/2]) / 2
+	return series.Smoothed(out, y, smoothing*rate)
 }

@@ -16,6 +16,7 @@ const (
 	sound FaultKind = iota
 	Pop
 	Saturated // Or flat, as where a recorder pads or loses data.
+	Upheaval  // Wild swings, as when the cap comes off.
 )
 
 // A mark is the fault of one row.
@@ -145,6 +146,9 @@ func (s *Set) findFaults(rules faultRules) []mark {
 			}
 		}
 	}
+	if rules.eeg {
+		faults = append(faults, s.upheavals(blocks))
+	}
 	for c := range faults {
 		if !rules.eeg || rules.rows(faults[c]) > int(maxShare*float64(s.X.RawMatrix().Rows)) {
 			faults[c] = outstanding(faults[c])
@@ -225,6 +229,8 @@ func (s *Set) marked(faults [][]fault, rules faultRules) []mark {
 			for r := max(0, f.from-rules.before); r < min(len(marks), f.to+rules.after); r++ {
 				if marks[r].kind == sound {
 					marks[r], added = f.mark, append(added, r)
+				} else if f.kind == Upheaval { // It explains the pops within it.
+					marks[r] = f.mark
 				}
 			}
 		}

@@ -1,5 +1,5 @@
 // Package training makes the copy of a recording that a model is fitted on: no longer than the fit
-// needs, without pops, and high-passed.
+// needs, without pops and strong hum, and high-passed.
 package training
 
 import (
@@ -44,9 +44,11 @@ type Set struct {
 	Mean       []float64 // Of each channel before the filter. Nil if there was none.
 	Resolution []float64 // As for ica.Config.
 	LeftOut    []Fault
+	Hum        Hum
 	Seen       int // How many rows of the recording were looked at.
 
 	spans []span // They fill X in order.
+	slow  []slowWaves
 }
 
 // A span is rows of X that follow one another in the recording.
@@ -90,14 +92,20 @@ func New(ctx context.Context, recording table.Samples, o Options, progress func(
 	} else {
 		s.leaveOut(s.findFaults(wildSamples(s.X.RawMatrix().Rows)))
 	}
+	if o.EEG && o.HighPass > 0 {
+		if err := s.subtractHum(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if s.Hum.Reduced { // It may have hidden faults.
+		clipped = s.leaveOutAmong(s.findFaults(eegFaults(s.Rate)), clipped)
+	}
 	if o.HighPass > 0 {
 		s.Mean = make([]float64, channels)
 		for r := range s.X.RawMatrix().Rows {
 			floats.AddScaled(s.Mean, 1/float64(s.X.RawMatrix().Rows), s.X.RawRowView(r))
 		}
-		for _, part := range s.parts() {
-			HighPass(part, o.HighPass/s.Rate)
-		}
+		s.highPass(o.HighPass / s.Rate)
 	}
 	s.leaveOut(clipped)
 	slices.SortFunc(s.LeftOut, func(a, b Fault) int { return a.From - b.From })
@@ -153,6 +161,30 @@ func (s *Set) parts() (parts []*mat.Dense) {
 	return parts
 }
 
+// Parts returns the runs of rows of X that follow one another in the recording.
+func (s *Set) Parts() (parts []table.Samples) {
+	for _, part := range s.parts() {
+		parts = append(parts, table.InMemory{Dense: part})
+	}
+	return parts
+}
+
+// Start returns the time in the recording of the first row of one of the Parts, in seconds.
+func (s *Set) Start(part int) float64 {
+	return (float64(s.spans[part].start) + float64(s.Step-1)/2) / (s.Rate * float64(s.Step))
+}
+
+// Trace sets dst to a weighted sum of the channels, for as many rows of X from the given one on, and returns it.
+func (s *Set) Trace(dst, weights []float64, from int) []float64 {
+	for t := range dst {
+		dst[t] = floats.Dot(weights, s.X.RawRowView(from+t))
+	}
+	return dst
+}
+
+// Release frees the copy.
+func (s *Set) Release() { s.X, s.slow = nil, nil }
+
 // Source returns the row of the recording that a row of X came from.
 func (s *Set) Source(row int) int {
 	for _, span := range s.spans {
@@ -162,6 +194,17 @@ func (s *Set) Source(row int) int {
 		row -= span.rows
 	}
 	panic("training: no such row")
+}
+
+// leaveOutAmong is leaveOut, and returns the other marks of the rows that stay. Either may be nil.
+func (s *Set) leaveOutAmong(marks, others []mark) (rest []mark) {
+	for r, m := range others {
+		if marks == nil || marks[r].kind == sound {
+			rest = append(rest, m)
+		}
+	}
+	s.leaveOut(marks)
+	return rest
 }
 
 // leaveOut removes the rows that are marked, and records why. marks may be nil.
@@ -179,7 +222,11 @@ func (s *Set) leaveOut(marks []mark) {
 			case m.kind != sound && starts:
 				s.LeftOut = append(s.LeftOut, Fault{source, source + s.Step, int(m.channel), m.kind})
 			case m.kind != sound:
-				s.LeftOut[len(s.LeftOut)-1].To += s.Step
+				last := &s.LeftOut[len(s.LeftOut)-1]
+				last.To += s.Step
+				if m.kind == Upheaval {
+					last.Kind = Upheaval
+				}
 			case starts:
 				spans = append(spans, span{start: source})
 				fallthrough

@@ -65,6 +65,43 @@ func TestFaultsAreLeftOutAndBlinksAreNot(t *testing.T) {
 	}
 }
 
+func TestALooseCapIsLeftOutAndBurstsOfBlinksAreNot(t *testing.T) {
+	const rate = 128
+	for name, loosen := range map[string]func(h *icadata.Head){
+		"all electrodes": func(h *icadata.Head) { h.Loosen(12, 20, 5, 900, false) },
+		"two, mildly":    func(h *icadata.Head) { h.Loosen(2, 20, 5, 200, false) },
+		"one":            func(h *icadata.Head) { h.Loosen(1, 20, 5, 300, false) },
+		"the reference":  func(h *icadata.Head) { h.Loosen(12, 20, 5, 300, true) },
+		"under hum":      func(h *icadata.Head) { h.Loosen(12, 20, 5, 300, false); h.Hum(50, 2000) },
+	} {
+		h := icadata.NewHead(60, rate, 1)
+		h.Bursts(12, 0.3, 5, 35, 50)
+		loosen(h)
+		f := prepare(t, table.InMemory{Dense: h.X}, Options{Rate: rate, HighPass: 1, EEG: true}).LeftOut
+		if len(f) != 1 || f[0].Kind != Upheaval || f[0].From > 20*rate || f[0].From < 18*rate || f[0].To < 25*rate || f[0].To > 28*rate {
+			t.Errorf("%s: left out %v", name, f)
+		}
+	}
+}
+
+func TestSlowIsWhatTheFilterTook(t *testing.T) {
+	h := icadata.NewHead(40, 128, 1)
+	h.Blink(0.3, 4)
+	h.Loosen(12, 20, 3, 900, false)
+	h.X.Apply(func(r, _ int, v float64) float64 { return min(v+100*math.Sin(float64(r)/200), 250) }, h.X)
+	set, first := prepare(t, table.InMemory{Dense: h.X}, Options{Rate: 128, HighPass: 1, EEG: true}), append([]float64{1}, make([]float64, 11)...)
+	slow := make([]float64, set.X.RawMatrix().Rows)
+	set.Slow(slow, first)
+	var signal, miss float64
+	for r, v := range slow {
+		want := h.X.At(set.Source(r), 0) - set.X.At(r, 0)
+		signal, miss = signal+want*want, miss+(v-want)*(v-want)
+	}
+	if gain := 10 * math.Log10(signal/miss); len(set.Parts()) < 3 || gain < 35 {
+		t.Errorf("it is right to %.1f dB, over %d parts", gain, len(set.Parts()))
+	}
+}
+
 func TestClippedBlinksLoseOnlyTheirTops(t *testing.T) {
 	h := icadata.NewHead(40, 250, 1)
 	h.Blink(0.3, 4)
