@@ -21,6 +21,8 @@ require github.com/jfreymuth/pulse v0.1.1
 
 require github.com/mattn/go-shellwords v1.0.17
 
+require github.com/cenkalti/backoff/v5 v5.0.3 // indirect
+
 require (
 	codeberg.org/go-fonts/liberation v0.5.0 // indirect
 	codeberg.org/go-latex/latex v0.2.0 // indirect

@@ -1,4 +1,4 @@
-// Package flacfile reads FLAC of up to 24 bits through github.com/mewkiz/flac.
+// Package flacfile reads and writes FLAC of up to 24 bits through github.com/mewkiz/flac.
 package flacfile
 
 import (

@@ -9,19 +9,17 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/demix-audio/demix/audio/wavfile"
 )
 
-// A WAV file says in its header that demix wrote it, so a folder of tracks holds nothing else, and a
+// An audio file says in its header that demix wrote it, so a folder of tracks holds nothing else, and a
 // killed run's tracks are known too. Other formats have no room for that, and go in a list beside them.
 // Either way, a file that was renamed or saved by another program is the user's.
 const (
 	listName   = ".demix-files.json"
-	labelBytes = 1024 // Enough of a WAV file to hold its label.
+	labelBytes = 1024 // Enough of an audio file to hold its label.
 )
 
-// label returns what a WAV file's header says, or "" if the file can never be stale.
+// label returns what an audio file's header says, or "" if the file can never be stale.
 func label(group, name string) string {
 	if group == "" || name == "" {
 		return ""
@@ -48,12 +46,9 @@ func readList(dir string) list {
 
 // groupOf returns the group of the file at path if demix wrote it under the given name, or else "".
 func (l list) groupOf(path, name string) string {
-	if strings.EqualFold(filepath.Ext(name), ".wav") {
-		start, _ := readStart(path, labelBytes) // What cannot be read has no label.
-		found := wavfile.Label(start)
-		if words := strings.SplitN(found, " ", 3); len(words) == 3 && found == label(words[1], name) {
-			return words[1]
-		}
+	found := readLabel(path, name)
+	if words := strings.SplitN(found, " ", 3); len(words) == 3 && found == label(words[1], name) {
+		return words[1]
 	}
 	if entry, known := l[name]; known && entry.SHA256 == checksum(path) {
 		return entry.Group

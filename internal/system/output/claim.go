@@ -8,10 +8,11 @@ import (
 	"os"
 )
 
-// Each path has two more names. They are fixed, so that runs which are killed pile up nothing.
+// Each path has more names. They are fixed, so that runs which are killed pile up nothing.
 const (
 	partialSuffix = ".partial-demix" // The new file, until it takes the path.
 	olderSuffix   = ".older-demix"   // The earlier file, once a new one that is unfinished has its path.
+	draftSuffix   = ".new-demix"     // Content that is about to take the place of a whole file.
 )
 
 var errLocked = errors.New("locked")
@@ -27,7 +28,7 @@ type claim struct {
 	state state
 	aside bool      // This run has given the earlier file its older name.
 	file  *os.File  // The new one, while it is open.
-	sum   hash.Hash // Of what was written, unless that is WAV.
+	sum   hash.Hash // Of what was written, unless that is audio.
 
 	earlier fs.FileInfo // What was at the path when it was first locked, or nil.
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/demix-audio/demix/audio/flacfile"
 	"github.com/demix-audio/demix/audio/wavfile"
 )
 
@@ -25,6 +26,7 @@ type Kind struct {
 // The kinds that a user's own choice of name can stand for. KindOf knows more.
 var (
 	WAV  = Kind{"WAV audio", wavfile.Detect}
+	FLAC = Kind{"FLAC audio", flacfile.Detect}
 	Text = Kind{"text", func(start []byte) bool {
 		return !slices.ContainsFunc(start, func(b byte) bool { return b < '\t' || b > '\r' && b < ' ' })
 	}}
@@ -57,7 +59,7 @@ func (k Kind) mayReplace(path string) error {
 		return err
 	}
 	holds := "is not " + k.name
-	if WAV.holds(start) {
+	if WAV.holds(start) || FLAC.holds(start) {
 		holds = "holds audio"
 	}
 	return fmt.Errorf("%s %s, and is never replaced by %s: choose another name for the output", path, holds, k.name)

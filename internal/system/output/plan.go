@@ -28,7 +28,7 @@ type File struct {
 	Optional bool // The run may turn out not to write it. What is at Path then stays, unless it is stale.
 	Followed bool // Others read it while it grows, so it has its own name from the start.
 
-	Provisional bool // It is WAV, and the run may Rename it.
+	Provisional bool // It is audio, and the run may Rename it.
 }
 
 // A Plan is all that one run does to files.

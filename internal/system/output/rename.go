@@ -11,7 +11,7 @@ import (
 // labelRoom is the bytes of a Provisional file's label, enough for any file name.
 const labelRoom = 320
 
-// labelOf returns what the header of a claim's WAV file says.
+// labelOf returns what the header of a claim's audio file says.
 func (s *Set) labelOf(c *claim, provisional bool) string {
 	text := label(c.Group, s.nameInDir(c.Path))
 	if text == "" || !provisional {
@@ -20,7 +20,7 @@ func (s *Set) labelOf(c *claim, provisional bool) string {
 	return text + string(make([]byte, max(0, labelRoom-len(text))))
 }
 
-// Rename makes a Provisional WAV file, after a Flush, another of the plan's files, which must not have been
+// Rename makes a Provisional audio file, after a Flush, another of the plan's files, which must not have been
 // created. If it fails, the file keeps its name.
 func (s *Set) Rename(from, to string) error {
 	old := s.find(from)

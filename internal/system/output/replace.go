@@ -25,7 +25,7 @@ func replace(path string, private bool, write func(io.Writer) error) error {
 	if private {
 		mode = ownerAccess
 	}
-	draft := path + ".new-demix"
+	draft := path + draftSuffix
 	_ = os.Remove(draft) // There is seldom one.
 	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {

@@ -10,12 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-
-	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/audio/wavfile"
 )
 
-// A Set holds the paths of a Plan. Its files may be created and written from any goroutine. No other
+// A Set holds the paths of a Plan. Its files may be created, added and written from any goroutine. No other
 // methods may overlap.
 type Set struct {
 	creating sync.Mutex
@@ -25,7 +22,7 @@ type Set struct {
 	foreign  []string // Files of Usual names that demix cannot tell it wrote.
 	spared   []string // Outdated files that stay, for lack of Force.
 	replaces bool
-	unsaved  []*wavfile.Writer
+	unsaved  []AudioFile
 	notes    []string
 }
 
@@ -36,6 +33,10 @@ func (s *Set) Replaces() bool { return s.replaces }
 func (s *Set) Create(path string) (io.Writer, error) {
 	s.creating.Lock()
 	defer s.creating.Unlock()
+	return s.createSummed(path)
+}
+
+func (s *Set) createSummed(path string) (io.Writer, error) {
 	c, err := s.create(path)
 	if err != nil {
 		return nil, err
@@ -45,8 +46,10 @@ func (s *Set) Create(path string) (io.Writer, error) {
 }
 
 // Add saves a file that could not be planned, in one of the plan's Subfolders. It keeps nothing open, so
-// there may be any number of them. It must not overlap any other method.
+// there may be any number of them.
 func (s *Set) Add(file File, content []byte) error {
+	s.creating.Lock()
+	defer s.creating.Unlock()
 	if c := s.find(file.Path); c != nil && c.Kind.holds == nil { // It is stale.
 		c.File = file
 	} else if exists(file.Path) {
@@ -54,7 +57,7 @@ func (s *Set) Add(file File, content []byte) error {
 	} else if err := s.add(file); err != nil {
 		return err
 	}
-	w, err := s.Create(file.Path)
+	w, err := s.createSummed(file.Path)
 	if err != nil {
 		return err
 	}
@@ -83,32 +86,6 @@ func (s *Set) ReadBack(path string, read func(io.Reader) error) error {
 	defer file.Close()
 	return read(file)
 }
-
-// CreateWAV is Create for audio.
-func (s *Set) CreateWAV(path string, format audio.Format) (*wavfile.Writer, error) {
-	return s.CreateDescribedWAV(path, format, wavfile.Metadata{})
-}
-
-// CreateDescribedWAV is CreateWAV with a timecode, tags or cues.
-func (s *Set) CreateDescribedWAV(path string, format audio.Format, metadata wavfile.Metadata) (*wavfile.Writer, error) {
-	s.creating.Lock()
-	defer s.creating.Unlock()
-	c, err := s.create(path)
-	if err != nil {
-		return nil, err
-	}
-	w, err := wavfile.NewWriter(staysOpen{c.file}, format, s.labelOf(c, c.Provisional), metadata)
-	if err != nil {
-		return nil, err
-	}
-	s.unsaved = append(s.unsaved, w)
-	return w, nil
-}
-
-// staysOpen keeps a file's lock until the Set ends.
-type staysOpen struct{ *os.File }
-
-func (staysOpen) Close() error { return nil }
 
 // admit returns the locked claim of a planned file that may now be written.
 func (s *Set) admit(path string) (*claim, error) {
