@@ -17,6 +17,8 @@ To correct who spoke when, save it with --rttm, edit that file, and give it to -
   demix separate meeting.wav -o stems --voices last-week
   demix separate meeting.wav -o stems --turns meeting.rttm --force
   demix separate anna.wav ben.m4a -o stems --names auto
+  demix separate desk.wav -o episode --loudness -16 --format flac
+  demix separate meeting.wav -o minutes --transcribe http://localhost:8080/v1/audio/transcriptions
   demix separate meeting.wav -o minutes --transcribe 'pocketsphinx_continuous -logfn /dev/null -infile {}'
   demix separate interview.flac --sources 2 --postfilter -o tracks`,
 	})

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/cmd/demix/internal/session"
+	"github.com/demix-audio/demix/cmd/demix/internal/session/loudness"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 	"github.com/demix-audio/demix/stream"
 )
@@ -27,7 +30,8 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVarP(&f.Out, "out", "o", "", "`DIR` for track-1.wav and so on, or - for standard output")
 	flags.StringVar(&f.track, "track", "", "write only one track: `N`, loudest or foreground")
-	flags.StringVar(&f.format, "format", "", "sample format of the tracks: s16, s24, s32, f32 or f64 (default: the input's)")
+	flags.StringVar(&f.format, "format", "", "format of the tracks: flac, or WAV of s16, s24, s32, f32 or f64 (default: WAV like the input)")
+	flags.Float64Var(&f.Loudness, "loudness", 0, "even out each track's speech at this many `LUFS`, such as -16, and also write DIR/mix.wav")
 	flags.IntVar(&f.OutRate, "out-rate", 0, "sample rate of the tracks, in `HZ` (default: the input's)")
 	flags.BoolVar(&f.Report, "report", false, "also write DIR/report.html, a page that shows and plays the result")
 	flags.StringVar(&f.Events, "events", "", "write speech, faults and lost audio as JSON lines to `FILE`, -, a named pipe or /dev/fd/N")
@@ -54,18 +58,13 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 	if f.Separation, err = f.separation.config(); err != nil {
 		return err
 	}
-	if f.format != "" {
-		encoding, err := pcm.ParseEncoding(f.format)
-		if err != nil {
-			return usageError{err}
-		}
-		f.Encoding = &encoding
-	}
 	switch {
 	case f.Speaker != "" && f.listen == "":
 		return usagef("--output names the device for --listen; to choose a folder for the tracks, use -o")
 	case f.Out == "" && (f.format != "" || f.VirtualMic == "" && (f.track != "" || f.OutRate != 0)):
 		return usagef("--out-rate, --track and --format apply to written tracks: add -o DIR or -o -")
+	case cmd.Flags().Changed("loudness") && (f.Out == "" || f.Out == session.Piped):
+		return usagef("--loudness needs the whole of each track in a file: add -o DIR")
 	case f.Report && (f.Out == "" || f.Out == session.Piped):
 		return usagef("--report goes in the folder of the tracks: add -o DIR")
 	case cmd.Flags().Changed("voices") && (f.Voices == "" || f.Voices == session.Piped):
@@ -79,9 +78,40 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 	case f.Out == session.Piped && console.IsTerminal(f.Stdout):
 		return usagef("-o - writes audio to standard output: pipe it into a program or a file")
 	}
-	return cmp.Or(parseTrack(&f.Track, "track", f.track), parseTrack(&f.Listen, "listen", f.listen),
+	if cmd.Flags().Changed("loudness") {
+		if err := within("loudness", f.Loudness, loudness.Quietest, loudness.Loudest); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(parseTrack(&f.Track, "track", f.track), parseTrack(&f.Listen, "listen", f.listen), f.parseFormat(),
 		zeroOrWithin("out-rate", f.OutRate, stream.MinRate, stream.MaxRate),
 		zeroOrWithin("buffer", f.Buffer, device.MinBuffer, device.MaxBuffer))
+}
+
+// parseFormat settles the tracks' format, from --format and from the name of a single file.
+func (f *sessionFlags) parseFormat() error {
+	f.FLAC = strings.EqualFold(f.format, "flac")
+	if f.format != "" && !f.FLAC {
+		encoding, err := pcm.ParseEncoding(f.format)
+		if err != nil {
+			return usagef("%w; --format also takes flac", err)
+		}
+		f.Encoding = &encoding
+	}
+	switch ending := f.OutEnding(); {
+	case !f.OutIsFile():
+	case f.Report:
+		return usagef("--report goes in the folder of the tracks: give -o DIR")
+	case ending == ".flac" && f.Encoding != nil && *f.Encoding != audio.Int16 && *f.Encoding != audio.Int24:
+		return usagef("FLAC holds s16 or s24: for --format %s, name a .wav file", f.format)
+	case ending == ".flac":
+		f.FLAC = true
+	case ending != ".wav":
+		return usagef("demix writes WAV and FLAC, not %s: name a .wav or .flac file, and convert that with ffmpeg", ending)
+	case f.FLAC:
+		return usagef("--format flac needs a name that ends in .flac")
+	}
+	return nil
 }
 
 func parseTrack(track *session.Track, flag, value string) error {

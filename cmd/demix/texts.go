@@ -45,8 +45,6 @@ func (f *textFlags) prepare(cmd *cobra.Command, c *session.Config) (err error) {
 		return usagef("--turns takes the names from its file: leave out --names and --voices")
 	case (f.Recogniser != nil || f.Clips) && (c.Out == "" || c.Out == session.Piped || c.Track != session.NoTrack):
 		return usagef("--transcribe and --clips need all the tracks in a folder: give -o DIR, without --track")
-	case c.Report && c.OutIsFile():
-		return usagef("--report goes in the folder of the tracks: give -o DIR")
 	case f.Summary == session.Piped && c.PipedOutputs() > 0:
 		return usagef("only one output can go to standard output: give --summary a path")
 	}

@@ -64,6 +64,8 @@ type Config struct {
 	Encoding *audio.Encoding  // Of the tracks. Nil means the input's.
 	OutRate  int              // Of the tracks. Zero means the input's.
 	Raw      binary.ByteOrder // Makes piped tracks samples without a header.
+	FLAC     bool             // The tracks are that, and not WAV. Encoding must suit it.
+	Loudness float64          // LUFS, for tracks in files. Zero leaves them as they are.
 	Report   bool
 	Force    bool
 

@@ -2,7 +2,6 @@ package session
 
 import (
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/audio/wavfile"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/internal/system/output"
 )
@@ -48,17 +47,17 @@ func hasSound(samples []float32) bool { return vec.Peak(samples) > 0 }
 
 // planTrack plans the file of one track. An extra track gets its file only if it has sound.
 func (s *session) planTrack(track int, path, group string, format audio.Format) audio.Sink {
-	return s.planLateFile(output.File{Group: group, Optional: track >= s.standingTracks()}, func() string { return path }, format)
+	return s.planLateFile(output.File{Kind: output.WAV, Group: group, Optional: track >= s.standingTracks()}, func() string { return path }, format)
 }
 
 // planLateFile asks for the path again once the input is prepared. An Optional file is created only if it has sound.
 func (s *session) planLateFile(file output.File, path func() string, format audio.Format) audio.Sink {
 	sink := new(lateFile)
-	file.Path, file.Kind = path(), output.WAV
+	file.Path = path()
 	s.plan.Files = append(s.plan.Files, file)
 	s.openers = append(s.openers, func(files *output.Set) (err error) {
 		path, metadata := path(), s.input.metadata(format.Rate)
-		sink.create = func() (*wavfile.Writer, error) { return files.CreateDescribedWAV(path, format, metadata) }
+		sink.create = func() (output.AudioFile, error) { return files.CreateAudio(path, format, metadata) }
 		if !file.Optional {
 			sink.file, err = sink.create()
 		}
@@ -69,8 +68,8 @@ func (s *session) planLateFile(file output.File, path func() string, format audi
 
 // A lateFile is a mono sink that creates its file at the first sound, with the silence before that.
 type lateFile struct {
-	create  func() (*wavfile.Writer, error)
-	file    *wavfile.Writer
+	create  func() (output.AudioFile, error)
+	file    output.AudioFile
 	silence int64 // Frames.
 }
 

@@ -124,7 +124,7 @@ func fitName(text string, others []string) string {
 func (s *session) names() timeline.Names { return s.Names }
 
 // trackFile returns the name of the file of a track, which counts from 0.
-func (s *session) trackFile(track int) string { return s.names().Of(track) + ".wav" }
+func (s *session) trackFile(track int) string { return s.names().Of(track) + s.trackEnding() }
 
 // pathFor returns that of the file of a track with some name.
-func (s *session) pathFor(name string) string { return filepath.Join(s.Out, name+".wav") }
+func (s *session) pathFor(name string) string { return filepath.Join(s.Out, name+s.trackEnding()) }

@@ -32,8 +32,10 @@ func (s *session) attachTracks(ctx context.Context) {
 	format := audio.Format{Rate: s.outRate(), Channels: s.separator.Tracks(), Encoding: s.input.Format().Encoding}
 	if s.Encoding != nil {
 		format.Encoding = *s.Encoding
-	} else if s.Out != Piped && pcm.Size(format.Encoding) < 2 {
+	} else if size := pcm.Size(format.Encoding); size < 2 && (s.Out != Piped || s.FLAC) {
 		format.Encoding = audio.Int16
+	} else if size > 2 && s.FLAC {
+		format.Encoding = audio.Int24
 	}
 	if s.Track != NoTrack {
 		format.Channels = 1
@@ -49,6 +51,9 @@ func (s *session) attachTracks(ctx context.Context) {
 	if format.Encoding != audio.Float32 && format.Encoding != audio.Float64 {
 		s.clipping = newClipMeter(format.Channels, sink)
 		sink = s.clipping
+	}
+	if s.Loudness != 0 {
+		sink = tee{sink, s.planLevelling()}
 	}
 	if format.Rate != s.rate() {
 		converter := resample.NewSink(sink, format.Channels, s.rate(), format.Rate)

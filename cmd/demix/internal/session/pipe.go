@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/flacfile"
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/audio/wavfile"
 	"github.com/demix-audio/demix/internal/system/output"
@@ -37,6 +38,16 @@ func (s *session) planAudioPipe(ctx context.Context) audio.Sink {
 		return pcm.NewWriter(w, s.trackFormat, s.Raw)
 	}
 	sink := new(plannedSink)
+	if s.FLAC {
+		var stream *flacfile.Writer
+		s.openers = append(s.openers, func(*output.Set) (err error) {
+			stream, err = flacfile.NewWriter(w, s.trackFormat, "", nil)
+			sink.Sink = stream
+			return err
+		})
+		s.finishers = append(s.finishers, func() error { return stream.Close() })
+		return sink
+	}
 	s.openers = append(s.openers, func(*output.Set) (err error) {
 		sink.Sink, err = wavfile.NewStreamWriter(w, s.trackFormat)
 		return err

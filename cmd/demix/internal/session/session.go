@@ -52,6 +52,7 @@ type session struct {
 	trackPaths  []string
 	trackFormat audio.Format
 	clipping    *clipMeter // Nil unless tracks are written as integers.
+	levelling   *levelling // Nil without Config.Loudness.
 
 	sounded soundDetector // Nil without extra tracks.
 	origins *origins      // Nil unless the tracks are traced to their microphones.
@@ -103,6 +104,7 @@ func (s *session) run(ctx context.Context, attach func(context.Context)) (ending
 	defer s.closeListener()
 	defer s.closeVirtualMic()
 	defer s.closeRoom()
+	defer func() { s.levelling.close() }()
 	if err := cmp.Or(s.checkTrack("--track", s.Track), s.checkTrack("--listen", s.Listen)); err != nil {
 		return failed, err
 	}
@@ -217,6 +219,11 @@ func (s *session) withoutPadding(stats stream.Stats) (faults []stream.Fault) {
 		}
 	}
 	return faults
+}
+
+// note adds a remark to the summary.
+func (s *session) note(format string, args ...any) {
+	s.results.notes = append(s.results.notes, fmt.Sprintf(format, args...))
 }
 
 func (s *session) rate() int { return s.input.Format().Rate }

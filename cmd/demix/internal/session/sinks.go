@@ -19,6 +19,16 @@ func (s splitter) Write(src audio.Block) (err error) {
 	return err
 }
 
+// A tee gives all of the audio to each of its sinks.
+type tee []audio.Sink
+
+func (t tee) Write(src audio.Block) (err error) {
+	for _, sink := range t {
+		err = cmp.Or(err, sink.Write(src))
+	}
+	return err
+}
+
 // A channelRange passes on only the channels from one up to another.
 type channelRange struct {
 	sink     audio.Sink

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/recording"
@@ -20,16 +19,14 @@ func (s *session) attachStereoFeeds(ctx context.Context) {
 	if s.input.layout.feeds == nil || s.Out == "" || s.Track != NoTrack {
 		return
 	}
-	mono := s.trackFormat
-	mono.Channels = 1
 	var files splitter
 	var paths []string
 	for _, channel := range s.input.layout.feeds {
-		path := filepath.Join(s.Out, fmt.Sprintf("track-channel-%d.wav", channel+1))
-		files, paths = append(files, s.planFile(path, tracksGroup, mono, s.input.metadata)), append(paths, path)
+		path := s.pathFor(fmt.Sprint("track-channel-", channel+1))
+		files, paths = append(files, s.planWhole(path, tracksGroup)), append(paths, path)
 	}
 	s.saved = append(s.saved, "The stereo feed is in "+output.List(paths))
-	s.openers = append(s.openers, func(*output.Set) error { return s.input.copyFeeds(ctx, files, mono.Rate) })
+	s.openers = append(s.openers, func(*output.Set) error { return s.input.copyFeeds(ctx, files, s.outRate()) })
 }
 
 // copyFeeds reads the recording through, and rewinds it.

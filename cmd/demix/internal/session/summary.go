@@ -116,7 +116,7 @@ func (s *session) destination() string {
 		return " (add -o DIR to save the tracks)"
 	case n == 0:
 		return " to standard output"
-	case n > 2 && s.Names == nil && s.trackPaths[n-1] == output.Numbered(s.Out, "track", n-1):
+	case n > 2 && s.Names == nil && s.trackPaths[n-1] == s.pathFor(s.names().Of(n-1)):
 		return fmt.Sprintf(" into %s to %s", s.trackPaths[0], s.trackPaths[n-1])
 	}
 	return " into " + output.List(s.trackPaths)

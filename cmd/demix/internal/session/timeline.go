@@ -13,7 +13,7 @@ import (
 func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
 	s.watchExtraTracks()
 	texts := s.input.texts
-	if s.Events == "" && s.RTTM == "" && !s.Report && texts == (Texts{}) {
+	if s.Events == "" && s.RTTM == "" && !s.Report && s.levelling == nil && texts == (Texts{}) {
 		return nil
 	}
 	var log *timeline.Log
@@ -30,6 +30,9 @@ func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
 	}
 	if texts.Recogniser != nil || texts.Clips {
 		s.attachTranscript(ctx, turns)
+	}
+	if s.levelling != nil { // After the transcript, which is made of the tracks as they were separated.
+		s.finishers = append(s.finishers, func() error { return s.levelling.finish(turns.Turns()) })
 	}
 	if texts.Summary != "" {
 		s.attachSummary(ctx, turns)

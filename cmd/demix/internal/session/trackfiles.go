@@ -24,23 +24,47 @@ const (
 // The names that would pass for the output of a run of one track, and of all.
 var (
 	reportName = regexp.MustCompile(`^report\.html$`)
-	trackNames = regexp.MustCompile(`^(track-[1-8]\.wav|report\.html)$`)
+	trackNames = regexp.MustCompile(`^(track-[1-8]\.(wav|flac)|report\.html)$`)
 )
 
 // OutIsFile reports whether Out is the file of the only track, and no folder.
 func (c *Config) OutIsFile() bool {
 	info, err := os.Stat(c.Out)
-	return c.Track != NoTrack && strings.EqualFold(filepath.Ext(c.Out), ".wav") && (err != nil || !info.IsDir())
+	return c.Track != NoTrack && slices.Contains(audioEndings, c.OutEnding()) && (err != nil || !info.IsDir())
+}
+
+// OutEnding returns the extension of Out, in lower case.
+func (c *Config) OutEnding() string { return strings.ToLower(filepath.Ext(c.Out)) }
+
+// trackKind and trackEnding are those of the tracks' files.
+func (c *Config) trackKind() output.Kind {
+	if c.FLAC {
+		return output.FLAC
+	}
+	return output.WAV
+}
+
+func (c *Config) trackEnding() string {
+	if c.FLAC {
+		return ".flac"
+	}
+	return ".wav"
+}
+
+// monoFormat is that of one track's file.
+func (s *session) monoFormat() audio.Format {
+	mono := s.trackFormat
+	mono.Channels = 1
+	return mono
 }
 
 // planTrackFiles also says which earlier files would pass for this run's. A run of one track adds to a
 // folder, and outdates only what describes the track that it replaces.
 func (s *session) planTrackFiles() audio.Sink {
-	mono := s.trackFormat
-	mono.Channels = 1
+	mono := s.monoFormat()
 	only := func(path, group string) audio.Sink {
 		s.trackPaths = []string{path}
-		return s.planFile(path, group, mono, s.input.metadata)
+		return s.planWhole(path, group)
 	}
 	if s.OutIsFile() {
 		return only(s.Out, "")
@@ -49,7 +73,7 @@ func (s *session) planTrackFiles() audio.Sink {
 	s.plan.Outdates, s.plan.Usual = []string{reportGroup, turnsGroup}, reportName
 	switch {
 	case s.Track < NoTrack:
-		return only(filepath.Join(s.Out, "track-"+s.Track.String()+".wav"), selectedGroup)
+		return only(s.pathFor("track-"+s.Track.String()), selectedGroup)
 	case s.Track > NoTrack:
 		return s.planStems(mono, s.Track.selected())
 	}
@@ -67,12 +91,12 @@ func (s *session) planTrackFiles() audio.Sink {
 func (s *session) planStems(format audio.Format, tracks ...int) (files splitter) {
 	for _, k := range tracks {
 		path := func() string { return s.pathFor(s.names().Of(k)) }
-		file := output.File{Group: tracksGroup, Optional: s.Track == NoTrack && k >= s.standingTracks(), Provisional: s.Voices != ""}
+		file := output.File{Kind: s.trackKind(), Group: tracksGroup, Optional: s.Track == NoTrack && k >= s.standingTracks(), Provisional: s.Voices != ""}
 		files, s.stems[k] = append(files, s.planLateFile(file, path, format)), true
 	}
 	for _, name := range s.possibleNames() {
 		if path := s.pathFor(name); !slices.ContainsFunc(s.plan.Files, func(f output.File) bool { return f.Path == path }) {
-			s.plan.Files = append(s.plan.Files, output.File{Path: path, Kind: output.WAV, Group: tracksGroup, Optional: true, Provisional: s.Voices != ""})
+			s.plan.Files = append(s.plan.Files, output.File{Path: path, Kind: s.trackKind(), Group: tracksGroup, Optional: true, Provisional: s.Voices != ""})
 		}
 	}
 	s.finishers = append(s.finishers, func() error {
@@ -95,15 +119,20 @@ func (s *session) savedStems() []int {
 
 // planWAV plans a file that inherits nothing from the input.
 func (s *session) planWAV(path, group string, format audio.Format) audio.Sink {
-	return s.planFile(path, group, format, func(int) wavfile.Metadata { return wavfile.Metadata{} })
+	return s.planFile(output.File{Path: path, Kind: output.WAV, Group: group}, format, func(int) wavfile.Metadata { return wavfile.Metadata{} })
+}
+
+// planWhole plans a file like the tracks', which is there even if it has no sound.
+func (s *session) planWhole(path, group string) audio.Sink {
+	return s.planFile(output.File{Path: path, Kind: s.trackKind(), Group: group}, s.monoFormat(), s.input.metadata)
 }
 
 // planFile asks for the metadata, at the file's rate, once the input is prepared.
-func (s *session) planFile(path, group string, format audio.Format, metadata func(rate int) wavfile.Metadata) audio.Sink {
+func (s *session) planFile(file output.File, format audio.Format, metadata func(rate int) wavfile.Metadata) audio.Sink {
 	sink := new(plannedSink)
-	s.plan.Files = append(s.plan.Files, output.File{Path: path, Kind: output.WAV, Group: group})
+	s.plan.Files = append(s.plan.Files, file)
 	s.openers = append(s.openers, func(files *output.Set) (err error) {
-		sink.Sink, err = files.CreateDescribedWAV(path, format, metadata(format.Rate))
+		sink.Sink, err = files.CreateAudio(file.Path, format, metadata(format.Rate))
 		return err
 	})
 	return sink

@@ -59,10 +59,6 @@ func (s *session) attachTranscript(ctx context.Context, turns *timeline.Timeline
 	})
 }
 
-func (t *transcription) note(format string, args ...any) {
-	t.results.notes = append(t.results.notes, fmt.Sprintf(format, args...))
-}
-
 // run fails if the tracks cannot be saved, and with an unfinishedTextError if what it lacks would cost earlier
 // files. Otherwise, whatever goes wrong must not take the tracks back.
 func (t *transcription) run(ctx context.Context) error {
