@@ -21,7 +21,7 @@ require github.com/jfreymuth/pulse v0.1.1
 
 require github.com/mattn/go-shellwords v1.0.17
 
-require github.com/cenkalti/backoff/v5 v5.0.3 // indirect
+require github.com/cenkalti/backoff/v5 v5.0.3
 
 require (
 	codeberg.org/go-fonts/liberation v0.5.0 // indirect

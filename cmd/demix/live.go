@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/audio"
@@ -31,6 +33,7 @@ Nothing plays without a key or --listen. Use headphones: through a loudspeaker, 
 down until the microphones no longer feed back.`,
 		Example: `  demix live -o tracks --record microphones.wav
   demix live -o stems --voices clips
+  demix live -o minutes --transcribe http://localhost:8080/v1/audio/transcriptions
   demix live --input ReSpeaker --channels 2-5 --listen loudest
   demix live --mics 4 --rate 16000 --track loudest --raw s16le -o - | recogniser
   demix live --input ReSpeaker --channels 2-5 --reference 6 --virtual-mic voice --wait`,
@@ -54,7 +57,7 @@ down until the microphones no longer feed back.`,
 }
 
 func (f *liveFlags) run(cmd *cobra.Command) (err error) {
-	if err := f.prepare(cmd); err != nil {
+	if err := cmp.Or(f.prepare(cmd), f.texts.prepare(cmd, &f.Config, true)); err != nil {
 		return err
 	}
 	switch {

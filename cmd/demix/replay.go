@@ -36,7 +36,6 @@ type fileFlags struct {
 	sessionFlags
 	files session.Files
 	raw   string
-	texts textFlags
 }
 
 // withFileFlags makes cmd separate the files that it is given, listening ahead if it is offline.
@@ -47,18 +46,18 @@ func withFileFlags(offline bool, cmd *cobra.Command) *cobra.Command {
 	if offline {
 		flags.StringVar(&f.Turns, "turns", "", "RTTM `FILE` that says who speaks when, such as a corrected --rttm or pyannote's; the tracks take its names")
 	}
-	f.texts.register(cmd)
+	flags.StringVar(&f.Summary, "summary", "", "write the inputs, tracks, talk time, alignment and notes to `FILE` or -, as JSON")
 	flags.StringVar(&f.raw, "raw", "", "read samples without a header, in a `FORM` such as s16le or f32le")
 	flags.IntVar(&f.files.Format.Rate, "rate", 0, "sample rate of --raw input, in `HZ`")
 	flags.IntVar(&f.files.Format.Channels, "mics", 0, "number of channels in --raw input")
 	flags.BoolVar(&f.files.Align, "align", true, "line several files up by the sound that they share; --align=false takes them as simultaneous")
 	flags.BoolVar(&f.RealTime, "realtime", false, "go no faster than the audio would play, as --listen does")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if err := cmp.Or(f.prepare(cmd), f.prepareFiles(paths), f.texts.prepare(cmd, &f.Config)); err != nil {
+		if err := cmp.Or(f.prepare(cmd), f.prepareFiles(paths), f.texts.prepare(cmd, &f.Config, false)); err != nil {
 			return err
 		}
 		f.Separation.Offline = offline
-		return session.Replay(cmd.Context(), f.Config, f.files, f.texts.Texts)
+		return session.Replay(cmd.Context(), f.Config, f.files)
 	}
 	return cmd
 }
@@ -69,8 +68,10 @@ func (f *fileFlags) prepareFiles(paths []string) (err error) {
 	switch {
 	case len(paths) == 0:
 		return usagef("name a recording, or - for standard input")
-	case cmp.Or(f.Out, f.listen, f.Events, f.RTTM, f.texts.Summary) == "":
+	case cmp.Or(f.Out, f.listen, f.Events, f.RTTM, f.Summary) == "":
 		return usagef("say where the tracks go, with -o DIR, -o - or --listen N")
+	case f.Summary == session.Piped && f.PipedOutputs() > 0:
+		return usagef("only one output can go to standard output: give --summary a path")
 	case len(paths) > 1 && (f.raw != "" || slices.Contains(paths, session.Piped)):
 		return usagef("standard input and --raw take one input that holds all the microphones")
 	case (f.raw != "") != (format.Rate != 0) || (f.raw != "") != (format.Channels != 0):

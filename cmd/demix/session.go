@@ -21,6 +21,7 @@ import (
 type sessionFlags struct {
 	session.Config
 	separation            separationFlags
+	texts                 textFlags
 	track, listen, format string
 	verbose               bool
 }
@@ -41,6 +42,7 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.References, "reference", "", "`LIST` of the channels that carry what the device plays, whose echo is cancelled")
 	flags.StringVar(&f.Voices, "voices", "", "`DIR` of clips such as Anna.wav, each with 3 s of speech or more, that name the people and their tracks")
 	flags.StringVar(&f.Room, "room", "", "`FILE` that remembers people's places and voices, so it can identify them: loaded if it exists, saved every minute and at the end")
+	f.texts.register(cmd, &f.Config)
 	f.separation.register(cmd)
 	flags.StringVar(&f.listen, "listen", "", "play one track: `N`, loudest or foreground")
 	flags.StringVar(&f.Speaker, "output", "", "`DEVICE` that --listen plays on (default: the system's)")

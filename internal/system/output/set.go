@@ -12,8 +12,8 @@ import (
 	"sync"
 )
 
-// A Set holds the paths of a Plan. Its files may be created, added and written from any goroutine. No other
-// methods may overlap.
+// A Set holds the paths of a Plan. Its files may be created, added and written from any goroutine, until
+// it ends. No other methods may overlap each other, or Add.
 type Set struct {
 	creating sync.Mutex
 	plan     Plan

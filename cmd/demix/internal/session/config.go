@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/cmd/demix/internal/session/transcribe"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
 	"github.com/demix-audio/demix/internal/system/process"
 	"github.com/demix-audio/demix/stream"
@@ -70,8 +71,12 @@ type Config struct {
 	Force    bool
 
 	Events, RTTM string // A path, Piped or "". That of the events may be a named pipe or a descriptor.
+	Summary      string // A path, Piped or "".
 	Room         string // A path for what is learned, or "".
 	Record       string // A path for the microphones, or "".
+
+	Recogniser transcribe.Recogniser // Nil for no transcript. Without AllInFolder, its lines are only shown, and events.
+	Clips      bool                  // It needs AllInFolder.
 
 	ReferenceInput string // A device that captures what is played, or "".
 	VirtualMic     string // The name of a source that offers Track, or else Foreground, or "".
@@ -96,6 +101,9 @@ func (c *Config) PipedOutputs() int {
 	}))
 }
 
+// AllInFolder reports whether every track gets a file.
+func (c *Config) AllInFolder() bool { return c.Out != "" && c.Out != Piped && c.Track == NoTrack }
+
 // foregroundOnly reports whether the foreground is written or played, and no other track is.
 func (c *Config) foregroundOnly() bool {
 	var used []Track
@@ -108,7 +116,7 @@ func (c *Config) foregroundOnly() bool {
 	if c.Listen != NoTrack {
 		used = append(used, c.Listen)
 	}
-	return slices.Equal(slices.Compact(used), []Track{Foreground})
+	return c.Recogniser == nil && slices.Equal(slices.Compact(used), []Track{Foreground})
 }
 
 // A UsageError is a mistake in the command line that shows only once the input is open.

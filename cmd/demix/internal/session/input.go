@@ -32,7 +32,6 @@ type input struct {
 	// These are only for files and pipes.
 	paths       []string
 	preparation func(context.Context) error // Nil if there is nothing to do before the first Read.
-	texts       Texts
 
 	layout layout
 }

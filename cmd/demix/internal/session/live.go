@@ -10,6 +10,7 @@ import (
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
 	"github.com/demix-audio/demix/internal/system/process"
 )
 
@@ -25,6 +26,9 @@ func Live(ctx context.Context, c Config, microphones device.Config) error {
 		if _, err := listVoices(c.Voices); err != nil {
 			return err
 		}
+	}
+	if err := c.findRecogniser(ctx); err != nil {
+		return unlessInterrupted(c.Stderr, err)
 	}
 	for told := ""; ; {
 		err := live(ctx, c, microphones)
@@ -67,7 +71,11 @@ func live(ctx context.Context, c Config, microphones device.Config) error {
 	if err != nil {
 		return err
 	}
-	s.reference = reference
+	if err := s.settleNames(); err != nil {
+		s.separator.Close()
+		return err
+	}
+	s.reference, s.signalled = reference, ctx
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	s.observers = append(s.observers, func(ctx context.Context) {
@@ -96,6 +104,10 @@ func (s *session) showView(ctx, running context.Context, stop func()) error {
 	return liveview.Run(shown, liveview.Session{
 		Device: s.input.device.Name(), Delay: s.latency(), Buffer: s.Buffer, Playing: s.playing,
 		Tracks: s.standingTracks(), Names: s.namesNow,
+		Captions: func() []timeline.Line {
+			recent, _ := s.recentCaptions()
+			return recent
+		},
 		Status: s.status, Freeze: s.separator.Freeze, Relearn: s.separator.Relearn, Stop: stop,
 		Listen: func(choice liveview.Choice) error { return s.listen(shown, choice) },
 	}, s.Stdin, s.Stderr)

@@ -22,11 +22,17 @@ func tick(ctx context.Context) bool {
 	}
 }
 
-// announce prints a line for each trouble as it begins, while the user can still act on it.
+// announce prints each caption, and a line for each trouble as it begins, while the user can still act on it.
 func (s *session) announce(ctx context.Context) {
 	told := make(map[string]bool)
 	var before status.Status
+	shown := 0
 	for tick(ctx) {
+		recent, count := s.recentCaptions()
+		for _, line := range recent[max(0, len(recent)-(count-shown)):] {
+			console.Printf(s.Stderr, "%s\n", line.Describe(s.namesNow()))
+		}
+		shown = count
 		now := s.status()
 		say := func(happened bool, line string) {
 			if happened {
@@ -49,6 +55,7 @@ func (s *session) announce(ctx context.Context) {
 		once(now.TurnedDown > 0, "turned playback down to stop feedback")
 		once(now.Unwritten > 0, "the disk or pipe has stalled, and is losing audio")
 		once(now.Unsaved != "", now.Unsaved)
+		say(now.Uncaptioned != "" && before.Uncaptioned == "", now.Uncaptioned)
 		once(now.Identical, status.Identical)
 		for _, fault := range now.Faults {
 			once(fault.Kind != stream.FaultOffset, now.Describe(fault)) // An offset needs no action.

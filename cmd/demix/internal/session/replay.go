@@ -5,40 +5,28 @@ import (
 	"context"
 
 	"github.com/demix-audio/demix/audio/device"
-	"github.com/demix-audio/demix/cmd/demix/internal/session/transcribe"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 	"github.com/demix-audio/demix/internal/system/process"
 )
 
-// Texts are what a run on files can add to its tracks.
-type Texts struct {
-	Summary string // A path, Piped or "".
-
-	// These need all of the tracks in a folder.
-	Recogniser *transcribe.Recogniser // Nil for no transcript.
-	Clips      bool
-}
-
 // Replay separates files or a pipe, until they or ctx end.
-func Replay(ctx context.Context, c Config, files Files, texts Texts) error {
-	return unlessInterrupted(c.Stderr, replay(ctx, c, files, texts))
+func Replay(ctx context.Context, c Config, files Files) error {
+	return unlessInterrupted(c.Stderr, replay(ctx, c, files))
 }
 
-func replay(ctx context.Context, c Config, files Files, texts Texts) error {
-	if texts.Recogniser != nil {
-		if err := texts.Recogniser.Find(); err != nil {
-			return err
-		}
+func replay(ctx context.Context, c Config, files Files) error {
+	if err := c.findRecogniser(ctx); err != nil {
+		return err
 	}
 	in, err := process.Await(ctx, func() (input, error) { return files.open(c.Stdin) }) // A pipe can be slow to start.
 	if err != nil {
 		return err
 	}
 	defer func() { _ = in.close() }() // It was only read.
-	c.Raw, in.texts = files.Raw, texts
+	c.Raw = files.Raw
 	rereadable := in.recording != nil && !in.live
 	finished := c.Separation.Offline || len(files.Paths) > 1 // Otherwise the run is exactly as live would be.
-	if rereadable && (finished || c.Names != nil) {          // Live has no names.
+	if rereadable && (finished || c.Names != nil) {          // Names count a desk's inputs.
 		if err := in.inspect(ctx, &c); err != nil {
 			return err
 		}
@@ -54,7 +42,7 @@ func replay(ctx context.Context, c Config, files Files, texts Texts) error {
 	if rereadable {
 		s.input.preparation = func(ctx context.Context) error { return s.prepareRecording(ctx, finished) }
 	}
-	if finished || texts.Summary != "" {
+	if finished || c.Summary != "" {
 		s.watchOrigins()
 	}
 	if c.RealTime || c.Listen != NoTrack {
@@ -65,6 +53,5 @@ func replay(ctx context.Context, c Config, files Files, texts Texts) error {
 	} else if console.IsTerminal(c.Stderr) {
 		s.observers = append(s.observers, s.showProgress)
 	}
-	err = s.runAndSummarise(ctx)
-	return cmp.Or(err, s.results.failure)
+	return s.runAndSummarise(ctx)
 }

@@ -40,6 +40,9 @@ type session struct {
 	room       *roomFile                // Nil without Config.Room.
 	observers  []observer
 
+	transcription *transcription  // Nil without Config.Recogniser and Config.Clips.
+	signalled     context.Context // It ends at Ctrl-C, but not when the view is quit. Nil without a view.
+
 	plan      output.Plan
 	openers   []func(*output.Set) error // They start the outputs, once all of the plan is claimed.
 	finishers []func() error            // They write what is known only at the end, in this order.
@@ -104,7 +107,10 @@ func (s *session) run(ctx context.Context, attach func(context.Context)) (ending
 	defer s.closeListener()
 	defer s.closeVirtualMic()
 	defer s.closeRoom()
-	defer func() { s.levelling.close() }()
+	defer func() {
+		s.levelling.close()
+		s.transcription.close()
+	}()
 	if err := cmp.Or(s.checkTrack("--track", s.Track), s.checkTrack("--listen", s.Listen)); err != nil {
 		return failed, err
 	}
@@ -189,6 +195,7 @@ func (s *session) status() status.Status {
 	now := status.Status{Stats: s.separator.Stats(), Rate: s.rate(), Channels: s.channels}
 	now.Done, now.Unwritten = now.Duration(s.job.Done()), now.Duration(s.job.Lost())
 	now.Faults, now.Unsaved = s.withoutPadding(now.Stats), s.room.trouble()
+	now.Uncaptioned = s.transcription.trouble()
 	if s.input.device != nil {
 		now.Input = status.Device(s.input.device.Health())
 	}

@@ -34,7 +34,7 @@ func (s *session) runAndSummarise(ctx context.Context) error {
 	if err == nil && end != unread {
 		s.summarise(end)
 	}
-	return err
+	return cmp.Or(err, s.results.failure)
 }
 
 // summarise tells the user where the audio is, who spoke and what went wrong.

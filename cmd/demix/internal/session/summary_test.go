@@ -91,7 +91,7 @@ func TestADesksSummaryHasItsNamesOriginsAndNote(t *testing.T) {
 	a, b := bursts(1), bursts(2)
 	var said strings.Builder
 	c := Config{Out: "o", Names: []string{"Anna", "Ben", "Carla"}, Stderr: &said, Separation: stream.Config{Engine: iva.Engine, Offline: true}}
-	must(t, Replay(t.Context(), c, Files{Paths: []string{saved(t, "desk.wav", mixOf(a, b), a, mixOf(), b)}}, Texts{}))
+	must(t, Replay(t.Context(), c, Files{Paths: []string{saved(t, "desk.wav", mixOf(a, b), a, mixOf(), b)}}))
 	for _, want := range []string{`Anna: .*, from channel 2`, `Carla: .*, from channel 4`, `Note: separated channels 2,4`} {
 		if !regexp.MustCompile(want).MatchString(said.String()) {
 			t.Errorf("%q is not in:\n%s", want, &said)

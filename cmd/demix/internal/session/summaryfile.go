@@ -52,7 +52,7 @@ type repairSummary struct {
 }
 
 func (s *session) attachSummary(ctx context.Context, turns *timeline.Timeline) {
-	w := s.planText(ctx, output.File{Path: s.input.texts.Summary, Group: turnsGroup}, "The summary is")
+	w := s.planText(ctx, output.File{Path: s.Summary, Group: turnsGroup}, "The summary is")
 	s.finishers = append(s.finishers, func() error {
 		return console.WriteJSON(w, summaryFile{
 			Complete: s.results.complete, Duration: rounded(s.status().Done.Seconds(), 6), Rate: s.outRate(), Inputs: s.inputSummaries(),

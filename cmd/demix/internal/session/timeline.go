@@ -12,8 +12,8 @@ import (
 // attachTimeline plans the outputs that tell of the turns. It returns nil if none does.
 func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
 	s.watchExtraTracks()
-	texts := s.input.texts
-	if s.Events == "" && s.RTTM == "" && !s.Report && s.levelling == nil && texts == (Texts{}) {
+	transcribes := s.Recogniser != nil || s.Clips
+	if s.Events == "" && s.RTTM == "" && !s.Report && s.levelling == nil && s.Summary == "" && !transcribes {
 		return nil
 	}
 	var log *timeline.Log
@@ -23,18 +23,20 @@ func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
 		s.job.Mics, s.finishers = append(s.job.Mics, watch), append(s.finishers, watch.Close)
 	}
 	turns := timeline.New(s.rate(), s.separator, s.namesNow, log)
-	s.job.Tracks, s.finishers = append(s.job.Tracks, turns), append(s.finishers, turns.Close)
+	sinks := tee{turns}
+	s.finishers = append(s.finishers, turns.Close)
 	if s.RTTM != "" {
 		file := s.planText(ctx, output.File{Path: s.RTTM, Group: turnsGroup}, "Who spoke when is")
 		s.finishers = append(s.finishers, func() error { return timeline.WriteRTTM(file, s.recordingID(), turns.WhoSpoke(), s.names()) })
 	}
-	if texts.Recogniser != nil || texts.Clips {
-		s.attachTranscript(ctx, turns)
+	if transcribes {
+		sinks = append(sinks, s.attachTranscript(ctx, turns, log))
 	}
+	s.job.Tracks = append(s.job.Tracks, sinks)
 	if s.levelling != nil { // After the transcript, which is made of the tracks as they were separated.
 		s.finishers = append(s.finishers, func() error { return s.levelling.finish(turns.Turns()) })
 	}
-	if texts.Summary != "" {
+	if s.Summary != "" {
 		s.attachSummary(ctx, turns)
 	}
 	return turns

@@ -24,7 +24,7 @@ func TestLongTurnsAreCutAtPausesAndLoseNothing(t *testing.T) {
 		left := turns
 		if err := Cut(bench.Play(track, rate), turns, func(clip Clip) error {
 			heard, length := float64(len(clip.WAV)-44)/2/clipRate, clip.End-clip.Start
-			if clip.Start != left[0].Start || length > longestSeconds+0.001 || heard < length-0.001 || heard > length+leadSeconds+0.001 {
+			if clip.Start != left[0].Start || length > longestSeconds+0.001 || heard < length-0.001 || heard > length+leadSeconds+trailSeconds+0.001 {
 				t.Errorf("the clip of %v has %.3f s, and should start %v", clip.Turn, heard, left[0])
 			}
 			if clip.End == left[0].End {

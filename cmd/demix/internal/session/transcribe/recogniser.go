@@ -2,113 +2,68 @@
 package transcribe
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
-	"slices"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
 
-	"github.com/mattn/go-shellwords"
-
-	"github.com/demix-audio/demix/internal/system/process"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
 )
 
-const (
-	placeholder = "{}"
+// KeyVariable names the environment variable that holds a server's key.
+const KeyVariable = "DEMIX_TRANSCRIBE_KEY"
 
-	// outputGrace is how long the output of a recogniser that has ended may stay open, held by a child of its own.
-	outputGrace = time.Second
+const longestQuote = 200 // Characters in a row that an error repeats of a recogniser's.
 
-	longestQuote = 200 // Characters in a row that an error repeats of a recogniser's.
-)
+// A Recogniser is a program or a server that puts clips into words.
+type Recogniser interface {
+	// Find fails if it is not there.
+	Find(ctx context.Context) error
 
-// A Recogniser is a program that prints the words in a WAV file.
-type Recogniser struct {
-	words   []string
-	timeout time.Duration
+	hear(ctx context.Context, wav []byte) (hearing, error)
+
+	// atOnce returns how many clips it may have. Someone is waiting for those that are urgent.
+	atOnce(urgent bool) int
 }
 
-// NewRecogniser splits a command into words, as a shell would but with nothing expanded. The program
-// gets the timeout for each clip.
-func NewRecogniser(command string, timeout time.Duration) (*Recogniser, error) {
-	if runtime.GOOS == "windows" {
-		command = keepBackslashes(command)
-	}
-	parser := shellwords.NewParser()
-	words, err := parser.Parse(command)
+// A hearing is what a Recogniser made of a clip.
+type hearing struct {
+	text      string          // On one line.
+	words     []timeline.Word // With times in the clip, or nil.
+	complaint string          // What else it said.
+}
+
+// Options are what the user says of a Recogniser.
+type Options struct {
+	Timeout time.Duration // For each clip.
+
+	// These are for a server, and may be empty.
+	Model, Language, Key string
+}
+
+var webAddress = regexp.MustCompile(`(?i)^\s*https?://`)
+
+// New returns the server at a URL, or else the program of a command.
+func New(target string, options Options) (Recogniser, error) {
 	switch {
-	case err != nil:
-		return nil, errors.New("the command has an open quote, or a bracket that needs quotes")
-	case parser.Position >= 0:
-		return nil, errors.New("the command is not run by a shell, so it cannot hold | ; & < or >: put those in a script")
-	case len(words) < 2 || !slices.ContainsFunc(words[1:], func(word string) bool { return strings.Contains(word, placeholder) }):
-		return nil, errors.New("the command needs a program, and then {} where the audio file goes")
+	case webAddress.MatchString(target):
+		return newServer(strings.TrimSpace(target), options)
+	case options.Model != "" || options.Language != "":
+		return nil, errors.New("--transcribe-model and --language are for a server's URL: give a command its own options")
 	}
-	return &Recogniser{words: words, timeout: timeout}, nil
+	return newCommand(target, options.Timeout)
 }
 
-// keepBackslashes escapes those that a shell would drop, since on Windows they are parts of paths.
-func keepBackslashes(command string) string {
-	var escaped strings.Builder
-	var quote rune // The one that is open, or 0.
-	for _, r := range command {
-		switch {
-		case r == quote:
-			quote = 0
-		case quote == 0 && (r == '"' || r == '\''):
-			quote = r
-		case r == '\\' && quote != '\'':
-			escaped.WriteRune(r)
-		}
-		escaped.WriteRune(r)
+// Discreet returns a target of New as it may be shown to others: a URL without its user and query,
+// and a command without its arguments, since any of those can hold a password.
+func Discreet(target string) string {
+	if webAddress.MatchString(target) {
+		return regexp.MustCompile(`[?#].*`).ReplaceAllString(regexp.MustCompile(`//[^/]*@`).ReplaceAllString(target, "//"), "")
 	}
-	return escaped.String()
-}
-
-// Find fails if the program is not there.
-func (r *Recogniser) Find() error {
-	if _, err := exec.LookPath(r.words[0]); err != nil {
-		return fmt.Errorf("cannot run the recogniser %s: %w: install it, or give its path", r.words[0], errors.Unwrap(err))
-	}
-	return nil
-}
-
-// hear returns the text of a clip, on one line. complaints gets the program's standard error.
-func (r *Recogniser) hear(ctx context.Context, wav []byte, complaints *process.Printout) (string, error) {
-	folder, err := os.MkdirTemp("", "demix-clip-") // Some recognisers write more files beside their input.
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(folder)
-	path := filepath.Join(folder, "clip.wav")
-	if err := os.WriteFile(path, wav, 0o600); err != nil {
-		return "", err
-	}
-	var args []string
-	for _, word := range r.words[1:] {
-		args = append(args, strings.ReplaceAll(word, placeholder, path))
-	}
-
-	ctx, cancel := context.WithTimeout(ctx, r.timeout)
-	defer cancel()
-	var text process.Printout
-	cmd := process.Command(ctx, r.words[0], args...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &text, complaints, outputGrace
-	switch err := cmd.Run(); {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
-		return oneLine(text.String()), nil
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return "", fmt.Errorf("it did not finish in %v, which --clip-timeout sets", r.timeout)
-	default:
-		return "", fmt.Errorf("%w: %.*s", err, longestQuote, cmp.Or(oneLine(complaints.LastLine()), "it did not say why"))
-	}
+	program, _, _ := strings.Cut(strings.TrimSpace(target), " ")
+	return program + " …"
 }
 
 // excerpt returns the start and the end of a text. A complaint may come before pages of help, or after pages of log.
@@ -119,6 +74,9 @@ func excerpt(text string) string {
 	}
 	return string(runes[:longestQuote]) + " [...] " + string(runes[len(runes)-longestQuote:])
 }
+
+// spoken returns the text of a clip on one line, without what whisper.cpp prints in place of nothing.
+func spoken(text string) string { return oneLine(strings.ReplaceAll(text, "[BLANK_AUDIO]", "")) }
 
 func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {

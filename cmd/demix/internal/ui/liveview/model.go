@@ -50,12 +50,13 @@ type Session struct {
 	Playing       Choice        // At the start.
 	Tracks        int           // How many to show from the start. The rest show once they have sounded.
 
-	Status  func() status.Status
-	Names   func() timeline.Names
-	Listen  func(Choice) error // It may be slow. Calls never overlap.
-	Freeze  func(bool)
-	Relearn func()
-	Stop    func()
+	Status   func() status.Status
+	Names    func() timeline.Names
+	Captions func() []timeline.Line // The latest, or nil without a recogniser.
+	Listen   func(Choice) error     // It may be slow. Calls never overlap.
+	Freeze   func(bool)
+	Relearn  func()
+	Stop     func()
 }
 
 // Run shows the view until the user quits or ctx ends, and leaves the terminal as it found it.
@@ -75,6 +76,7 @@ type model struct {
 	session       Session
 	now           status.Status
 	names         timeline.Names
+	captions      []timeline.Line
 	width, height int
 
 	playing, wanted Choice
@@ -112,6 +114,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return m, m.press(msg.String())
 	case look:
 		m.now, m.names = m.session.Status(), m.session.Names()
+		if m.session.Captions != nil {
+			m.captions = m.session.Captions()
+		}
 		m.measureCPU(time.Time(msg))
 		return m, m.Init()
 	case switched:

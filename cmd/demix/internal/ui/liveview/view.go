@@ -17,6 +17,8 @@ import (
 const (
 	meterRange = 60 // dB below full scale.
 
+	leastCaptions = 4 // Rows.
+
 	// Widths in cells.
 	meterText   = 21 // All of a meter's row but the bar.
 	mostName    = 12
@@ -40,12 +42,16 @@ func (m *model) View() tea.View {
 	return view
 }
 
-// lines fills the screen. On a small one, the notes give way first, then the meters.
+// lines fills the screen. On a small one, the notes give way first, then the meters, but captions keep a few rows.
 func (m *model) lines() []string {
 	lines := slices.Concat(m.heading(), []string{""}, m.meters(), []string{""})
 	keys := m.keys()
 	room := max(0, m.height-len(keys))
-	lines = append(lines, m.notes(room-len(lines))...)
+	captions := m.captionRows()
+	kept := min(len(captions), leastCaptions, room/2)
+	lines = append(lines, m.notes(room-kept-len(lines))...)
+	lines = lines[:min(len(lines), room-kept)]
+	lines = append(lines, captions[max(0, len(captions)-(room-len(lines))):]...)
 	lines = append(lines, make([]string, room)...)[:room]
 	lines = append(lines, keys...)[:m.height]
 	for i, line := range lines {
@@ -150,6 +156,15 @@ func (m *model) describePlaying() string {
 		return "playing the foreground"
 	}
 	return fmt.Sprint("playing track ", m.playing.Track+1)
+}
+
+// captionRows returns at least the latest screenful.
+func (m *model) captionRows() (rows []string) {
+	for _, line := range m.captions[max(0, len(m.captions)-m.height):] {
+		caption := bold(m.names.Of(line.Track)+":") + " " + console.Printable(line.Text)
+		rows = append(rows, strings.Split(ansi.Wrap(caption, m.width, ""), "\n")...)
+	}
+	return rows
 }
 
 // notes returns at most that many lines of problems.

@@ -7,7 +7,7 @@ import (
 )
 
 func TestAWindowsCommandKeepsItsBackslashes(t *testing.T) {
-	r, err := NewRecogniser(keepBackslashes(`C:\tools\new.exe -m "\\nas\Ann's models\" 'a\b' {}`), time.Second)
+	r, err := newCommand(keepBackslashes(`C:\tools\new.exe -m "\\nas\Ann's models\" 'a\b' {}`), time.Second)
 	if err != nil {
 		t.Fatal(err)
 	}
