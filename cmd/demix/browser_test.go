@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -66,6 +68,12 @@ type reply struct {
 		TargetID, SessionID string
 		Result              struct{ Value json.RawMessage }
 		ExceptionDetails    any
+		Nodes               []struct {
+			Name             struct{ Value string }
+			Ignored          bool
+			BackendDOMNodeID int
+		}
+		Model struct{ Content []float64 }
 	}
 }
 
@@ -129,16 +137,59 @@ func (b *browser) click(selector string, across, down float64) {
 	b.run(fmt.Sprintf(`const e = document.querySelector(%q); e.scrollIntoView({block: "center"});
 		await new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)));
 		const box = e.getBoundingClientRect(); return {x: box.left + %v * box.width, y: box.top + %v * box.height};`, selector, across, down), &at)
-	for _, kind := range []string{"mouseMoved", "mousePressed", "mouseReleased"} {
-		b.call("Input.dispatchMouseEvent", params{"type": kind, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1})
+	b.drag(at.X, at.Y, 0)
+}
+
+// drag presses the mouse at a point of the window, and lets go some pixels to the right.
+func (b *browser) drag(x, y, pixels float64) {
+	b.t.Helper()
+	for i, kind := range []string{"mouseMoved", "mousePressed", "mouseMoved", "mouseReleased"} {
+		b.call("Input.dispatchMouseEvent", params{"type": kind, "x": x + pixels*float64(i/2), "y": y, "button": "left", "clickCount": 1})
 	}
+}
+
+// clickNamed presses one of the browser's own controls, by part of what a screen reader calls it, once that shows and has come to rest.
+func (b *browser) clickNamed(name string) {
+	b.t.Helper()
+	var before []float64
+	for deadline := time.Now().Add(patience / 3); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		for _, node := range b.call("Accessibility.getFullAXTree", nil).Result.Nodes {
+			if node.Ignored || !strings.Contains(node.Name.Value, name) {
+				continue
+			}
+			box := b.call("DOM.getBoxModel", params{"backendNodeId": node.BackendDOMNodeID}).Result.Model.Content
+			if slices.Equal(box, before) {
+				b.drag((box[0]+box[4])/2, (box[1]+box[5])/2, 0)
+				return
+			}
+			before = box
+			break
+		}
+	}
+	b.t.Fatalf("the browser shows no %q", name)
+}
+
+// wants checks that an expression in the page comes true.
+func (b *browser) wants(after, condition string) {
+	b.t.Helper()
+	var state string
+	b.run(`for (let i = 0; i < 500; i++) { if (`+condition+`) return ""; await new Promise(go => setTimeout(go, 10)); }
+		return JSON.stringify([chosen.textContent, audio.currentTime, audio.paused, audio.volume, audio.playbackRate]);`, &state)
+	if state != "" {
+		b.t.Errorf("after %s, %s is false; the track, time, pause, volume and speed are %s", after, condition, state)
+	}
+}
+
+func (b *browser) resize(width, height int) {
+	b.t.Helper()
+	b.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
 }
 
 // press strikes a key, which goes to whatever has the focus.
 func (b *browser) press(key string) {
 	b.t.Helper()
 	b.run(`await new Promise(go => setTimeout(go)); return null;`, new(any)) // No hand is quicker than the page.
-	code, text := map[string]int{"ArrowLeft": 37, "ArrowRight": 39, "Tab": 9}[key], ""
+	code, text := map[string]int{"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40, "Tab": 9, "Escape": 27, "Enter": 13}[key], map[string]string{"Enter": "\r"}[key]
 	if code == 0 {
 		code, text = int(key[0]), key
 	}

@@ -25,6 +25,7 @@ scores them. It also writes report.html, a page that shows and plays the result.
 			if c.Out == session.Piped {
 				return usagef("-o needs a folder")
 			}
+			c.Command = commandLine(cmd)
 			return session.Demo(cmd.Context(), c)
 		},
 	}

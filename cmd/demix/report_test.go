@@ -99,6 +99,7 @@ func TestReportInABrowser(t *testing.T) {
 
 	must(t, os.Rename("piped/report.html", "report.html"))
 	b.open("report.html")
+	b.wants("replay", `command.textContent == "demix replay - --raw s16le --rate 16000 --mics 2 --engine fastica --format f64 -o piped --report"`)
 	var complaint string
 	b.run(`while (missing.hidden) await new Promise(go => setTimeout(go, 10)); return missing.textContent;`, &complaint)
 	if !strings.Contains(complaint, "move its whole folder") {
@@ -112,7 +113,7 @@ func TestReportAnswersTheMouseAndTheKeys(t *testing.T) {
 	demix(t, "separate", "mix.wav", "--engine", "newcomer", "-o", "out", "--report", "--names", "A #1 & 100%",
 		"--transcribe", `sh -c 'echo "<img src=x>"' {}`).succeeds(t)
 	b := startBrowser(t)
-	b.call("Emulation.setDeviceMetricsOverride", params{"width": 1000, "height": 400, "deviceScaleFactor": 1, "mobile": false})
+	b.resize(1000, 400)
 	b.open("out/report.html")
 	// want checks the chosen track, whether it plays, and that it has not yet gone far past a time.
 	want := func(after, track string, playing bool, seconds float64) {
@@ -155,7 +156,7 @@ func TestReportAnswersTheMouseAndTheKeys(t *testing.T) {
 	b.click(".line", 0.5, 0.5)
 	want("a click on a line", "A #1 & 100%", true, 0)
 
-	b.call("Emulation.setDeviceMetricsOverride", params{"width": 320, "height": 568, "deviceScaleFactor": 1, "mobile": false})
+	b.resize(320, 568)
 	var page struct {
 		Line, Facts, Folded  string
 		Images               int

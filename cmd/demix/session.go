@@ -56,6 +56,7 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 	if !f.verbose {
 		device.Quiet()
 	}
+	f.Command = commandLine(cmd)
 	f.Engine, f.Stdin, f.Stdout, f.Stderr = f.separation.engine, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	if f.Separation, err = f.separation.config(); err != nil {
 		return err

@@ -155,3 +155,19 @@ func TestViewGivesTheTerminalBack(t *testing.T) {
 	term.press("q", "code")
 	term.awaitEnd("the input device went away", exitOK)
 }
+
+func TestViewShowsCaptionsWithNames(t *testing.T) {
+	rec := roomtest.Render(t, room.Talkers(1, room.Pair(), 2))
+	server := startServer(t)
+	url, _ := startRecogniser(t, sayGoodMorning)
+	term := openTerminal(t)
+	term.start(liveLine + "-o out --names Anna,Ben --transcribe " + url)
+	term.await("q quit")
+	server.Play(rec.Mix)()
+	term.await("(?s)(Anna|Ben): Good morning.*q quit")
+	term.press("q", "Separated")
+	term.awaitEnd("The transcript is in", exitOK)
+	if got := transcriptIn(t, "out"); len(got.Segments) == 0 {
+		t.Error("the transcript is empty")
+	}
+}

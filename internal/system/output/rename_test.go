@@ -1,7 +1,11 @@
 package output
 
 import (
+	"cmp"
+	"errors"
+	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 )
@@ -56,5 +60,31 @@ func TestRenameSparesAFileThatHasAppeared(t *testing.T) {
 	wantNames(t, "a.wav named.wav")
 	if got, _ := os.ReadFile("out/named.wav"); err == nil || string(got) != "mine" {
 		t.Errorf("got %v, and the file holds %q", err, got)
+	}
+}
+
+func TestARewriteIsWholeOrNothingAndStaysDemixsOwn(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "text")
+	s, err := Claim(Plan{Files: []File{{Path: path, Kind: Text, Group: "words"}}, Dir: dir, Live: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	writing := func(text string, err error) func(io.Writer) error {
+		return func(w io.Writer) error {
+			_, _ = io.WriteString(w, text)
+			return err
+		}
+	}
+	w, err := s.Create(path)
+	if err := cmp.Or(err, writing("first", nil)(w), s.Rewrite(path, writing("second", nil))); err != nil || !isLocked(path) {
+		t.Fatalf("got %v, or the file has lost its lock", err)
+	}
+	if err := errors.Join(s.Rewrite(path, writing("third", io.ErrShortWrite)), s.Commit()); !errors.Is(err, io.ErrShortWrite) {
+		t.Errorf("got %v", err)
+	}
+	text, _ := os.ReadFile(path)
+	if entries, _ := os.ReadDir(dir); string(text) != "second" || len(entries) != 2 || readList(dir).groupOf(path, "text") != "words" {
+		t.Errorf("the file holds %q, among %v", text, entries)
 	}
 }

@@ -52,6 +52,8 @@ func (t Track) selected() int {
 // A Config is what the command line asks of a session. The command has checked whatever does not
 // depend on the input.
 type Config struct {
+	Command string // The command line itself, for the report.
+
 	Separation stream.Config // The input sets Rate and Mics.
 	Engine     string        // The name of Separation.Engine.
 	Channels   string        // A list of those that are microphones, or "" for all that are not references.

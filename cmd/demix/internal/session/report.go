@@ -22,7 +22,7 @@ const reportAudio = "report-audio"
 func (s *session) attachReport(ctx context.Context, turns *timeline.Timeline, mixURL string) *report.Report {
 	page := s.planText(ctx, output.File{Path: filepath.Join(s.Out, report.Name), Group: reportGroup}, "The report is")
 	r := &report.Report{
-		Title: strings.Join(s.input.names, ", "), Channels: s.channels, MixURL: mixURL,
+		Title: strings.Join(s.input.names, ", "), Command: s.Command, Channels: s.channels, MixURL: mixURL,
 		Facts: []string{fmt.Sprint(s.rate(), " Hz"), s.Engine + " engine", fmt.Sprint(s.latency().Round(100*time.Microsecond), " of look-ahead")},
 		Mics:  report.NewSketch(s.rate(), len(s.channels)), Tracks: report.NewSketch(s.rate(), s.separator.Tracks()),
 	}

@@ -81,6 +81,9 @@ func (s *session) attachTranscript(ctx context.Context, turns *timeline.Timeline
 		t.keep(clip)
 	})
 	turns.Tell(t.cutter.Follow)
+	if s.input.live || s.job.Pace > 0 {
+		return tee{&speechWatch{session: s, cutter: t.cutter}, t.cutter}
+	}
 	return t.cutter
 }
 

@@ -41,3 +41,14 @@ func TestLongTurnsAreCutAtPausesAndLoseNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyOnePersonsTurnsWithSilenceBetweenAreJoined(t *testing.T) {
+	got := Join([]timeline.Turn{
+		{Start: 0, End: 2}, {Track: 1, Start: 0.5, End: 1}, {Start: 4, End: 6}, // Joined.
+		{Track: 1, Start: 6.5, End: 7}, {Start: 8, End: 9}, // Another speaks in between.
+		{Start: 13, End: 14}, {Start: 16, End: 34}, {Start: 34, End: 35, Talker: 2}, // Too far, too long, and someone else.
+	})
+	if len(got) != 7 || got[0] != (timeline.Turn{End: 6}) {
+		t.Errorf("got %v", got)
+	}
+}

@@ -17,6 +17,9 @@ const (
 	longPause, shortPause                  = 0.5, 0.15
 	soonSeconds, dueSeconds, latestSeconds = 7, 10, 12
 
+	// After overdueSeconds in which the separator has heard no speech, a clip ends even if noise hides the pause here.
+	overdueSeconds = 0.8
+
 	tailSeconds  = 0.25 // Follow the last speech, as in a turn.
 	onsetSeconds = 0.1  // Of speech, that make a further clip of a turn.
 
@@ -42,6 +45,7 @@ type liveTrack struct {
 	turns   []timeline.Turn // Those that are not all in clips. One that is open has no end.
 	begun   bool            // The rest is of the first of those.
 	voice   *voiceDetector
+	spoke   float64 // As Spoke was last told, or 0.
 
 	now          float64 // Judged up to here.
 	from         float64 // The next clip's audio starts here.
@@ -63,6 +67,10 @@ func (c *LiveCutter) Follow(turn timeline.Turn) {
 		t.turns[len(t.turns)-1] = turn
 	}
 }
+
+// Spoke says that the separator has heard speech on a track, no later than a frame. Only where the audio comes in
+// real time can that be known often enough to be of use.
+func (c *LiveCutter) Spoke(track int, frame int64) { c.tracks[track].spoke = float64(frame) / c.rate }
 
 // Write never fails.
 func (c *LiveCutter) Write(tracks audio.Block) error {
@@ -132,14 +140,16 @@ func (t *liveTrack) begin(rate int) {
 		t.voice = newVoiceDetector(rate)
 	}
 	t.voice.reset()
-	start := t.turns[0].Start
-	t.begun, t.from = true, max(0, start-leadSeconds)
-	t.now, t.onset, t.heard, t.voiced = t.from, start, start+onsetSeconds, onsetSeconds
+	t.begun, t.from = true, max(0, t.turns[0].Start-leadSeconds)
+	t.now, t.heard, t.voiced = t.from, t.from, 0
 }
+
+// unbroken reports whether nothing of the turn has been sent.
+func (t *liveTrack) unbroken() bool { return t.from <= t.turns[0].Start }
 
 // unsent reports whether a turn with this end has speech that is in no clip.
 func (t *liveTrack) unsent(end float64) bool {
-	return t.voiced >= onsetSeconds && t.onset < end-onsetSeconds || t.from < end-tailSeconds-onsetSeconds
+	return t.unbroken() || t.voiced >= onsetSeconds && t.onset < end-onsetSeconds || t.from < end-tailSeconds-onsetSeconds
 }
 
 // judge takes the next tick, and sends a clip if it is time.
@@ -152,26 +162,29 @@ func (c *LiveCutter) judge(t *liveTrack) {
 		}
 	}
 	c.tick = c.between(c.tick[:0], t, t.now, t.now+tickSeconds)
-	if t.voice.hear(c.tick, float64(others)) {
+	if t.voice.hear(c.tick, float64(others)) && t.now >= t.turns[0].Start {
 		if t.voiced == 0 {
 			t.onset = t.now
 		}
-		t.voiced, t.heard = t.voiced+tickSeconds, max(t.heard, t.now+tickSeconds)
+		t.voiced, t.heard = t.voiced+tickSeconds, t.now+tickSeconds
 	}
 	t.now += tickSeconds
 
 	length := t.now - t.from
 	haste := max(0, min(1, (length-soonSeconds)/(dueSeconds-soonSeconds)))
+	overdue := t.spoke > t.turns[0].Start && t.now-t.spoke >= overdueSeconds
 	switch paused := t.now-t.heard >= longPause-haste*(longPause-shortPause); {
 	case paused && t.voiced >= onsetSeconds:
 		end := min(t.now, t.heard+tailSeconds)
 		c.send(t, end, min(t.now, end+trailSeconds))
+	case overdue && t.unsent(t.spoke+tailSeconds):
+		c.send(t, t.spoke+tailSeconds, t.spoke+tailSeconds+trailSeconds)
 	case length >= latestSeconds:
 		samples := c.between(nil, t, t.from, t.now)
 		end := t.from + float64(quietest(samples, int(c.rate), soonSeconds, shortPause))/c.rate
 		c.send(t, end, end)
-		t.onset, t.voiced = end, onsetSeconds
-	case paused:
+		t.onset, t.voiced = end, max(0, t.heard-end)
+	case paused || overdue:
 		t.voiced = 0
 	}
 }
@@ -180,8 +193,8 @@ func (c *LiveCutter) judge(t *liveTrack) {
 func (c *LiveCutter) send(t *liveTrack, end, to float64) {
 	span := Span{Turn: t.turns[0], from: t.from, to: to}
 	start := t.onset
-	if t.voiced < onsetSeconds || t.onset-t.from > confirmSeconds { // The turn went on, so the separator heard speech that was missed here.
-		start = t.from
+	if t.unbroken() || t.voiced < onsetSeconds || t.onset-t.from > confirmSeconds { // The separator has heard speech that was missed here.
+		start = max(t.from, span.Start)
 	}
 	span.Start, span.End = toMillisecond(start), toMillisecond(end)
 	if samples := c.between(nil, t, span.from, span.to); len(samples) > 0 && span.Start < span.End {

@@ -165,3 +165,19 @@ func TestATrackShowsItsNameOnceThatIsKnown(t *testing.T) {
 	r.known = timeline.Names{"Anna", "Bartholomew the Younger"}
 	r.shows(t, "1 Anna      ·", "2 Bartholo… ·", "speaking")
 }
+
+func TestTheLatestCaptionsShowOnAnyScreen(t *testing.T) {
+	var lines []timeline.Line
+	for i := range 50 {
+		lines = append(lines, timeline.Line{Turn: timeline.Turn{Track: i % 2}, Text: fmt.Sprint(strings.Repeat("so ", 30), "line ", i, "\u202e")})
+	}
+	for _, mics := range []int{2, stream.MaxMics} {
+		r := newRig(mics, 2)
+		r.known, r.session.Captions = timeline.Names{"", "Ben"}, func() []timeline.Line { return lines }
+		r.run.Uncaptioned = "the recogniser is away"
+		r.shows(t, "track-1: so so", "Ben: so so", `line 49\u202e`, "Microphones", "q quit")
+		if mics == 2 {
+			r.shows(t, "! the recogniser is away", "line 45")
+		}
+	}
+}

@@ -20,6 +20,8 @@ const (
 	shadeRange = 64 // dB.
 	waveHeight = 50 // Steps on each side of the axis, as in page.html.
 	mostTicks  = 10
+
+	turnHeight, leastTurnHeight = 20, 2 // Steps of a column that is all speech, as in page.html, and of one that has a word.
 )
 
 // A scale holds the greatest peak and power in any picture. All share it, so leakage looks as faint as it is.
@@ -86,32 +88,43 @@ func palette() color.Palette {
 	return colours
 }
 
-// turnsPath returns an SVG path of one track's turns, in units of the given seconds, and their whole
-// length. Turns that are less than a unit apart are drawn as one.
+// turnsPath returns an SVG path of one track's turns, and their whole length. Each column, of the given seconds,
+// is as high as the share of it that is speech, so that pauses show also where they are shorter than a column.
 func turnsPath(turns []timeline.Turn, track int, unit float64) (path string, seconds float64) {
-	var bars []timeline.Turn
+	var shares []float64
 	for _, turn := range turns {
 		if turn.Track != track {
 			continue
 		}
 		seconds += turn.End - turn.Start
-		if last := len(bars) - 1; last >= 0 && turn.Start-bars[last].End < unit {
-			bars[last].End = turn.End
-		} else {
-			bars = append(bars, turn)
+		from, to := turn.Start/unit, turn.End/unit
+		shares = append(shares, make([]float64, max(0, int(to)+1-len(shares)))...)
+		for x := math.Floor(from); x < to; x++ {
+			shares[int(x)] += min(to, x+1) - max(from, x)
 		}
 	}
 	var b strings.Builder
-	for _, bar := range bars {
-		fmt.Fprintf(&b, "M%.1f 0H%.1fV1H%.1[1]f", bar.Start/unit, max(bar.End/unit, bar.Start/unit+1))
+	start, height := 0, 0
+	for x, share := range append(shares, 0) {
+		next := int(math.Round(turnHeight * min(1, share)))
+		if share > 0 {
+			next = max(next, leastTurnHeight)
+		}
+		if next == height {
+			continue
+		}
+		if height > 0 {
+			fmt.Fprintf(&b, "M%d 0v-%dH%dV0", start, height, x)
+		}
+		start, height = x, next
 	}
 	return b.String(), seconds
 }
 
 // A tick is a mark on the time axis.
 type tick struct {
-	Percent float64
-	Label   string
+	Seconds, Percent float64
+	Label            string
 }
 
 func ticks(seconds float64) (marks []tick) {
@@ -121,8 +134,8 @@ func ticks(seconds float64) (marks []tick) {
 			step = round
 		}
 	}
-	for at := 0.0; at < 0.96*seconds; at += step { // A later label would stick out.
-		marks = append(marks, tick{math.Round(1e4*at/seconds) / 100, clock(at)})
+	for at := 0.0; at < 0.9*seconds; at += step { // A later label would stick out.
+		marks = append(marks, tick{at, math.Round(1e4*at/seconds) / 100, clock(at)})
 	}
 	return marks
 }

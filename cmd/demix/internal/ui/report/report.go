@@ -19,9 +19,10 @@ var pageTemplate string
 
 // A Report is what one page shows.
 type Report struct {
-	Title string   // What was separated, such as a file's name.
-	Facts []string // How, in a few words each.
-	Notes []string // Problems, with what to do about them.
+	Title   string   // What was separated, such as a file's name.
+	Command string   // The one that made the page.
+	Facts   []string // How, in a few words each.
+	Notes   []string // Problems, with what to do about them.
 
 	Mics, Tracks *Sketch
 	Channels     []int // For each microphone, its channel in the input, counting from 0. Nil means in order.

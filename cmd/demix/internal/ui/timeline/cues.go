@@ -44,7 +44,7 @@ type cue struct {
 func cuesOf(lines []Line, names Names) (cues []cue) {
 	for _, line := range lines {
 		indent := min(rowCells/2, ansi.StringWidth(names.Of(line.Track))+len(": "))
-		parts := divide(line.timedWords(), indent)
+		parts := divide(line.timedWords(), indent, line.Words != nil)
 		for i, words := range parts {
 			c, next := cue{Turn: line.Turn}, line.End
 			if i+1 < len(parts) {
@@ -78,11 +78,14 @@ func (l Line) timedWords() []Word {
 }
 
 // divide halves words until each part makes a subtitle. It prefers the end of a sentence or clause, and a pause.
-func divide(words []Word, indent int) [][]Word {
+// Times that are only a guess are no reason to break up a single row.
+func divide(words []Word, indent int, timed bool) [][]Word {
 	if len(words) == 0 {
 		return nil
 	}
-	if _, fits := wrap(words, indent); len(words) == 1 || fits && words[len(words)-1].End-words[0].Start <= longestSeconds {
+	rows, fits := wrap(words, indent)
+	brief := words[len(words)-1].End-words[0].Start <= longestSeconds || !timed && !strings.Contains(rows, "\n")
+	if len(words) == 1 || fits && brief {
 		return [][]Word{words}
 	}
 	best, most := 0, math.Inf(-1)
@@ -98,7 +101,7 @@ func divide(words []Word, indent int) [][]Word {
 			best, most = i, merit
 		}
 	}
-	return append(divide(words[:best], indent), divide(words[best:], indent)...)
+	return append(divide(words[:best], indent, timed), divide(words[best:], indent, timed)...)
 }
 
 // wrap sets words in one row, or else in two that are as even as can be. The first starts at indent.

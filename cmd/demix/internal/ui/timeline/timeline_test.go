@@ -74,7 +74,7 @@ func TestTranscriptKeepsTextAsText(t *testing.T) {
 	if err := errors.Join(timeline.WriteVTT(&vtt, lines, timeline.Names{"Q&A"}), timeline.WriteText(&text, lines, timeline.Names{"Q&A"})); err != nil {
 		t.Fatal(err)
 	}
-	if vtt.String() != "WEBVTT\n\n01:00:00.000 --> 01:01:01.500\n<v Q&amp;A>a --&gt; &lt;b&gt; &amp; c\n\n00:00:00.000 --> 00:00:01.000\n<v track-2>so\n" ||
+	if vtt.String() != "WEBVTT\n\n00:00:00.000 --> 00:00:01.000\n<v track-2>so\n\n01:00:00.000 --> 01:00:07.000\n<v Q&amp;A>a --&gt; &lt;b&gt; &amp; c\n" ||
 		text.String() != "[01:00:00] Q&A: a --> <b> & c\n[00:00:00] track-2: so\n" {
 		t.Errorf("got\n%s\nand\n%s", vtt.String(), text.String())
 	}
