@@ -10,6 +10,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/wavfile"
+	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/report"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
 )
@@ -17,6 +18,7 @@ import (
 // openHour shows the report of nearly an hour in which Anna speaks for 3.54 s of every 6, and Ben over her now and then.
 // Only its length is real, since separating that much would take too long.
 func openHour(t *testing.T) *browser {
+	roomtest.SkipUnderRace(t)
 	t.Chdir(t.TempDir())
 	const rate, seconds = 3000, 3300
 	sound, err := wavfile.Create("sound.wav", audio.Format{Rate: 8000, Channels: 1, Encoding: audio.Int16}, false)

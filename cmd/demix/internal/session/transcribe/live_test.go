@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/testdata"
@@ -50,6 +51,7 @@ func twoTalkers(leak float32) (audio.Block, []timeline.Turn) {
 }
 
 func TestTurnsAreSentSoonWholeAndInPartsOfAboutTenSeconds(t *testing.T) {
+	roomtest.SkipUnderRace(t)
 	for _, c := range []struct {
 		leak  float32
 		spoke bool
@@ -73,6 +75,7 @@ func TestTurnsAreSentSoonWholeAndInPartsOfAboutTenSeconds(t *testing.T) {
 }
 
 func TestClipsDoNotDependOnBlocksOrOnReadingAhead(t *testing.T) {
+	roomtest.SkipUnderRace(t)
 	tracks, turns := twoTalkers(0.3)
 	want, _ := cutLive(tracks, turns, 160, 0, false)
 	random := rand.New(rand.NewPCG(1, 2))
@@ -85,6 +88,7 @@ func TestClipsDoNotDependOnBlocksOrOnReadingAhead(t *testing.T) {
 }
 
 func TestSpeechThatOnlyTheSeparatorHearsIsSentToo(t *testing.T) {
+	roomtest.SkipUnderRace(t)
 	clips, _ := cutLive(audio.NewBlock(1, 30*clipRate), []timeline.Turn{{Start: 1, End: 27}}, 4000, 0, false)
 	at := 1 - leadSeconds
 	for _, clip := range clips {
