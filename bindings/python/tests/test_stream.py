@@ -47,6 +47,7 @@ def test_tracks_and_events_are_the_commands(tmp_path, mix, frames, options):
         lambda x: (x >> 8).astype(np.int8),
         lambda x: ((x >> 8) + 128).astype(np.uint8),
         lambda x: ((x << 16) + 2**31).astype(np.uint32),
+        lambda x: (x + 2**15).astype(">u2"),
         lambda x: x << 48,
         lambda x: x << 8,
         lambda x: x.tolist(),

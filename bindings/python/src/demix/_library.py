@@ -3,10 +3,15 @@
 import ctypes
 import functools
 import operator
+from collections.abc import Callable
 from ctypes import POINTER, c_char, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
+from typing import Any
 
 ARGUMENT, HANDLE, FILE, FORKED = -1, -2, -3, -4
+
+# Of a writable array. Its ctypes attribute takes eight times as long.
+pointer_to: Callable[[Any], object] = (c_char * 0).from_buffer
 
 
 class CEvent(ctypes.Structure):
@@ -32,7 +37,8 @@ def library() -> ctypes.CDLL:
     lib = ctypes.CDLL(str(Path(__file__).with_name("libdemix.so")))
     lib.demix_create.argtypes = lib.demix_create_offline.argtypes = [POINTER(c_uint64), c_int, c_int, POINTER(c_char_p)]
     lib.demix_destroy.argtypes = lib.demix_tracks.argtypes = lib.demix_latency.argtypes = [c_uint64]
-    lib.demix_process.argtypes = lib.demix_separate.argtypes = [c_uint64, c_void_p, c_size_t, c_void_p]
+    # demix_process has no argtypes, which would triple the cost of a call. Its caller passes the exact types.
+    lib.demix_separate.argtypes = [c_uint64, c_void_p, c_size_t, c_void_p]
     lib.demix_flush.argtypes = [c_uint64, c_void_p]
     lib.demix_length.argtypes, lib.demix_length.restype = [c_uint64, c_size_t], c_int64
     lib.demix_load_room.argtypes = lib.demix_save_room.argtypes = [c_uint64, c_char_p]

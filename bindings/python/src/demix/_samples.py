@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 FLOAT32 = np.dtype(np.float32)
+STEPS = {bits: np.array(2.0 ** (1 - bits), FLOAT32) for bits in (8, 16, 24, 32, 64)}  # Of an integer.
 
 
 def as_frames(samples: ArrayLike) -> NDArray[Any]:
     """Returns (frames, channels). One axis is one channel."""
     array = np.asarray(samples)
-    if array.dtype.kind not in "fiu":
-        raise TypeError(f"samples must be floats or integers, not {array.dtype}")
     if array.ndim not in (1, 2):
         raise ValueError(f"samples must have the shape (frames, microphones), not {array.shape}")
     return array if array.ndim == 2 else array[:, None]
@@ -30,16 +29,16 @@ class Converter:
         self.bits = 16
 
     def convert(self, array: NDArray[Any]) -> NDArray[np.float32]:
-        if array.dtype == FLOAT32 and array.flags.c_contiguous and array.flags.aligned:
-            return array
-        floats = array.astype(FLOAT32, order="C")
-        if array.dtype.kind == "f" or not array.size:
-            return floats
-        bits = 8 * array.itemsize
-        if array.dtype.kind == "u":
-            floats = (array - 2.0 ** (bits - 1)).astype(FLOAT32, order="C") if bits > 16 else floats - np.float32(2 ** (bits - 1))
+        kind, bits = array.dtype.kind, 8 * array.itemsize
+        if kind == "f":
+            return array.astype(FLOAT32, "C", copy=not array.flags.aligned)
+        if kind == "u":  # Silence is half way up.
+            array = (array - array.dtype.type(1 << bits - 1)).view(f"i{array.itemsize}")
+        elif kind != "i":
+            raise TypeError(f"samples must be floats or integers, not {array.dtype}")
         elif bits == 64:
-            needed = max(int(array.max()), ~int(array.min())).bit_length() + 1
+            needed = max(int(array.max(initial=0)), ~int(array.min(initial=0))).bit_length() + 1
             bits = self.bits = min(width for width in (16, 24, 32, 64) if width >= max(needed, self.bits))
-        floats *= np.float32(2.0 ** (1 - bits))
+        floats = array.astype(FLOAT32, "C")
+        floats *= STEPS[bits]
         return floats

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import weakref
-from typing import TYPE_CHECKING, NoReturn
+from ctypes import c_size_t, c_uint64
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from demix._library import check, create, library
+from demix._library import check, create, library, pointer_to
 from demix._news import Event, Track, read_events, read_tracks
 from demix._options import FilePath, StreamOptions, encode, spell
 from demix._samples import FLOAT32, Converter, as_frames, transposed
@@ -29,7 +30,7 @@ class Separator:
         self._lib, self._converter = library(), Converter()
         self._handle = create(rate, mics, spell(options, StreamOptions.__annotations__), offline=False)
         self._destroy = weakref.finalize(self, self._lib.demix_destroy, self._handle)
-        self._mics = mics
+        self._process, self._c_handle, self._frame_shape = self._lib.demix_process, c_uint64(self._handle), (mics,)
         self._tracks = check(self._lib.demix_tracks(self._handle))
 
     @property
@@ -44,28 +45,33 @@ class Separator:
 
     def process(self, block: ArrayLike) -> NDArray[np.float32]:
         """Takes (frames, mics) of any length, and returns (frames, tracks)."""
-        array = as_frames(block)
-        frames, channels = array.shape
-        if channels != self._mics:
-            if frames == self._mics:
-                raise transposed(array)
-            raise ValueError(f"the block has {channels} channels, and the separator is for {self._mics}")
-        samples, tracks = self._converter.convert(array), np.empty((frames, self._tracks), FLOAT32)
-        source, sink = samples.ctypes.data, tracks.ctypes.data
-        while frames > CALL_FRAMES:
-            check(self._lib.demix_process(self._handle, source, CALL_FRAMES, sink))
-            source, sink, frames = (
-                source + CALL_FRAMES * samples.strides[0],
-                sink + CALL_FRAMES * tracks.strides[0],
-                frames - CALL_FRAMES,
-            )
-        check(self._lib.demix_process(self._handle, source, frames, sink))
+        # Go may take only 25 microseconds for a block of 10 ms, so each step here is the cheapest of its kind.
+        samples = np.asarray(block)
+        if samples.shape[1:] != self._frame_shape:
+            samples = self._reshape(samples)
+        if samples.dtype is not FLOAT32:
+            samples = self._converter.convert(samples)
+        frames = len(samples)
+        tracks = np.empty((frames, self._tracks), FLOAT32)
+        if frames > CALL_FRAMES:
+            for at in range(0, frames, CALL_FRAMES):
+                tracks[at : at + CALL_FRAMES] = self.process(samples[at : at + CALL_FRAMES])
+        elif error := self._process(self._c_handle, samples.tobytes(), c_size_t(frames), pointer_to(tracks)):
+            check(error)
         return tracks
+
+    def _reshape(self, block: NDArray[Any]) -> NDArray[Any]:
+        array, (mics,) = as_frames(block), self._frame_shape
+        if array.shape[1] == mics:
+            return array
+        if len(array) == mics:
+            raise transposed(array)
+        raise ValueError(f"the block has {array.shape[1]} channels, and the separator is for {mics}")
 
     def flush(self) -> NDArray[np.float32]:
         """Ends the stream and its turns, and returns the last latency frames of the tracks."""
         tracks = np.empty((self.latency, self._tracks), FLOAT32)
-        check(self._lib.demix_flush(self._handle, tracks.ctypes.data))
+        check(self._lib.demix_flush(self._handle, pointer_to(tracks)))
         return tracks
 
     def events(self) -> list[Event]:
