@@ -27,6 +27,7 @@ contents:
   - src: libdemix.so.0
     dst: /usr/lib/${TRIPLET}/libdemix.so
     type: symlink
+    file_info: {mode: 0777}
     expand: true
   - src: dist/stage/c/lib/pkgconfig/demix.pc
     dst: /usr/lib/${TRIPLET}/pkgconfig/demix.pc

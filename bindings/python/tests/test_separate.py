@@ -89,6 +89,7 @@ def test_a_room_is_saved_unless_it_is_another_file(tmp_path, mix):
     [
         (np.transpose, {}, ValueError, "transposed"),
         (lambda x: x[:0], {}, ValueError, "no audio"),
+        (lambda x: x * 32768, {}, ValueError, "full scale"),
         (lambda x: x[None], {}, ValueError, "shape"),
         (lambda x: x[:, [0, 0]], {}, ValueError, "same audio"),
         (lambda x: x.astype(complex), {}, TypeError, "complex"),

@@ -7,6 +7,7 @@ package direction
 
 import (
 	"math"
+	"slices"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/kernel/plane"
@@ -42,7 +43,7 @@ type Finder struct {
 	talkers    []talker
 	check      check
 
-	usable                []bool // [mic]
+	placed, working       []int // The microphones that have a place, and those of them that are usable.
 	keep                  []float32
 	correlation, response []float32
 }
@@ -58,8 +59,13 @@ type talker struct {
 // New returns a Finder that knows nobody.
 func New(c Config) *Finder {
 	a := newAnalyser(c)
-	f := &Finder{analyser: a, correlator: newCorrelator(a.bins, a.binHertz), usable: make([]bool, len(c.Mics)), keep: plane.New(a.bins)}
-	f.grid = newGrid(c.Mics, f.correlator)
+	f := &Finder{analyser: a, correlator: newCorrelator(a.bins, a.binHertz), keep: plane.New(a.bins)}
+	for m, place := range c.Mics {
+		if !math.IsNaN(place[0]) {
+			f.placed = append(f.placed, m)
+		}
+	}
+	f.working, f.grid = slices.Clone(f.placed), newGrid(c.Mics, f.placed, f.correlator)
 	f.correlation, f.response = make([]float32, f.correlator.lags()), plane.New(f.grid.cells())
 	plane.Fill(f.keep, 1)
 	for range c.Tracks {
@@ -80,7 +86,7 @@ func (f *Finder) HearTracks(tracks audio.Block) { f.analyser.tracks.Add(tracks, 
 // EndTick gathers evidence for the tracks that speak, from the microphones that are usable.
 func (f *Finder) EndTick(speaking, usable []bool) {
 	f.analyser.findOnsets()
-	copy(f.usable, usable)
+	f.working = slices.DeleteFunc(append(f.working[:0], f.placed...), func(m int) bool { return !usable[m] })
 	analysed := false
 	for k := range f.talkers {
 		if !speaking[k] {
@@ -113,6 +119,7 @@ func (f *Finder) Weigh(track int) {
 	pairs, _ := f.steer(t.cross)
 	if pairs > 0 {
 		vec.Scale(f.response, f.response, bitsPerBin*f.analyser.worth()/float32(math.Sqrt(float64(pairs))))
+		f.grid.mirror(f.response, f.working)
 		t.belief.update(f.response, f.grid.allowed)
 		f.sample(t)
 	}
@@ -124,28 +131,17 @@ func (f *Finder) Weigh(track int) {
 func (f *Finder) Read(track int) (Reading, bool) {
 	t := &f.talkers[track]
 	azimuth, sure := t.belief.azimuth()
-	if !sure || !f.hasPair() {
+	if !sure || len(f.working) < 2 {
 		return Reading{}, false
 	}
 	return Reading{azimuth, t.seat.add(azimuth)}, true
-}
-
-func (f *Finder) uses(p *pair) bool { return f.usable[p.a] && f.usable[p.b] }
-
-func (f *Finder) hasPair() bool {
-	for i := range f.grid.pairs {
-		if f.uses(&f.grid.pairs[i]) {
-			return true
-		}
-	}
-	return false
 }
 
 // steer sets f.response. It returns the number of pairs in that, and what it would be if each could have its own best delay.
 func (f *Finder) steer(cross plane.Hermitian) (pairs int, free float32) {
 	clear(f.response)
 	for i := range f.grid.pairs {
-		if p := &f.grid.pairs[i]; f.uses(p) {
+		if p := &f.grid.pairs[i]; slices.Contains(f.working, p.a) && slices.Contains(f.working, p.b) {
 			f.correlator.correlate(f.correlation, cross, p)
 			p.steer(f.response, f.correlation)
 			pairs, free = pairs+1, free+vec.Peak(f.correlation)

@@ -102,6 +102,31 @@ func TestAStraightArrayGivesOneSide(t *testing.T) {
 	}
 }
 
+func TestAnArrayOnAWallGivesOneSideAtAnyHeight(t *testing.T) {
+	mics := [][3]float64{{0.04, 0, 0}, {0, 0, 0.04}, {-0.04, 0, 0}, {0, 0, -0.04}}
+	got, sure := newListener(16000, mics).listen(chirps(rand.New(rand.NewPCG(3, 4)), 16000, mics, 320, -35))
+	if !sure || apart(got.Azimuth, 40) > 3 {
+		t.Errorf("got %v (sure: %v), want 40", got.Azimuth, sure)
+	}
+}
+
+func TestTwoWorkingMicrophonesKeepAKnownSideAndGuessNone(t *testing.T) {
+	rng, mics := rand.New(rand.NewPCG(11, 12)), [][3]float64{{0.05, 0.01}, {-0.03, 0.04}, {-0.02, -0.05}}
+	for _, azimuth := range []float64{50, 130, 220, 290} {
+		known, newcomer, sound := newListener(16000, mics), newListener(16000, mics), chirps(rng, 16000, mics, azimuth, 0)
+		known.listen(sound)
+		known.usable[2], newcomer.usable[2] = false, false
+		for range 5 {
+			if got, sure := known.listen(sound); !sure || apart(got.Azimuth, azimuth) > 8 {
+				t.Errorf("someone known at %v is at %v (sure: %v)", azimuth, got.Azimuth, sure)
+			}
+			if got, sure := newcomer.listen(sound); sure {
+				t.Errorf("a newcomer at %v is at %v", azimuth, got.Azimuth)
+			}
+		}
+	}
+}
+
 func TestTheSeatIsWhereSomeoneSpokeMost(t *testing.T) {
 	rng, l := rand.New(rand.NewPCG(5, 6)), newListener(16000, square)
 	var got Reading

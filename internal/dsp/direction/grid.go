@@ -2,6 +2,7 @@ package direction
 
 import (
 	"math"
+	"slices"
 
 	"github.com/demix-audio/demix/internal/kernel/plane"
 )
@@ -29,25 +30,23 @@ type pair struct {
 
 // A grid is the directions that are tried: a ring of azimuths for each elevation and distance.
 type grid struct {
-	rings   int
-	allowed []float32 // [cell]: 1, or 0 behind a straight array.
-	pairs   []pair
+	mics     [][3]float64
+	straight bool
+	rings    int
+	allowed  []float32 // [cell]: 1, or 0 behind a straight array.
+	pairs    []pair
 }
 
 func (g *grid) cells() int { return g.rings * azimuths }
 
-func newGrid(mics [][3]float64, c *correlator) *grid {
-	var placed []int
+func newGrid(mics [][3]float64, placed []int, c *correlator) *grid {
 	var centre [3]float64
-	for m, p := range mics {
-		if !math.IsNaN(p[0]) {
-			placed = append(placed, m)
-			centre = add(centre, 1/float64(len(placed)), add(p, -1, centre))
-		}
+	for _, m := range placed {
+		centre = add(centre, 1/float64(len(placed)), mics[m])
 	}
 	shape := shapeOf(mics, placed)
 	elevations, ranges := shape.elevations(), shape.ranges()
-	g := &grid{rings: len(elevations) * len(ranges)}
+	g := &grid{mics: slices.Clone(mics), straight: shape.straight, rings: len(elevations) * len(ranges)}
 	g.allowed = plane.New(g.cells())
 	talkers := make([][3]float64, g.cells())
 	for cell := range talkers {
@@ -70,6 +69,21 @@ func newGrid(mics [][3]float64, c *correlator) *grid {
 		}
 	}
 	return g
+}
+
+// mirror makes a response say nothing of front and back, if faults have left only microphones in one line.
+// Someone who was known then keeps their side, and a newcomer gets no direction rather than the wrong one.
+func (g *grid) mirror(response []float32, working []int) {
+	s := shapeOf(g.mics, working)
+	if g.straight || !s.straight {
+		return
+	}
+	twice := int(math.Round(2*math.Atan2(s.front[0], -s.front[1])*180/math.Pi/spacing)) + 2*azimuths // The line's azimuth.
+	for ring := range slices.Chunk(response, azimuths) {
+		for cell := range ring {
+			ring[cell] = max(ring[cell], ring[(twice-cell)%azimuths])
+		}
+	}
 }
 
 // A shape says what an array cannot tell apart.

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from demix._library import check, create, library
 from demix._news import Event, Turn, read_events, read_tracks
 from demix._options import OfflineOptions, spell
-from demix._samples import Converter, as_frames, transposed
+from demix._samples import Converter, as_frames, check_scale, transposed
 
 if TYPE_CHECKING:
     from typing import Unpack
@@ -51,6 +51,7 @@ def separate(samples: ArrayLike, rate: float, **options: Unpack[OfflineOptions])
     frames, channels = array.shape
     if channels > frames > 0:
         raise transposed(array)
+    check_scale(array)
     lib, handle = library(), create(rate, channels, spell(options, OfflineOptions.__annotations__), offline=True)
     try:
         # Pages that stay zero are never taken, so spare tracks cost nothing.

@@ -21,6 +21,15 @@ def transposed(array: NDArray[Any]) -> ValueError:
     return ValueError(f"the shape {array.shape} looks transposed: demix takes (frames, microphones), so pass the array's .T")
 
 
+def check_scale(array: NDArray[Any]) -> None:
+    """Refuses integers that were only cast to floats. The library would take their peaks for garbage, and silence them."""
+    if array.dtype.kind != "f":
+        return
+    sizes = abs(array[:: len(array) // 4096 + 1])
+    if 20 * np.count_nonzero((sizes > 16) & (sizes <= 2.0**31)) > sizes.size:
+        raise ValueError("the samples are far over 1, which is a float's full scale: pass 16-bit ones as int16, or divide by 32768")
+
+
 class Converter:
     """Makes samples interleaved float32 with full scale at 1. An integer's full scale is that of its type."""
 
