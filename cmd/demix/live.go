@@ -35,6 +35,7 @@ down until the microphones no longer feed back.`,
   demix live -o stems --voices clips
   demix live -o minutes --transcribe http://localhost:8080/v1/audio/transcriptions
   demix live --input ReSpeaker --channels 2-5 --listen loudest
+  demix live --input ReSpeaker --channels 2-5 --geometry respeaker-usb --events -
   demix live --mics 4 --rate 16000 --track loudest --raw s16le -o - | recogniser
   demix live --input ReSpeaker --channels 2-5 --reference 6 --virtual-mic voice --wait`,
 		Args: cobra.NoArgs,

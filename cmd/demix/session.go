@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/device"
+	"github.com/demix-audio/demix/audio/geometry"
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/cmd/demix/internal/session"
 	"github.com/demix-audio/demix/cmd/demix/internal/session/loudness"
@@ -35,11 +37,13 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags.Float64Var(&f.Loudness, "loudness", 0, "even out each track's speech at this many `LUFS`, such as -16, and also write DIR/mix.wav")
 	flags.IntVar(&f.OutRate, "out-rate", 0, "sample rate of the tracks, in `HZ` (default: the input's)")
 	flags.BoolVar(&f.Report, "report", false, "also write DIR/report.html, a page that shows and plays the result")
-	flags.StringVar(&f.Events, "events", "", "write speech, faults and lost audio as JSON lines to `FILE`, -, a named pipe or /dev/fd/N")
+	flags.StringVar(&f.Events, "events", "", "write speech, directions, captions, faults and lost audio as JSON lines to `FILE`, -, a named pipe or /dev/fd/N")
 	flags.StringVar(&f.RTTM, "rttm", "", "write who spoke when to `FILE` or -, for diarisation tools")
 	flags.BoolVar(&f.Force, "force", false, "replace the output of an earlier run")
 	flags.StringVar(&f.Channels, "channels", "", "`LIST` of the channels that are microphones, such as 2-5 or 1,3 (default: all)")
 	flags.StringVar(&f.References, "reference", "", "`LIST` of the channels that carry what the device plays, whose echo is cancelled")
+	flags.StringVar(&f.Geometry, "geometry", "", "say where each talker is, by a `FILE` with a line of x y z in metres for each microphone, or by one of "+
+		strings.Join(geometry.Names(), ", "))
 	flags.StringVar(&f.Voices, "voices", "", "`DIR` of clips such as Anna.wav, each with 3 s of speech or more, that name the people and their tracks")
 	flags.StringVar(&f.Room, "room", "", "`FILE` that remembers people's places and voices, so it can identify them: loaded if it exists, saved every minute and at the end")
 	f.texts.register(cmd, &f.Config)
@@ -74,12 +78,19 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 		return usagef("--voices needs a folder of clips such as Anna.wav")
 	case f.Voices != "" && f.Engine != defaultEngine:
 		return usagef("--voices: %w", stream.ErrNoVoices)
+	case cmd.Flags().Changed("geometry") && (f.Geometry == "" || f.Geometry == session.Piped):
+		return usagef("--geometry needs a file, or the name of an array")
 	case f.Room == session.Piped:
 		return usagef("--room needs a file")
 	case f.PipedOutputs() > 1:
 		return usagef("only one of -o, --events and --rttm can go to standard output: give the others a path")
 	case f.Out == session.Piped && console.IsTerminal(f.Stdout):
 		return usagef("-o - writes audio to standard output: pipe it into a program or a file")
+	}
+	if f.Geometry != "" {
+		if f.Array, err = geometry.Load(f.Geometry); err != nil {
+			return fmt.Errorf("--geometry: %w", err)
+		}
 	}
 	if cmd.Flags().Changed("loudness") {
 		if err := within("loudness", f.Loudness, loudness.Quietest, loudness.Loudest); err != nil {

@@ -51,3 +51,15 @@ func (s *session) recordedReferences() string {
 	}
 	return ", with what was played: replay it with --reference " + referenceList(len(s.channels), s.Separation.References)
 }
+
+// placeMics gives each microphone its place in Config.Array.
+func (s *session) placeMics(references []int) (err error) {
+	if s.Geometry == "" {
+		return nil
+	}
+	s.plan.Protect(s.Geometry)
+	if s.Separation.Geometry, err = s.Array.Pick(s.input.Format().Channels, s.channels, references); err != nil {
+		return fmt.Errorf("--geometry: %w", err)
+	}
+	return nil
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/geometry"
 	"github.com/demix-audio/demix/cmd/demix/internal/session/transcribe"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
 	"github.com/demix-audio/demix/internal/system/process"
@@ -54,13 +55,15 @@ func (t Track) selected() int {
 type Config struct {
 	Command string // The command line itself, for the report.
 
-	Separation stream.Config // The input sets Rate and Mics.
-	Engine     string        // The name of Separation.Engine.
-	Channels   string        // A list of those that are microphones, or "" for all that are not references.
-	References string        // A list of the channels that carry what the device plays, or "".
-	Names      []string      // As the user listed them, until settleNames gives each track its own.
-	Voices     string        // A folder of clips that name people, or "".
-	Turns      string        // An RTTM file to follow, or "". At most one of these three is given.
+	Separation stream.Config  // The input sets Rate and Mics.
+	Engine     string         // The name of Separation.Engine.
+	Channels   string         // A list of those that are microphones, or "" for all that are not references.
+	References string         // A list of the channels that carry what the device plays, or "".
+	Geometry   string         // The name of an array, a file that says where the microphones are, or "".
+	Array      geometry.Array // What Geometry stands for.
+	Names      []string       // As the user listed them, until settleNames gives each track its own.
+	Voices     string         // A folder of clips that name people, or "".
+	Turns      string         // An RTTM file to follow, or "". At most one of these three is given.
 
 	Out      string           // A folder for the tracks, Piped or "".
 	Track    Track            // The only one to write, or NoTrack for all.

@@ -57,6 +57,7 @@ func (s *session) announce(ctx context.Context) {
 		once(now.Unsaved != "", now.Unsaved)
 		say(now.Uncaptioned != "" && before.Uncaptioned == "", now.Uncaptioned)
 		once(now.Identical, status.Identical)
+		once(now.GeometryContradicted, stream.GeometryNote)
 		for _, fault := range now.Faults {
 			once(fault.Kind != stream.FaultOffset, now.Describe(fault)) // An offset needs no action.
 		}

@@ -27,12 +27,18 @@ func (s *session) attachReport(ctx context.Context, turns *timeline.Timeline, mi
 		Mics:  report.NewSketch(s.rate(), len(s.channels)), Tracks: report.NewSketch(s.rate(), s.separator.Tracks()),
 	}
 	s.job.Mics, s.job.Tracks = append(s.job.Mics, r.Mics), append(s.job.Tracks, r.Tracks)
+	if s.compass != nil {
+		r.Directions = report.NewDirections(s.Separation.Geometry)
+		s.compass.Tell = r.Directions.Add
+	}
 	urlOf := s.attachReportAudio(r)
 	s.finishers = append(s.finishers, func() error {
 		r.Turns, r.Transcript, r.Notes = turns.Turns(), s.results.transcript, s.notes()
 		stats := s.separator.Stats()
 		for _, k := range s.usedTracks() {
-			r.Shown = append(r.Shown, report.Track{Index: k, Name: s.names().Given(k), URL: urlOf(k), OtherSound: stats.Tracks[k].OtherSound.Seconds()})
+			r.Shown = append(r.Shown, report.Track{
+				Index: k, Name: s.names().Given(k), URL: urlOf(k), OtherSound: stats.Tracks[k].OtherSound.Seconds(), Bearing: stats.Tracks[k].Bearing,
+			})
 		}
 		return r.Write(page)
 	})

@@ -40,8 +40,9 @@ type session struct {
 	room       *roomFile                // Nil without Config.Room.
 	observers  []observer
 
-	transcription *transcription  // Nil without Config.Recogniser and Config.Clips.
-	signalled     context.Context // It ends at Ctrl-C, but not when the view is quit. Nil without a view.
+	compass       *timeline.Compass // Nil unless an output follows the directions.
+	transcription *transcription    // Nil without Config.Recogniser and Config.Clips.
+	signalled     context.Context   // It ends at Ctrl-C, but not when the view is quit. Nil without a view.
 
 	plan      output.Plan
 	openers   []func(*output.Set) error // They start the outputs, once all of the plan is claimed.
@@ -96,6 +97,9 @@ func newSession(c Config, in input) (*session, error) {
 	s.Separation.Rate, s.Separation.Mics, s.Separation.References = s.rate(), mics, len(picked)-mics
 	s.Separation.ExtraTracks = c.Out != Piped || c.Track != NoTrack // A pipe of all tracks keeps a channel for each microphone.
 	s.Separation.ForegroundOnly = c.foregroundOnly()
+	if err := s.placeMics(picked[mics:]); err != nil {
+		return nil, err
+	}
 	s.separator, err = stream.New(s.Separation)
 	return s, err
 }

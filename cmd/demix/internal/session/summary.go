@@ -10,6 +10,7 @@ import (
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/stream"
 )
@@ -58,6 +59,9 @@ func (s *session) summarise(end ending) {
 	console.Printf(s.Stderr, "%s %s from %d microphones%s.\n", verb, length, len(s.channels), s.destination())
 	for _, k := range s.usedTracks() {
 		activity := now.Holds(k)
+		if bearing := now.Tracks[k].Bearing; bearing.Known {
+			activity += fmt.Sprintf(", at %v°", timeline.Degrees(bearing.Usual, 0))
+		}
 		if channel, known := s.originOf(k); known {
 			activity += ", from " + s.input.describe(channel)
 		}

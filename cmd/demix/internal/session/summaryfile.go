@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
@@ -35,6 +36,7 @@ type trackSummary struct {
 	OtherSoundTime float64 `json:"other_sound_time"`
 	Input          string  `json:"input,omitempty"`
 	Channel        int     `json:"channel,omitempty"` // Within that input.
+	Azimuth        any     `json:"azimuth,omitempty"` // Only with a geometry, and then null if it is unknown.
 }
 
 type alignmentSummary struct {
@@ -84,6 +86,11 @@ func (s *session) trackSummaries(turns []timeline.Turn) (tracks []trackSummary) 
 		own := turnsOf(k, turns)
 		track := trackSummary{Track: k + 1, Name: s.names().Of(k), TalkTime: rounded(talkTime(own), 3), Turns: len(own)}
 		track.OtherSoundTime = rounded(min(now.Tracks[k].OtherSound, now.Done).Seconds(), 3)
+		if bearing := now.Tracks[k].Bearing; bearing.Known {
+			track.Azimuth = timeline.Degrees(bearing.Usual, 1)
+		} else if s.Geometry != "" {
+			track.Azimuth = json.RawMessage("null")
+		}
 		switch {
 		case len(s.trackPaths) == 0:
 		case s.Track == NoTrack:

@@ -25,6 +25,10 @@ func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
 	turns := timeline.New(s.rate(), s.separator, s.namesNow, log)
 	sinks := tee{turns}
 	s.finishers = append(s.finishers, turns.Close)
+	if s.Geometry != "" {
+		s.compass = &timeline.Compass{Rate: s.rate(), News: s.separator.Directions, Names: s.namesNow, Log: log}
+		sinks = append(sinks, s.compass)
+	}
 	if s.RTTM != "" {
 		file := s.planText(ctx, output.File{Path: s.RTTM, Group: turnsGroup}, "Who spoke when is")
 		s.finishers = append(s.finishers, func() error { return timeline.WriteRTTM(file, s.recordingID(), turns.WhoSpoke(), s.names()) })

@@ -181,3 +181,12 @@ func TestTheLatestCaptionsShowOnAnyScreen(t *testing.T) {
 		}
 	}
 }
+
+func TestTracksShowTheirAzimuth(t *testing.T) {
+	r := newRig(4, 4)
+	r.known = timeline.Names{"Anna"}
+	r.run.Tracks[0] = stream.TrackStats{Level: 1, Speaking: true, Bearing: stream.Bearing{Known: true, Latest: 359.7, Usual: 90}}
+	r.run.Tracks[2].Bearing = stream.Bearing{Known: true, Latest: 123.4}
+	r.run.GeometryContradicted = true
+	r.shows(t, "1 Anna   0° ■", "0 speaking", "2           ·", "3      123° ·", "! "+stream.GeometryNote[:40])
+}

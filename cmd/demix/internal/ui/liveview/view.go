@@ -12,6 +12,8 @@ import (
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/stream"
 )
 
 const (
@@ -104,7 +106,7 @@ func (m *model) meters() []string {
 		case track.Active == 0 && track.OtherSound > 0:
 			word = "other sound"
 		}
-		tracks = append(tracks, meter(width, k+1, m.nameCell(k, width), m.playing == Choice{k, None}, track.Level, word, paint))
+		tracks = append(tracks, meter(width, k+1, m.nameCell(k, width)+m.azimuthCell(k), m.playing == Choice{k, None}, track.Level, word, paint))
 	}
 	if !beside {
 		return append(tracks, mics...)
@@ -122,12 +124,23 @@ func (m *model) nameCell(track, width int) string {
 	for _, name := range m.names {
 		cells = max(cells, ansi.StringWidth(name))
 	}
-	cells = min(cells, mostName, (width-meterText)/2)
+	cells = min(cells, mostName, (width-meterText-ansi.StringWidth(m.azimuthCell(track)))/2)
 	if cells <= 0 {
 		return ""
 	}
 	name := ansi.Truncate(m.names.Given(track), cells, "…")
 	return name + strings.Repeat(" ", 1+cells-ansi.StringWidth(name))
+}
+
+// azimuthCell is where a track last spoke from. It too has no width until one is known.
+func (m *model) azimuthCell(track int) string {
+	switch bearing := m.now.Tracks[track].Bearing; {
+	case bearing.Known:
+		return fmt.Sprintf("%3.0f° ", timeline.Degrees(bearing.Latest, 0))
+	case slices.ContainsFunc(m.now.Tracks, func(t stream.TrackStats) bool { return t.Bearing.Known }):
+		return "     "
+	}
+	return ""
 }
 
 func meter(width, number int, name string, playing bool, rms float64, word string, paint func(string) string) string {

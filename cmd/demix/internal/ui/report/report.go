@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/stream"
 )
 
 // Name is the report's file name.
@@ -28,6 +29,7 @@ type Report struct {
 	Channels     []int // For each microphone, its channel in the input, counting from 0. Nil means in order.
 	Turns        []timeline.Turn
 	Transcript   []timeline.Line
+	Directions   *Directions // Nil without a geometry.
 
 	// Shown lists the channels of Tracks that the page has.
 	Shown []Track
@@ -47,6 +49,7 @@ type Track struct {
 	URL   string
 
 	OtherSound float64 // Seconds of sound outside its turns.
+	Bearing    stream.Bearing
 }
 
 // A Score is one source's signal-to-distortion ratio in dB, at its best microphone and in its track.
@@ -65,6 +68,17 @@ type page struct {
 	MicRows, TrackRows []row
 	EmptyRows          []row // Of tracks that hold nothing.
 	Lines              []line
+
+	Seats         []located // Of the tracks that have an azimuth.
+	MicSpots      []spot
+	BearingsWidth float64 // The length of the audio, in the columns of their paths.
+}
+
+// A located track has a spot for its usual azimuth, and a path of that over time.
+type located struct {
+	spot
+	Name, Path string
+	Azimuth    float64
 }
 
 // A row is the pictures of one channel.
@@ -104,6 +118,9 @@ func (r *Report) Write(w io.Writer) error {
 		track := &tracks[shown.Index]
 		path, spoke := turnsPath(r.Turns, shown.Index, unit)
 		track.Name, track.URL, track.Turns = cmp.Or(shown.Name, fmt.Sprint("Track ", track.Number)), shown.URL, path
+		if usual := shown.Bearing.Usual; shown.Bearing.Known && r.Directions != nil {
+			p.Seats = append(p.Seats, located{seat(track.Number, usual), track.Name, r.Directions.path(shown.Index), timeline.Degrees(usual, 0)})
+		}
 		switch {
 		case spoke > 0:
 			track.Holds = fmt.Sprintf("Speech for %s, %.0f%% of the time", clock(max(1, spoke)), 100*spoke/seconds)
@@ -118,6 +135,9 @@ func (r *Report) Write(w io.Writer) error {
 			continue
 		}
 		p.TrackRows = append(p.TrackRows, *track)
+	}
+	if p.Seats != nil {
+		p.MicSpots, p.BearingsWidth = r.Directions.micSpots(p.MicRows), seconds/r.Directions.seconds
 	}
 	for _, said := range r.Transcript {
 		p.Lines = append(p.Lines, line{Line: said, Number: said.Track + 1, Name: tracks[said.Track].Name, Time: clock(said.Start)})

@@ -103,3 +103,15 @@ func TestMixdownSurvivesADamagedChannel(t *testing.T) {
 		t.Errorf("got %v", got.Block)
 	}
 }
+
+func TestDirectionsStayFewAndKeepTheirTimes(t *testing.T) {
+	d := NewDirections(nil)
+	d.Add(1, 5, 270)
+	for tenth := range 36000 {
+		d.Add(0, float64(tenth)/10, float64(tenth/18000*90))
+	}
+	if at := func(seconds float64) int16 { return d.columns[0][int(seconds/d.seconds)] }; len(d.columns[0]) > mostColumns ||
+		at(1790) != 0 || at(1810) != 90 || d.path(1) != "M1 90h1" {
+		t.Errorf("%d columns of %v s, and the path %q", len(d.columns[0]), d.seconds, d.path(1))
+	}
+}
