@@ -17,12 +17,13 @@ import (
 // DefaultEngine is the name of the one for people.
 const DefaultEngine = "fca"
 
-var engines = map[string]engine.Engine{"fca": fca.Engine, "iva": iva.Engine, "fastica": ica.FastICA}
+// Engines holds each by the name that users give.
+var Engines = map[string]engine.Engine{"fca": fca.Engine, "iva": iva.Engine, "fastica": ica.FastICA}
 
 // Engine returns the one of a name.
 func Engine(name string) (engine.Engine, error) {
-	if chosen, known := engines[name]; known {
+	if chosen, known := Engines[name]; known {
 		return chosen, nil
 	}
-	return nil, fmt.Errorf("there is no engine %q: choose %s", name, strings.Join(slices.Sorted(maps.Keys(engines)), " or "))
+	return nil, fmt.Errorf("there is no engine %q: choose %s", name, strings.Join(slices.Sorted(maps.Keys(Engines)), " or "))
 }

@@ -11,8 +11,11 @@ import (
 	"github.com/demix-audio/demix/internal/job/timeline"
 )
 
-// longestName, in characters of up to 4 bytes, leaves room for the endings of a file's name.
-const longestName = 50
+// LongestName, in characters of up to 4 bytes, leaves room for the endings of a file's name.
+const LongestName = 50
+
+// MixName is that of the sum of the levelled stems.
+const MixName = "mix"
 
 // A name is also that of a file, which must be fit to copy to any system.
 var (
@@ -27,8 +30,8 @@ func CheckName(name string, others []string) error {
 	switch {
 	case unfitCharacters.MatchString(name):
 		return fmt.Errorf(`%q cannot be a file's name: leave out / \ : * ? " < > | and a first dot`, name)
-	case len([]rune(name)) > longestName:
-		return fmt.Errorf("%q is too long: use up to %d characters", name, longestName)
+	case len([]rune(name)) > LongestName:
+		return fmt.Errorf("%q is too long: use up to %d characters", name, LongestName)
 	case name != "" && isTaken(name, others):
 		return fmt.Errorf("%q is taken: give each track a name of its own", name)
 	}
@@ -50,7 +53,7 @@ func sameName(a, b string) bool {
 
 // FitName makes any text a name that CheckName would take after the others.
 func FitName(text string, others []string) string {
-	text = fmt.Sprintf("%.*s", longestName-2, unfitCharacters.ReplaceAllString(strings.TrimSpace(text), "_"))
+	text = fmt.Sprintf("%.*s", LongestName-2, unfitCharacters.ReplaceAllString(strings.TrimSpace(text), "_"))
 	name := text
 	for n := 2; isTaken(name, others); n++ {
 		name = fmt.Sprint(text, "-", n)

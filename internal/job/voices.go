@@ -22,9 +22,9 @@ import (
 // clipReaders bounds the clips that are in memory at once.
 const clipReaders = 4
 
-// A file with one of audioEndings must be a clip, and one with otherEndings is none. Any other is one if it opens.
+// A file with one of AudioEndings must be a clip, and one with otherEndings is none. Any other is one if it opens.
 var (
-	audioEndings = strings.Fields(".wav .flac .m4a .mp3 .ogg .oga .opus .aac .aif .aiff .wma .caf .amr .w64 .au .mp4 .mov .webm .mka .mkv")
+	AudioEndings = strings.Fields(".wav .flac .m4a .mp3 .ogg .oga .opus .aac .aif .aiff .wma .caf .amr .w64 .au .mp4 .mov .webm .mka .mkv")
 	otherEndings = strings.Fields(".html .txt .vtt .srt .json .jsonl .rttm .md .pdf .png .jpg .m3u .m3u8 .bak .partial-demix .older-demix")
 )
 
@@ -45,8 +45,8 @@ func listVoices(dir string) (files []voiceFile, err error) {
 	for _, entry := range entries {
 		path, ending := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
 		file := voiceFile{path: path, name: strings.TrimSpace(strings.TrimSuffix(entry.Name(), ending))}
-		file.audio = slices.Contains(audioEndings, strings.ToLower(ending))
-		if strings.HasPrefix(entry.Name(), ".") || unnamedTrack.MatchString(file.name) || slices.Contains(otherEndings, strings.ToLower(ending)) {
+		file.audio = slices.Contains(AudioEndings, strings.ToLower(ending))
+		if strings.HasPrefix(entry.Name(), ".") || unnamedTrack.MatchString(file.name) || file.name == MixName || slices.Contains(otherEndings, strings.ToLower(ending)) {
 			continue
 		}
 		file.info, err = os.Stat(path)
@@ -65,6 +65,12 @@ type Voices struct {
 	Dir      string
 	Meeting  fs.FileInfo        // If set, it is no clip even if it lies in Dir.
 	Progress func(done float64) // If set, it is called from any goroutine.
+}
+
+// Check refuses a folder that cannot be listed, without reading its clips.
+func (v Voices) Check() error {
+	_, err := listVoices(v.Dir)
+	return err
 }
 
 // Enrol gives a separator the clips, and returns their names and files.

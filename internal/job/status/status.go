@@ -23,6 +23,7 @@ type Status struct {
 	Reference, VirtualMic Device
 	Unwritten             time.Duration // Audio that a stalled disk or pipe missed.
 	Unsaved               string        // Why the room could not be saved, or "".
+	Uncaptioned           string        // Why the recogniser has missed the latest turn, or "".
 	TurnedDown            int           // dB, because of feedback.
 }
 
@@ -107,6 +108,7 @@ func (s Status) Problems() (lines []string) {
 	add(s.Input.Glitches > 0, "the input device dropped audio %s: raise --buffer", Times(s.Input.Glitches))
 	add(s.Unwritten > 0, "the disk or pipe stalled, and silence stands in for %s of output: write to something faster", Brief(s.Unwritten))
 	add(s.Unsaved != "", "%s", s.Unsaved)
+	add(s.Uncaptioned != "", "%s", s.Uncaptioned)
 	add(s.Learner.Late > 0, "the filter was late %s, so a replay will differ: raise --step, or use a lower --rate or fewer --channels",
 		Times(int(s.Learner.Late)))
 	add(s.Reference.Outages > 0, "the reference device went away %s, and the echo then stayed in: check the sound server", Times(s.Reference.Outages))

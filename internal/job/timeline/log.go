@@ -17,6 +17,7 @@ type event struct {
 	Fault    string  `json:"fault,omitempty"`
 	Where    string  `json:"where,omitempty"`
 	Duration float64 `json:"duration,omitempty"`
+	Text     string  `json:"text,omitempty"`
 }
 
 // A Log writes events as JSON lines, each at once and whole, from any goroutine.
@@ -29,6 +30,11 @@ type Log struct {
 
 // NewLog returns a Log that writes to w.
 func NewLog(w io.Writer) *Log { return &Log{encoder: json.NewEncoder(w)} }
+
+// Caption logs what was said in a turn.
+func (l *Log) Caption(turn Turn, text string, names Names) {
+	l.write(event{Time: turn.Start, Event: "caption", Track: turn.Track + 1, Name: names.Given(turn.Track), Duration: turn.End - turn.Start, Text: text})
+}
 
 func (l *Log) write(e event) {
 	if l == nil {

@@ -31,6 +31,7 @@ type Timeline struct {
 	log     *Log
 	starts  [stream.MaxSources]float64 // Of each track's latest turn.
 	turns   []Turn
+	tell    func(Turn)
 }
 
 // News is what a stream.Separator tells of its turns.
@@ -42,8 +43,11 @@ type News interface {
 // New returns an empty Timeline. It writes each start and end of a turn, and each merge, to log, unless that is nil.
 // It asks for the names at each of those.
 func New(rate int, news News, names func() Names, log *Log) *Timeline {
-	return &Timeline{rate: float64(rate), news: news, tracks: make(map[engine.Talker]int), merged: make(map[engine.Talker]stream.Merge), names: names, log: log}
+	return &Timeline{rate: float64(rate), news: news, tracks: make(map[engine.Talker]int), merged: make(map[engine.Talker]stream.Merge), names: names, log: log, tell: func(Turn) {}}
 }
+
+// Tell has Write and Close call a function with each turn when it starts, with an infinite end, and again when it ends.
+func (t *Timeline) Tell(of func(Turn)) { t.tell = of }
 
 // Write takes in what has changed. It fails if the log has.
 func (t *Timeline) Write(audio.Block) error {
@@ -76,9 +80,7 @@ func (t *Timeline) Turns() []Turn { return t.turns }
 func (t *Timeline) WhoSpoke() (turns []Turn) {
 	last := make(map[int]int) // By track: the index of its latest turn.
 	for _, turn := range t.turns {
-		for m, found := t.merged[turn.Talker]; found; m, found = t.merged[m.Into] {
-			turn.Track, turn.Talker = m.Track, m.Into
-		}
+		turn = t.Corrected(turn)
 		if i, found := last[turn.Track]; found && turn.Start <= turns[i].End && turn.Talker == turns[i].Talker {
 			turns[i].End = max(turns[i].End, turn.End)
 			continue
@@ -88,15 +90,25 @@ func (t *Timeline) WhoSpoke() (turns []Turn) {
 	return turns
 }
 
+// Corrected returns a turn, or part of one, with the track and the talker that WhoSpoke gives it.
+func (t *Timeline) Corrected(turn Turn) Turn {
+	for m, found := t.merged[turn.Talker]; found; m, found = t.merged[m.Into] {
+		turn.Track, turn.Talker = m.Track, m.Into
+	}
+	return turn
+}
+
 func (t *Timeline) note(c stream.Change) {
 	at := toMillisecond(float64(c.Frame) / t.rate)
 	t.tracks[c.Talker], t.latest = c.Track, max(t.latest, at)
 	if c.Speaking {
 		t.starts[c.Track] = at
+		t.tell(Turn{c.Track, at, math.Inf(1), c.Talker})
 		t.log.write(event{Time: at, Event: "speech_start", Track: c.Track + 1, Name: t.name(c.Track)})
 		return
 	}
 	t.turns = append(t.turns, Turn{c.Track, t.starts[c.Track], at, c.Talker})
+	t.tell(t.turns[len(t.turns)-1])
 	t.log.write(event{Time: at, Event: "speech_end", Track: c.Track + 1, Name: t.name(c.Track), Duration: at - t.starts[c.Track]})
 }
 

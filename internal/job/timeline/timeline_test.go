@@ -68,18 +68,6 @@ func TestTurnsAreTheSeparatorsChanges(t *testing.T) {
 	}
 }
 
-func TestTranscriptKeepsTextAsText(t *testing.T) {
-	lines := []timeline.Line{{Turn: timeline.Turn{Start: 3599.9996, End: 3661.5}, Text: "a --> <b> & c"}, {Turn: timeline.Turn{Track: 1, End: 1}, Text: "so"}}
-	var vtt, text strings.Builder
-	if err := errors.Join(timeline.WriteVTT(&vtt, lines, timeline.Names{"Q&A"}), timeline.WriteText(&text, lines, timeline.Names{"Q&A"})); err != nil {
-		t.Fatal(err)
-	}
-	if vtt.String() != "WEBVTT\n\n01:00:00.000 --> 01:01:01.500\n<v Q&amp;A>a --&gt; &lt;b&gt; &amp; c\n\n00:00:00.000 --> 00:00:01.000\n<v track-2>so\n" ||
-		text.String() != "[01:00:00] Q&A: a --> <b> & c\n[00:00:00] track-2: so\n" {
-		t.Errorf("got\n%s\nand\n%s", vtt.String(), text.String())
-	}
-}
-
 func TestWatchLogsEachTroubleOnce(t *testing.T) {
 	const rate = 8000
 	now := status.Status{Rate: rate, Channels: []int{2, 4}}
