@@ -11,7 +11,7 @@ import (
 	"github.com/demix-audio/demix/internal/job/timeline"
 )
 
-// LongestName, in characters of up to 4 bytes, leaves room for the endings of a file's name.
+// LongestName is in characters of up to 4 bytes, and leaves room for the endings of a file's name.
 const LongestName = 50
 
 // MixName is that of the sum of the levelled stems.

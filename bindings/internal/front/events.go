@@ -9,6 +9,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/job"
+	"github.com/demix-audio/demix/internal/job/status"
 	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/stream"
 )
@@ -23,13 +24,15 @@ type Event struct {
 	Name, Fault, Note    string
 }
 
-// events wait for the caller. Front.news guards the timeline and the watch.
+// events wait for the caller. Front.news guards all but the queue.
 type events struct {
-	timeline  *timeline.Timeline
-	watch     *timeline.Watch
-	pace      []float32    // Only its length counts.
-	unwatched atomic.Int64 // Frames.
-	idleLines bool         // Silent channels are no fault.
+	timeline     *timeline.Timeline
+	compass      *timeline.Compass
+	watch        *timeline.Watch
+	pace         []float32    // Only its length counts.
+	unwatched    atomic.Int64 // Frames.
+	idleLines    bool         // Silent channels are no fault.
+	contradicted bool         // A stream has had its note on the geometry.
 
 	mu    sync.Mutex
 	queue []Event
@@ -37,7 +40,16 @@ type events struct {
 
 func (e *events) follow(f *Front) {
 	log := timeline.NewLog(e)
-	e.timeline, e.watch = timeline.New(f.rate, f.separator, f.namesNow, log), timeline.NewWatch(log, f.status)
+	e.timeline = timeline.New(f.rate, f.separator, f.namesNow, log)
+	e.compass = &timeline.Compass{Rate: f.rate, News: f.separator.Directions, Names: f.namesNow, Log: log}
+	e.watch = timeline.NewWatch(log, func() status.Status {
+		now := f.status()
+		if now.GeometryContradicted && !e.contradicted && !f.options.config.Offline { // A stream may never end.
+			e.contradicted = true
+			e.note(now.Done.Seconds(), stream.GeometryNote)
+		}
+		return now
+	})
 	e.pace = make([]float32, f.rate)
 }
 
@@ -73,12 +85,8 @@ func (e *events) note(seconds float64, text string) {
 }
 
 // gather fetches the separator's news. The log takes its own lines, so nothing here can fail.
-func (f *Front) gather() {
-	e := &f.events
-	_ = e.timeline.Write(nil)
-	for _, d := range f.separator.Directions(nil) {
-		e.push(Event{Kind: "direction", Time: float64(d.Frame) / float64(f.rate), Track: d.Track + 1, Name: f.namesNow().Of(d.Track), Azimuth: &d.Azimuth})
-	}
+func (e *events) gather() {
+	_, _ = e.timeline.Write(nil), e.compass.Write(nil)
 	_ = e.watch.Write(audio.Block{e.pace[:min(e.unwatched.Swap(0), int64(len(e.pace)))]})
 }
 
@@ -89,7 +97,7 @@ func (f *Front) NextEvent() (Event, bool) {
 	}
 	f.news.Lock()
 	defer f.news.Unlock()
-	f.gather()
+	f.events.gather()
 	return f.events.pop()
 }
 
@@ -98,7 +106,7 @@ func (f *Front) sumUp() {
 	f.news.Lock()
 	defer f.news.Unlock()
 	e, now, present := &f.events, f.status(), job.Present(f.separator)
-	f.gather()
+	e.gather()
 	_, _ = e.timeline.Close(), e.watch.Close()
 	f.names, f.settled = f.namesNow(), true
 	if f.options.voices != "" {
@@ -107,9 +115,7 @@ func (f *Front) sumUp() {
 	for _, turn := range e.timeline.WhoSpoke() {
 		e.push(Event{Kind: "turn", Time: turn.Start, Duration: turn.End - turn.Start, Track: turn.Track + 1, Name: f.names.Of(turn.Track)})
 	}
-	if now.GeometryContradicted {
-		e.note(now.Done.Seconds(), stream.GeometryNote)
-	}
+	now.GeometryContradicted = now.GeometryContradicted && !e.contradicted
 	now.Faults = slices.DeleteFunc(now.Faults, func(fault stream.Fault) bool { return e.idleLines && fault.Kind == stream.FaultSilent })
 	for _, note := range append(job.Doubts(present, f.names), now.Problems()...) {
 		e.note(now.Done.Seconds(), note)

@@ -110,7 +110,7 @@ func (f *Front) run(source audio.Source, out *trackSink) error {
 		Tracks: []audio.Sink{sinkFunc(func(all audio.Block) error {
 			f.events.unwatched.Add(int64(all.Frames()))
 			f.news.Lock()
-			f.gather()
+			f.events.gather()
 			f.news.Unlock()
 			return sink.Write(f.wanted(all))
 		})},

@@ -20,7 +20,11 @@ def stream(samples, frames, **options):
 
 @pytest.mark.parametrize(
     ("frames", "options"),
-    [(160, {}), (100_000, {"sources": 2, "delay": "32ms"}), (333, {"reference": 5, "track": "foreground"})],
+    [
+        (160, {"geometry": "respeaker-usb"}),
+        (100_000, {"sources": 2, "delay": "32ms"}),
+        (333, {"reference": 5, "track": "foreground"}),
+    ],
     ids=str,
 )
 def test_tracks_and_events_are_the_commands(tmp_path, mix, frames, options):
@@ -28,9 +32,15 @@ def test_tracks_and_events_are_the_commands(tmp_path, mix, frames, options):
     command("replay", write(tmp_path / "mix.wav", samples), "-o", tmp_path / "out", "--events", log, *flags(options))
     tracks, events = stream(samples, frames, **options)
     np.testing.assert_array_equal(tracks, np.hstack([read(path) for path in sorted(tmp_path.glob("out/*.wav"))]))
-    want = [(e["time"], e["event"], e["track"] - 1) for e in map(json.loads, log.read_text().splitlines()) if "track" in e]
+    want = [
+        (e["time"], e["event"], e["track"] - 1, e.get("azimuth"))
+        for e in map(json.loads, log.read_text().splitlines())
+        if "track" in e
+    ]
     assert want
-    assert sorted((e.time, e.kind, e.track) for e in events if e.track is not None and e.kind != "turn") == sorted(want)
+    assert sorted((e.time, e.kind, e.track, e.azimuth) for e in events if e.track is not None and e.kind != "turn") == sorted(
+        want
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,6 +81,11 @@ def test_directions_and_faults_come_as_they_happen(mix):
     last = [e for e in events if e.kind == "direction"][-1]
     assert (last.speaker, last.azimuth) == ("track-2", pytest.approx(200, abs=5))
     assert [(t.speaking, t.azimuth is None) for t in stats] == [(False, False), (True, False), (False, True), (False, True)]
+
+
+def test_a_wrong_geometry_gets_one_note_before_the_end(mix):
+    _, events = stream(mix[:, [1, 0, 2, 3]], 1600, geometry=RING)
+    assert [("geometry" in e.text, e.time < 10) for e in events if e.kind == "note"] == [(True, True)]
 
 
 def test_a_room_keeps_peoples_tracks(tmp_path, mix, voices):

@@ -100,6 +100,7 @@ func (s Status) Problems() (lines []string) {
 		}
 	}
 	add(s.Identical, Identical)
+	add(s.GeometryContradicted, "%s", stream.GeometryNote)
 	for _, fault := range s.Faults {
 		add(true, "%s (for %s%s): %s", s.Describe(fault), Brief(min(s.Duration(fault.Frames), s.Done)), s.when(fault), faults[fault.Kind].advice)
 	}

@@ -8,16 +8,17 @@ import (
 
 // An event is one line of a Log. Times are in seconds, and tracks and channels count from 1.
 type event struct {
-	Time     float64 `json:"time"`
-	Event    string  `json:"event"`
-	Track    int     `json:"track,omitempty"`
-	Into     int     `json:"into,omitempty"`
-	Name     string  `json:"name,omitempty"`
-	Channel  int     `json:"channel,omitempty"`
-	Fault    string  `json:"fault,omitempty"`
-	Where    string  `json:"where,omitempty"`
-	Duration float64 `json:"duration,omitempty"`
-	Text     string  `json:"text,omitempty"`
+	Time     float64  `json:"time"`
+	Event    string   `json:"event"`
+	Track    int      `json:"track,omitempty"`
+	Into     int      `json:"into,omitempty"`
+	Name     string   `json:"name,omitempty"`
+	Channel  int      `json:"channel,omitempty"`
+	Fault    string   `json:"fault,omitempty"`
+	Where    string   `json:"where,omitempty"`
+	Duration float64  `json:"duration,omitempty"`
+	Azimuth  *float64 `json:"azimuth,omitempty"`
+	Text     string   `json:"text,omitempty"`
 }
 
 // A Log writes events as JSON lines, each at once and whole, from any goroutine.

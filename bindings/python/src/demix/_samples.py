@@ -27,7 +27,9 @@ def check_scale(array: NDArray[Any]) -> None:
         return
     sizes = abs(array[:: len(array) // 4096 + 1])
     if 20 * np.count_nonzero((sizes > 16) & (sizes <= 2.0**31)) > sizes.size:
-        raise ValueError("the samples are far over 1, which is a float's full scale: pass 16-bit ones as int16, or divide by 32768")
+        raise ValueError(
+            "the samples are far over 1, which is a float's full scale: pass 16-bit ones as int16, or divide by 32768"
+        )
 
 
 class Converter:
