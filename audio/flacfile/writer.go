@@ -21,6 +21,9 @@ const (
 	blockFrames  = 4096 // At 8 kHz, about the 0.5 s that a killed process may lose.
 	mostChannels = 8
 
+	// mostSummedSilence is the frames whose checksum would hold a live recording up for seconds on a small board.
+	mostSummedSilence = 1 << 24
+
 	// A label is an APPLICATION block, which directly follows the format's.
 	labelID          = "dmix"
 	formatAt         = 8 // After the signature and the block's header.
@@ -44,6 +47,7 @@ type Writer struct {
 	samples  [][]int32
 	residual []int32
 	saved    int64 // Frames.
+	unsummed bool  // The library has not seen all of them.
 	err      error
 }
 
@@ -110,17 +114,25 @@ func (w *Writer) Write(src audio.Block) error {
 		}
 		done, w.filled = done+n, w.filled+n
 		if w.filled == blockFrames {
-			w.err = w.save()
+			w.err = w.encode(w.quantise)
 		}
 	}
 	return w.err
 }
 
-// WriteSilence adds frames of silence.
+// WriteSilence adds frames of silence. Minutes of it take a moment, but leave the file without a checksum.
 func (w *Writer) WriteSilence(frames int64) error {
 	silence := audio.NewBlock(w.format.Channels, blockFrames)
-	for ; frames > 0 && w.err == nil; frames -= blockFrames {
-		w.err = w.Write(silence.Slice(nil, 0, int(min(frames, blockFrames))))
+	w.unsummed = w.unsummed || frames > mostSummedSilence
+	for frames > 0 && w.err == nil {
+		n := int(min(frames, int64(blockFrames-w.filled)))
+		if w.unsummed && n == blockFrames { // The library visits every sample that it is given, and a constant block needs only one.
+			w.filled = n
+			w.err = w.encode(func(int) []int32 { return []int32{0} })
+		} else {
+			w.err = w.Write(silence.Slice(nil, 0, n))
+		}
+		frames -= int64(n)
 	}
 	return w.err
 }
@@ -128,7 +140,7 @@ func (w *Writer) WriteSilence(frames int64) error {
 // Close writes the remaining audio, and leaves the output open. It returns the first error that the Writer met.
 func (w *Writer) Close() error {
 	if w.err == nil && w.filled > 0 {
-		w.err = w.save()
+		w.err = w.encode(w.quantise)
 	}
 	if file, ok := w.out.(io.WriterAt); ok && w.err == nil {
 		w.err = w.completeHeader(file)
@@ -143,12 +155,17 @@ func (w *Writer) completeHeader(file io.WriterAt) error {
 		return err
 	}
 	// The library counts the last block among the sizes, by which decoders would take them all to vary.
-	const sizesBytes = 4
-	_, err := file.WriteAt(w.encoded.Bytes()[blockHeaderBytes+sizesBytes:], formatAt+sizesBytes)
+	const sizesBytes, lengthAt, lengthBits, sumAt = 4, 10, 36, 18
+	header := w.encoded.Bytes()[blockHeaderBytes:]
+	if w.unsummed {
+		binary.BigEndian.PutUint64(header[lengthAt:], binary.BigEndian.Uint64(header[lengthAt:])>>lengthBits<<lengthBits|uint64(w.saved))
+		clear(header[sumAt:])
+	}
+	_, err := file.WriteAt(header[sizesBytes:], formatAt+sizesBytes)
 	return err
 }
 
-func (w *Writer) save() error {
+func (w *Writer) encode(samplesOf func(channel int) []int32) error {
 	f := &frame.Frame{Header: frame.Header{
 		HasFixedBlockSize: true, BlockSize: uint16(w.filled),
 		Channels: frame.Channels(w.format.Channels - 1), BitsPerSample: w.encoder.Info.BitsPerSample,
@@ -157,7 +174,7 @@ func (w *Writer) save() error {
 		f.SampleRate = rate
 	}
 	for c := range w.block {
-		samples := w.quantise(c)
+		samples := samplesOf(c)
 		f.Subframes = append(f.Subframes, &frame.Subframe{SubHeader: predict(samples, w.residual), Samples: samples, NSamples: len(samples)})
 	}
 	if err := w.encoder.WriteFrame(f); err != nil {

@@ -3,6 +3,7 @@ package flacfile
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -74,5 +75,24 @@ func TestAnUnfinishedFileHoldsItsFullBlocksAndSpeechShrinks(t *testing.T) {
 	decoded := audiotest.Decode(t, "ffmpeg", audiotest.Save(t, "a.flac", file.Bytes()), 1)
 	if share := float64(file.Len()) / (2 * 20 * blockFrames); decoded.Frames() != 20*blockFrames || share > 0.7 || Label(file.Bytes()) != "" {
 		t.Errorf("ffmpeg finds %d frames, in %.2f of their size", decoded.Frames(), share)
+	}
+}
+
+func TestLongSilenceKeepsWhatFollowsInItsPlace(t *testing.T) {
+	const silence = mostSummedSilence + 1000
+	file, err := os.Create(filepath.Join(t.TempDir(), "a.flac"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	w, err := NewWriter(file, audio.Format{Rate: 48000, Channels: 1, Encoding: audio.Int16}, "", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmp.Or(w.Write(audio.Block{{0.25}}), w.WriteSilence(silence), w.Write(audio.Block{{0.5}}), w.Close(), file.Close()); err != nil {
+		t.Fatal(err)
+	}
+	end, err := exec.CommandContext(t.Context(), "flac", "-dcs", "--force-raw-format", "--endian=big", "--sign=signed", fmt.Sprint("--skip=", silence), file.Name()).Output()
+	if content, _ := os.ReadFile(file.Name()); err != nil || string(end) != "\x00\x00\x40\x00" || open(t, content).Frames() != silence+2 {
+		t.Errorf("the file ends in %x: %v", end, err)
 	}
 }
