@@ -170,10 +170,12 @@ func (a *analysis) prepare() error {
 	} else if a.in.eeg || a.highPass > 0 {
 		a.summary.Method = ica.Infomax
 	}
-	switch {
+	switch lacksRate := a.in.rate == 0 && (a.highPass > 0 || a.Remove.ofEEG()); {
 	case channels > ica.MaxChannels:
 		return fmt.Errorf("%d channels are more than the limit of %d; each row is a sample and each column a channel", channels, ica.MaxChannels)
-	case a.in.rate == 0 && (a.highPass > 0 || a.Remove.ofEEG()):
+	case lacksRate && a.in.clockFault != nil:
+		return fmt.Errorf("its times do not tell the samples per second, because of %w, or add --rate HZ", a.in.clockFault)
+	case lacksRate:
 		return errors.New("neither states its samples per second nor has a column of times that tells them: add --rate HZ")
 	case a.Remove.Blinks && a.in.rate < blink.MinRate:
 		return fmt.Errorf("has %.4g samples per second, and blinks need %d: if that rate is wrong, add --rate HZ", a.in.rate, blink.MinRate)

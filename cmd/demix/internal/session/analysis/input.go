@@ -38,6 +38,7 @@ type input struct {
 	carried      []signal
 	samples      table.Samples // Of the channels.
 	rate         float64       // Zero if unknown.
+	clockFault   error         // A bad cell that may be why.
 	unit         string        // Of the samples, if it is known.
 	eeg          bool
 	ecg          []heart.Trace // Whether they are fitted or carried.

@@ -11,6 +11,7 @@ import (
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/blink"
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/heart"
 	"github.com/demix-audio/demix/cmd/demix/internal/table"
+	"github.com/demix-audio/demix/cmd/demix/internal/table/column"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/montage"
 	"github.com/demix-audio/demix/cmd/demix/internal/table/sheet"
 )
@@ -64,6 +65,11 @@ func (a *analysis) settleRate(in *input, s *sheet.Sheet) {
 		stated = 0
 	}
 	in.rate = cmp.Or(a.Rate, stated, timed)
+	for _, c := range s.Columns {
+		if c.Role == column.Clock && c.IsNumeric() {
+			in.clockFault = cmp.Or(in.clockFault, c.Fault)
+		}
+	}
 	if a.Rate == 0 && stated > 0 && timed > 0 && math.Abs(timed-stated) > stated/10 {
 		in.notes = append(in.notes, fmt.Sprintf("the file states %g samples per second, but its times give %g: if those are right, add --rate %[2]g", stated, timed))
 	}

@@ -33,7 +33,7 @@ func (l *layout) findPurposes(rows []row) {
 			l.purposes[c] = timing
 		case numeric:
 			l.purposes[c] = measuring
-		case c == 0:
+		case c == 0 && len(samples) > 0 && hasDigit(samples[0].cell(c)):
 			l.purposes[c] = timing
 		}
 	}
@@ -85,9 +85,18 @@ func (l layout) leadsAsEvent(r, sample row) bool {
 	marks := func(cell string) string {
 		return strings.Map(func(r rune) rune { return map[bool]rune{true: -1, false: r}[unicode.IsDigit(r) || r == '.'] }, cell)
 	}
-	last := len(r.cells) - 1
-	filled := count(r.cells[1:], func(cell string) bool { return cell != "" })
-	return hasDigit(r.cells[0]) && marks(r.cells[0]) == marks(sample.cell(0)) && filled == 1 && (last > 1 || len(l.numeric) > 2)
+	var filled []int
+	for c, cell := range r.cells {
+		if cell != "" {
+			filled = append(filled, c)
+		}
+	}
+	if len(filled) != 2 {
+		return false
+	}
+	isTime := func(c int) bool { return hasDigit(r.cells[c]) && marks(r.cells[c]) == marks(sample.cell(c)) }
+	a, b := filled[0], filled[1]
+	return isTime(a) && (sample.cell(b) == "" || a == 0 && len(l.numeric) > 2) || isTime(b) && sample.cell(a) == ""
 }
 
 // addEvent counts a row that is carried and is no sample.

@@ -69,6 +69,11 @@ func TestRowsOfEventsKeepTheirPlaces(t *testing.T) {
 			t.Errorf("%q: got %q, %v", c.text, got, err)
 		}
 	}
+	for _, text := range []string{"event,a,b,time\ngo,,,0.5\n,5,2,1\n,3,4,2\n,7,1,3\n,2,9,4\n", "time,a,b,event\ns,uV,uV\n0.5,,,go\n" + wide(timed)} {
+		if got, err := rewritten(t, text, Options{}); got != strings.Replace(text, "s,uV,uV\n", "", 1) {
+			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
 	for _, lost := range []string{"2.5,,,\n", "2.5,3,,blink\n", "2.5,,oops\n"} {
 		if got, err := rewritten(t, "time,a,b,event\n"+within(timed, lost), Options{}); err == nil || !strings.Contains(err.Error(), "row 4") {
 			t.Errorf("%q is no event, but gave %q, %v", lost, got, err)

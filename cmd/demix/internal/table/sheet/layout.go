@@ -83,7 +83,7 @@ func (l *layout) findHeader(rows []row, hasHeader *bool) error {
 			break
 		}
 	}
-	l.header, l.firstLine = l.chooseHeader(rows[:first]), rows[first].line
+	l.header, l.firstLine = l.chooseHeader(rows[:first], rows[first:]), rows[first].line
 
 	// The first row that has numbers may be the real header.
 	if first+1 < len(rows) && l.numbersIn(rows[first]) < channels && l.leadsAsEvent(rows[first], rows[len(rows)/2]) {
@@ -106,15 +106,18 @@ func (l *layout) findHeader(rows []row, hasHeader *bool) error {
 
 // chooseHeader looks at the run of rows above the data that name more than one column. The last
 // one wins unless it is a row of units, which is shorter or repeats itself.
-func (l layout) chooseHeader(above []row) (header row) {
+func (l layout) chooseHeader(above, below []row) (header row) {
 	variety := 0
+	fits := func(r row) bool { // Only rows of events may reach its last columns.
+		return len(r.cells) == len(l.numeric) || len(r.cells) > len(l.numeric) && slices.ContainsFunc(below, func(b row) bool { return len(b.cells) == len(r.cells) })
+	}
 	for _, r := range slices.Backward(above) {
 		names := slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" })
 		if l.numbersIn(r) > 0 || len(names) < 2 && (len(r.cells) < len(l.numeric) || r.cell(0) != "") {
 			break
 		}
 		slices.Sort(names)
-		if distinct := len(slices.Compact(names)); variety == 0 || distinct > variety && len(r.cells) == len(l.numeric) {
+		if distinct := len(slices.Compact(names)); variety == 0 || distinct > variety && fits(r) {
 			header, variety = r, distinct
 		}
 	}

@@ -35,6 +35,9 @@ type Column struct {
 	numeric bool // Most cells are numbers.
 }
 
+// IsNumeric reports whether most cells are numbers.
+func (c Column) IsNumeric() bool { return c.numeric }
+
 // A Sheet is the table in a CSV file. Text stays in the file, which must stay open, until Write needs it.
 type Sheet struct {
 	Columns []Column // All but those that have neither a name nor a cell.

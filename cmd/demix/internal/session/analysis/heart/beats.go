@@ -29,8 +29,8 @@ const (
 	// Spikes of plainHeight on an ECG are beats, however uneven.
 	leastHeight, plainHeight = 3.3, 8
 
-	// A peak with beatShare of the usual height is a beat.
-	beatShare = 0.55
+	// A beat has from beatShare to beatLimit times the usual height.
+	beatShare, beatLimit = 0.55, 2
 
 	// A gap is even if it is within evenness of those around it. Such gaps fill leastRegular of the time.
 	// Between random peaks they fill about a quarter.
@@ -77,7 +77,10 @@ func trainOf(y []float64, rate float64) (t train) {
 	t.height = usual / max(series.Deviation(y), usual/1000)
 	for i := 1; i < len(y)-1; i++ {
 		if y[i] > beatShare*usual && y[i] > y[i-1] && y[i] >= y[i+1] && y[i] == floats.Max(y[max(0, i-apart):min(len(y), i+apart+1)]) {
-			t.at, i = append(t.at, i), i+apart
+			if y[i] < beatLimit*usual {
+				t.at = append(t.at, i)
+			}
+			i += apart
 		}
 	}
 	const neighbours = 4

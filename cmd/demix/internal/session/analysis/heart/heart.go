@@ -46,13 +46,17 @@ func Find(ctx context.Context, model *ica.Model, r Recording) (*Pulse, error) {
 	if err != nil || len(p.Times) < leastBeats {
 		return nil, err
 	}
-	gaps := floats.SubTo(make([]float64, len(p.Times)-1), p.Times[1:], p.Times[:len(p.Times)-1])
-	gap := series.Median(gaps)
+	gap := p.usualGap()
 	p.PerMinute, p.mean = 60/gap, average(r.Set, model, p.Times, gap)
 	p.Shares = p.mean.shares(gap)
 	return p, ctx.Err()
 }
 
+func (p *Pulse) usualGap() float64 {
+	return series.Median(floats.SubTo(make([]float64, len(p.Times)-1), p.Times[1:], p.Times[:len(p.Times)-1]))
+}
+
+// timeBeats turns to the rhythm if no ECG has beats nearly throughout, and takes whichever has more.
 func (r Recording) timeBeats(ctx context.Context, model *ica.Model) (*Pulse, error) {
 	p := new(Pulse)
 	for _, ecg := range r.ECG {
@@ -67,7 +71,10 @@ func (r Recording) timeBeats(ctx context.Context, model *ica.Model) (*Pulse, err
 			p.ECG, p.Times = ecg.Name, times
 		}
 	}
-	if len(p.Times) >= leastBeats {
+	const leastCover = 0.8
+	rows, _ := r.Samples.Dims()
+	rate := r.Set.Rate * float64(r.Set.Step)
+	if len(p.Times) >= leastBeats && float64(len(p.Times))*p.usualGap() >= leastCover*float64(rows)/rate {
 		return p, nil
 	}
 	weights, err := r.mostLikeAHeart(ctx, model)
@@ -75,9 +82,9 @@ func (r Recording) timeBeats(ctx context.Context, model *ica.Model) (*Pulse, err
 		return p, err
 	}
 	one := ica.Model{Mean: model.Mean, Unmixing: mat.NewDense(1, len(weights), weights)}
-	times, err := Trace{Samples: table.Derive(r.Samples, 1, one.TransformTo), Rate: r.Set.Rate * float64(r.Set.Step)}.beats(ctx, false)
-	if len(times) < leastRhythm {
-		times = nil
+	times, err := Trace{Samples: table.Derive(r.Samples, 1, one.TransformTo), Rate: rate}.beats(ctx, false)
+	if len(times) < max(leastRhythm, len(p.Times)) {
+		return p, err
 	}
 	return &Pulse{Times: times}, err
 }

@@ -147,7 +147,7 @@ func (s *Set) findFaults(rules faultRules) []mark {
 		}
 	}
 	if rules.eeg {
-		faults = append(faults, s.upheavals(blocks))
+		faults = slices.Concat(faults, [][]fault{s.upheavals(blocks)})
 	}
 	for c := range faults {
 		if !rules.eeg || rules.rows(faults[c]) > int(maxShare*float64(s.X.RawMatrix().Rows)) {

@@ -19,8 +19,8 @@ const (
 	// A stretch is judged as a whole, for as long as some channel is over restlessSize.
 	restlessSize = 2.5
 
-	// wildSize is more than a blink leaves unexplained, and hugeSize more than it puts on most channels, or on just one.
-	wildSize, hugeSize = 4, 15
+	// wildSize is more than a blink leaves unexplained, and hugeSize more than it puts on most channels.
+	wildSize, hugeSize = 4, 40
 
 	// A stretch of longWindows swings both ways if one way is otherWay of the other.
 	longWindows, otherWay = 3, 0.4
@@ -49,7 +49,7 @@ func (s *Set) upheavals(blocks []block) (faults []fault) {
 		if from == 0 || calm.first != windows[from].first {
 			calm = windows[min(to, len(windows)-1)]
 		}
-		for _, f := range s.faultsIn(windows[from:to], calm, usual) {
+		if f, wild := s.judge(windows[from:to], calm, usual); wild {
 			faults = extended(faults, f)
 		}
 		from = to - 1
@@ -57,10 +57,10 @@ func (s *Set) upheavals(blocks []block) (faults []fault) {
 	return faults
 }
 
-// faultsIn judges a restless stretch, beside a calm window.
-func (s *Set) faultsIn(stretch []block, calm block, usual []float64) (pops []fault) {
-	all, wild := stretch[0].clone(), false
-	whole := fault{from: all.from, to: stretch[len(stretch)-1].to}
+// judge takes a restless stretch, and a calm window beside it.
+func (s *Set) judge(stretch []block, calm block, usual []float64) (whole fault, wild bool) {
+	all := stretch[0].clone()
+	whole = fault{from: all.from, to: stretch[len(stretch)-1].to}
 	for _, w := range stretch {
 		all.join(w)
 		sizes := w.sizes(usual)
@@ -68,15 +68,9 @@ func (s *Set) faultsIn(stretch []block, calm block, usual []float64) (pops []fau
 		if sizes[c] > whole.size {
 			whole.mark, whole.size = mark{Upheaval, uint16(c)}, sizes[c]
 		}
-		if sizes[c] > hugeSize && isAlone(w, c, usual) {
-			pops = append(pops, fault{w.from, w.to, mark{Pop, uint16(c)}, sizes[c]})
-		}
 		wild = wild || s.unexplained(w, c, sizes, usual) || series.Median(sizes) > hugeSize
 	}
-	if wild || len(stretch) >= longWindows && whole.size > wildSize && all.swingsBothWays(int(whole.channel), calm) {
-		return []fault{whole}
-	}
-	return pops
+	return whole, wild || len(stretch) >= longWindows && whole.size > wildSize && all.swingsBothWays(int(whole.channel), calm)
 }
 
 func (b block) clone() block {
