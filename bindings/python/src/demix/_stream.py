@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import weakref
 from ctypes import c_size_t, c_uint64
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
+from numpy import empty, ndarray
 from numpy.typing import ArrayLike, NDArray
 
 from demix._library import check, create, library, pointer_to
@@ -30,8 +31,9 @@ class Separator:
         self._lib, self._converter = library(), Converter()
         self._handle = create(rate, mics, spell(options, StreamOptions.__annotations__), offline=False)
         self._destroy = weakref.finalize(self, self._lib.demix_destroy, self._handle)
-        self._process, self._c_handle, self._frame_shape = self._lib.demix_process, c_uint64(self._handle), (mics,)
+        self._process, self._c_handle, self._mics = self._lib.demix_process, c_uint64(self._handle), mics
         self._tracks = check(self._lib.demix_tracks(self._handle))
+        self._usual: tuple[tuple[int, ...], c_size_t, tuple[int, int]] = (0, mics), c_size_t(0), (0, self._tracks)
 
     @property
     def tracks(self) -> int:
@@ -45,32 +47,34 @@ class Separator:
 
     def process(self, block: ArrayLike) -> NDArray[np.float32]:
         """Takes (frames, mics) of any length, and returns (frames, tracks)."""
-        # Go may take only 25 microseconds for a block of 10 ms, so each step here is the cheapest of its kind.
-        samples = np.asarray(block)
-        if samples.shape[1:] != self._frame_shape:
-            samples = self._reshape(samples)
-        if samples.dtype is not FLOAT32:
-            samples = self._converter.convert(samples)
-        frames = len(samples)
-        tracks = np.empty((frames, self._tracks), FLOAT32)
-        if frames > CALL_FRAMES:
-            for at in range(0, frames, CALL_FRAMES):
-                tracks[at : at + CALL_FRAMES] = self.process(samples[at : at + CALL_FRAMES])
-        elif error := self._process(self._c_handle, samples.tobytes(), c_size_t(frames), pointer_to(tracks)):
+        # Go may take only 25 microseconds for a block of 10 ms. So one like the last meets as little Python as it can.
+        shape, frames, tracks_shape = self._usual
+        if type(block) is not ndarray or block.shape != shape:
+            return self._process_unusual(block)
+        samples = block if block.dtype is FLOAT32 else self._converter.convert(block)
+        tracks = empty(tracks_shape, FLOAT32)
+        if error := self._process(self._c_handle, samples.tobytes(), frames, pointer_to(tracks)):
             check(error)
         return tracks
 
-    def _reshape(self, block: NDArray[Any]) -> NDArray[Any]:
-        array, (mics,) = as_frames(block), self._frame_shape
-        if array.shape[1] == mics:
-            return array
-        if len(array) == mics:
+    def _process_unusual(self, block: ArrayLike) -> NDArray[np.float32]:
+        array = as_frames(block)
+        frames, channels = array.shape
+        if channels != self._mics and frames == self._mics:
             raise transposed(array)
-        raise ValueError(f"the block has {array.shape[1]} channels, and the separator is for {mics}")
+        if channels != self._mics:
+            raise ValueError(f"the block has {channels} channels, and the separator is for {self._mics}")
+        if frames <= CALL_FRAMES:
+            self._usual = array.shape, c_size_t(frames), (frames, self._tracks)
+            return self.process(array)
+        tracks = empty((frames, self._tracks), FLOAT32)
+        for at in range(0, frames, CALL_FRAMES):
+            tracks[at : at + CALL_FRAMES] = self.process(array[at : at + CALL_FRAMES])
+        return tracks
 
     def flush(self) -> NDArray[np.float32]:
         """Ends the stream and its turns, and returns the last latency frames of the tracks."""
-        tracks = np.empty((self.latency, self._tracks), FLOAT32)
+        tracks = empty((self.latency, self._tracks), FLOAT32)
         check(self._lib.demix_flush(self._handle, pointer_to(tracks)))
         return tracks
 
