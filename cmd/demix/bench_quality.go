@@ -11,6 +11,7 @@ import (
 
 	"github.com/demix-audio/demix/bench"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/benchreport"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/testdata"
@@ -88,7 +89,7 @@ func (f *qualityFlags) measure(cmd *cobra.Command) (benchreport.Report, error) {
 }
 
 func (f *qualityFlags) contenders(cmd *cobra.Command) (contenders []bench.Contender, err error) {
-	names, delays := slices.Sorted(maps.Keys(engines)), slices.Compact(slices.Sorted(slices.Values(f.delays)))
+	names, delays := slices.Sorted(maps.Keys(job.Engines)), slices.Compact(slices.Sorted(slices.Values(f.delays)))
 	if cmd.Flags().Changed("engine") {
 		names = []string{f.engine}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/benchreport"
 	"github.com/demix-audio/demix/ica"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
@@ -80,13 +81,13 @@ func TestBenchRefusesBadSettingsBeforeRunning(t *testing.T) {
 
 func TestBenchLatencyCheckFailsOnlyWhenTheMachineFallsBehind(t *testing.T) {
 	var thinking time.Duration
-	engines["slow"] = func(spec engine.Spec) (engine.Halves, error) {
+	job.Engines["slow"] = func(spec engine.Spec) (engine.Halves, error) {
 		return engine.Linear(spec, func(spec engine.Spec) (slowLearner, error) {
 			learner, err := ica.NewLearner(spec)
 			return slowLearner{learner, thinking}, err
 		})
 	}
-	defer delete(engines, "slow")
+	defer delete(job.Engines, "slow")
 	args := strings.Fields("bench latency --engine slow --duration 2s --rate 8000")
 	synctest.Test(t, func(t *testing.T) { // Time passes only while every goroutine sleeps.
 		demix(t, append(args, "--check")...).succeeds(t)
@@ -111,7 +112,7 @@ func (l slowLearner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 
 func TestBenchQualityScoresAConversation(t *testing.T) {
 	roomtest.SkipUnderRace(t)
-	room := decodeJSON[benchreport.Quality](t, "bench", "quality", "--rooms", "meeting", "--engine", defaultEngine, "--delay", "10ms").Rooms[0]
+	room := decodeJSON[benchreport.Quality](t, "bench", "quality", "--rooms", "meeting", "--engine", job.DefaultEngine, "--delay", "10ms").Rooms[0]
 	t.Logf("%+v", room)
 	if room.Results[0].SDR < room.MicSDR+10 {
 		t.Error("want 10 dB over the microphones")

@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -147,11 +148,11 @@ func (c *chatter) EndTick(v *engine.Voices) {
 
 func TestAStalledServerHoldsUpNoAudioAndLosesNoText(t *testing.T) {
 	t.Chdir(t.TempDir())
-	engines["chatter"] = func(spec engine.Spec) (engine.Halves, error) {
+	job.Engines["chatter"] = func(spec engine.Spec) (engine.Halves, error) {
 		c := new(chatter)
 		return engine.Halves{Trainer: c, Processor: c, Tracks: spec.MostTracks}, nil
 	}
-	defer delete(engines, "chatter")
+	defer delete(job.Engines, "chatter")
 	const turns, rate = 45, 8000
 	mics := audio.NewBlock(2, 2*turns*rate)
 	for i := range mics[0] {

@@ -6,11 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/session"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/stream"
 )
 
 func newDemoCommand() *cobra.Command {
-	c := session.Config{Engine: defaultEngine, Separation: stream.Config{Engine: engines[defaultEngine]}}
+	c := session.Config{Engine: job.DefaultEngine, Separation: stream.Config{Engine: job.Engines[job.DefaultEngine]}}
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Separate a built-in conversation in a simulated room",

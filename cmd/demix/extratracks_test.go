@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -22,11 +23,11 @@ type newcomer struct {
 // useNewcomer adds that engine, and returns a way to get the one that the last run made.
 func useNewcomer(t *testing.T) (last func() *newcomer) {
 	var n *newcomer
-	engines["newcomer"] = func(spec engine.Spec) (engine.Halves, error) {
+	job.Engines["newcomer"] = func(spec engine.Spec) (engine.Halves, error) {
 		n = new(newcomer)
 		return engine.Halves{Trainer: n, Processor: n, Tracks: spec.MostTracks}, nil
 	}
-	t.Cleanup(func() { delete(engines, "newcomer") })
+	t.Cleanup(func() { delete(job.Engines, "newcomer") })
 	return func() *newcomer { return n }
 }
 

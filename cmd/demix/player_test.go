@@ -12,7 +12,8 @@ import (
 	"github.com/demix-audio/demix/audio/wavfile"
 	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/report"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
+	"github.com/demix-audio/demix/internal/job/timeline"
 )
 
 // openHour shows the report of nearly an hour in which Anna speaks for 3.54 s of every 6, and Ben over her now and then.
@@ -41,7 +42,7 @@ func openHour(t *testing.T) *browser {
 	}
 	for _, turn := range r.Turns {
 		if int(turn.Start)%100 < 12 {
-			r.Transcript = append(r.Transcript, timeline.Line{Turn: turn, Text: fmt.Sprint("some words that were said at ", turn.Start)})
+			r.Transcript = append(r.Transcript, transcript.Line{Turn: turn, Text: fmt.Sprint("some words that were said at ", turn.Start)})
 		}
 	}
 	var page strings.Builder

@@ -2,23 +2,13 @@ package main
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/demix-audio/demix/ica"
-	"github.com/demix-audio/demix/ica/fca"
-	"github.com/demix-audio/demix/ica/iva"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/stream"
-	"github.com/demix-audio/demix/stream/engine"
 )
-
-const defaultEngine = "fca"
-
-var engines = map[string]engine.Engine{"fca": fca.Engine, "iva": iva.Engine, "fastica": ica.FastICA}
 
 // separationFlags are shared by every command that runs a separator.
 type separationFlags struct {
@@ -31,7 +21,7 @@ type separationFlags struct {
 func (f *separationFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.IntVar(&f.sources, "sources", 0, "number of people or other sources, up to 8, each with a track (default: they are counted, with at least a track per microphone)")
-	flags.StringVar(&f.engine, "engine", defaultEngine, "fca for people, iva for a linear filter, or fastica for mixes without delays or echoes")
+	flags.StringVar(&f.engine, "engine", job.DefaultEngine, "fca for people, iva for a linear filter, or fastica for mixes without delays or echoes")
 	flags.DurationVar(&f.delay, "delay", stream.DefaultDelay, "the whole algorithmic delay; more separates better")
 	flags.DurationVar(&f.window, "window", 0, "how much audio the engine learns from (default: the engine's choice)")
 	flags.DurationVar(&f.step, "step", 0, "least time between updates of the filter (default 125ms, or 250ms for big jobs)")
@@ -40,9 +30,9 @@ func (f *separationFlags) register(cmd *cobra.Command) {
 
 // config returns all settings but those of the input.
 func (f *separationFlags) config() (stream.Config, error) {
-	chosen, known := engines[f.engine]
-	if !known {
-		return stream.Config{}, usagef("there is no engine %q: choose %s", f.engine, strings.Join(slices.Sorted(maps.Keys(engines)), " or "))
+	chosen, err := job.Engine(f.engine)
+	if err != nil {
+		return stream.Config{}, usageError{err}
 	}
 	config := stream.Config{Engine: chosen, Sources: f.sources, Delay: f.delay, Window: f.window, Step: f.step, Postfilter: f.postfilter}
 	return config, cmp.Or(

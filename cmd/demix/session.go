@@ -16,6 +16,7 @@ import (
 	"github.com/demix-audio/demix/cmd/demix/internal/session"
 	"github.com/demix-audio/demix/cmd/demix/internal/session/loudness"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -76,7 +77,7 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 		return usagef("--report goes in the folder of the tracks: add -o DIR")
 	case cmd.Flags().Changed("voices") && (f.Voices == "" || f.Voices == session.Piped):
 		return usagef("--voices needs a folder of clips such as Anna.wav")
-	case f.Voices != "" && f.Engine != defaultEngine:
+	case f.Voices != "" && f.Engine != job.DefaultEngine:
 		return usagef("--voices: %w", stream.ErrNoVoices)
 	case cmd.Flags().Changed("geometry") && (f.Geometry == "" || f.Geometry == session.Piped):
 		return usagef("--geometry needs a file, or the name of an array")

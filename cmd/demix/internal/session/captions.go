@@ -10,7 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/system/output"
 )
 
@@ -27,7 +28,7 @@ type transcriptFile struct {
 	growing io.Writer // Nil until it has a line.
 }
 
-type transcriptWriter func(io.Writer, []timeline.Line, timeline.Names) error
+type transcriptWriter func(io.Writer, []transcript.Line, timeline.Names) error
 
 // captions passes each line on as the recogniser gives it: to the files that grow, the events and the displays.
 type captions struct {
@@ -45,7 +46,7 @@ type captions struct {
 
 // captionNews is what the displays show. It never changes.
 type captionNews struct {
-	recent []timeline.Line
+	recent []transcript.Line
 	count  int // Of all lines so far.
 }
 
@@ -57,8 +58,8 @@ func (s *session) planCaptions(log *timeline.Log) *captions {
 		return c
 	}
 	c.forms = []transcriptFile{
-		{ending: ".txt", whole: timeline.WriteText, more: timeline.WriteText}, {ending: ".vtt", whole: timeline.WriteVTT, more: timeline.AppendVTT},
-		{ending: ".srt", whole: timeline.WriteSRT}, {ending: ".json", whole: timeline.WriteJSON},
+		{ending: ".txt", whole: transcript.WriteText, more: transcript.WriteText}, {ending: ".vtt", whole: transcript.WriteVTT, more: transcript.AppendVTT},
+		{ending: ".srt", whole: transcript.WriteSRT}, {ending: ".json", whole: transcript.WriteJSON},
 	}
 	for i := range c.forms {
 		form := &c.forms[i]
@@ -72,7 +73,7 @@ func (s *session) planCaptions(log *timeline.Log) *captions {
 }
 
 // add may be called from any goroutine. A line is in the files before anybody hears of it.
-func (c *captions) add(line timeline.Line) {
+func (c *captions) add(line transcript.Line) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.done += line.End - line.Start
@@ -88,12 +89,12 @@ func (c *captions) add(line timeline.Line) {
 			c.err = c.grow(form, line, names)
 		}
 	}
-	c.log.Caption(line, names)
+	c.log.Caption(line.Turn, line.Text, names)
 	news := c.news.Load()
 	c.news.Store(&captionNews{append(slices.Clone(news.recent[max(0, len(news.recent)-recentLines):]), line), news.count + 1})
 }
 
-func (c *captions) grow(form *transcriptFile, line timeline.Line, names timeline.Names) (err error) {
+func (c *captions) grow(form *transcriptFile, line transcript.Line, names timeline.Names) (err error) {
 	write := form.more
 	if form.growing == nil {
 		write = form.whole
@@ -101,7 +102,7 @@ func (c *captions) grow(form *transcriptFile, line timeline.Line, names timeline
 			return err
 		}
 	}
-	return write(form.growing, []timeline.Line{line}, names)
+	return write(form.growing, []transcript.Line{line}, names)
 }
 
 func (c *captions) showProgress(progress *console.Progress, total float64) {
@@ -112,7 +113,7 @@ func (c *captions) showProgress(progress *console.Progress, total float64) {
 }
 
 // finish writes every file whole, after the last call to add. Lines have come in the order in which they were heard.
-func (c *captions) finish(lines []timeline.Line) (err error) {
+func (c *captions) finish(lines []transcript.Line) (err error) {
 	var paths []string
 	for _, form := range c.forms {
 		write := func(w io.Writer) error { return form.whole(w, lines, c.names()) }
@@ -132,7 +133,7 @@ func (c *captions) finish(lines []timeline.Line) (err error) {
 }
 
 // recentCaptions returns the latest lines, and how many there have been. Any goroutine may call it.
-func (s *session) recentCaptions() (recent []timeline.Line, count int) {
+func (s *session) recentCaptions() (recent []transcript.Line, count int) {
 	if s.transcription == nil {
 		return nil, 0
 	}

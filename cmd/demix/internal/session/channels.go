@@ -1,39 +1,15 @@
 package session
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
-	"github.com/demix-audio/demix/audio/recording"
+	"github.com/demix-audio/demix/internal/job"
 )
 
 // PickChannels returns the channels that the Config takes from an input of the given width, counting
 // from 0, and how many of them are microphones. The references follow those.
 func (c *Config) PickChannels(width int) (picked []int, mics int, err error) {
-	references, err := c.referenceChannels(width)
-	if err != nil {
-		return nil, 0, err
-	}
-	if picked, err = recording.ParseChannels(cmp.Or(c.Channels, fmt.Sprint("1-", width)), width); err != nil {
-		return nil, 0, err
-	}
-	picked = slices.DeleteFunc(picked, func(channel int) bool { return slices.Contains(references, channel) })
-	if len(picked) == 0 {
-		return nil, 0, fmt.Errorf("--reference %s leaves no channel for a microphone", c.References)
-	}
-	return append(picked, references...), len(picked), nil
-}
-
-func (c *Config) referenceChannels(width int) ([]int, error) {
-	if c.References == "" {
-		return nil, nil
-	}
-	references, err := recording.ParseChannels(c.References, width)
-	if err != nil {
-		return nil, fmt.Errorf("--reference: %w", err)
-	}
-	return references, nil
+	return job.PickChannels(c.Channels, c.References, width)
 }
 
 // referenceList returns the list of references that follow a number of microphones.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio/recording"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -41,20 +42,20 @@ func TestOnlyADesksMicrophonesAreChosen(t *testing.T) {
 		in, chosen := opened(t, c.paths...), c.Channels != ""
 		c.Stderr = io.Discard
 		must(t, in.inspect(t.Context(), &c.Config))
-		if c.Channels != c.want || in.layout.desk != (c.want != "" && !chosen) || !slices.Equal(in.layout.feeds, c.feeds) {
+		if c.Channels != c.want || in.layout.Desk != (c.want != "" && !chosen) || !slices.Equal(in.layout.Feeds, c.feeds) {
 			t.Errorf("%s: the channels are %q, and the layout is %+v", name, c.Channels, in.layout)
 		}
 	}
 }
 
 func TestADesksNoteAccountsForEachChannel(t *testing.T) {
-	l := layout{uses: map[int]recording.Use{0: recording.Mix, 1: recording.Sound, 2: recording.Unused, 3: recording.Sound}}
-	if notes := l.notes(); notes != nil {
+	l := job.Layout{Uses: map[int]recording.Use{0: recording.Mix, 1: recording.Sound, 2: recording.Unused, 3: recording.Sound}}
+	if notes := l.Notes(); notes != nil {
 		t.Errorf("all are separated, but the notes are %q", notes)
 	}
-	l.desk = true
+	l.Desk = true
 	want := "separated channels 2,4, and not 3 (unused) and 1 (a mix or copy of others); --channels makes another choice"
-	if got := l.notes(); !slices.Equal(got, []string{want}) {
+	if got := l.Notes(); !slices.Equal(got, []string{want}) {
 		t.Errorf("the notes are %q", got)
 	}
 }
@@ -64,7 +65,7 @@ func TestAStereoFeedIsCopiedAndTheInputRewound(t *testing.T) {
 	in := opened(t, saved(t, "in.wav", bursts(1), bursts(2)))
 	want, err := recording.ReadAll(opened(t, "in.wav"))
 	must(t, err)
-	in.layout.feeds = []int{1}
+	in.layout.Feeds = []int{1}
 	var same, halved recorder
 	must(t, in.copyFeeds(t.Context(), &same, testRate))
 	must(t, in.copyFeeds(t.Context(), &halved, testRate/2))

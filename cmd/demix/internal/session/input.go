@@ -14,6 +14,7 @@ import (
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/audio/wavfile"
+	"github.com/demix-audio/demix/internal/job"
 )
 
 // An input is the source of a session's audio.
@@ -33,7 +34,7 @@ type input struct {
 	paths       []string
 	preparation func(context.Context) error // Nil if there is nothing to do before the first Read.
 
-	layout layout
+	layout job.Layout
 }
 
 // prepare does what is slow before the first Read. It gives up when ctx ends.

@@ -8,12 +8,10 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/cmd/demix/internal/session/loudness"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/job"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/system/output"
 )
-
-// mixName is that of the sum of the levelled stems.
-const mixName = "mix"
 
 // A levelling writes the finished stems again, at Config.Loudness. Until then they grow as in any run, so
 // that a kill loses no more.
@@ -28,7 +26,7 @@ func (s *session) planLevelling() audio.Sink {
 	l := &levelling{session: s}
 	s.levelling = l
 	if s.Track == NoTrack {
-		s.plan.Files = append(s.plan.Files, output.File{Path: s.pathFor(mixName), Kind: s.trackKind(), Group: tracksGroup, Optional: true})
+		s.plan.Files = append(s.plan.Files, output.File{Path: s.pathFor(job.MixName), Kind: s.trackKind(), Group: tracksGroup, Optional: true})
 	}
 	dir := s.Out
 	if s.OutIsFile() {
@@ -84,7 +82,7 @@ func (l *levelling) finish(turns []timeline.Turn) error {
 	if l.Track != NoTrack {
 		return nil
 	}
-	path := l.pathFor(mixName)
+	path := l.pathFor(job.MixName)
 	file, err := l.files.CreateAudio(path, mono, metadata)
 	if err != nil {
 		return err

@@ -10,7 +10,8 @@ import (
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/system/process"
 )
 
@@ -23,7 +24,7 @@ const waitPause = time.Second
 // Live separates a device's microphones until ctx ends, or the user quits. c sets their Buffer.
 func Live(ctx context.Context, c Config, microphones device.Config) error {
 	if c.Voices != "" { // Before any wait for a device.
-		if _, err := listVoices(c.Voices); err != nil {
+		if err := (job.Voices{Dir: c.Voices}).Check(); err != nil {
 			return err
 		}
 	}
@@ -104,7 +105,7 @@ func (s *session) showView(ctx, running context.Context, stop func()) error {
 	return liveview.Run(shown, liveview.Session{
 		Device: s.input.device.Name(), Delay: s.latency(), Buffer: s.Buffer, Playing: s.playing,
 		Tracks: s.standingTracks(), Names: s.namesNow,
-		Captions: func() []timeline.Line {
+		Captions: func() []transcript.Line {
 			recent, _ := s.recentCaptions()
 			return recent
 		},

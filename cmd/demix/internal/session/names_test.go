@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/demix-audio/demix/internal/job"
 )
 
 func TestNamesMustBeFitForFiles(t *testing.T) {
-	longest := strings.Repeat("é", longestName)
+	longest := strings.Repeat("é", job.LongestName)
 	for list, want := range map[string][]string{
 		" Anna , Ben":  {"Anna", "Ben"},
 		",,Ben":        {"", "", "Ben"},
@@ -27,10 +29,10 @@ func TestNamesMustBeFitForFiles(t *testing.T) {
 }
 
 func TestAnyTextsBecomeNamesThatParse(t *testing.T) {
-	long := strings.Repeat("x", 2*longestName)
+	long := strings.Repeat("x", 2*job.LongestName)
 	var names []string
 	for _, text := range []string{" mic ", "MIC", "mic", "a/b", ".x", "nul", "aux.left", "track-1", long, long} {
-		names = append(names, fitName(text, names))
+		names = append(names, job.FitName(text, names))
 	}
 	if _, err := ParseNames(strings.Join(names, ",")); err != nil {
 		t.Error(err)

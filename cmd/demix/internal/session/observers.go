@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
+	"github.com/demix-audio/demix/internal/job/status"
 	"github.com/demix-audio/demix/stream"
 )
 

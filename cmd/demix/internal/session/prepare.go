@@ -7,6 +7,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/system/output"
 )
 
@@ -19,7 +20,7 @@ func (s *session) prepareRecording(ctx context.Context, finished bool) error {
 		return err
 	}
 	if s.Separation.Offline {
-		references, _ := s.referenceChannels(r.Format().Channels) // newSession has read them.
+		references, _ := job.ReferenceChannels(s.References, r.Format().Channels) // newSession has read them.
 		r.TimeReferences(references, s.channels)
 	}
 	if finished {

@@ -15,8 +15,9 @@ import (
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
+	"github.com/demix-audio/demix/internal/job/status"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/stream"
 )
@@ -71,7 +72,7 @@ type session struct {
 // results are what a run leaves beside its tracks.
 type results struct {
 	complete   bool // All of the input was separated.
-	transcript []timeline.Line
+	transcript []transcript.Line
 	notes      []string
 	failure    error // Of something that is no reason to take the tracks back.
 }
@@ -86,7 +87,7 @@ type observer func(ctx context.Context)
 // newSession makes the separator, which run closes.
 func newSession(c Config, in input) (*session, error) {
 	s := &session{Config: c, input: in}
-	s.results.notes = in.layout.notes()
+	s.results.notes = in.layout.Notes()
 	s.plan = output.Plan{Inputs: in.files, Force: c.Force, Live: in.live}
 	s.job.Duration = c.Duration
 	picked, mics, err := c.PickChannels(in.Format().Channels)

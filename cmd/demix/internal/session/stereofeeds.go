@@ -16,12 +16,12 @@ import (
 // attachStereoFeeds gives each side of a desk's stereo feeds a file, as it is. It has nothing to be separated from,
 // and an engine would take it for a talker.
 func (s *session) attachStereoFeeds(ctx context.Context) {
-	if s.input.layout.feeds == nil || s.Out == "" || s.Track != NoTrack {
+	if s.input.layout.Feeds == nil || s.Out == "" || s.Track != NoTrack {
 		return
 	}
 	var files splitter
 	var paths []string
-	for _, channel := range s.input.layout.feeds {
+	for _, channel := range s.input.layout.Feeds {
 		path := s.pathFor(fmt.Sprint("track-channel-", channel+1))
 		files, paths = append(files, s.planWhole(path, tracksGroup)), append(paths, path)
 	}
@@ -33,10 +33,10 @@ func (s *session) attachStereoFeeds(ctx context.Context) {
 func (in input) copyFeeds(ctx context.Context, sink audio.Sink, rate int) error {
 	flush := func() error { return nil }
 	if own := in.Format().Rate; rate != own {
-		converter := resample.NewSink(sink, len(in.layout.feeds), own, rate)
+		converter := resample.NewSink(sink, len(in.layout.Feeds), own, rate)
 		sink, flush = converter, converter.Flush
 	}
-	source, block := recording.Pick(in, in.layout.feeds), audio.NewBlock(len(in.layout.feeds), 4096)
+	source, block := recording.Pick(in, in.layout.Feeds), audio.NewBlock(len(in.layout.Feeds), 4096)
 	for ctx.Err() == nil {
 		n, err := source.Read(block)
 		if errors.Is(err, io.EOF) {

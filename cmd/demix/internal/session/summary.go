@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/job/status"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/stream"
 )
@@ -92,7 +92,7 @@ func (s *session) isExpected(fault stream.Fault) bool {
 		}
 	}
 	const doubt = 1.5 // Silence is found a step at a time.
-	return fault.Kind == stream.FaultSilent && (s.input.layout.desk || float64(fault.Frames) <= doubt*repaired*float64(s.rate()))
+	return fault.Kind == stream.FaultSilent && (s.input.layout.Desk || float64(fault.Frames) <= doubt*repaired*float64(s.rate()))
 }
 
 // dropPaddedSpans takes from a silence's times those at which the channel's file had no audio.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/ica/iva"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/testdata"
@@ -101,7 +102,7 @@ func TestADesksSummaryHasItsNamesOriginsAndNote(t *testing.T) {
 
 func TestOnlyADesksLinesAreExpectedToFallSilent(t *testing.T) {
 	for _, desk := range []bool{false, true} {
-		s := &session{input: input{Source: formatOnly{}, layout: layout{desk: desk}}}
+		s := &session{input: input{Source: formatOnly{}, layout: job.Layout{Desk: desk}}}
 		if s.isExpected(stream.Fault{Kind: stream.FaultSilent, Frames: 1}) != desk || s.isExpected(stream.Fault{Kind: stream.FaultClipping, Frames: 1}) {
 			t.Errorf("wrong for a desk that is %v", desk)
 		}

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/system/output"
 )
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/wavfile"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/system/output"
 )
 
@@ -30,7 +31,7 @@ var (
 // OutIsFile reports whether Out is the file of the only track, and no folder.
 func (c *Config) OutIsFile() bool {
 	info, err := os.Stat(c.Out)
-	return c.Track != NoTrack && slices.Contains(audioEndings, c.OutEnding()) && (err != nil || !info.IsDir())
+	return c.Track != NoTrack && slices.Contains(job.AudioEndings, c.OutEnding()) && (err != nil || !info.IsDir())
 }
 
 // OutEnding returns the extension of Out, in lower case.

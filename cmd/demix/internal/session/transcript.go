@@ -15,8 +15,8 @@ import (
 	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/cmd/demix/internal/session/transcribe"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/job/status"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/system/output"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
 	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/testdata"
 )

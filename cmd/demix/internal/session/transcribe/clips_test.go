@@ -7,7 +7,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/job/timeline"
 )
 
 func TestLongTurnsAreCutAtPausesAndLoseNothing(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 

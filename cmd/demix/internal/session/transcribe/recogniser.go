@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
 )
 
 // KeyVariable names the environment variable that holds a server's key.
@@ -30,9 +30,9 @@ type Recogniser interface {
 
 // A hearing is what a Recogniser made of a clip.
 type hearing struct {
-	text      string          // On one line.
-	words     []timeline.Word // With times in the clip, or nil.
-	complaint string          // What else it said.
+	text      string            // On one line.
+	words     []transcript.Word // With times in the clip, or nil.
+	complaint string            // What else it said.
 }
 
 // Options are what the user says of a Recogniser.

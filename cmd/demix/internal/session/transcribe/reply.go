@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
 )
 
 const (
@@ -79,8 +79,8 @@ func complaintIn(body []byte) string {
 }
 
 // timeWords gives each word of a text the times of the pieces that spell it. It returns nil if none does.
-func timeWords(text string, pieces []piece) []timeline.Word {
-	words := timeline.SplitWords(text)
+func timeWords(text string, pieces []piece) []transcript.Word {
+	words := transcript.SplitWords(text)
 	var owners []int // For each byte of the text, its word.
 	for i, word := range words {
 		for range len(word.Text) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
 )
 
 const testKey = "sk-not/a+real-key"
@@ -148,7 +148,7 @@ func TestARedirectIsFollowedOnlyOnTheSameServer(t *testing.T) {
 }
 
 func TestWordsGetTheirTimes(t *testing.T) {
-	for body, want := range map[string][]timeline.Word{
+	for body, want := range map[string][]transcript.Word{
 		// OpenAI's words have no punctuation.
 		`{"text": "Well, uh, no.", "words": [{"word": "Well", "start": 0, "end": 1}, {"word": "no", "start": 2, "end": 3}]}`: {
 			{Text: "Well,", End: 1}, {Text: " uh,", Start: 1, End: 1}, {Text: " no.", Start: 2, End: 3},

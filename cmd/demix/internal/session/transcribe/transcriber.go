@@ -8,7 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
+	"github.com/demix-audio/demix/internal/job/timeline"
 )
 
 const (
@@ -37,7 +38,7 @@ type Failure struct {
 
 // A Result is what came of the clips, in the order of their starts.
 type Result struct {
-	Lines    []timeline.Line // Of those with words.
+	Lines    []transcript.Line // Of those with words.
 	Failures []Failure
 	Stopped  bool // Some were cut off by the end of the context.
 
@@ -68,7 +69,7 @@ func (r Result) Err() error {
 type Transcriber struct {
 	ctx        context.Context
 	recogniser Recogniser
-	done       func(timeline.Line)
+	done       func(transcript.Line)
 	queue      chan Clip
 	unheard    sync.WaitGroup // Clips in the queue or at the recogniser.
 
@@ -81,7 +82,7 @@ type Transcriber struct {
 
 // Start returns a Transcriber that works until ctx ends, and that has a queue if it is for captions. After each
 // clip it calls done, from any goroutine, with a line that may be empty. Finish must follow.
-func Start(ctx context.Context, r Recogniser, captions bool, done func(timeline.Line)) *Transcriber {
+func Start(ctx context.Context, r Recogniser, captions bool, done func(transcript.Line)) *Transcriber {
 	t := &Transcriber{ctx: ctx, recogniser: r, done: done, queue: make(chan Clip), speaking: captions}
 	if captions {
 		t.queue = make(chan Clip, mostWaiting)
@@ -150,7 +151,7 @@ func (t *Transcriber) hear(clip Clip) {
 }
 
 // note reports whether that is the last of the clip.
-func (t *Transcriber) note(span Span, line timeline.Line, complaint string, err error) bool {
+func (t *Transcriber) note(span Span, line transcript.Line, complaint string, err error) bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	r := &t.result
@@ -176,7 +177,7 @@ func (t *Transcriber) note(span Span, line timeline.Line, complaint string, err 
 }
 
 // line moves the words' times from the clip to the tracks, and keeps them in order and within the turn.
-func (s Span) line(heard hearing) timeline.Line {
+func (s Span) line(heard hearing) transcript.Line {
 	earliest := s.Start
 	place := func(seconds float64) float64 {
 		earliest = max(earliest, min(s.End, toMillisecond(s.from+seconds)))
@@ -186,7 +187,7 @@ func (s Span) line(heard hearing) timeline.Line {
 		heard.words[i].Start = place(word.Start)
 		heard.words[i].End = place(word.End)
 	}
-	return timeline.Line{Turn: s.Turn, Text: heard.text, Words: heard.words}
+	return transcript.Line{Turn: s.Turn, Text: heard.text, Words: heard.words}
 }
 
 // TakePostponed waits for all clips so far. It returns, in order, those that are worth adding again: what the
@@ -217,7 +218,7 @@ func (t *Transcriber) Finish() Result {
 	close(t.queue)
 	r := t.result
 	r.Failures, r.Stopped = append(r.Failures, t.postponed...), r.Stopped || t.postponed != nil && t.ctx.Err() != nil
-	slices.SortFunc(r.Lines, func(a, b timeline.Line) int { return inOrder(a.Turn, b.Turn) })
+	slices.SortFunc(r.Lines, func(a, b transcript.Line) int { return inOrder(a.Turn, b.Turn) })
 	slices.SortFunc(r.Failures, func(a, b Failure) int { return inOrder(a.Turn, b.Turn) })
 	return r
 }

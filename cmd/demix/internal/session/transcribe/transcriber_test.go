@@ -6,7 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
+	"github.com/demix-audio/demix/internal/job/timeline"
 )
 
 // A scripted recogniser answers by a function.
@@ -37,7 +38,7 @@ func TestAStalledRecogniserHoldsNothingUpAndLosesNothing(t *testing.T) {
 	transcriber := Start(t.Context(), scripted(func() (hearing, error) {
 		<-stalled
 		return hearing{text: "words"}, nil
-	}), true, func(timeline.Line) {})
+	}), true, func(transcript.Line) {})
 	for i := range clips {
 		transcriber.Offer(clipAt(i))
 	}
@@ -59,7 +60,7 @@ func TestClipsFromAnOutageGetOneMoreTry(t *testing.T) {
 				return hearing{}, unavailableError{errors.New("away")}
 			}
 			return hearing{text: "words"}, nil
-		}), false, func(timeline.Line) {})
+		}), false, func(transcript.Line) {})
 		for i := range 20 {
 			_ = transcriber.Add(clipAt(i))
 		}

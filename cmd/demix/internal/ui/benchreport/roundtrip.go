@@ -5,7 +5,7 @@ import (
 
 	"github.com/demix-audio/demix/bench"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
+	"github.com/demix-audio/demix/internal/job/status"
 )
 
 // RoundTrip holds the delay through a loop-back.

@@ -11,8 +11,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
+	"github.com/demix-audio/demix/internal/job/status"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -167,13 +168,13 @@ func TestATrackShowsItsNameOnceThatIsKnown(t *testing.T) {
 }
 
 func TestTheLatestCaptionsShowOnAnyScreen(t *testing.T) {
-	var lines []timeline.Line
+	var lines []transcript.Line
 	for i := range 50 {
-		lines = append(lines, timeline.Line{Turn: timeline.Turn{Track: i % 2}, Text: fmt.Sprint(strings.Repeat("so ", 30), "line ", i, "\u202e")})
+		lines = append(lines, transcript.Line{Turn: timeline.Turn{Track: i % 2}, Text: fmt.Sprint(strings.Repeat("so ", 30), "line ", i, "\u202e")})
 	}
 	for _, mics := range []int{2, stream.MaxMics} {
 		r := newRig(mics, 2)
-		r.known, r.session.Captions = timeline.Names{"", "Ben"}, func() []timeline.Line { return lines }
+		r.known, r.session.Captions = timeline.Names{"", "Ben"}, func() []transcript.Line { return lines }
 		r.run.Uncaptioned = "the recogniser is away"
 		r.shows(t, "track-1: so so", "Ben: so so", `line 49\u202e`, "Microphones", "q quit")
 		if mics == 2 {

@@ -14,8 +14,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
+	"github.com/demix-audio/demix/internal/job/status"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/system/process"
 	"github.com/demix-audio/demix/stream"
 )
@@ -52,8 +53,8 @@ type Session struct {
 
 	Status   func() status.Status
 	Names    func() timeline.Names
-	Captions func() []timeline.Line // The latest, or nil without a recogniser.
-	Listen   func(Choice) error     // It may be slow. Calls never overlap.
+	Captions func() []transcript.Line // The latest, or nil without a recogniser.
+	Listen   func(Choice) error       // It may be slow. Calls never overlap.
 	Freeze   func(bool)
 	Relearn  func()
 	Stop     func()
@@ -76,7 +77,7 @@ type model struct {
 	session       Session
 	now           status.Status
 	names         timeline.Names
-	captions      []timeline.Line
+	captions      []transcript.Line
 	width, height int
 
 	playing, wanted Choice

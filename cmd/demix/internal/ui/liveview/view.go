@@ -11,8 +11,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/status"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/job/status"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/stream"
 )
 

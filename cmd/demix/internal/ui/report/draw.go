@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/job/timeline"
 )
 
 const (

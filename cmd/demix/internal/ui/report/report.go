@@ -8,7 +8,8 @@ import (
 	"html/template"
 	"io"
 
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
+	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -28,7 +29,7 @@ type Report struct {
 	Mics, Tracks *Sketch
 	Channels     []int // For each microphone, its channel in the input, counting from 0. Nil means in order.
 	Turns        []timeline.Turn
-	Transcript   []timeline.Line
+	Transcript   []transcript.Line
 	Directions   *Directions // Nil without a geometry.
 
 	// Shown lists the channels of Tracks that the page has.
@@ -93,7 +94,7 @@ type row struct {
 
 // A line is one of the transcript.
 type line struct {
-	timeline.Line
+	transcript.Line
 	Number     int // Of its track.
 	Name, Time string
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/timeline"
+	"github.com/demix-audio/demix/internal/job/timeline"
 )
 
 const testRate = 8000

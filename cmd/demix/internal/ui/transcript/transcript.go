@@ -1,4 +1,5 @@
-package timeline
+// Package transcript writes what was said as text, subtitles and JSON.
+package transcript
 
 import (
 	"bufio"
@@ -9,11 +10,12 @@ import (
 	"strings"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
+	"github.com/demix-audio/demix/internal/job/timeline"
 )
 
 // A Line is what was said in a turn, or in part of one. Its text has no line breaks.
 type Line struct {
-	Turn
+	timeline.Turn
 	Text  string
 	Words []Word // They spell the text. Nil unless the recogniser has timed them.
 }
@@ -24,7 +26,7 @@ var vttEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 var srtEscaper = strings.NewReplacer("<", "<\u2060", "{", "{\u2060", `\`, "\\\u2060", "-->", "--\u2060>")
 
 // WriteVTT writes WebVTT subtitles, with each talker as a voice.
-func WriteVTT(w io.Writer, lines []Line, names Names) error {
+func WriteVTT(w io.Writer, lines []Line, names timeline.Names) error {
 	if _, err := io.WriteString(w, "WEBVTT\n"); err != nil {
 		return err
 	}
@@ -32,7 +34,7 @@ func WriteVTT(w io.Writer, lines []Line, names Names) error {
 }
 
 // AppendVTT adds to what WriteVTT wrote.
-func AppendVTT(w io.Writer, lines []Line, names Names) error {
+func AppendVTT(w io.Writer, lines []Line, names timeline.Names) error {
 	b := bufio.NewWriter(w) // Flush has any error.
 	for _, c := range cuesOf(lines, names) {
 		_, _ = fmt.Fprintf(b, "\n%s --> %s\n<v %s>%s\n", timestamp(c.Start), timestamp(c.End), vttEscaper.Replace(names.Of(c.Track)), vttEscaper.Replace(c.rows))
@@ -41,7 +43,7 @@ func AppendVTT(w io.Writer, lines []Line, names Names) error {
 }
 
 // WriteSRT writes the same subtitles as SubRip, each after its talker's name.
-func WriteSRT(w io.Writer, lines []Line, names Names) error {
+func WriteSRT(w io.Writer, lines []Line, names timeline.Names) error {
 	b := bufio.NewWriter(w) // Flush has any error.
 	for i, c := range cuesOf(lines, names) {
 		times := strings.ReplaceAll(timestamp(c.Start)+" --> "+timestamp(c.End), ".", ",")
@@ -51,7 +53,7 @@ func WriteSRT(w io.Writer, lines []Line, names Names) error {
 }
 
 // WriteJSON writes the lines for programs. Times are in seconds, and tracks count from 1.
-func WriteJSON(w io.Writer, lines []Line, names Names) error {
+func WriteJSON(w io.Writer, lines []Line, names timeline.Names) error {
 	type word struct {
 		Word  string  `json:"word"`
 		Start float64 `json:"start"`
@@ -83,7 +85,7 @@ func WriteJSON(w io.Writer, lines []Line, names Names) error {
 }
 
 // WriteText writes each line with its time and its talker.
-func WriteText(w io.Writer, lines []Line, names Names) error {
+func WriteText(w io.Writer, lines []Line, names timeline.Names) error {
 	b := bufio.NewWriter(w) // Flush has any error.
 	for _, line := range lines {
 		_, _ = fmt.Fprintln(b, line.Describe(names))
@@ -92,7 +94,7 @@ func WriteText(w io.Writer, lines []Line, names Names) error {
 }
 
 // Describe returns the line with its time and its talker.
-func (l Line) Describe(names Names) string {
+func (l Line) Describe(names timeline.Names) string {
 	seconds, _, _ := strings.Cut(timestamp(l.Start), ".")
 	return fmt.Sprintf("[%s] %s: %s", seconds, names.Of(l.Track), l.Text)
 }

@@ -1,4 +1,4 @@
-package timeline
+package transcript
 
 import (
 	"cmp"
@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/demix-audio/demix/internal/job/timeline"
 )
 
 // A subtitle has at most two rows, and stays for a time that suits reading.
@@ -36,12 +38,12 @@ func SplitWords(text string) (words []Word) {
 
 // A cue is one subtitle.
 type cue struct {
-	Turn
+	timeline.Turn
 	rows string
 }
 
 // cuesOf returns the subtitles of all lines, in the order of their starts. Each leaves room for its talker's name.
-func cuesOf(lines []Line, names Names) (cues []cue) {
+func cuesOf(lines []Line, names timeline.Names) (cues []cue) {
 	for _, line := range lines {
 		indent := min(rowCells/2, ansi.StringWidth(names.Of(line.Track))+len(": "))
 		parts := divide(line.timedWords(), indent, line.Words != nil)
