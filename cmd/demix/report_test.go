@@ -93,6 +93,10 @@ func TestReportInABrowser(t *testing.T) {
 	b.open("piped/report.html")
 	tour(t, b, 25, "report-audio/track-1.wav", "report-audio/track-2.wav", "report-audio/mix.wav")
 
+	runLine(t, "replay mix.wav -o flac --format flac --report"+quick).succeeds(t)
+	b.open("flac/report.html")
+	tour(t, b, 25, "flac/track-1.flac", "flac/track-2.flac", "report-audio/mix.wav")
+
 	demix(t, "demo").succeeds(t)
 	b.open("demo/report.html")
 	tour(t, b, session.DemoSeconds, "demo/track-1.wav", "demo/track-2.wav", "demo/mix.wav")

@@ -170,4 +170,9 @@ func TestViewShowsCaptionsWithNames(t *testing.T) {
 	if got := transcriptIn(t, "out"); len(got.Segments) == 0 {
 		t.Error("the transcript is empty")
 	}
+
+	p := goLive(t, "--transcribe "+url) // With neither a view nor a folder.
+	server.Play(rec.Mix)()
+	p.awaitWords(t, ": Good morning.")
+	p.interrupt().succeeds(t)
 }
