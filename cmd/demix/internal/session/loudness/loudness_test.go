@@ -9,6 +9,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench"
+	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -26,6 +27,7 @@ func measure(x []float32, rate int) float64 {
 // level returns the levelled stems, and then their mix.
 func level(t *testing.T, stems audio.Block, target float64, turns ...timeline.Turn) audio.Block {
 	t.Helper()
+	roomtest.SkipUnderRace(t)
 	dir := t.TempDir()
 	l, err := New(dir, rate, len(stems), target)
 	if err == nil {
