@@ -21,7 +21,12 @@ require github.com/jfreymuth/pulse v0.1.1
 
 require github.com/mattn/go-shellwords v1.0.17
 
-require github.com/cenkalti/backoff/v5 v5.0.3
+require (
+	github.com/cenkalti/backoff/v5 v5.0.3
+	github.com/tphakala/simd v1.3.0
+)
+
+require github.com/tphakala/go-flac v0.4.0
 
 require (
 	codeberg.org/go-fonts/liberation v0.5.0 // indirect

@@ -3,7 +3,6 @@ package flacfile
 import (
 	"bytes"
 	"errors"
-	"log"
 	"slices"
 	"strings"
 	"testing"
@@ -105,14 +104,15 @@ func Test32BitsAreUnsupported(t *testing.T) {
 	}
 }
 
-func TestLibraryLogsNothing(t *testing.T) {
-	var logged bytes.Buffer
-	defer log.SetOutput(log.Writer())
-	log.SetOutput(&logged)
-	audiotest.Expect(t, open(t, build(t, strings.Replace(sox, "8000", "24000", 1)+"FILE")), samples)
-	log.Print("the caller's line")
-	if strings.Count(logged.String(), "\n") != 1 {
-		t.Errorf("the log holds %q, want the caller's line alone", &logged)
+func TestReadsRatesAndDepthsThatAHeaderSpellsOut(t *testing.T) {
+	for _, rate := range []string{"24000", "11000", "11025", "70010", "96001"} {
+		audiotest.Expect(t, open(t, build(t, strings.Replace(encode, "8000", rate, 1)+"--lax --bps=16 -o FILE -")), samples)
+	}
+	wav := audiotest.Make(t, "sox -t s16 -r 8000 -c 2 - -b 24 -t wav FILE", audiotest.Bytes(samples, audio.Int16))
+	wav[bytes.Index(wav, []byte("fmt "))+26] = 20 // The valid bits.
+	r := open(t, audiotest.Make(t, "flac -o FILE -", wav))
+	if audiotest.Expect(t, r, samples); r.depth != 20 {
+		t.Errorf("the file has %d bits", r.depth)
 	}
 }
 

@@ -9,9 +9,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/mewkiz/flac"
-	"github.com/mewkiz/flac/frame"
-	"github.com/mewkiz/flac/meta"
+	flac "github.com/tphakala/go-flac/pcm"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/pcm"
@@ -24,11 +22,12 @@ const (
 	// mostSummedSilence is the frames whose checksum would hold a live recording up for seconds on a small board.
 	mostSummedSilence = 1 << 24
 
+	// level is the library's first with linear prediction. Higher ones save little.
+	level = 3
+
 	// A label is an APPLICATION block, which directly follows the format's.
-	labelID          = "dmix"
-	formatAt         = 8 // After the signature and the block's header.
-	labelBlockAt     = formatAt + 34
-	blockHeaderBytes = 4
+	labelID                        = "dmix"
+	applicationBlock, commentBlock = 2, 4
 )
 
 // A Writer is an audio.Sink that writes FLAC of 16 or 24 bits.
@@ -44,14 +43,13 @@ type Writer struct {
 	view     audio.Block
 	filled   int
 	pcm      []byte
-	samples  [][]int32
-	residual []int32
+	numbered []byte
 	saved    int64 // Frames.
-	unsummed bool  // The library has not seen all of them.
+	unsummed bool  // The library has not seen all of them, so its numbers and its sum are wrong.
 	err      error
 }
 
-// A draft holds what the library writes, byte by byte. That seeks only to write the header again.
+// A draft holds what the library writes. That seeks only to write the format again.
 type draft struct{ bytes.Buffer }
 
 func (*draft) Seek(offset int64, _ int) (int64, error) { return offset, nil }
@@ -65,40 +63,49 @@ func NewWriter(out io.Writer, format audio.Format, label string, tags [][2]strin
 	if format.Encoding != audio.Int16 && format.Encoding != audio.Int24 || format.Channels > mostChannels {
 		return nil, fmt.Errorf("FLAC holds up to %d channels of s16 or s24, not %d of %s", mostChannels, format.Channels, pcm.Name(format.Encoding))
 	}
-	w := &Writer{
-		out: out, format: format, block: audio.NewBlock(format.Channels, blockFrames), view: make(audio.Block, 1),
-		pcm: make([]byte, 3*blockFrames+1), residual: make([]int32, blockFrames),
-	}
-	for range format.Channels {
-		w.samples = append(w.samples, make([]int32, blockFrames))
-	}
-	var blocks []*meta.Block
-	add := func(kind meta.Type, body any) { // The library works out any length but zero.
-		blocks = append(blocks, &meta.Block{Header: meta.Header{Type: kind, Length: 1}, Body: body})
-	}
-	if label != "" {
-		add(meta.TypeApplication, &meta.Application{ID: binary.BigEndian.Uint32([]byte(labelID)), Data: []byte(label)})
-	}
-	add(meta.TypeVorbisComment, &meta.VorbisComment{Vendor: "demix", Tags: tags})
+	w := &Writer{out: out, format: format, block: audio.NewBlock(format.Channels, blockFrames), pcm: make([]byte, blockFrames*pcm.FrameSize(format))}
 	var err error
-	if w.encoder, err = flac.NewEncoder(&w.encoded, &meta.StreamInfo{
-		BlockSizeMin: blockFrames, BlockSizeMax: blockFrames, SampleRate: uint32(format.Rate),
-		NChannels: uint8(format.Channels), BitsPerSample: uint8(8 * pcm.Size(format.Encoding)),
-	}, blocks...); err != nil {
+	config := flac.Config{SampleRate: format.Rate, Channels: format.Channels, BitDepth: 8 * pcm.Size(format.Encoding), CompressionLevel: level}
+	if w.encoder, err = flac.NewEncoder(&w.encoded, config); err != nil {
 		return nil, err
 	}
-	w.encoder.EnablePredictionAnalysis(false)
-	_, err = w.encoded.WriteTo(out)
+	header := bytes.Clone(w.encoded.Next(afterFormat))
+	header[formatAt-blockHeaderBytes] &^= lastBlock
+	binary.BigEndian.PutUint32(header[formatAt:], blockFrames<<16|blockFrames) // The least and the most.
+	if label != "" {
+		header = appendBlock(header, applicationBlock, []byte(labelID+label))
+	}
+	_, err = out.Write(appendBlock(header, lastBlock|commentBlock, comments(tags)))
 	return w, err
+}
+
+func appendBlock(dst []byte, kind uint32, body []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(dst, kind<<24|uint32(len(body))), body...)
+}
+
+// comments leaves out any tag that would not fit in the block.
+func comments(tags [][2]string) []byte {
+	const mostBytes = 1<<24 - 64
+	text := func(dst []byte, s string) []byte {
+		return append(binary.LittleEndian.AppendUint32(dst, uint32(len(s))), s...)
+	}
+	var list []byte
+	var count uint32
+	for _, tag := range tags {
+		if longer := text(list, tag[0]+"="+tag[1]); len(longer) <= mostBytes {
+			list, count = longer, count+1
+		}
+	}
+	return append(binary.LittleEndian.AppendUint32(text(nil, "demix"), count), list...)
 }
 
 // Label returns the label in the start of a file that a Writer wrote, or "".
 func Label(start []byte) string {
-	const textAt = labelBlockAt + blockHeaderBytes + len(labelID)
-	if !Detect(start) || len(start) < textAt || meta.Type(start[labelBlockAt]) != meta.TypeApplication || string(start[textAt-len(labelID):textAt]) != labelID {
+	const textAt = afterFormat + blockHeaderBytes + len(labelID)
+	if !Detect(start) || len(start) < textAt || start[afterFormat] != applicationBlock || string(start[textAt-len(labelID):textAt]) != labelID {
 		return ""
 	}
-	end := labelBlockAt + blockHeaderBytes + int(binary.BigEndian.Uint32(start[labelBlockAt:])&0xFFFFFF)
+	end := afterFormat + blockHeaderBytes + int(binary.BigEndian.Uint32(start[afterFormat:])&0xFFFFFF)
 	return strings.TrimRight(string(start[textAt:max(textAt, min(end, len(start)))]), "\x00")
 }
 
@@ -114,7 +121,7 @@ func (w *Writer) Write(src audio.Block) error {
 		}
 		done, w.filled = done+n, w.filled+n
 		if w.filled == blockFrames {
-			w.err = w.encode(w.quantise)
+			w.err = w.encode()
 		}
 	}
 	return w.err
@@ -123,14 +130,15 @@ func (w *Writer) Write(src audio.Block) error {
 // WriteSilence adds frames of silence. Minutes of it take a moment, but leave the file without a checksum.
 func (w *Writer) WriteSilence(frames int64) error {
 	silence := audio.NewBlock(w.format.Channels, blockFrames)
-	w.unsummed = w.unsummed || frames > mostSummedSilence
+	long := frames > mostSummedSilence
+	var silent []byte // A block as the library has encoded it.
 	for frames > 0 && w.err == nil {
 		n := int(min(frames, int64(blockFrames-w.filled)))
-		if w.unsummed && n == blockFrames { // The library visits every sample that it is given, and a constant block needs only one.
-			w.filled = n
-			w.err = w.encode(func(int) []int32 { return []int32{0} })
-		} else {
-			w.err = w.Write(silence.Slice(nil, 0, n))
+		if n == blockFrames && silent != nil {
+			w.unsummed, w.filled = true, n
+			w.err = w.save(silent)
+		} else if w.err = w.Write(silence.Slice(nil, 0, n)); long && n == blockFrames {
+			silent = bytes.Clone(w.encoded.Bytes())
 		}
 		frames -= int64(n)
 	}
@@ -139,61 +147,64 @@ func (w *Writer) WriteSilence(frames int64) error {
 
 // Close writes the remaining audio, and leaves the output open. It returns the first error that the Writer met.
 func (w *Writer) Close() error {
-	if w.err == nil && w.filled > 0 {
-		w.err = w.encode(w.quantise)
-	}
-	if file, ok := w.out.(io.WriterAt); ok && w.err == nil {
-		w.err = w.completeHeader(file)
+	if w.err == nil {
+		w.err = w.finish()
 	}
 	err := w.err
 	w.err = cmp.Or(err, os.ErrClosed)
 	return err
 }
 
-func (w *Writer) completeHeader(file io.WriterAt) error {
-	if err := w.encoder.Close(); err != nil {
+func (w *Writer) finish() error {
+	if err := cmp.Or(w.feed(), w.encoder.Close()); err != nil {
 		return err
 	}
-	// The library counts the last block among the sizes, by which decoders would take them all to vary.
-	const sizesBytes, lengthAt, lengthBits, sumAt = 4, 10, 36, 18
-	header := w.encoded.Bytes()[blockHeaderBytes:]
-	if w.unsummed {
-		binary.BigEndian.PutUint64(header[lengthAt:], binary.BigEndian.Uint64(header[lengthAt:])>>lengthBits<<lengthBits|uint64(w.saved))
-		clear(header[sumAt:])
+	last := w.encoded.Next(w.encoded.Len() - (afterFormat - formatAt))
+	if len(last) > 0 {
+		if err := w.save(last); err != nil {
+			return err
+		}
 	}
-	_, err := file.WriteAt(header[sizesBytes:], formatAt+sizesBytes)
+	file, ok := w.out.(io.WriterAt)
+	if !ok {
+		return nil
+	}
+	const blockSizesBytes, lengthAt, lengthBits, sumAt = 4, 10, 36, 18
+	format := w.encoded.Bytes()
+	if w.unsummed {
+		binary.BigEndian.PutUint64(format[lengthAt:], binary.BigEndian.Uint64(format[lengthAt:])>>lengthBits<<lengthBits|uint64(w.saved))
+		clear(format[:lengthAt]) // Longer numbers have changed the frames' sizes.
+		clear(format[sumAt:])
+	}
+	_, err := file.WriteAt(format[blockSizesBytes:], formatAt+blockSizesBytes)
 	return err
 }
 
-func (w *Writer) encode(samplesOf func(channel int) []int32) error {
-	f := &frame.Frame{Header: frame.Header{
-		HasFixedBlockSize: true, BlockSize: uint16(w.filled),
-		Channels: frame.Channels(w.format.Channels - 1), BitsPerSample: w.encoder.Info.BitsPerSample,
-	}}
-	if rate := w.encoder.Info.SampleRate; rate < 1<<16 || rate%10 == 0 && rate/10 < 1<<16 { // No other fits a frame's header.
-		f.SampleRate = rate
-	}
-	for c := range w.block {
-		samples := samplesOf(c)
-		f.Subframes = append(f.Subframes, &frame.Subframe{SubHeader: predict(samples, w.residual), Samples: samples, NSamples: len(samples)})
-	}
-	if err := w.encoder.WriteFrame(f); err != nil {
+// feed gives the block to the library, which encodes a full one at once.
+func (w *Writer) feed() error {
+	w.view = w.block.Slice(w.view, 0, w.filled)
+	pcm.Encode(w.pcm, w.view, w.format.Encoding)
+	w.encoded.Reset()
+	_, err := w.encoder.Write(w.pcm[:w.filled*pcm.FrameSize(w.format)])
+	return err
+}
+
+func (w *Writer) encode() error {
+	if err := w.feed(); err != nil {
 		return err
 	}
-	if _, err := w.encoded.WriteTo(w.out); err != nil {
+	return w.save(w.encoded.Bytes())
+}
+
+// save writes the block as a FLAC frame.
+func (w *Writer) save(frame []byte) error {
+	if w.unsummed {
+		w.numbered = appendNumbered(w.numbered[:0], frame, w.saved/blockFrames)
+		frame = w.numbered
+	}
+	if _, err := w.out.Write(frame); err != nil {
 		return fmt.Errorf("%w; the file keeps the first %.1f s", err, float64(w.saved)/float64(w.format.Rate))
 	}
 	w.saved, w.filled = w.saved+int64(w.filled), 0
 	return nil
-}
-
-func (w *Writer) quantise(channel int) []int32 {
-	w.view[0] = w.block[channel][:w.filled]
-	pcm.Encode(w.pcm, w.view, w.format.Encoding)
-	samples, size := w.samples[channel][:w.filled], pcm.Size(w.format.Encoding)
-	spare := 32 - 8*size
-	for i := range samples {
-		samples[i] = int32(binary.LittleEndian.Uint32(w.pcm[size*i:])) << spare >> spare
-	}
-	return samples
 }

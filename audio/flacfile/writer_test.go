@@ -95,4 +95,15 @@ func TestLongSilenceKeepsWhatFollowsInItsPlace(t *testing.T) {
 	if content, _ := os.ReadFile(file.Name()); err != nil || string(end) != "\x00\x00\x40\x00" || open(t, content).Frames() != silence+2 {
 		t.Errorf("the file ends in %x: %v", end, err)
 	}
+	if said, err := exec.CommandContext(t.Context(), "flac", "--test", "--silent", file.Name()).CombinedOutput(); err != nil {
+		t.Errorf("%v: %s", err, said)
+	}
+}
+
+func TestFrameNumbersAreCodedAsUTF8(t *testing.T) {
+	for _, number := range []rune{0, 0x7F, 0x80, 0x7FF, 0x800, 0xFFFF, 0x10000, 0x10FFFF} {
+		if got := appendNumber(nil, int64(number)); string(got) != string(number) {
+			t.Errorf("%#x became %x", number, got)
+		}
+	}
 }
