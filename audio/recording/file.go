@@ -42,6 +42,9 @@ type file struct {
 
 	// decode starts another decoder, which serves until the context ends. It is nil for a pipe.
 	decode func(context.Context) (decoder, error)
+
+	exact *audio.Encoding // One that keeps every decoded sample. It is nil unless the file is compressed and can be read again.
+	spool *spool          // May be nil.
 }
 
 // openFile returns a file that can be read until ctx ends.
@@ -104,6 +107,9 @@ func (f *file) openContent(content *io.SectionReader) (err error) {
 	f.metadata = wavfile.ReadMetadata(fromStart())
 	f.decode = func(context.Context) (decoder, error) { return newDecoder(fromStart()) }
 	f.decoder, err = newDecoder(fromStart())
+	if _, compressed := f.decoder.(*flacfile.Reader); compressed && err == nil {
+		f.exact = new(f.Format().Encoding)
+	}
 	return err
 }
 
@@ -116,6 +122,7 @@ func (f *file) chooseDecoder(ctx context.Context, size int64) error {
 		return err
 	}
 	f.decode = func(ctx context.Context) (decoder, error) { return probed.NewReader(ctx), nil }
+	f.exact = new(audio.Float32)
 	f.decoder, err = f.decode(ctx)
 	return err
 }

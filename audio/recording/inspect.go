@@ -32,6 +32,7 @@ const (
 // holds. It also finds calls for CancelCalls. The recording of a call whose sides have files of their own is
 // known only after Align. Inspect tells progress what share is done, from any goroutine.
 func (r *Recording) Inspect(ctx context.Context, progress func(done float64)) ([]Use, error) {
+	r.decodeOnce()
 	uses, calls := make([][]Use, len(r.files)), make([][]Call, len(r.files))
 	shares := newShares(len(r.files), progress)
 	if err := inParallel(len(r.files), func(i int) (err error) {

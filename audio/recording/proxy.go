@@ -10,6 +10,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/internal/system/scratch"
 )
 
 const (
@@ -73,10 +74,9 @@ func (p *proxy) retimed(ctx context.Context, c clock) (*proxy, error) {
 
 // record stores the cells that next gives, until it reports that there are no more.
 func (p *proxy) record(ctx context.Context, next func(cell audio.Block) (bool, error)) (err error) {
-	if p.store, err = os.CreateTemp("", "demix-align-"); err != nil {
+	if p.store, err = scratch.Create(""); err != nil {
 		return explainStore(err)
 	}
-	_ = os.Remove(p.store.Name()) // Where an open file can be removed, not even a crash leaves it behind.
 	w, cell, bytes := bufio.NewWriterSize(p.store, 1<<16), audio.NewBlock(1, cellFrames), make([]byte, cellFrames)
 	for ctx.Err() == nil {
 		more, err := next(cell)
@@ -139,7 +139,7 @@ func (p *proxy) seconds() float64 { return float64(p.frames) / p.rate }
 
 func (p *proxy) close() {
 	if p != nil && p.store != nil {
-		_, _ = p.store.Close(), os.Remove(p.store.Name()) // Nothing in it is needed any more.
+		_ = p.store.Close() // Nothing in it is needed any more.
 	}
 }
 

@@ -124,6 +124,7 @@ func (r *Recording) Align(ctx context.Context, progress func(done float64)) erro
 	if r.joined == nil || r.joined.tracks != nil {
 		return nil
 	}
+	r.decodeOnce()
 	placements, err := align(ctx, r.files, progress)
 	if err != nil {
 		return err
@@ -265,6 +266,9 @@ func (r *Recording) Close() error {
 	for _, f := range r.files {
 		if f.handle != nil {
 			err = errors.Join(err, f.handle.Close())
+		}
+		if f.spool != nil {
+			err = errors.Join(err, f.spool.store.Close())
 		}
 	}
 	return err

@@ -8,7 +8,6 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
-	"os"
 	"regexp"
 	"slices"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/internal/system/output"
+	"github.com/demix-audio/demix/internal/system/scratch"
 )
 
 const (
@@ -86,12 +86,9 @@ type mixer struct {
 }
 
 func (m *mixer) run(ctx context.Context, all files, dir string, set *output.Set) error {
-	store, err := os.CreateTemp(dir, "dry-*")
+	store, err := scratch.Create(dir)
 	if err != nil {
 		return err
-	}
-	if os.Remove(store.Name()) != nil { // Windows deletes only files that are closed.
-		defer os.Remove(store.Name())
 	}
 	defer store.Close()
 	dry := audio.Format{Rate: m.format.Rate, Channels: len(all), Encoding: audio.Float32}

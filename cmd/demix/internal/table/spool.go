@@ -1,12 +1,13 @@
 package table
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"unsafe"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/demix-audio/demix/internal/system/scratch"
 )
 
 const (
@@ -51,10 +52,9 @@ func (s *Spool) Append(row []float64) error {
 
 func (s *Spool) spill() (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "demix-samples-*"); err != nil {
+		if s.file, err = scratch.Create(""); err != nil {
 			return err
 		}
-		_ = os.Remove(s.file.Name()) // Now even a crash leaves nothing. Windows refuses, and waits for Close.
 	}
 	_, err = s.file.Write(bytesOf(s.last))
 	return err
@@ -93,9 +93,5 @@ func (s *Spool) Close() error {
 	if s.file == nil {
 		return nil
 	}
-	closed, removed := s.file.Close(), os.Remove(s.file.Name())
-	if errors.Is(removed, os.ErrNotExist) {
-		return closed
-	}
-	return errors.Join(closed, removed)
+	return s.file.Close()
 }

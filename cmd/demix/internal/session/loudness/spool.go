@@ -9,6 +9,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/internal/system/scratch"
 )
 
 const sampleBytes = 4
@@ -16,23 +17,19 @@ const sampleBytes = 4
 // A spool keeps one channel in a temporary file. It is silent wherever nothing was written, which takes no room.
 type spool struct {
 	file  *os.File
-	named bool // The system could not remove it while it is open.
 	bytes []byte
 }
 
 func newSpool(dir string) (*spool, error) {
-	file, err := os.CreateTemp(dir, ".demix-spool-")
+	file, err := scratch.Create(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &spool{file: file, named: os.Remove(file.Name()) != nil}, nil
+	return &spool{file: file}, nil
 }
 
 func (s *spool) close() {
 	_ = s.file.Close() // It is of no more use.
-	if s.named {
-		_ = os.Remove(s.file.Name())
-	}
 }
 
 func (s *spool) buffer(frames int) []byte {
