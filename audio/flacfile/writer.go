@@ -15,9 +15,11 @@ import (
 	"github.com/demix-audio/demix/audio/pcm"
 )
 
+// MostChannels is the limit of the format.
+const MostChannels = 8
+
 const (
-	blockFrames  = 4096 // At 8 kHz, about the 0.5 s that a killed process may lose.
-	mostChannels = 8
+	blockFrames = 4096 // At 8 kHz, about the 0.5 s that a killed process may lose.
 
 	// mostSummedSilence is the frames whose checksum would hold a live recording up for seconds on a small board.
 	mostSummedSilence = 1 << 24
@@ -60,8 +62,8 @@ func NewWriter(out io.Writer, format audio.Format, label string, tags [][2]strin
 	if err := pcm.Check(format); err != nil {
 		return nil, err
 	}
-	if format.Encoding != audio.Int16 && format.Encoding != audio.Int24 || format.Channels > mostChannels {
-		return nil, fmt.Errorf("FLAC holds up to %d channels of s16 or s24, not %d of %s", mostChannels, format.Channels, pcm.Name(format.Encoding))
+	if format.Encoding != audio.Int16 && format.Encoding != audio.Int24 || format.Channels > MostChannels {
+		return nil, fmt.Errorf("FLAC holds up to %d channels of s16 or s24, not %d of %s", MostChannels, format.Channels, pcm.Name(format.Encoding))
 	}
 	w := &Writer{out: out, format: format, block: audio.NewBlock(format.Channels, blockFrames), pcm: make([]byte, blockFrames*pcm.FrameSize(format))}
 	var err error

@@ -3,11 +3,13 @@
 package main
 
 import (
+	"os"
 	"regexp"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/demix-audio/demix/audio/flacfile"
 	"github.com/demix-audio/demix/internal/fixture/cardtest"
 )
 
@@ -63,4 +65,13 @@ func TestReplayExplainsThatARecordingHoldsOnlyTheChosenChannels(t *testing.T) {
 		}
 	}
 	demix(t, "replay", "mics.wav", "--channels", "2-5", "-o", "out").fails(t, exitFailure, "holds only the chosen channels")
+}
+
+func TestARecordingNamedFLACIsFLAC(t *testing.T) {
+	installCards(t, cardtest.Card{Name: "Array", Capture: cardtest.Takes(9, 16000)})
+	demix(t, "live", "--duration", "100ms", "--record", "mics.flac").fails(t, exitUsage, "up to 8 channels")
+	demix(t, "live", "--channels", "2-5", "--duration", "100ms", "--record", "mics.FLAC").succeeds(t)
+	if content, _ := os.ReadFile("mics.FLAC"); !flacfile.Detect(content) || len(channelsOf(t, "mics.FLAC")) != 4 {
+		t.Errorf("the recording starts with %.4q", content)
+	}
 }

@@ -1,18 +1,16 @@
 package main
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/session/transcribe"
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/shell"
 )
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
-
-// commandLine returns the command as a POSIX shell takes it, for a page that may be sent to others.
+// commandLine returns the command as the shell takes it, for a page that may be sent to others.
 func commandLine(cmd *cobra.Command) string {
 	words := append(strings.Fields(cmd.CommandPath()), cmd.Flags().Args()...)
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
@@ -31,10 +29,5 @@ func commandLine(cmd *cobra.Command) string {
 			words = append(words, name+"="+value)
 		}
 	})
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return shell.Join(words)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/cmd/demix/internal/session"
+	"github.com/demix-audio/demix/internal/job"
 )
 
 type liveFlags struct {
@@ -49,7 +51,7 @@ down until the microphones no longer feed back.`,
 	flags.BoolVar(&f.Wait, "wait", false, "wait for devices that are absent or busy at the start")
 	flags.StringVar(&f.VirtualMic, "virtual-mic", "", "offer --track, or else the foreground, as the PulseAudio or PipeWire source `NAME`")
 	flags.DurationVar(&f.Duration, "duration", 0, "stop after this long, such as 30s")
-	flags.StringVar(&f.Record, "record", "", "save the untouched microphones in a WAV `FILE`")
+	flags.StringVar(&f.Record, "record", "", "save the untouched microphones in a WAV or FLAC `FILE`")
 	f.register(cmd)
 	flags.StringVar(&f.raw, "raw", "", "make -o - write samples without a header, in a `FORM` such as s16le")
 	cmd.MarkFlagsMutuallyExclusive("raw", "format")
@@ -66,6 +68,8 @@ func (f *liveFlags) run(cmd *cobra.Command) (err error) {
 		return usagef("--duration cannot be negative")
 	case f.Record == session.Piped:
 		return usagef("--record needs a file; only the tracks can go to standard output, with -o -")
+	case slices.Contains(job.AudioEndings, f.RecordEnding()) && f.RecordEnding() != ".wav" && f.RecordEnding() != ".flac":
+		return usagef("--record writes only WAV and FLAC: end its name in .wav or .flac")
 	case f.raw != "" && f.Out != session.Piped:
 		return usagef("--raw applies to standard output: add -o -")
 	case f.raw != "":

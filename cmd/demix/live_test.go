@@ -157,6 +157,7 @@ func TestDevicesAreListedAndRefusalsExplained(t *testing.T) {
 	demix(t, "live", "--input", "nowhere", "-o", "out").fails(t, exitFailure, `no input device "nowhere"`)
 	demix(t, "live", "--mics", "40", "--channels", "1-2", "-o", "out").fails(t, exitFailure, "it accepts up to 2 at 8000, ")
 	demix(t, "live", "-o", "out", "--record", "out/track-1.wav").fails(t, exitFailure, "two outputs")
+	demix(t, "live", "--record", "mics.mp3").fails(t, exitUsage, "only WAV and FLAC")
 	if left := folderContents(t); len(left) != 1 {
 		t.Errorf("the refusals left %q", left)
 	}

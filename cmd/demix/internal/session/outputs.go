@@ -20,7 +20,7 @@ func (s *session) attachOutputs(ctx context.Context) {
 		s.attachTracks(ctx)
 	}
 	if s.Record != "" {
-		s.recorders = append(s.recorders, s.planWAV(s.Record, "", s.job.Source.Format()))
+		s.recorders = append(s.recorders, s.planRecord())
 		s.saved = append(s.saved, "The microphones are in "+s.Record+s.recordedReferences())
 	}
 	if turns := s.attachTimeline(ctx); s.Report {

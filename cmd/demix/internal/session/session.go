@@ -116,7 +116,7 @@ func (s *session) run(ctx context.Context, attach func(context.Context)) (ending
 		s.levelling.close()
 		s.transcription.close()
 	}()
-	if err := cmp.Or(s.checkTrack("--track", s.Track), s.checkTrack("--listen", s.Listen)); err != nil {
+	if err := cmp.Or(s.checkTrack("--track", s.Track), s.checkTrack("--listen", s.Listen), s.checkRecord()); err != nil {
 		return failed, err
 	}
 	if err := s.openRoom(); err != nil {

@@ -120,8 +120,10 @@ func (s *session) savedStems() []int {
 
 // planWAV plans a file that inherits nothing from the input.
 func (s *session) planWAV(path, group string, format audio.Format) audio.Sink {
-	return s.planFile(output.File{Path: path, Kind: output.WAV, Group: group}, format, func(int) wavfile.Metadata { return wavfile.Metadata{} })
+	return s.planFile(output.File{Path: path, Kind: output.WAV, Group: group}, format, noMetadata)
 }
+
+func noMetadata(int) wavfile.Metadata { return wavfile.Metadata{} }
 
 // planWhole plans a file like the tracks', which is there even if it has no sound.
 func (s *session) planWhole(path, group string) audio.Sink {

@@ -1,13 +1,11 @@
 package icareport
 
 import (
-	"fmt"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/demix-audio/demix/cmd/demix/internal/ui/shell"
 )
 
 // A Command is the one that made a page.
@@ -24,15 +22,7 @@ type commandLine struct {
 }
 
 func (c Command) line() commandLine {
-	l, quote := commandLine{Kinds: strings.Join(c.Kinds, ","), Shell: "a shell"}, posixWord
-	if runtime.GOOS == "windows" {
-		l.Shell, quote = "PowerShell", powerShellWord
-	}
-	var words []string
-	for _, word := range c.Start {
-		words = append(words, quote(word))
-	}
-	l.Start = strings.Join(words, " ")
+	l := commandLine{Start: shell.Join(c.Start), Kinds: strings.Join(c.Kinds, ","), Shell: shell.Name()}
 	if list := slices.Concat(c.Kinds, numbers(c.Remove)); list != nil {
 		l.End += " --remove " + strings.Join(list, ",")
 	}
@@ -50,44 +40,4 @@ func numbers(components []int) (list []string) {
 		list = append(list, strconv.Itoa(k+1))
 	}
 	return list
-}
-
-func isPlain(word, marks string) bool {
-	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(marks, r)
-	})
-}
-
-// posixWord quotes a word for sh, bash, zsh and fish. What a page or a paste would not carry faithfully,
-// such as a carriage return or a byte that is not UTF-8, is left to printf.
-func posixWord(word string) string {
-	if isPlain(word, "-_./,:+") {
-		return word
-	}
-	out := "'"
-	for len(word) > 0 {
-		r, size := utf8.DecodeRuneInString(word)
-		switch {
-		case r == '\'' || r == '\\': // Fish gives a backslash a meaning even between quotes.
-			out += `'\` + string(r) + `'`
-		case r == '\n' || unicode.IsPrint(r) && r != utf8.RuneError:
-			out += string(r)
-		default:
-			out += `'"$(printf '`
-			for _, b := range []byte(word[:size]) {
-				out += fmt.Sprintf(`\%03o`, b)
-			}
-			out += `')"'`
-		}
-		word = word[size:]
-	}
-	return out + "'"
-}
-
-// powerShellWord doubles typographic quotes too, since PowerShell takes them for plain ones.
-func powerShellWord(word string) string {
-	if isPlain(word, `-_./:\`) && (word[0] != '-' || isPlain(word, "-")) {
-		return word
-	}
-	return "'" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(word) + "'"
 }

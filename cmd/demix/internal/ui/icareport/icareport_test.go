@@ -29,11 +29,3 @@ func TestTheLevelsBesideASpectrumAreThoseOfItsLine(t *testing.T) {
 		t.Errorf("the line is %q, and the levels are %v", path, levels)
 	}
 }
-
-func TestPowerShellGetsNamesAsText(t *testing.T) {
-	for word, want := range map[string]string{`C:\eeg\a.edf`: `C:\eeg\a.edf`, "--rate": "--rate", "Fp1,Fp2": "'Fp1,Fp2'", "$(a) it's ‘b": "'$(a) it''s ‘‘b'"} {
-		if got := powerShellWord(word); got != want {
-			t.Errorf("%s became %s", word, got)
-		}
-	}
-}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package icareport
+package shell
 
 import (
 	"math/rand/v2"
@@ -22,11 +22,19 @@ func TestAShellReadsAnyWordBackAsItWas(t *testing.T) {
 		}
 		words = append(words, word)
 	}
-	line := Command{Start: append([]string{"printf", `%s\0`}, words...)}.line().Start
+	line := Join(append([]string{"printf", `%s\0`}, words...))
 	if !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
 		t.Errorf("a page cannot carry %q", line)
 	}
 	if got, err := exec.Command("sh", "-c", line).Output(); err != nil || string(got) != strings.Join(words, "\x00")+"\x00" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestPowerShellGetsNamesAsText(t *testing.T) {
+	for word, want := range map[string]string{`C:\eeg\a.edf`: `C:\eeg\a.edf`, "--rate": "--rate", "Fp1,Fp2": "'Fp1,Fp2'", "$(a) it's ‘b": "'$(a) it''s ‘‘b'"} {
+		if got := powerShellWord(word); got != want {
+			t.Errorf("%s became %s", word, got)
+		}
 	}
 }
