@@ -50,10 +50,10 @@ func (a *aligner) align(m *model) {
 
 func (a *aligner) findEdges(s *spectra) {
 	a.edges = a.edges[:0]
-	for tile := 0; tile < s.x.Tiles; tile += max(1, s.tileAt(narrowestBandHz), int(bandShare*float64(tile))) {
+	for tile := 0; tile < s.core; tile += max(1, s.tileAt(narrowestBandHz), int(bandShare*float64(tile))) {
 		a.edges = append(a.edges, tile)
 	}
-	a.edges = append(a.edges, s.x.Tiles)
+	a.edges = append(a.edges, s.core)
 }
 
 // block returns [row][slot] for one tile or band.
@@ -63,12 +63,12 @@ func (a *aligner) row(block []float32, k int) []float32 { return block[k*a.frame
 
 func (a *aligner) findShares(e *envelopes) {
 	s := e.spectra
-	a.shares, a.scratch = resized(a.shares, s.x.Tiles*a.rows*a.frames), resized(a.scratch, 2*a.frames)
+	a.shares, a.scratch = resized(a.shares, s.core*a.rows*a.frames), resized(a.scratch, 2*a.frames)
 	total, floor := a.row(a.scratch, 0), a.row(a.scratch, 1)
 	for slot := range floor {
 		floor[slot] = silence
 	}
-	for tile := range s.x.Tiles {
+	for tile := range s.core {
 		copy(total, floor)
 		for k := range a.rows {
 			vec.MulAdd(total, e.at(tile, k), 1)

@@ -20,7 +20,7 @@ func (l *Learner) relearn() {
 		l.hindsight.cut(onset - second)
 	}
 	l.model.anchor(l.assignment.talkers())
-	l.model.envelopes.onset = onset
+	l.model.envelopes.onset, l.model.treble.current = onset, false
 	l.epoch.restart(float64(l.memory.now()-onset) / float64(second))
 	l.changes, l.trial = cusum{}, newTrial()
 	l.analyse(l.frameSize(l.epoch.age, l.epoch.age, l.spectra.mics.len(), 0), l.spectra.mics)

@@ -12,8 +12,8 @@ type colour struct {
 	forward, inverse binwise.Stack // [tile][1][1]
 }
 
-// measure factors the spectrum through its cepstrum.
-func (c *colour) measure(m *model, t *transform) {
+// measure factors the spectrum through its cepstrum. It takes that to be flat from the tile end on.
+func (c *colour) measure(m *model, t *transform, end int) {
 	const (
 		floor           = 1e-4  // Of the mean power: empty bands need no detail.
 		cepstrumSeconds = 0.016 // Short, so that the filters ring little.
@@ -21,7 +21,7 @@ func (c *colour) measure(m *model, t *transform) {
 	tiles := t.size / 2 / binwise.Bins
 	power, mean := t.im[:tiles], float32(0)
 	for tile := range power {
-		power[tile] = trace(m.c.Tile(min(tile, m.c.Tiles-1)))
+		power[tile] = trace(m.c.Tile(min(tile, end-1)))
 		mean += power[tile] / float32(tiles)
 	}
 	for tile, p := range power {
@@ -31,7 +31,7 @@ func (c *colour) measure(m *model, t *transform) {
 	clear(t.im)
 	t.im[0] = t.re[len(t.re)-1]
 	t.inverse()
-	kept := min(t.size/16, int(cepstrumSeconds*float64(m.spectra.rate)))
+	kept := min(t.size/16, int(cepstrumSeconds*float64(m.spectra.rate*t.size/m.spectra.size)))
 	for i := 1; i < kept; i++ {
 		t.signal[i] *= 2 * (1 - float32(i)/float32(kept))
 	}

@@ -128,7 +128,7 @@ func TestFiltersKeepTheirShapeWhateverTheLearnerHears(t *testing.T) {
 
 func TestAWindowThatNeedsTooMuchMemoryIsRefused(t *testing.T) {
 	_, err := stream.New(stream.Config{Engine: iva.Engine, Rate: 192000, Mics: 16, Window: 10 * time.Minute})
-	if err == nil || !strings.Contains(err.Error(), "choose at most 1m9s") {
+	if err == nil || !strings.Contains(err.Error(), "choose at most 2m7s") {
 		t.Errorf("got %v", err)
 	}
 }

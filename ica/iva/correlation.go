@@ -37,7 +37,7 @@ func (c *envelopeCorrelation) measure(e *envelopes, talkers set) {
 
 	var votes float64
 	for band, top := range envelopeBands[1:] {
-		if total := c.sumBand(e, s.tileAt(envelopeBands[band]), s.tileAt(top)); total > silence {
+		if total := c.sumBand(e, s.tileAt(envelopeBands[band]), min(s.core, s.tileAt(top))); total > silence {
 			vote := math.Sqrt(float64(total))
 			c.compare(e.rows, talkers, total, vote)
 			votes += vote

@@ -3,6 +3,7 @@ package iva
 import (
 	"math"
 
+	"github.com/demix-audio/demix/internal/kernel/binwise"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -17,12 +18,13 @@ type designer struct {
 	lookAhead int
 	budget    float64 // For one step, in the units of fitsPerSecond.
 	pending   set     // Tracks.
-	fitter    fitter
+	responder responder
 	filter    design
 }
 
 func newDesigner(p plan) designer {
 	d := designer{lookAhead: p.shape.LookAhead, budget: fitsPerSecond * float64(p.spec.Step) / float64(p.spec.Rate)}
+	d.responder = newResponder(p)
 	if p.spec.Offline {
 		d.budget = math.Inf(1)
 	}
@@ -42,7 +44,7 @@ func (d *designer) begin(settled bool, misfit float64) {
 // work spends one step on the pending tracks, and returns the filter if that completes it. If the step
 // has updated the model too, that counts as one fit.
 func (d *designer) work(m *model, a *assignment, updated bool) *design {
-	cost := float64(m.spectra.size * m.w.Cols)
+	cost := float64(2 * binwise.Bins * m.spectra.core * m.w.Cols)
 	fits := max(1, d.budget/cost)
 	if updated {
 		fits--
@@ -81,10 +83,7 @@ func (d *designer) design(taps [][]float32, m *model, a *assignment, k int) (fit
 			taps[from] = d.impulse(taps[from], m.instant.gain(rows, from, mic))
 		}
 	default:
-		d.fitter.fit(m, rows, mic, min(d.lookAhead, m.spectra.size/4), d.filter.Settled)
-		for from := range m.spectra.mics.all() {
-			taps[from] = d.fitter.response(taps[from], from, d.lookAhead)
-		}
+		d.responder.respond(taps, m, a.roles[k].track, image{rows, mic}, d.filter.Settled)
 		return true
 	}
 	return false

@@ -8,7 +8,7 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-// envelopes holds each row's power over time, tile by tile, and turns it into weights for the frames.
+// envelopes holds each row's power over time, in each tile of the core, and turns it into weights for the frames.
 type envelopes struct {
 	spectra      *spectra
 	rows, frames int
@@ -29,8 +29,8 @@ func (e *envelopes) row(x []float32, k int) []float32 { return x[k*e.frames:][:e
 
 func (e *envelopes) measure(s *spectra, w *binwise.Stack, rows int) {
 	e.spectra, e.rows, e.frames = s, rows, len(s.frames)
-	e.power = resized(e.power, w.Tiles*rows*e.frames)
-	for tile := range w.Tiles {
+	e.power = resized(e.power, s.core*rows*e.frames)
+	for tile := range s.core {
 		for k := range rows {
 			power := e.at(tile, k)
 			binwise.Power(power, w.Tile(tile).Row(k), s.tile(tile))
@@ -45,11 +45,11 @@ func (e *envelopes) measure(s *spectra, w *binwise.Stack, rows int) {
 // If brief, they favour each talker's latest speech.
 func (e *envelopes) summarise(brief bool) {
 	s := e.spectra
-	e.mean, e.broadband = resized(e.mean, s.x.Tiles*e.rows), resized(e.broadband, e.rows*e.frames)
+	e.mean, e.broadband = resized(e.mean, s.core*e.rows), resized(e.broadband, e.rows*e.frames)
 	clear(e.broadband)
 	for k := range e.rows {
 		broadband, votes := e.row(e.broadband, k), float32(0)
-		for tile := range s.x.Tiles {
+		for tile := range s.core {
 			mean := vec.Dot(e.at(tile, k), s.valid)/float32(s.count) + silence
 			e.mean[tile*e.rows+k] = mean
 			// Halfway to equal votes, so that neither the loudest bands nor the empty ones decide.
@@ -137,7 +137,7 @@ func (e *envelopes) fade(activity []float32, k int) {
 // variances are relative to the levels, which it also returns.
 func (e *envelopes) weights(tile int) (weights, levels []float32) {
 	e.weight, e.level = resized(e.weight, (e.rows+1)*e.frames), resized(e.level, e.rows+1)
-	first, last := max(0, tile-1), min(e.spectra.x.Tiles-1, tile+1)
+	first, last := max(0, tile-1), min(e.spectra.core-1, tile+1)
 	taper := func(i int) float32 {
 		if i == tile {
 			return 1
@@ -157,10 +157,15 @@ func (e *envelopes) weights(tile int) (weights, levels []float32) {
 		e.level[k] = level
 		e.level[e.rows] += level
 	}
+	return e.divideEmphasis(), e.level
+}
+
+// divideEmphasis turns the variances in e.weight into the weights.
+func (e *envelopes) divideEmphasis() []float32 {
 	variances := e.weight[:len(e.broadband)]
 	binwise.Ratio(variances, e.emphasis[:len(variances)], variances)
 	copy(e.row(e.weight, e.rows), e.row(e.emphasis, e.rows))
-	return e.weight, e.level
+	return e.weight
 }
 
 // markPages notes in each page which of the given rows are heard in it.

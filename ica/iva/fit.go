@@ -13,24 +13,36 @@ import (
 // filter would be a closer start, but errors that the iteration is slow to mend would pile up. All is
 // multiplied by the colour, which takes the spectrum's range out of the problem.
 type fitter struct {
-	*transform
-	ahead  int // Taps before the present.
-	colour colour
-	uses   int
+	*transform            // The shortest that holds the band.
+	grid       *transform // That of the spectra, whose bins these are.
+	ahead      int        // Taps before the present.
+	colour     colour
+	uses       int
+	*problem
+}
 
-	r, inverse                   binwise.Stack // [tile][mic][mic]
+// A problem is the memory of one fit, which fitters may share.
+type problem struct {
+	r, rInverse                  binwise.Stack // [tile][mic][mic]
 	g, residual, direction, work binwise.Stack // [tile][1][mic]
 }
 
-// fit finds the filter for some rows together, as one microphone hears them.
-func (f *fitter) fit(m *model, rows set, mic, ahead int, settled bool) {
+// fit finds one band of the filter for an image. ahead is at the model's rate.
+func (f *fitter) fit(m *model, heard image, b band, ahead int, settled bool) {
 	f.uses++
-	if f.transform != m.spectra.transform || f.uses > colourUses {
-		f.transform, f.uses = m.spectra.transform, 0
-		f.colour.measure(m, f.transform)
+	if f.grid != m.spectra.transform {
+		size := m.spectra.size
+		for size/4 >= b.end*binwise.Bins {
+			size /= 2
+		}
+		f.grid, f.transform, f.uses = m.spectra.transform, newTransform(size), colourUses+1
 	}
-	f.ahead = ahead
-	f.pose(m, rows, mic)
+	if f.uses > colourUses {
+		f.uses = 0
+		f.colour.measure(m, f.transform, b.end)
+	}
+	f.ahead = ahead * f.size / m.spectra.size
+	f.pose(m, heard, b)
 	enough := float32(roughProgress)
 	if settled && m.w.Cols > 2 {
 		enough = fineProgress
@@ -40,11 +52,13 @@ func (f *fitter) fit(m *model, rows set, mic, ahead int, settled bool) {
 }
 
 // pose sets r and its inverse, and leaves the target in f.work.
-func (f *fitter) pose(m *model, rows set, mic int) {
+func (f *fitter) pose(m *model, heard image, part band) {
 	tiles, mics := f.colour.forward.Tiles, m.w.Cols
-	distinct := min(tiles, m.w.Tiles+m.w.Tiles/16) // Beyond the model's the colour is flat, so one r serves.
-	f.r.Resize(distinct, mics, mics)
-	f.inverse.Resize(distinct, mics, mics)
+	distinct := min(tiles, part.end+part.end/16)                       // Beyond the band the colour is flat, so one r serves.
+	for _, n := range []int{m.spectra.atLongest(distinct), distinct} { // Growing then leaves no garbage.
+		f.r.Resize(n, mics, mics)
+		f.rInverse.Resize(n, mics, mics)
+	}
 	for _, s := range []*binwise.Stack{&f.g, &f.residual, &f.direction, &f.work} {
 		s.Resize(tiles, 1, mics)
 	}
@@ -52,17 +66,20 @@ func (f *fitter) pose(m *model, rows set, mic int) {
 	others, r, gain := binwise.NewMatrix(mics, mics), binwise.NewMatrix(mics, mics), binwise.NewMatrix(1, 1)
 	clear(f.g.Data)
 	for tile := range distinct {
-		if tile < m.w.Tiles { // Higher tiles get no sound, under the last r.
-			own := m.rowsIn(tile, rows)
+		if tile < part.rising {
+			copy(r.Data, m.c.Tile(tile).Data)
+		} else if tile < part.end { // Higher tiles get no sound, under the last r.
+			own := m.rowsIn(tile, heard.rows)
 			m.solver.remainder(others, pick(b, m.b.Tile(tile), own), pick(w, m.w.Tile(tile), own))
 			target := f.g.Tile(tile)
-			*target.At(0, mic) = constant(1)
-			vec.MulAdd(target.Data, others.Row(mic).Data, -1)
+			*target.At(0, heard.mic) = constant(1)
+			vec.MulAdd(target.Data, others.Row(heard.mic).Data, -1)
+			vec.Scale(target.Data, target.Data, part.share(tile))
 			m.solver.sandwich(r, others, m.c.Tile(tile))
 			vec.Scale(r.Data, r.Data, leakWeight-1)
 			vec.MulAdd(r.Data, m.c.Tile(tile).Data, 1)
 		}
-		white, inverse := f.r.Tile(tile), f.inverse.Tile(tile)
+		white, inverse := f.r.Tile(tile), f.rInverse.Tile(tile)
 		binwise.MulH(gain, f.colour.inverse.Tile(tile), f.colour.inverse.Tile(tile))
 		binwise.Mul(white, gain, r.Shaped(1, mics*mics))
 		white.Load(1e-4, 1e-8)
@@ -71,7 +88,7 @@ func (f *fitter) pose(m *model, rows set, mic int) {
 		inverse.Invert()
 	}
 	none := binwise.NewMatrix(1, mics)
-	for bin := range lowestHz*f.size/m.spectra.rate + 1 {
+	for bin := range lowestHz*m.spectra.size/m.spectra.rate + 1 {
 		copyBin(f.g.Tile(bin/binwise.Bins), bin%binwise.Bins, none, 0)
 	}
 	binwise.MulEach(&f.work, &f.colour.forward, &f.g)
@@ -87,7 +104,7 @@ func (f *fitter) solve(enough float32) {
 	f.confine(&f.residual)
 	var slope float32
 	for i := range mostIterations {
-		binwise.MulEach(&f.work, &f.residual, &f.inverse)
+		binwise.MulEach(&f.work, &f.residual, &f.rInverse)
 		f.confine(&f.work)
 		previous := slope
 		slope = dot(&f.residual, &f.work)
@@ -125,7 +142,7 @@ func dot(a, b *binwise.Stack) float32 {
 func (f *fitter) confine(g *binwise.Stack) {
 	for mic := range g.Cols {
 		g.Gather(f.re, f.im, 0, mic)
-		f.transform.inverse()
+		f.inverse()
 		clear(f.signal[tail(f.size)-f.size/16 : f.size-f.ahead])
 		vec.Scale(f.signal, f.signal, 1/float32(f.size))
 		f.forward()
@@ -133,16 +150,10 @@ func (f *fitter) confine(g *binwise.Stack) {
 	}
 }
 
-// response returns the last fit's taps for one microphone, in the storage of taps, with the present at
-// index lookAhead.
-func (f *fitter) response(taps []float32, mic, lookAhead int) []float32 {
+// spectrum returns the last fit's for one microphone.
+func (f *fitter) spectrum(mic int) (re, im []float32) {
 	f.work.Gather(f.re, f.im, 0, mic)
 	// The first bin gave Nyquist the colour of DC.
 	f.im[0] *= f.colour.forward.Data[0] * f.colour.inverse.Tile(f.work.Tiles - 1).Data[binwise.Bins-1]
-	f.transform.inverse()
-	taps = resized(taps, lookAhead+tail(f.size))
-	clear(taps[:lookAhead-f.ahead])
-	vec.Scale(taps[lookAhead-f.ahead:lookAhead], f.signal[f.size-f.ahead:], 1/float32(f.size))
-	vec.Scale(taps[lookAhead:], f.signal, 1/float32(f.size))
-	return taps
+	return f.re, f.im
 }

@@ -17,7 +17,8 @@ type era struct {
 // hindsight serves finished recordings, where the learner runs far ahead of the filtered audio. Each
 // stretch gets the latest filter from before the next change.
 type hindsight struct {
-	eras []era
+	eras  []era
+	spare *design // The last that was handed out, which is valid only until the next call.
 }
 
 // cut ends the present era at a position.
@@ -34,7 +35,11 @@ func (h *hindsight) next(learned *design, position int64, step int) *design {
 		if len(h.eras) == 0 || h.eras[len(h.eras)-1].end != unfinished {
 			h.eras = append(h.eras, era{end: unfinished})
 		}
-		h.eras[len(h.eras)-1].filter = clone(learned)
+		last := &h.eras[len(h.eras)-1]
+		if last.filter == nil {
+			last.filter, h.spare = h.spare, nil
+		}
+		last.filter = copyOf(learned, last.filter)
 	}
 	for len(h.eras) > 1 && h.eras[0].end <= position+int64(step/2) {
 		h.eras = slices.Delete(h.eras, 0, 1)
@@ -43,19 +48,25 @@ func (h *hindsight) next(learned *design, position int64, step int) *design {
 		return nil
 	}
 	due := h.eras[0].filter
-	h.eras[0].filter = nil
+	if due != nil {
+		h.eras[0].filter, h.spare = nil, due
+	}
 	return due
 }
 
-func clone(f *design) *design {
-	c := &design{Fit: Fit{slices.Clone(f.Mics), f.Misfit}}
-	c.Settled = f.Settled
-	for _, track := range f.Taps {
-		track = slices.Clone(track)
-		for mic := range track {
-			track[mic] = slices.Clone(track[mic])
+// copyOf returns a copy of f in the storage of c, which may be nil.
+func copyOf(f, c *design) *design {
+	if c == nil {
+		c = &design{}
+		for _, track := range f.Taps {
+			c.Taps = append(c.Taps, make([][]float32, len(track)))
 		}
-		c.Taps = append(c.Taps, track)
+	}
+	c.Fit, c.Settled = Fit{append(c.Mics[:0], f.Mics...), f.Misfit}, f.Settled
+	for k, track := range f.Taps {
+		for mic, taps := range track {
+			c.Taps[k][mic] = append(slices.Grow(c.Taps[k][mic][:0], cap(taps)), taps...)
+		}
 	}
 	return c
 }

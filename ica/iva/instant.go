@@ -29,7 +29,7 @@ func (in *instantMix) add(weighted *binwise.Stack, levels []float32) {
 	}
 }
 
-// decide fits the matrix to the pooled covariances, and puts it in every bin of the model if it holds.
+// decide fits the matrix to the pooled covariances, and puts it in every bin of the core if it holds.
 func (in *instantMix) decide(m *model) {
 	const passes = 12
 	for cell := range slices.Chunk(in.pooled.Data, len(binwise.Cell{})) {
@@ -44,7 +44,7 @@ func (in *instantMix) decide(m *model) {
 	coherence := in.coherence(m)
 	in.holds = coherence < enteringCoherence || in.holds && coherence < leavingCoherence
 	if in.holds {
-		for tile := range m.w.Tiles {
+		for tile := range m.spectra.core {
 			copy(m.w.Tile(tile).Data, in.w.Data)
 			copy(m.b.Tile(tile).Data, in.b.Data)
 		}

@@ -23,6 +23,7 @@ func NewLearner(spec engine.Spec) (*Learner, error) {
 type Learner struct {
 	plan
 
+	decimator   *decimator // Nil at a factor of 1.
 	memory      *memory
 	spectra     spectra
 	changes     cusum
@@ -52,11 +53,16 @@ func (l *Learner) Fit() Fit { return l.latest.Fit }
 func (l *Learner) Shape() engine.Shape { return l.shape }
 
 // Forget keeps only the room for the spectra, so that a fresh start leaves little garbage.
-func (l *Learner) Forget() { *l = Learner{plan: l.plan, spectra: spectra{x: l.spectra.x}} }
+func (l *Learner) Forget() {
+	*l = Learner{plan: l.plan, spectra: spectra{x: l.spectra.x, high: l.spectra.high}}
+}
 
 // start waits for the first audio, since an engine that only sometimes needs this one may never send any.
 func (l *Learner) start() {
 	l.memory, l.trial, l.unrest = newMemory(l.spec.Mics, l.longest, l.window), newTrial(), level.Mean{Value: 1}
+	if l.factor > 1 {
+		l.decimator = newDecimator(l.spec.Mics, l.factor, l.spec.Step)
+	}
 	l.spectra.start(l.memory, l.spec.Rate, l.shortest)
 	l.model = model{spectra: &l.spectra, solver: newSolver(l.spec.Mics)}
 	l.assignment = assignment{tracks: l.spec.Tracks, expect: !l.spec.CountTalkers}
@@ -68,6 +74,9 @@ func (l *Learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 	defer vec.FlushDenormals().Restore()
 	if l.memory == nil {
 		l.start()
+	}
+	if l.decimator != nil {
+		mics = l.decimator.process(mics)
 	}
 	var good set
 	for mic, ok := range usable {
@@ -86,7 +95,7 @@ func (l *Learner) Learn(mics audio.Block, usable []bool) *engine.Filter {
 		filter = l.designer.work(&l.model, &l.assignment, updating)
 	}
 	if l.spec.Offline {
-		filter = l.hindsight.next(filter, l.memory.now()+int64(l.spec.Step-l.shape.Foresight), l.spec.Step)
+		filter = l.hindsight.next(filter, l.memory.now()+int64(l.spec.Step-l.shape.Foresight/l.factor), l.spec.Step)
 	}
 	if filter == nil {
 		return nil
@@ -188,7 +197,9 @@ func (l *Learner) update() {
 	}
 	if l.model.rows != before { // What is usual depends on the rows.
 		l.changes.rehearse(&l.model)
+		l.model.treble.current = false
 	}
+	l.model.treble.unheard += l.epoch.fresh
 	l.correlation.measure(&l.model.envelopes, l.assignment.talkers())
 	l.assignment.judge(&l.correlation, l.epoch.age, l.spectra.seconds(), l.epoch.fresh)
 	l.model.envelopes.markPages(l.assignment.talkers())
@@ -199,6 +210,9 @@ func (l *Learner) update() {
 		misfit := min(1, max(0, l.unrest.Value))
 		if l.model.instant.holds { // One matrix explains all of the sound.
 			misfit = 0
+		}
+		if l.polished == polishUpdates || l.model.treble.due(l.epoch.age) {
+			l.model.treble.learn(&l.model)
 		}
 		l.designer.begin(l.epoch.phase() == settled, misfit)
 	}

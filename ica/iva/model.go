@@ -19,19 +19,21 @@ type model struct {
 	envelopes envelopes
 	aligner   aligner
 	instant   instantMix
+	treble    treble
 	solver    *solver
 	weighted  binwise.Stack // One tile's covariance under each row's weights, then the plain one.
-	spare     binwise.Stack
 }
 
 // start makes each row pass one microphone.
 func (m *model) start(rows, mostRows int) {
-	tiles, mics := m.spectra.x.Tiles, m.spectra.x.Cols
+	tiles, mics := m.spectra.tiles, m.spectra.x.Cols
 	m.rows = rows
-	m.w.Resize(tiles, mostRows, mics)
-	m.b.Resize(tiles, mostRows, mics)
-	m.c.Resize(tiles, mics, mics)
-	m.noise.Resize(tiles, 1, 1)
+	for _, n := range []int{m.spectra.atLongest(tiles), tiles} { // Growing then moves nothing.
+		m.w.Resize(n, mostRows, mics)
+		m.b.Resize(n, mostRows, mics)
+		m.c.Resize(n, mics, mics)
+		m.noise.Resize(n, 1, 1)
+	}
 	for tile := range tiles {
 		m.reset(m.w.Tile(tile), m.b.Tile(tile))
 	}
@@ -49,7 +51,7 @@ func (m *model) reset(w, b binwise.Matrix) {
 // addRow starts one more row: on a microphone that has just joined, or else on what the others leave of one.
 func (m *model) addRow() {
 	left := binwise.NewMatrix(m.w.Cols, m.w.Cols)
-	for tile := range m.w.Tiles {
+	for tile := range m.spectra.core {
 		w, b := m.w.Tile(tile), m.b.Tile(tile)
 		if joined := m.unusedMics(w); joined != 0 {
 			clear(w.Row(m.rows).Data)
@@ -89,6 +91,7 @@ func (m *model) dropRow(k int) {
 
 // anchor notes the steering of some rows, which then keeps them in order while the model relearns.
 func (m *model) anchor(rows set) {
+	m.anchors.Resize(m.spectra.atLongest(m.b.Tiles), m.b.Rows, m.b.Cols)
 	m.anchors.Resize(m.b.Tiles, m.b.Rows, m.b.Cols)
 	copy(m.anchors.Data, m.b.Data)
 	m.anchored = rows
@@ -97,28 +100,31 @@ func (m *model) anchor(rows set) {
 // regrid carries the matrices over to the frame size that the spectra now have. Each bin takes them
 // from its nearest old one.
 func (m *model) regrid(oldSize int) {
-	tiles, size := m.spectra.x.Tiles, int64(m.spectra.size)
+	tiles, size := m.spectra.tiles, int64(m.spectra.size)
 	stacks := []*binwise.Stack{&m.w, &m.b, &m.c, &m.noise}
 	if m.anchored != 0 {
 		stacks = append(stacks, &m.anchors)
 	}
 	for _, s := range stacks {
-		m.spare.Resize(tiles, s.Rows, s.Cols)
+		before := *s
+		s.Resize(tiles, s.Rows, s.Cols)
 		for bin := range tiles * binwise.Bins {
-			old := min(s.Tiles*binwise.Bins-1, int((int64(bin)*int64(oldSize)+size/2)/size))
-			copyBin(m.spare.Tile(bin/binwise.Bins), bin%binwise.Bins, s.Tile(old/binwise.Bins), old%binwise.Bins)
+			if tiles > before.Tiles { // In place, so each bin must be read before it is written.
+				bin = tiles*binwise.Bins - 1 - bin
+			}
+			old := min(before.Tiles*binwise.Bins-1, int((int64(bin)*int64(oldSize)+size/2)/size))
+			copyBin(s.Tile(bin/binwise.Bins), bin%binwise.Bins, before.Tile(old/binwise.Bins), old%binwise.Bins)
 		}
-		*s, m.spare = m.spare, *s
 	}
 }
 
 // changeMics makes the rows do without any microphone that the spectra now lack, by regressing their
 // outputs on the others.
 func (m *model) changeMics() {
-	m.instant.holds, m.anchored = false, 0
+	m.instant.holds, m.anchored, m.treble.current = false, 0, false
 	mics := m.c.Cols
 	inverse, wc := binwise.NewMatrix(mics, mics), binwise.NewMatrix(m.rows, mics)
-	for tile := range m.w.Tiles {
+	for tile := range m.spectra.core {
 		w, c := m.w.Tile(tile).Slice(0, m.rows), m.c.Tile(tile)
 		binwise.Mul(wc, w, c)
 		for mic := range (firstOf(mics) &^ m.spectra.mics).all() {

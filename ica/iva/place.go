@@ -58,7 +58,7 @@ func (a *assignment) chooseMic(m *model, k int) {
 		s.mic = pin
 		return
 	}
-	top := m.spectra.tileAt(8000)
+	top := m.spectra.core
 	for tile := m.spectra.tileAt(60); tile < top; tile += max(1, top/mostTiles) {
 		addImage(power, m, a.foldedInto(k), tile)
 	}

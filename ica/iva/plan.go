@@ -19,37 +19,48 @@ const (
 	// Frames are the longest power of two within these bounds, in seconds: 64 ms to 1.024 s at 16 kHz.
 	shortestSeconds, longestSeconds = 0.1, 1.1
 
-	// mostForesight is how far ahead the learner of a finished recording listens, at most.
-	mostForesight = time.Minute
+	// Audio is learned from at the lowest rate from this one on that halving reaches.
+	lowestFullRate = 44100
+
+	// mostForesight is how far ahead the learner of a finished recording listens, at most. The stream
+	// holds that audio back, so there is a bound on its samples too: 30 s of 16 microphones at 48 kHz.
+	mostForesight, mostHeldBack = time.Minute, 22 << 20
+
+	// mostAhead bounds the look-ahead of all microphones together, by which the filters grow: 85 ms of 16 at 192 kHz.
+	mostAhead = 1 << 18
 )
 
-// A plan holds the sizes that follow from a Spec, in samples.
+// A plan holds the sizes that follow from a Spec, in samples at the rate that is learned from.
 type plan struct {
-	spec              engine.Spec
-	shape             engine.Shape
-	shortest, longest int // Frames.
+	spec              engine.Spec  // With that rate and its step.
+	factor            int          // How much faster the stream is.
+	shape             engine.Shape // At the stream's rate.
+	shortest, longest int          // Frames.
 	window            int
 }
 
 func newPlan(spec engine.Spec) (plan, error) {
+	stream, factor := spec, powerOfTwoBelow(max(1, float64(spec.Rate)/lowestFullRate))
+	spec.Rate, spec.Step = spec.Rate/factor, spec.Step/factor
 	window, rate := cmp.Or(spec.Window, defaultWindow), float64(spec.Rate)
 	// Four bytes a sample, for the audio with its context and for the overlapping spectra.
 	perSecond := 4 * float64(spec.Mics) * (1.5*rate + shortOverlap*min(rate, 2*highestHz))
 	if most := time.Duration(mostMemory/perSecond) * time.Second; window > most {
 		return plan{}, fmt.Errorf("a window of %v on %d microphones at %d Hz needs over %d GiB: choose at most %v",
-			window, spec.Mics, spec.Rate, mostMemory>>30, most)
+			window, spec.Mics, stream.Rate, mostMemory>>30, most)
 	}
-	p := plan{spec: spec, window: int(window.Seconds() * rate), shortest: powerOfTwoBelow(shortestSeconds * rate)}
+	p := plan{spec: spec, factor: factor, window: int(window.Seconds() * rate), shortest: powerOfTwoBelow(shortestSeconds * rate)}
 	p.longest = p.shortest
 	for p.longest < powerOfTwoBelow(longestSeconds*rate) && p.supports(2*p.longest, window.Seconds(), window.Seconds(), 2) {
 		p.longest *= 2
 	}
-	p.shape.LookAhead = min(spec.Delay, p.longest/4)
+	p.shape.LookAhead = min(spec.Delay, factor*p.longest/4)
 	if spec.Offline {
-		p.shape.LookAhead = p.longest / 4
-		p.shape.Foresight = (int(min(window, mostForesight).Seconds()*rate)/spec.Step + 2*polishUpdates + 2) * spec.Step
+		p.shape.LookAhead = min(factor*p.longest/4, mostAhead/spec.Mics)
+		ahead := min(int(min(window, mostForesight).Seconds()*rate), mostHeldBack/spec.Mics/factor)
+		p.shape.Foresight = (ahead/spec.Step + 2*polishUpdates + 2) * stream.Step
 	}
-	p.shape.Taps = p.shape.LookAhead + tail(p.longest)
+	p.shape.Taps = p.shape.LookAhead + tail(factor*p.longest)
 	return p, nil
 }
 

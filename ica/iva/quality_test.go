@@ -6,7 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
+	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/testdata"
@@ -33,6 +35,34 @@ func TestStillRoomsSeparateSoonAndKeepLevelAndTone(t *testing.T) {
 				t.Errorf("the plain SNR is only %.1f dB", snr)
 			}
 		})
+	}
+}
+
+func TestTheTrebleIsSeparatedToo(t *testing.T) {
+	for _, rate := range []int{48000, 96000} {
+		scene := room.Talkers(3, room.Puck(), 12)
+		scene.Rate = rate
+		for i := range scene.Sources { // Each sample is held, which mirrors the voice into the bands above 8 kHz.
+			for _, x := range testdata.Voice(i) {
+				scene.Sources[i].Sound = append(scene.Sources[i].Sound, slices.Repeat([]float32{x}, rate/testdata.Rate)...)
+			}
+		}
+		r := run(t, scene, stream.Config{Sources: 3})
+		treble := func(b audio.Block) audio.Block { // From 9 to 19 kHz.
+			taps := slices.Clone(resample.NewSincs(rate/250, 1, float64(rate)/38000).At(0))
+			vec.MulAdd(taps, resample.NewSincs(rate/250, 1, float64(rate)/18000).At(0), -1)
+			out := audio.NewBlock(len(b), b.Frames())
+			for c := range b {
+				vec.FIR(out[c][len(taps)-1:], b[c], taps)
+			}
+			return out
+		}
+		high := room.Recording{Rate: rate}
+		for _, image := range r.Images {
+			high.Images = append(high.Images, treble(image))
+		}
+		r.Recording.Recording, r.tracks = &high, treble(r.tracks)
+		r.expectSDR(8, 12, 6)
 	}
 }
 

@@ -10,6 +10,10 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
+// trebleSamples is about how much of the memory, over all microphones, has its treble transformed. A larger
+// one leaves frames out, from 30 s of 10 microphones at 48 kHz on.
+const trebleSamples = 7 << 20
+
 // A frame says where the spectrum in one slot came from. A free slot has no page.
 type frame struct {
 	page *page
@@ -19,14 +23,18 @@ type frame struct {
 // spectra holds the short-time transform of the memory, in slots of no particular order.
 type spectra struct {
 	*transform
-	rate int
-	mics set // The others are zeros here.
+	rate  int
+	tiles int // That are modelled.
+	core  int // The tiles that every sweep learns. The rest are the treble.
+	mics  set // The others are zeros here.
 
-	x      binwise.Stack // [tile][slot][mic]
-	frames []frame       // A multiple of binwise.FrameGroup of them.
-	valid  []float32     // 1 for each slot in use, 0 for the rest.
-	count  int           // Slots in use.
-	done   int64         // Frames that end here or before have been dealt with.
+	x      binwise.Stack // [tile][slot][mic], for the core.
+	high   binwise.Stack // The same for the treble, with only the first of every stride slots.
+	stride int
+	frames []frame   // A multiple of binwise.FrameGroup of them.
+	valid  []float32 // 1 for each slot in use, 0 for the rest.
+	count  int       // Slots in use.
+	done   int64     // Frames that end here or before have been dealt with.
 
 	memory   *memory
 	analyser *stft.Transform
@@ -35,8 +43,8 @@ type spectra struct {
 
 func (s *spectra) start(m *memory, rate, size int) {
 	s.memory, s.rate, s.transform = m, rate, &transform{size: m.context}
-	// Room for every size at once, so that growing leaves no garbage.
-	s.x.Resize(s.tileAt(highestHz), m.capacity*shortOverlap*m.length/m.context+binwise.FrameGroup, m.mics)
+	s.stride = max(1, m.mics*m.capacity*m.length/trebleSamples)
+	s.resize(m.capacity * shortOverlap * m.length / m.context) // Room for every size at once, so that growing leaves no garbage.
 	s.analyse(size, firstOf(m.mics))
 }
 
@@ -46,11 +54,21 @@ func (s *spectra) analyse(size int, mics set) {
 		s.transform, s.analyser = newTransform(size), stft.New(size)
 		s.window = stft.Sine(size, math.Sqrt(2/float64(size))) // A bin's power then does not depend on the size.
 	}
-	s.x.Resize(s.tileAt(highestHz), s.memory.capacity*s.framesPerPage()+binwise.FrameGroup, s.memory.mics)
+	s.resize(s.memory.capacity * s.framesPerPage())
 	s.mics, s.frames, s.valid, s.count, s.done = mics, s.frames[:0], s.valid[:0], 0, s.memory.now()
 	for _, p := range s.memory.pages {
 		s.addPage(p, func(int) {})
 	}
+}
+
+func (s *spectra) resize(slots int) {
+	s.tiles, s.core = s.tileAt(highestHz), s.size/2/binwise.Bins
+	for float64(s.core)*s.tileHz() > coreHz {
+		s.core /= 2
+	}
+	slots += binwise.FrameGroup
+	s.x.Resize(s.core, slots, s.memory.mics)
+	s.high.Resize(s.tiles-s.core, slots/s.stride+1, s.memory.mics)
 }
 
 func (s *spectra) overlap() int {
@@ -73,6 +91,9 @@ func (s *spectra) tileHz() float64 { return binwise.Bins * float64(s.rate) / flo
 
 // tileAt returns the tile that holds a frequency, or the number of tiles below Nyquist if that is less.
 func (s *spectra) tileAt(hz float64) int { return min(int(hz/s.tileHz()), s.size/2/binwise.Bins) }
+
+// atLongest returns at least as many tiles as some become with the longest frames.
+func (s *spectra) atLongest(tiles int) int { return (tiles + 1) * (s.memory.context / s.size) }
 
 // speechTiles returns up to the given number of tiles, spread over the band where speech is strong.
 func (s *spectra) speechTiles(dst []int, most int) []int {
@@ -158,6 +179,9 @@ func (s *spectra) add(p *page, end int64) (slot int) {
 			clear(s.im)
 		}
 		s.x.Scatter(slot, mic, s.re, s.im)
+		if s.high.Tiles > 0 && slot%s.stride == 0 {
+			s.high.Scatter(slot/s.stride, mic, s.re[s.core*binwise.Bins:], s.im[s.core*binwise.Bins:])
+		}
 	}
 	return slot
 }

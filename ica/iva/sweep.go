@@ -8,7 +8,7 @@ import (
 // loading keeps a covariance invertible in float32. Much more would blur a small array's bass.
 const loading = 1e-5
 
-// sweep takes one step of independent vector analysis over all frames, after aligning the rows if asked.
+// sweep takes one step of independent vector analysis over all frames of the core, after aligning the rows if asked.
 func (m *model) sweep(align bool) {
 	m.envelopes.measure(m.spectra, &m.w, m.rows)
 	if align && m.rows > 1 && !m.instant.holds {
@@ -17,17 +17,22 @@ func (m *model) sweep(align bool) {
 	m.envelopes.summarise(m.instant.holds)
 	m.weighted.Resize(m.rows+1, m.w.Cols, m.w.Cols)
 	m.instant.begin(&m.weighted)
-	for tile := range m.w.Tiles {
+	for tile := range m.spectra.core {
 		weights, levels := m.envelopes.weights(tile)
 		binwise.Covariances(&m.weighted, m.spectra.tile(tile), weights)
 		m.instant.add(&m.weighted, levels)
-		copy(m.c.Tile(tile).Data, m.weighted.Tile(m.rows).Data)
-		if !m.instant.holds {
-			m.addNoise(tile)
-			m.improve(m.w.Tile(tile), m.b.Tile(tile), &m.weighted, passesPerSweep)
-		}
+		m.learnTile(tile, passesPerSweep)
 	}
 	m.instant.decide(m)
+}
+
+// learnTile uses up the covariances in m.weighted.
+func (m *model) learnTile(tile, passes int) {
+	copy(m.c.Tile(tile).Data, m.weighted.Tile(m.rows).Data)
+	if !m.instant.holds {
+		m.addNoise(tile)
+		m.improve(m.w.Tile(tile), m.b.Tile(tile), &m.weighted, passes)
+	}
 }
 
 // rescue frees the bins in which a row has lost its talker to the spare microphones, which no small

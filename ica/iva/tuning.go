@@ -53,6 +53,18 @@ const (
 	highestHz = 24000
 )
 
+// The treble.
+const (
+	// Every sweep learns the core, which is the whole band halved until it ends by coreHz. A band fades out over edgeHz.
+	coreHz, edgeHz = 8000, 1000
+
+	// The treble is learned again once this share of the model's age has passed, in so many passes.
+	trebleShare, treblePasses = 0.5, 3
+
+	// A row's variance there is its power in the core from guideHz on.
+	guideHz = 1500
+)
+
 // The source model: a talker's variance in a bin is the power of its tile and those beside, a little of
 // their power over all bins, and a floor. The last two are relative to the mean.
 const (
@@ -156,7 +168,7 @@ const (
 
 // Fitting filters.
 const (
-	// fitsPerSecond paces a live learner, so that no step takes long. A fit counts its frame's samples
+	// fitsPerSecond paces a live learner, so that no step takes long. A fit counts twice the core's bins
 	// times the microphones, and one second of audio pays for this many.
 	fitsPerSecond = 1.5e6
 

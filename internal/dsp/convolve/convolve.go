@@ -7,6 +7,7 @@ package convolve
 
 import (
 	"math"
+	"sync/atomic"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -29,6 +30,7 @@ type Convolver struct {
 	stages  []*stage
 
 	current, previous voice
+	retired           atomic.Pointer[store]
 
 	fadeIn, fadeOut []float32
 	faded           int // Frames of the crossfade that are done.
@@ -48,6 +50,7 @@ func New(config Config, taps [][][]float32) *Convolver {
 	for _, cut := range c.cuts {
 		c.stages = append(c.stages, newStage(cut, c.inputs))
 	}
+	c.retired.Store(c.newStore())
 	c.current = voice{c.NewFilter(), audio.NewBlock(c.outputs, c.span)}
 	c.current.filter.Set(taps)
 	c.previous = voice{c.NewFilter(), audio.NewBlock(c.outputs, c.span)}
@@ -63,13 +66,16 @@ func New(config Config, taps [][][]float32) *Convolver {
 // Latency returns the frames by which every response is delayed: at most Config.MaxLatency.
 func (c *Convolver) Latency() int { return c.latency }
 
-// Switch starts a crossfade to f, and gives back a filter that is no longer in use. It panics
-// unless the frames so far are a multiple of Config.Period.
+// Switch starts a crossfade to f, and gives back a filter that is no longer in use and must be set
+// anew. It panics unless the frames so far are a multiple of Config.Period.
 func (c *Convolver) Switch(f *Filter) (spare *Filter) {
 	if c.at != 0 {
 		panic("convolve: Switch in the middle of a period")
 	}
 	spare = c.previous.filter
+	if spare.written {
+		spare.store = c.retired.Swap(spare.store)
+	}
 	c.previous.filter, c.current.filter = c.current.filter, f
 	c.faded = 0
 	return spare

@@ -1,6 +1,8 @@
 package convolve
 
 import (
+	"sync/atomic"
+
 	"github.com/demix-audio/demix/internal/kernel/fft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -13,9 +15,17 @@ const negligible = 1e-12
 // while the Convolver is not using it.
 type Filter struct {
 	layout
+	*store
+	retired *atomic.Pointer[store] // The Convolver's.
+	ffts    []*fft.Real            // One per stage.
+	padded  []float32
+}
+
+// A store is a Filter's memory. However many filters go round, they pass on the stores that have been
+// written, so that the system never has to provide more than three.
+type store struct {
 	responses [][]response // [output][input]
-	ffts      []*fft.Real  // One per stage.
-	padded    []float32
+	written   bool
 }
 
 // A response's slices are as long as its taps need, and have room for the longest.
@@ -26,25 +36,34 @@ type response struct {
 
 // NewFilter returns a silent filter for c.
 func (c *Convolver) NewFilter() *Filter {
-	f := &Filter{layout: c.layout, padded: make([]float32, 2*c.span)}
+	f := &Filter{layout: c.layout, store: c.newStore(), retired: &c.retired, padded: make([]float32, 2*c.span)}
 	for _, cut := range f.cuts {
 		f.ffts = append(f.ffts, fft.New(2*cut.block))
-	}
-	for range f.outputs {
-		row := make([]response, f.inputs)
-		for m := range row {
-			row[m].head = make([]float32, 0, f.head)
-			for _, cut := range f.cuts {
-				row[m].spectra = append(row[m].spectra, make([]float32, 0, 2*cut.block*cut.partitions))
-			}
-		}
-		f.responses = append(f.responses, row)
 	}
 	return f
 }
 
+func (l *layout) newStore() *store {
+	s := new(store)
+	for range l.outputs {
+		row := make([]response, l.inputs)
+		for m := range row {
+			row[m].head = make([]float32, 0, l.head)
+			for _, cut := range l.cuts {
+				row[m].spectra = append(row[m].spectra, make([]float32, 0, 2*cut.block*cut.partitions))
+			}
+		}
+		s.responses = append(s.responses, row)
+	}
+	return s
+}
+
 // Set copies responses of at most Config.Taps taps, shaped [output][input][tap], without allocating.
 func (f *Filter) Set(taps [][][]float32) {
+	if !f.written {
+		f.store = f.retired.Swap(f.store)
+	}
+	f.written = true
 	for k, row := range f.responses {
 		for m := range row {
 			r := &row[m]

@@ -10,12 +10,13 @@ type History struct {
 
 // NewHistory returns a History that reaches back by span frames.
 func NewHistory(channels, span int) *History {
-	return &History{buffer: audio.NewBlock(channels, 2*span), span: span, end: span}
+	const ample = 1 << 16 // Past this much room to grow, memory matters more than copying.
+	return &History{buffer: audio.NewBlock(channels, span+max(min(span, ample), span/4)), span: span, end: span}
 }
 
 // Grow makes n more frames, at most the span, the latest. The caller then fills Last(channel, n).
 func (h *History) Grow(n int) {
-	if h.end+n > 2*h.span {
+	if h.end+n > h.buffer.Frames() {
 		for _, samples := range h.buffer {
 			copy(samples, samples[h.end-h.span+n:h.end])
 		}
