@@ -83,6 +83,7 @@ func (j Job) conversation(mics []room.Point) room.Scene {
 	for i := range j.Config.References {
 		scene.Sources = append(scene.Sources, room.Loudspeaker(room.Music(scene.Seconds, j.Config.Rate, uint64(i)), 0))
 	}
+	scene.MixOnly = true
 	return scene
 }
 

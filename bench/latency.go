@@ -84,6 +84,7 @@ func MeasureLatency(ctx context.Context, job Job, buffer time.Duration) (Latency
 	if err != nil {
 		return Latency{}, err
 	}
+	runtime.GC() // What follows can then use the simulator's memory.
 	separator, err := stream.New(job.Config)
 	if err != nil {
 		return Latency{}, err
@@ -104,6 +105,7 @@ func MeasureLatency(ctx context.Context, job Job, buffer time.Duration) (Latency
 	if lag, found := findLag(sum(card.tracks.Block), card.beside.Block[:len(rec.Mix)], rec.Rate, maxLag(job.Config)); found {
 		l.Delay = new(framesToMilliseconds(lag, rec.Rate))
 	}
+	card.beside = tape{} // Scoring can use its memory.
 	if job.Length >= time.Duration(job.Talkers())*ScoredPerTalker {
 		l.Settling, err = findSettling(rec, card.tracks.Block)
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/bench/metrics"
 	"github.com/demix-audio/demix/bench/room"
 )
 
@@ -29,18 +30,18 @@ type Settling struct {
 // findSettling scores tracks that are aligned with rec.
 func findSettling(rec *room.Recording, tracks audio.Block) (*Settling, error) {
 	half := float64(tracks.Frames()) / float64(rec.Rate) / 2
-	final, err := score(rec, tracks, half)
+	scoreFrom, err := scorer(rec, tracks, half)
 	if err != nil {
 		return nil, err
 	}
-	settling := &Settling{FinalSDR: final.SDR}
-	settling.MicSDR, err = micSDR(rec, half)
-	if err != nil || final.SDR < settling.MicSDR+settleMargin {
+	final, err := scoreFrom(half)
+	settling := &Settling{FinalSDR: final.SDR, MicSDR: final.MicSDR}
+	if err != nil || final.SDR < final.MicSDR+settleMargin {
 		return settling, err
 	}
 	from := 0.0
 	for ; from < half; from++ {
-		rest, err := score(rec, tracks, from)
+		rest, err := scoreFrom(from)
 		if err != nil {
 			return nil, err
 		}
@@ -50,4 +51,17 @@ func findSettling(rec *room.Recording, tracks audio.Block) (*Settling, error) {
 	}
 	settling.Seconds = new(min(from, half))
 	return settling, nil
+}
+
+// scorer returns a function that scores the tracks from some seconds on. Its MicSDR holds only for half.
+func scorer(rec *room.Recording, tracks audio.Block, half float64) (func(from float64) (metrics.TurnScores, error), error) {
+	if people := rec.Everyone(); people != nil {
+		comparison, err := rec.Conversation(0, 0).Compare(tracks, people)
+		return comparison.Score, err
+	}
+	before, err := micSDR(rec, half)
+	return func(from float64) (metrics.TurnScores, error) {
+		mean, err := score(rec, tracks, from)
+		return metrics.TurnScores{SDR: mean.SDR, MicSDR: before}, err
+	}, err
 }

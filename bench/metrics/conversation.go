@@ -1,8 +1,8 @@
 package metrics
 
 import (
-	"cmp"
 	"errors"
+	"iter"
 	"math"
 	"slices"
 
@@ -65,60 +65,87 @@ type TurnScores struct {
 
 // Score compares tracks, which are aligned with the mix, with the people.
 func (c Conversation) Score(tracks audio.Block) (TurnScores, error) {
-	truth := Truth{Rate: c.Rate, Images: []audio.Block{c.Mix}, From: c.From, To: c.To}
-	for _, person := range c.People {
-		truth.Images = append(truth.Images, person.Image, person.Late)
-	}
-	signals, err := truth.span(tracks)
+	comparison, err := c.Compare(tracks, slices.Values(c.People))
 	if err != nil {
 		return TurnScores{}, err
 	}
-	mics, cell := len(c.Mix), max(1, int(cellSeconds*float64(c.Rate)))
-	heard, images := signals[:len(tracks)+mics], signals[len(tracks)+mics:] // The tracks, then the microphones.
-	energies := make([]sums, len(heard))
-	for i, signal := range heard {
-		energies[i] = products(signal, signal, cell)
-		if !(energies[i].total() < math.Inf(1)) {
-			return TurnScores{}, errors.New("a track or microphone holds NaN or infinity")
-		}
-	}
+	return comparison.Score(c.From)
+}
 
-	scores := TurnScores{Each: make([]float64, len(c.People))}
+// A Comparison holds all that it takes to score tracks from any time on, and no audio.
+type Comparison struct {
+	from     float64 // Seconds.
+	tracks   int
+	energies []sums // Of the tracks, then the microphones.
+	people   []likeness
+	turns    [][]Span // [person]
+}
+
+// Compare takes the people in place of c.People, and needs the sound of only one at a time.
+func (c Conversation) Compare(tracks audio.Block, people iter.Seq[Person]) (Comparison, error) {
+	span := func(images ...audio.Block) (audio.Block, error) {
+		return Truth{Rate: c.Rate, Images: append([]audio.Block{c.Mix}, images...), From: c.From, To: c.To}.span(tracks)
+	}
+	heard, err := span()
+	if err != nil {
+		return Comparison{}, err
+	}
+	made, cell := Comparison{from: c.From, tracks: len(tracks)}, max(1, int(cellSeconds*float64(c.Rate)))
+	for _, signal := range heard {
+		energy := products(signal, signal, cell)
+		if !(energy.total() < math.Inf(1)) {
+			return Comparison{}, errors.New("a track or microphone holds NaN or infinity")
+		}
+		made.energies = append(made.energies, energy)
+	}
+	for person := range people {
+		signals, err := span(person.Image, person.Late)
+		if err != nil {
+			return Comparison{}, err
+		}
+		image, late := signals[len(heard):][:len(c.Mix)], signals[len(heard)+len(c.Mix):]
+		made.people, made.turns = append(made.people, newLikeness(image, late, heard, made.energies, cell)), append(made.turns, person.Turns)
+	}
+	return made, nil
+}
+
+// Score takes the part of the span from some seconds on, to the nearest tenth.
+func (c Comparison) Score(from float64) (TurnScores, error) {
+	first, end := c.cellAt(from, 0), len(c.energies[0])
+	scores := TurnScores{Each: make([]float64, len(c.people))}
 	var gains []float64 // [person][track]: the SDR above NoTrack.
 	var speakers, turns, clearCells float64
-	for p, person := range c.People {
-		l := newLikeness(images[2*p*mics:][:mics], images[(2*p+1)*mics:][:mics], heard, energies, cell)
-		own := c.cells(person.Turns, len(energies[0]))
-		whole := l.sdr(0, len(energies[0]))
-		for _, sdr := range whole[:len(tracks)] {
+	for p, l := range c.people {
+		own, whole := c.cells(c.turns[p], first), l.sdr(first, end)
+		for _, sdr := range whole[:c.tracks] {
 			gains = append(gains, min(1, float64(len(own)))*(sdr-NoTrack))
 		}
 		if len(own) == 0 {
 			continue
 		}
 		speakers++
-		scores.MicSDR += slices.Max(whole[len(tracks):])
+		scores.MicSDR += slices.Max(whole[c.tracks:])
 		for _, turn := range own {
 			sdr := l.sdr(turn[0], turn[1])
-			best := slices.Max(sdr[:len(tracks)])
+			best := slices.Max(sdr[:c.tracks])
 			turns++
 			scores.Turn += best
-			if best < min(slices.Max(sdr[len(tracks):]), cleanDB)-worseDB {
+			if best < min(slices.Max(sdr[c.tracks:]), cleanDB)-worseDB {
 				scores.Worse++
 			}
 		}
-		lost, of := l.lost(own, len(tracks))
+		lost, of := l.lost(own, c.tracks)
 		scores.Lost, clearCells = scores.Lost+lost, clearCells+of
 	}
 	if speakers == 0 {
 		return TurnScores{}, errors.New("nobody has a turn in the span")
 	}
 
-	scores.Tracks = new(assign.Solver).Best(gains, len(c.People), len(tracks))
+	scores.Tracks = new(assign.Solver).Best(gains, len(c.people), c.tracks)
 	for p, track := range scores.Tracks {
 		scores.Each[p] = NoTrack
-		if track >= 0 && gains[p*len(tracks)+track] > 0 {
-			scores.Each[p] += gains[p*len(tracks)+track]
+		if track >= 0 && gains[p*c.tracks+track] > 0 {
+			scores.Each[p] += gains[p*c.tracks+track]
 		} else {
 			scores.Tracks[p] = -1
 		}
@@ -130,20 +157,27 @@ func (c Conversation) Score(tracks audio.Block) (TurnScores, error) {
 	scores.Worse *= 100 / turns
 	scores.Lost *= 100 / max(1, clearCells)
 
-	loudest := slices.MaxFunc(energies[:len(tracks)], func(a, b sums) int { return cmp.Compare(a.total(), b.total()) })
-	for _, energy := range energies[:len(tracks)] {
-		if energy.total() > soundingShare*loudest.total() {
+	var energies []float64
+	for _, energy := range c.energies[:c.tracks] {
+		energies = append(energies, energy[first:].total())
+	}
+	for _, energy := range energies {
+		if energy > soundingShare*slices.Max(energies) {
 			scores.Sounding++
 		}
 	}
 	return scores, nil
 }
 
-// cells returns the first cell and the end of each turn that has a part in the span, which has count cells.
-func (c Conversation) cells(turns []Span, count int) (cells [][2]int) {
-	at := func(seconds float64) int { return min(max(int(math.Round((seconds-c.From)/cellSeconds)), 0), count) }
+// cellAt returns the cell that starts at a time, from a first one up to the end.
+func (c Comparison) cellAt(seconds float64, first int) int {
+	return min(max(int(math.Round((seconds-c.from)/cellSeconds)), first), len(c.energies[0]))
+}
+
+// cells returns the first cell and the end of each turn that has a part from a cell on.
+func (c Comparison) cells(turns []Span, first int) (cells [][2]int) {
 	for _, turn := range turns {
-		if from, to := at(turn.Start), at(turn.Stop); from < to {
+		if from, to := c.cellAt(turn.Start, first), c.cellAt(turn.Stop, first); from < to {
 			cells = append(cells, [2]int{from, to})
 		}
 	}

@@ -211,3 +211,16 @@ func BenchmarkRender(b *testing.B) {
 		})
 	}
 }
+
+func TestMixOnlyGivesTheSameMixAndPeople(t *testing.T) {
+	scene := Conversation(2, Pair(), 4, 1)
+	whole, err := scene.Render()
+	scene.MixOnly = true
+	lean, leanErr := scene.Render()
+	if err != nil || leanErr != nil {
+		t.Fatal(err, leanErr)
+	}
+	if lean.Images != nil || !reflect.DeepEqual(lean.Mix, whole.Mix) || !reflect.DeepEqual(slices.Collect(lean.Everyone()), whole.People) {
+		t.Error("the recordings differ")
+	}
+}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -44,6 +46,9 @@ type Scene struct {
 
 	// Seed picks the noise, the movements of heads and the random part of the echoes.
 	Seed uint64
+
+	// MixOnly leaves out a Recording's Images and People, which take most of its memory.
+	MixOnly bool
 }
 
 // A Source is one talker or other sound. It repeats if the scene outlasts it.
@@ -92,6 +97,16 @@ type Recording struct {
 
 	// Reference holds what each source with a Playback was asked to play, with a peak of 0.5.
 	Reference audio.Block
+
+	again iter.Seq[metrics.Person] // In place of People, after MixOnly.
+}
+
+// Everyone yields the People, and is nil if there are none. After MixOnly it renders each of them again.
+func (r *Recording) Everyone() iter.Seq[metrics.Person] {
+	if r.People != nil {
+		return slices.Values(r.People)
+	}
+	return r.again
 }
 
 // Talkers returns a scene at 16 kHz in which n voices, at most Seats, talk at once in an Office,
@@ -130,7 +145,7 @@ func (s Scene) Render() (*Recording, error) {
 	}
 	r := &Recording{Rate: s.Rate, Mix: s.newBlock()}
 	field := sync.OnceValue(s.newField)
-	var lates []audio.Block
+	var people []int
 	for i, source := range s.Sources {
 		dry, err := s.dry(source)
 		if err != nil {
@@ -141,15 +156,21 @@ func (s Scene) Render() (*Recording, error) {
 			reference, dry = source.Playback.play(dry, s.Rate)
 			r.Reference = append(r.Reference, reference)
 		}
-		var image audio.Block
+		var person metrics.Person
 		if source.Head != nil {
-			person := s.person(i, dry, field())
-			image, lates, r.People = person.Image, append(lates, person.Late), append(r.People, person)
+			person, people = s.person(i, dry, field()), append(people, i)
 		} else {
-			image = s.image(i, dry)
+			person.Image = s.image(i, dry)
 		}
-		addBlock(r.Mix, image)
-		r.Images = append(r.Images, image)
+		addBlock(r.Mix, person.Image)
+		if s.MixOnly {
+			runtime.GC() // So that the next source gets this one's memory.
+			continue
+		}
+		r.Images = append(r.Images, person.Image)
+		if source.Head != nil {
+			r.People = append(r.People, person)
+		}
 	}
 
 	noise := math.Sqrt(power(r.Mix...)) * amplitude(-s.SNR)
@@ -167,11 +188,35 @@ func (s Scene) Render() (*Recording, error) {
 	if !(peak > 0 && peak <= math.MaxFloat32) {
 		return nil, errors.New("the mix is silent or not finite: check the gains, levels and noise")
 	}
-	scale(r.Mix, mixPeak/float64(peak))
-	for _, image := range slices.Concat(r.Images, lates) {
-		scale(image, mixPeak/float64(peak))
+	gain := mixPeak / float64(peak)
+	for _, block := range append(slices.Clip(r.Images), r.Mix) {
+		scale(block, gain)
+	}
+	for _, person := range r.People {
+		scale(person.Late, gain)
+	}
+	if s.MixOnly && people != nil {
+		r.again = s.again(people, field(), gain)
 	}
 	return r, nil
+}
+
+// again renders some sources with a Head, which Render has found to be sound.
+func (s Scene) again(people []int, f *field, gain float64) iter.Seq[metrics.Person] {
+	return func(yield func(metrics.Person) bool) {
+		for _, i := range people {
+			runtime.GC() // As in Render.
+			dry, _ := s.dry(s.Sources[i])
+			if playback := s.Sources[i].Playback; playback != nil {
+				_, dry = playback.play(dry, s.Rate)
+			}
+			person := s.person(i, dry, f)
+			scale(slices.Concat(person.Image, person.Late), gain)
+			if !yield(person) {
+				return
+			}
+		}
+	}
 }
 
 func (s Scene) check() error {
