@@ -9,7 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 import mel
+import noise
 import speech
+import tracks
 import voice
 from backend import Backend
 
@@ -32,10 +34,26 @@ def affine(norm: nn.BatchNorm1d | nn.BatchNorm2d) -> tuple[Tensor, Tensor]:
     return gain, norm.bias - gain * norm.running_mean
 
 
-def test_power(number: int) -> Tensor:
+def gates(lstm: nn.LSTM) -> tuple[Tensor, Tensor]:
+    """Returns the layer that takes an LSTM's last output and then its input."""
+    parts = dict(lstm.named_parameters())
+    return torch.cat([parts["weight_hh_l0"], parts["weight_ih_l0"]], 1), parts["bias_hh_l0"] + parts["bias_ih_l0"]
+
+
+def padded(linear: nn.Linear) -> tuple[Tensor, Tensor]:
+    """Returns a layer with as many more outputs as the kernels need."""
+    padding = -len(linear.bias) % 16
+    return functional.pad(linear.weight, (0, 0, 0, padding)), functional.pad(linear.bias, (0, padding))
+
+
+def test_voice(number: int) -> Tensor:
     """Returns the start of one of the project's test voices, as the Go tests hear it."""
     samples, _ = soundfile.read(MODELS.parents[1] / f"testdata/voices/{number + 1}.flac", dtype="float32")
-    return mel.band_power(torch.from_numpy(samples[None, : TEST_FRAMES * mel.HOP]))
+    return torch.from_numpy(samples[: TEST_FRAMES * mel.HOP])
+
+
+def test_power(number: int) -> Tensor:
+    return mel.band_power(test_voice(number)[None])
 
 
 def write_expected(package: str, **outputs: Tensor) -> None:
@@ -46,19 +64,27 @@ def write_expected(package: str, **outputs: Tensor) -> None:
 
 
 def write_speech(network: speech.Network) -> None:
-    lstm, padding = dict(network.lstm.named_parameters()), -len(network.head.bias) % 16
     layers = [
         (network.convolution.weight, network.convolution.bias),
         (network.first.weight, network.first.bias),
         (network.second.weight, network.second.bias),
-        (torch.cat([lstm["weight_hh_l0"], lstm["weight_ih_l0"]], 1), lstm["bias_hh_l0"] + lstm["bias_ih_l0"]),
-        (functional.pad(network.head.weight, (0, 0, 0, padding)), functional.pad(network.head.bias, (0, padding))),
+        gates(network.lstm),
+        padded(network.head),
     ]
     (MODELS / "speech/weights.bin").write_bytes(b"".join(layer(*pair) for pair in layers))
     power = test_power(0)
     outputs = network(speech.features(power))[0][0].sigmoid()
     write_expected("mel", frames=(power[0, ::20] + mel.SILENCE).log())
     write_expected("speech", probabilities=outputs[:, -1], shares=outputs[::20, :-1])
+
+
+def write_noise(network: noise.Network) -> None:
+    layers = [padded(network.convolution), padded(network.merge), gates(network.lstm)]
+    layers += [padded(linear) for linear in network.decoders.modules() if isinstance(linear, nn.Linear)]
+    (MODELS / "noise/weights.bin").write_bytes(b"".join(layer(*pair) for pair in layers))
+    features = tracks.describe(test_voice(0), test_voice(0) + test_voice(1))
+    gains = network(functional.pad(features[:, None].expand(-1, 2, -1, -1), 6 * [0] + [noise.MOST_LAG, 0]))[0]
+    write_expected("noise", prompt=gains[::60, 0], patient=gains[::60, 1])
 
 
 def write_voice(network: voice.Network, backend: Backend) -> None:

@@ -22,11 +22,11 @@ def band_edges() -> Tensor:
     return 700 * torch.expm1(torch.linspace(low, high, BANDS + 2, dtype=torch.float64))
 
 
-def filterbank() -> Tensor:
+def filterbank(size: int = WINDOW) -> Tensor:
     """Returns each triangle's mean height over each bin, shaped (bins, bands)."""
-    edges, width = band_edges(), RATE / WINDOW
+    edges, width = band_edges(), RATE / size
     low, peak, high = edges[:-2], edges[1:-1], edges[2:]
-    borders = (torch.arange(WINDOW // 2 + 2)[:, None] - 0.5) * width
+    borders = (torch.arange(size // 2 + 2)[:, None] - 0.5) * width
     rising = (borders.clamp(low, peak) - low) ** 2 / (2 * (peak - low))
     falling = (high - borders.clamp(peak, high)) ** 2 / (2 * (high - peak))
     return ((rising - falling).diff(dim=0) / width).float()
