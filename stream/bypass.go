@@ -2,28 +2,40 @@ package stream
 
 import (
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/denoise"
 	"github.com/demix-audio/demix/internal/dsp/fade"
 	"github.com/demix-audio/demix/internal/kernel/vec"
+	"github.com/demix-audio/demix/stream/engine"
 )
 
-// A bypass takes microphones that have nothing to be separated from past the engine, unchanged, each to
-// the track of its number.
+// A bypass takes microphones that have nothing to be separated from past the engine, each to the track of its
+// number. They are unchanged, unless noise is to be taken out.
 type bypass struct {
-	faders []fade.Fader // [mic]
-	delay  *delayLine
-	busy   int // Frames for which the delay may still hold sound.
+	faders  []fade.Fader // [mic]
+	delay   *delayLine
+	filters []*denoise.Filter // [mic], or none.
+	latency int
+	busy    int // Frames for which those may still hold sound.
 
 	taken, view audio.Block // [mic]
-
-	peaks []float32 // [track]: of what it was given in this tick.
+	sums, given audio.Block // [track]: what it was last given.
+	peaks       []float32   // [track]: of that, in this tick.
 }
 
-// newBypass takes the frames by which the tracks run behind the engine's input.
-func newBypass(rate, mics, tracks, latency, frames int) *bypass {
-	return &bypass{
-		faders: fade.New(mics, rate, fadeSeconds), delay: newDelayLine(mics, latency, frames),
-		taken: audio.NewBlock(mics, frames), view: make(audio.Block, mics), peaks: make([]float32, tracks),
+// newBypass takes the frames by which the tracks run behind the engine's input, and those of a tick.
+func newBypass(spec engine.Spec, tracks, latency, frames int) *bypass {
+	b := &bypass{
+		faders: fade.New(spec.Mics, spec.Rate, fadeSeconds), latency: latency, taken: audio.NewBlock(spec.Mics, frames), view: make(audio.Block, spec.Mics),
+		sums: audio.NewBlock(tracks, frames), given: make(audio.Block, tracks), peaks: make([]float32, tracks),
 	}
+	if delay := denoise.UsefulDelay(spec.Rate, latency); spec.Denoise > 0 && delay >= denoise.LeastDelay {
+		for range spec.Mics {
+			b.filters = append(b.filters, denoise.NewFilter(spec.Rate, delay, spec.Denoise))
+		}
+		latency -= delay
+	}
+	b.delay = newDelayLine(spec.Mics, latency, frames)
+	return b
 }
 
 // choose starts a tick.
@@ -41,22 +53,29 @@ func (b *bypass) take(mics audio.Block) {
 		if !b.faders[m].Shut() {
 			b.faders[m].Add(samples, mics[m])
 			vec.MulAdd(mics[m], samples, -1)
-			b.busy = b.delay.frames + len(samples)
+			b.busy = b.latency + len(samples)
 		}
 	}
 }
 
-// give adds what was taken to the tracks, in time with them.
-func (b *bypass) give(tracks audio.Block) {
-	if b.busy <= 0 {
+// give adds what was taken to the tracks, in time with them, and its noise to aside.
+func (b *bypass) give(tracks audio.Block, aside []float32) {
+	for _, samples := range b.sums.Slice(b.given, 0, len(aside)) {
+		clear(samples)
+	}
+	if b.busy <= 0 && b.filters == nil { // Filters must keep to their grid.
 		return
 	}
-	taken := b.taken.Slice(b.view, 0, tracks.Frames())
+	taken := b.taken.Slice(b.view, 0, len(aside))
 	b.delay.process(taken)
 	for m, samples := range taken {
+		if b.filters != nil {
+			b.filters[m].Process(samples, samples, aside)
+		}
 		k := m % len(tracks)
+		vec.MulAdd(b.given[k], samples, 1)
 		vec.MulAdd(tracks[k], samples, 1)
 		b.peaks[k] = max(b.peaks[k], vec.Peak(samples))
 	}
-	b.busy -= tracks.Frames()
+	b.busy = max(0, b.busy-len(aside))
 }

@@ -35,6 +35,7 @@ const (
 	MaxStep       = 10 * time.Second
 	MinWindow     = 250 * time.Millisecond
 	MaxWindow     = 10 * time.Minute
+	MaxDenoise    = 60
 )
 
 // Config describes a Separator. Only Engine, Rate and Mics are required.
@@ -86,6 +87,10 @@ type Config struct {
 	// Postfilter suppresses more of the other talkers, with gains that vary in time and frequency.
 	// It suits listeners. Speech recognisers do better without. It takes up to a fifth of Delay.
 	Postfilter bool
+
+	// Denoise, unless it is zero, keeps the voices and moves other sound to the NoiseSelection. It is the most
+	// decibels by which that is turned down, up to MaxDenoise. One microphone is then enough, and is the only track.
+	Denoise float64
 }
 
 func (c Config) validate() error {
@@ -94,14 +99,16 @@ func (c Config) validate() error {
 		return errors.New("no engine: set Config.Engine")
 	case c.References < 0 || c.References > MaxReferences:
 		return fmt.Errorf("there are %d reference channels: choose at most %d", c.References, MaxReferences)
-	case c.Mics < MinMics && (c.Mics != 1 || c.References == 0 || c.Sources > 1):
-		return fmt.Errorf("separation needs at least %d microphones, one per channel, and the input has %d", MinMics, c.Mics)
+	case c.Mics < MinMics && (c.Mics != 1 || c.References == 0 && c.Denoise == 0 || c.Sources > 1):
+		return fmt.Errorf("separation needs at least %d microphones, one per channel, and the input has %d (denoising needs only one)", MinMics, c.Mics)
 	case c.Mics > MaxMics:
 		return fmt.Errorf("the input has %d channels: choose at most %d of them", c.Mics, MaxMics)
 	case c.Rate < MinRate || c.Rate > MaxRate:
 		return rateError(c.Rate)
 	case c.Sources < 0 || c.Sources > MaxSources:
 		return fmt.Errorf("cannot separate %d sources: ask for 1 to %d", c.Sources, MaxSources)
+	case !(c.Denoise >= 0 && c.Denoise <= MaxDenoise):
+		return fmt.Errorf("cannot take out %g dB of noise: ask for up to %d", c.Denoise, MaxDenoise)
 	case c.Live && c.Offline:
 		return errors.New("a stream cannot be both live and offline: choose one")
 	}
@@ -141,6 +148,7 @@ func (c Config) spec() engine.Spec {
 		Delay:        c.frames(cmp.Or(c.Delay, DefaultDelay)),
 		Offline:      c.Offline,
 		Postfilter:   c.Postfilter,
+		Denoise:      c.Denoise,
 
 		ForegroundOnly: c.ForegroundOnly,
 	}

@@ -34,6 +34,11 @@ func (q *queue[T]) drain(dst []T) []T {
 // knows who speaks. One goroutine at a time may call it, and should at least once a minute of audio.
 func (s *Separator) Changes(dst []Change) []Change { return s.changes.drain(dst) }
 
+// BackgroundChanges is like Changes, for the sources that the ForegroundSelection leaves out.
+func (s *Separator) BackgroundChanges(dst []BackgroundChange) []BackgroundChange {
+	return s.voices.foreground.changes.drain(dst)
+}
+
 // Merges is like Changes, for talkers who were taken for newcomers. Their audio stays on the track that it
 // went to, but their turns, also those that Changes is yet to end, are the known talker's.
 func (s *Separator) Merges(dst []Merge) []Merge { return s.merges.drain(dst) }

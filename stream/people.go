@@ -45,6 +45,17 @@ func (s *Separator) FollowTurns(turns []Turn) error {
 	return s.identifier().FollowTurns(turns)
 }
 
+// Follow chooses the person of the PersonSelection, by a name that was given to Enrol or FollowTurns. Call it before
+// Survey, Process or Run. Someone else is heard there until their voice is known, which takes a second or two unless there is a survey.
+func (s *Separator) Follow(name string) error {
+	if s.identifier() == nil {
+		return ErrNoVoices
+	}
+	err := s.identifier().Follow(name)
+	s.stage.following = s.stage.following || err == nil
+	return err
+}
+
 // People returns those whom the engine knows: all of them after Survey, and otherwise those who had spoken
 // a second ago. It is empty for an engine that cannot tell people apart by voice.
 func (s *Separator) People() []Person {

@@ -21,7 +21,8 @@ var roomMagic = [8]byte([]byte("demixROM"))
 // ErrNoRooms is what SaveRoom and LoadRoom return for an engine that cannot keep what it has learned.
 var ErrNoRooms = errors.New("only the engine fca can remember a room")
 
-// A roomHeader starts a room file, in little-endian order. The engine's own data follows, and then the background.
+// A roomHeader starts a room file, in little-endian order. The engine's own data follows. Version 1 then
+// says which tracks sounded all the time, which is ignored: that was often a person.
 type roomHeader struct {
 	Magic         [8]byte
 	Version, Mics uint16
@@ -41,16 +42,11 @@ func (s *Separator) SaveRoom(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	body := bytes.NewBuffer(data)
-	s.voices.foreground.kept.Show(func(b *background) { err = b.save(body) })
-	if err != nil {
-		return err
-	}
-	header := roomHeader{roomMagic, roomVersion, uint16(s.spec.Mics), uint32(s.spec.Rate), uint32(len(data)), crc32.ChecksumIEEE(body.Bytes())}
+	header := roomHeader{roomMagic, roomVersion, uint16(s.spec.Mics), uint32(s.spec.Rate), uint32(len(data)), crc32.ChecksumIEEE(data)}
 	if err := binary.Write(w, binary.LittleEndian, header); err != nil {
 		return err
 	}
-	_, err = body.WriteTo(w)
+	_, err = w.Write(data)
 	return err
 }
 
@@ -78,14 +74,8 @@ func (s *Separator) LoadRoom(r io.Reader) error {
 		return fmt.Errorf("the room file is from another array: %d microphones at %d Hz, not %d at %d Hz",
 			header.Mics, header.Rate, s.spec.Mics, s.spec.Rate)
 	}
-	body, kept := bytes.NewBuffer(file[n:]), s.voices.foreground.newBackground()
-	data := body.Next(int(header.EngineBytes))
-	if err = kept.load(body); err == nil {
-		err = keeper.UnmarshalBinary(data)
-	}
-	if err != nil {
+	if err := keeper.UnmarshalBinary(file[n:][:header.EngineBytes]); err != nil {
 		return fmt.Errorf("the room file cannot be used: %w", err)
 	}
-	s.voices.foreground.recall(&kept)
 	return nil
 }

@@ -85,7 +85,7 @@ func New(config Config) (*Separator, error) {
 		gate:     health.NewGate(spec.Rate, spec.Mics, 3*spec.Step+spec.Rate),
 		ahead:    newDelayLine(spec.Mics, latency-halves.Latency, tick),
 		stage:    newStage(halves, spec, tick),
-		voices:   newVoices(spec, tracks, latency, halves.Latency),
+		voices:   newVoices(spec, tracks, latency),
 		limiter:  limiter.New(spec.Rate, spec.Mics, tracks+Selections, latency),
 		meters:   newMeters(spec.Rate, spec.Mics, tracks),
 		verdicts: newVerdictDelay(spec.Rate, halves.Foresight, spec.Step),
@@ -93,7 +93,7 @@ func New(config Config) (*Separator, error) {
 		input: audio.NewBlock(spec.Mics, tick), unowned: make([]float32, tick),
 		inView: make(audio.Block, config.channels()), outView: make(audio.Block, tracks+Selections), inputView: make(audio.Block, spec.Mics),
 	}
-	s.ownVoice, s.report = newOwnVoice(config, s.intake, latency/tick), s.changes.push
+	s.ownVoice, s.report = newOwnVoice(config, s.intake, tracks, latency/tick), s.changes.push
 	s.compass = newCompass(config, tracks, halves.Latency)
 	s.handover = startHandover(&learner{checker: newChecker(config), trainer: halves.Trainer}, spec, config.Live)
 	return s, nil
@@ -140,6 +140,7 @@ func (s *Separator) processWithinStep(tracks, mics audio.Block, from, to int) {
 	for from < to {
 		if s.tick.phase == 0 {
 			s.stage.conditions.Played = s.config.References > 0 && s.intake.canceller.Played()
+			s.stage.conditions.Selecting = len(tracks) > s.tracks
 			s.stage.prepare(s.gate, s.frozen.Load() || s.intake.damaged())
 		}
 		n := min(to-from, s.tick.room())
@@ -164,11 +165,9 @@ func (s *Separator) processWithinTick(out, mics audio.Block) {
 	}
 	s.ahead.process(input)
 	s.compass.hearMics(input)
-	if len(out) > s.tracks {
-		s.voices.foreground.hear(input, &s.stage.conditions)
-	}
 	s.stage.process(tracks, unowned, input)
-	s.voices.finish(tracks, out[s.tracks:], unowned)
+	s.ownVoice.hush(&s.stage.made)
+	s.voices.finish(s.stage, tracks, out[s.tracks:], unowned)
 	s.compass.hearTracks(tracks)
 	s.limiter.Process(out, clean, mics[:len(clean)])
 	s.meters.measureTracks(tracks)

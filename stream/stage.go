@@ -16,24 +16,25 @@ const largestSample = 1e15
 
 // A stage runs an engine's Processor, and trusts nothing that it puts out.
 type stage struct {
-	processor engine.Processor
-	latency   int
-	inTime    bool // The gate works on the same audio as the engine, which has no foresight.
+	processor          engine.Processor
+	latency            int
+	selects, following bool // As in engine.Halves, and whether the engine follows somebody.
+	inTime             bool // The gate works on the same audio as the engine, which has no foresight.
 
 	verdict    micVerdict
 	conditions engine.Conditions
 	bypass     *bypass
-	bypassed   []bool // [track]
 	backstop   *backstop
 
 	evicted []fade.Fader // [track]: it is a bypassed microphone's alone, so what the engine puts there is unowned.
 	moved   []float32
 
-	made   engine.Output
-	output *stft.History // The tracks, then unowned sound and what was set aside, as the engine made them.
-	sum    []float32     // Of those.
-	tick   int
-	failed bool
+	made    engine.Output
+	rescued []float32     // What the backstop has added to that.
+	output  *stft.History // The tracks, then unowned sound and what was set aside, as the engine made them.
+	sum     []float32     // Of those.
+	tick    int
+	failed  bool
 }
 
 func newStage(halves engine.Halves, spec engine.Spec, tick int) *stage {
@@ -41,10 +42,10 @@ func newStage(halves engine.Halves, spec engine.Spec, tick int) *stage {
 	return &stage{
 		processor: halves.Processor, latency: halves.Latency, inTime: halves.Foresight == 0, tick: tick,
 		conditions: engine.Conditions{Usable: make([]bool, spec.Mics), Reserved: make([]bool, halves.Tracks)},
-		bypass:     newBypass(spec.Rate, spec.Mics, halves.Tracks, halves.Latency, tick), bypassed: make([]bool, halves.Tracks),
+		bypass:     newBypass(spec, halves.Tracks, halves.Latency, tick), selects: halves.Selects,
 		backstop: backstop, output: stft.NewHistory(halves.Tracks+2, backstop.meter.Frames()), sum: make([]float32, backstop.meter.Frames()),
 		evicted: fade.New(halves.Tracks, spec.Rate, fadeSeconds), moved: make([]float32, tick),
-		made: engine.Output{Aside: make([]float32, tick)},
+		made: engine.Output{Aside: make([]float32, tick), Foreground: make([]float32, tick), Person: make([]float32, tick)}, rescued: make([]float32, tick),
 	}
 }
 
@@ -52,13 +53,11 @@ func newStage(halves engine.Halves, spec engine.Spec, tick int) *stage {
 func (s *stage) prepare(gate *health.Gate, hold bool) {
 	c, v := &s.conditions, s.verdict
 	clear(c.Reserved)
-	clear(s.bypassed)
 	for m := range c.Usable {
 		c.Usable[m] = !(v.faulty | v.bypassed()).has(m) && (!s.inTime || !gate.Muted(m))
 		gate.SetAlone(m, v.alone.has(m))
 		track := m % len(c.Reserved)
 		c.Reserved[track] = c.Reserved[track] || v.sounded.has(m)
-		s.bypassed[track] = s.bypassed[track] || v.bypassed().has(m)
 	}
 	shared := !slices.Contains(c.Reserved, false)
 	for k := range s.evicted {
@@ -73,9 +72,11 @@ func (s *stage) prepare(gate *health.Gate, hold bool) {
 func (s *stage) process(tracks audio.Block, unowned []float32, mics audio.Block) {
 	s.bypass.take(mics)
 	s.backstop.history.Add(mics, 0, len(unowned))
-	clear(unowned)
-	s.made = engine.Output{Tracks: tracks, Unowned: unowned, Aside: s.made.Aside[:len(unowned)]}
-	clear(s.made.Aside)
+	s.made.Tracks, s.made.Unowned = tracks, unowned
+	for _, x := range [...]*[]float32{&s.made.Unowned, &s.made.Aside, &s.made.Foreground, &s.made.Person, &s.rescued} {
+		*x = (*x)[:len(unowned)]
+		clear(*x)
+	}
 	s.processor.Process(&s.made, mics)
 
 	s.output.Grow(len(unowned))
@@ -84,9 +85,12 @@ func (s *stage) process(tracks audio.Block, unowned []float32, mics audio.Block)
 	}
 	s.check(len(tracks), unowned)
 	s.check(len(tracks)+1, s.made.Aside)
+	s.silenceNonsense(s.made.Foreground)
+	s.silenceNonsense(s.made.Person)
 	s.evict(tracks, unowned)
-	s.backstop.rescue(unowned, s.latency)
-	s.bypass.give(tracks)
+	s.backstop.rescue(s.rescued, s.latency)
+	vec.MulAdd(unowned, s.rescued, 1)
+	s.bypass.give(tracks, s.made.Aside)
 }
 
 func (s *stage) evict(tracks audio.Block, unowned []float32) {
@@ -116,6 +120,11 @@ func (s *stage) disown(v *engine.Voices) {
 
 // check silences what is not sound in one channel of the output, and notes the rest.
 func (s *stage) check(channel int, samples []float32) {
+	s.silenceNonsense(samples)
+	copy(s.output.Last(channel, len(samples)), samples)
+}
+
+func (s *stage) silenceNonsense(samples []float32) {
 	if sound := vec.Peak(samples) <= largestSample; !sound { // NaN is not sound.
 		for i, v := range samples {
 			if sound := max(v, -v) <= largestSample; !sound {
@@ -123,7 +132,6 @@ func (s *stage) check(channel int, samples []float32) {
 			}
 		}
 	}
-	copy(s.output.Last(channel, len(samples)), samples)
 }
 
 // endTick returns the track that unowned sound must go to, or -1 to leave that to the engine.
@@ -134,7 +142,7 @@ func (s *stage) endTick(voices *engine.Voices) (home int) {
 	s.disown(voices)
 	var energy float32
 	clear(s.sum)
-	for channel := range len(s.bypassed) + 2 {
+	for channel := range len(s.evicted) + 2 {
 		x := s.output.Last(channel, s.tick)
 		energy += vec.Dot(x, x)
 		vec.MulAdd(s.sum, s.output.Last(channel, len(s.sum)), 1)

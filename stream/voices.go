@@ -14,8 +14,14 @@ const (
 	// speaks, it holds any other sound.
 	LoudestSelection = iota
 
-	// ForegroundSelection is all but the sources that sound all the time, such as a television.
+	// ForegroundSelection is all but the sources that hardly pause and never sway, such as a television.
 	ForegroundSelection
+
+	// PersonSelection is the foreground without those who are not the person of [Separator.Follow].
+	PersonSelection
+
+	// NoiseSelection is what Config.Denoise has taken out of the tracks.
+	NoiseSelection
 
 	// Selections is their number.
 	Selections
@@ -37,12 +43,12 @@ type voices struct {
 	homes      []fade.Fader // [track]: where unowned sound goes.
 }
 
-// newVoices takes the latency of the whole Separator, and that of its engine.
-func newVoices(spec engine.Spec, tracks, latency, engineLatency int) *voices {
+// newVoices takes the latency of the whole Separator.
+func newVoices(spec engine.Spec, tracks, latency int) *voices {
 	rate := spec.Rate
 	v := &voices{
 		Voices: engine.NewVoices(tracks), offline: spec.Offline, detector: newDetector(rate, tracks), turns: newTurns(rate, tracks, latency),
-		lead: newLead(rate, tracks), foreground: newForeground(spec, tracks, engineLatency),
+		lead: newLead(rate, tracks), foreground: newForeground(rate, tracks),
 		otherSound: newTurns(rate, tracks, 0), unspoken: make([]bool, tracks), homes: fade.New(tracks, rate, fadeSeconds),
 	}
 	v.homes[0].Jump(true)
@@ -50,11 +56,12 @@ func newVoices(spec engine.Spec, tracks, latency, engineLatency int) *voices {
 }
 
 // finish makes the selections, if there are any, and adds unowned sound to a track.
-func (v *voices) finish(tracks, selections audio.Block, unowned []float32) {
+func (v *voices) finish(s *stage, tracks, selections audio.Block, unowned []float32) {
 	if len(selections) > 0 {
 		fade.Mix(selections[LoudestSelection], v.lead.faders, tracks, 0)
 		vec.MulAdd(selections[LoudestSelection], unowned, 1)
-		v.foreground.mix(selections[ForegroundSelection], tracks, unowned)
+		v.foreground.mix(selections, s, tracks, unowned)
+		copy(selections[NoiseSelection], s.made.Aside)
 	}
 	for k := range v.homes {
 		v.homes[k].Add(tracks[k], unowned)
@@ -85,7 +92,7 @@ func (v *voices) endTick(s *stage, home int, onlyEcho bool, report func(Change))
 	}
 	v.otherSound.next(v.unspoken, nil, nil)
 	v.lead.follow(d.maybeSpeech, v.Sounding, d.energy)
-	v.foreground.follow(&v.Voices, d.energy, s.bypassed)
+	v.foreground.follow(&v.Voices, d, v.turns.ticks*int64(v.turns.tick)-int64(v.turns.lag))
 	if home < 0 {
 		home = v.Nearest
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,7 @@ type separationFlags struct {
 	engine              string
 	delay, window, step time.Duration
 	postfilter          bool
+	denoise             float64
 }
 
 func (f *separationFlags) register(cmd *cobra.Command) {
@@ -26,6 +28,8 @@ func (f *separationFlags) register(cmd *cobra.Command) {
 	flags.DurationVar(&f.window, "window", 0, "how much audio the engine learns from (default: the engine's choice)")
 	flags.DurationVar(&f.step, "step", 0, "least time between updates of the filter (default 125ms, or 250ms for big jobs)")
 	flags.BoolVar(&f.postfilter, "postfilter", false, "suppress other talkers further; for listeners, not for speech recognisers")
+	flags.Float64Var(&f.denoise, "denoise", 0, "keep only voices, and move other sound to DIR/background.wav; --denoise=12 turns it down by at most 12 `dB`")
+	flags.Lookup("denoise").NoOptDefVal = strconv.Itoa(stream.MaxDenoise)
 }
 
 // config returns all settings but those of the input.
@@ -34,9 +38,10 @@ func (f *separationFlags) config() (stream.Config, error) {
 	if err != nil {
 		return stream.Config{}, usageError{err}
 	}
-	config := stream.Config{Engine: chosen, Sources: f.sources, Delay: f.delay, Window: f.window, Step: f.step, Postfilter: f.postfilter}
+	config := stream.Config{Engine: chosen, Sources: f.sources, Delay: f.delay, Window: f.window, Step: f.step, Postfilter: f.postfilter, Denoise: f.denoise}
 	return config, cmp.Or(
 		zeroOrWithin("sources", f.sources, 1, stream.MaxSources),
+		within("denoise", f.denoise, 0, stream.MaxDenoise),
 		within("delay", f.delay, stream.MinDelay, stream.MaxDelay),
 		zeroOrWithin("window", f.window, stream.MinWindow, stream.MaxWindow),
 		zeroOrWithin("step", f.step, stream.MinStep, min(stream.MaxStep, cmp.Or(f.window, stream.MaxStep))))

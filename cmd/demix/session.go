@@ -33,7 +33,7 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&f.Out, "out", "o", "", "`DIR` for track-1.wav and so on, or - for standard output")
-	flags.StringVar(&f.track, "track", "", "write only one track: `N`, loudest or foreground")
+	flags.StringVar(&f.track, "track", "", "write only one track: `N`, loudest, foreground, or a name from --voices")
 	flags.StringVar(&f.format, "format", "", "format of the tracks: flac, or WAV of s16, s24, s32, f32 or f64 (default: WAV like the input)")
 	flags.Float64Var(&f.Loudness, "loudness", 0, "even out each track's speech at this many `LUFS`, such as -16, and also write DIR/mix.wav")
 	flags.IntVar(&f.OutRate, "out-rate", 0, "sample rate of the tracks, in `HZ` (default: the input's)")
@@ -49,7 +49,7 @@ func (f *sessionFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.Room, "room", "", "`FILE` that remembers people's places and voices, so it can identify them: loaded if it exists, saved every minute and at the end")
 	f.texts.register(cmd, &f.Config)
 	f.separation.register(cmd)
-	flags.StringVar(&f.listen, "listen", "", "play one track: `N`, loudest or foreground")
+	flags.StringVar(&f.listen, "listen", "", "play one track: `N`, loudest, foreground, or a name from --voices")
 	flags.StringVar(&f.Speaker, "output", "", "`DEVICE` that --listen plays on (default: the system's)")
 	flags.DurationVar(&f.Buffer, "buffer", 0, "audio that a device moves at once (default 10ms, or 40ms if it only goes to files)")
 	flags.BoolVar(&f.verbose, "verbose", false, "show the sound drivers' own messages")
@@ -98,7 +98,7 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 			return err
 		}
 	}
-	return cmp.Or(parseTrack(&f.Track, "track", f.track), parseTrack(&f.Listen, "listen", f.listen), f.parseFormat(),
+	return cmp.Or(f.parseTrack(&f.Track, "track", f.track), f.parseTrack(&f.Listen, "listen", f.listen), f.parseFormat(),
 		zeroOrWithin("out-rate", f.OutRate, stream.MinRate, stream.MaxRate),
 		zeroOrWithin("buffer", f.Buffer, device.MinBuffer, device.MaxBuffer))
 }
@@ -129,7 +129,7 @@ func (f *sessionFlags) parseFormat() error {
 	return nil
 }
 
-func parseTrack(track *session.Track, flag, value string) error {
+func (f *sessionFlags) parseTrack(track *session.Track, flag, value string) error {
 	switch n, _ := strconv.Atoi(value); {
 	case value == session.Loudest.String():
 		*track = session.Loudest
@@ -137,8 +137,13 @@ func parseTrack(track *session.Track, flag, value string) error {
 		*track = session.Foreground
 	case n >= 1 && n <= stream.MaxSources:
 		*track = session.Track(n)
-	case value != "":
-		return usagef("--%s %q is no track: choose 1 to %d, or loudest or foreground", flag, value, stream.MaxSources)
+	case value == "":
+	case f.Voices == "" && f.Turns == "":
+		return usagef("--%s %q is no track: choose 1 to %d, loudest, foreground, or a name with --voices", flag, value, stream.MaxSources)
+	case f.Person != "" && !strings.EqualFold(f.Person, value):
+		return usagef("--track and --listen can follow only one person, not %q and %q", f.Person, value)
+	default:
+		*track, f.Person = session.Person, value
 	}
 	return nil
 }
@@ -147,8 +152,8 @@ func parseTrack(track *session.Track, flag, value string) error {
 // limits. It returns how many channels the input needs for those two.
 func (f *sessionFlags) checkInput(width, rate int) (int, error) {
 	leastMics := stream.MinMics
-	if f.References != "" || f.ReferenceInput != "" {
-		leastMics = 1 // There is still an echo to cancel.
+	if f.References != "" || f.ReferenceInput != "" || f.Separation.Denoise > 0 {
+		leastMics = 1 // There is still an echo or noise to take out.
 	}
 	if err := cmp.Or(zeroOrWithin("rate", rate, stream.MinRate, stream.MaxRate), zeroOrWithin("mics", width, leastMics, pcm.MaxChannels)); err != nil {
 		return 0, err

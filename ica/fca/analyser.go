@@ -37,6 +37,7 @@ func newLiveAnalyser(p *plan, k *store, trace func(Event)) *liveAnalyser {
 	even := stft.Sine(p.size, math.Sqrt(2*float64(vec.Dot(p.analysis, p.analysis))/float64(p.size))) // It has the energy of analysis.
 	a.past = newFrame(p.mics, a.frontEnd.transform, even)
 	a.tracker, a.observation = newTracker(newScene(p, trace), a.recall), a.frontEnd.newObservation()
+	a.tracker.store = k
 	return a
 }
 
@@ -86,7 +87,9 @@ type offlineAnalyser struct {
 }
 
 func newOfflineAnalyser(p *plan, k *store, trace func(Event)) *offlineAnalyser {
-	return &offlineAnalyser{pipeline: newPipeline(p, trace, k.follow), behind: int64(p.ahead / p.hop), view: newScene(p, trace), eStep: newEStep(p)}
+	a := &offlineAnalyser{pipeline: newPipeline(p, trace, k.follow), behind: int64(p.ahead / p.hop), view: newScene(p, trace), eStep: newEStep(p)}
+	a.pipeline.tracker.store = k
+	return a
 }
 
 func (a *offlineAnalyser) restore(from *snapshot) {

@@ -34,7 +34,7 @@ type chooser struct {
 	miss, energy     level.Mean     // Of the difference between the two filters in a tick, and of either.
 	solo             int            // Ticks since sources overlapped.
 	routes           [][]fade.Fader // [track][output]
-	wiener           []fade.Fader   // [track], then unowned sound.
+	wiener           []fade.Fader   // One for each of its outputs.
 	scratch          []float32
 }
 
@@ -47,8 +47,8 @@ func newChooser(spec engine.Spec, linear engine.Halves, lag int) *chooser {
 	span := (early + 1) * tick
 	c := &chooser{
 		matcher: newMatcher(tracks, outputs), linear: linear.Processor, tick: tick, lag: lag, early: early,
-		outputs: stft.NewHistory(outputs, lag+span), rival: stft.NewHistory(tracks+1, span), view: make(audio.Block, outputs),
-		wiener: fade.New(tracks+1, spec.Rate, chooseSeconds), scratch: make([]float32, tick),
+		outputs: stft.NewHistory(outputs, lag+span), rival: stft.NewHistory(tracks+moreOutputs, span), view: make(audio.Block, outputs),
+		wiener: fade.New(tracks+moreOutputs, spec.Rate, chooseSeconds), scratch: make([]float32, tick),
 	}
 	for range tracks {
 		c.routes = append(c.routes, fade.New(outputs, spec.Rate, chooseSeconds))
@@ -61,7 +61,7 @@ func newChooser(spec engine.Spec, linear engine.Halves, lag int) *chooser {
 // latency returns the frames that it adds.
 func (c *chooser) latency() int { return c.early * c.tick }
 
-// process takes the Wiener filter's tracks and unowned sound, and leaves what is chosen.
+// process takes the Wiener filter's outputs, and leaves what is chosen.
 func (c *chooser) process(out, mics audio.Block) {
 	n := mics.Frames()
 	if c.status.awake || c.early > 0 {
@@ -125,7 +125,7 @@ func (c *chooser) endTick(s *scene, overlapping bool) (blind bool) {
 		c.playing = playing
 	}
 	for track := range c.wiener {
-		c.wiener[track].Open(!c.playing)
+		c.wiener[track].Open(!c.playing || track == c.tracks+foregroundOutput || track == c.tracks+personOutput)
 	}
 	for track, faders := range c.routes {
 		for k := range faders {

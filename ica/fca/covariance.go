@@ -21,7 +21,7 @@ func (s *scene) refreshAll() {
 func (s *scene) refreshDue(updated int64) {
 	for _, src := range s.sources {
 		period := s.updates(refreshHop)
-		if src.state == ambient && s.adapted > youngSeconds {
+		if src.state == ambient && s.adapted > youngSeconds && (src.slot == noiseSlot || !s.hasBackground()) {
 			period *= ambientSlower
 		}
 		if src.stale && (updated+int64(src.slot))%int64(period) == 0 {
@@ -36,7 +36,12 @@ func (s *scene) refresh(src *source) {
 	r, guess := src.covariance, guessWeight*float32(s.mics)
 	switch room := s.all[roomSlot].covariance; src.slot {
 	case roomSlot:
-		s.smoothRoom(r, src.sum)
+		if background := s.background(); background != nil {
+			s.diffuse(r, background.covariance)
+			r.Mix(r, src.sum, guessWeight, 1)
+		} else {
+			s.smoothRoom(r, src.sum)
+		}
 	case noiseSlot:
 		r.Mix(src.sum, room, 1, guess)
 	default:
@@ -94,6 +99,17 @@ func (s *scene) smoothRoom(dst, sum plane.Hermitian) {
 	}
 	plane.Fill(s.load, 1e-3)
 	dst.Load(s.load)
+}
+
+// diffuse sets dst to the part of a covariance that comes from all sides, which is real and changes slowly with frequency.
+func (s *scene) diffuse(dst, r plane.Hermitian) {
+	s.blur(dst, r, &position{})
+	entry := s.vector.Numbers(0, 1)
+	for i, j := range dst.Entries() {
+		dst.Get(entry, i, j)
+		clear(entry.At(1))
+		dst.Put(i, j, entry)
+	}
 }
 
 // condition scales r to a trace of 1, and keeps it well away from singular. A microphone that is not

@@ -95,7 +95,7 @@ func writeCast(w *stored.Writer, known *cast, places []*learned) {
 	}
 	w.Put(storedCast{voice.Version(), uint8(len(kept))}, kept)
 	for _, src := range places {
-		w.Put(index[src.person])
+		w.Put(index[src.person], src.background)
 	}
 }
 
@@ -114,11 +114,12 @@ func (k *store) readCast(r *stored.Reader, s *snapshot) {
 		if head.VoiceModel != voice.Version() {
 			p.Voice = voice.Evidence{}
 		}
-		s.cast[person] = member{Profile: people.Profile{Voice: p.Voice, Seconds: float64(p.Seconds)}, seat: seat{engine.Talker(person + 1), int(p.Mic), max(noTrack, int(int8(p.Track)))}, heardOn: noTrack}
+		s.cast[person] = member{Profile: people.Profile{Voice: p.Voice, Seconds: float64(p.Seconds)}, seat: seat{talker: engine.Talker(person + 1), mic: int(p.Mic), track: max(noTrack, int(int8(p.Track)))}, heardOn: noTrack}
 	}
 	for slot := range int(s.places) {
 		var person uint8
 		r.Get(&person)
+		r.Get(&s.sources[firstTalker+slot].background)
 		r.Require(person < head.People)
 		s.sources[firstTalker+slot].person = int(person)
 	}

@@ -3,6 +3,7 @@ package fca
 import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/ica/iva"
+	"github.com/demix-audio/demix/internal/dsp/denoise"
 	"github.com/demix-audio/demix/internal/dsp/framer"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/stream/engine"
@@ -19,7 +20,7 @@ func Traced(trace func(Event)) engine.Engine {
 
 func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	p, linearSpec := newPlan(spec), spec
-	linearSpec.MostTracks = spec.Tracks
+	linearSpec.MostTracks, linearSpec.Denoise = spec.Tracks, 0
 	if !spec.Offline {
 		linearSpec.Delay = p.latency()
 	}
@@ -31,22 +32,30 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	if err != nil {
 		return engine.Halves{}, err
 	}
-	latency, outputs := max(p.latency(), linear.Latency), spec.MostTracks+1
+	latency, outputs := max(p.latency(), linear.Latency), spec.MostTracks+moreOutputs
 	k := newStore(p)
 	proc := &processor{
 		spec: spec, converter: newConverter(p, k.dry, outputs), chooser: newChooser(spec, linear, latency-linear.Latency), store: k, waiting: latency - p.latency(),
 		in: framer.New(p.mics, p.hop*p.factor), made: audio.NewBlock(outputs, p.hop*p.factor),
-		out: make(audio.Block, outputs), view: make(audio.Block, p.mics),
+		out: make(audio.Block, outputs), view: make(audio.Block, p.mics), unwanted: audio.NewBlock(moreOutputs, spec.Rate/ticksPerSecond),
 	}
+	var heard *stft.History
 	if spec.Offline {
 		g := newOfflineAnalyser(p, k, trace)
 		proc.analyser, proc.scene, proc.eStep, g.advise = g, g.view, g.eStep, proc.chooser.lendMics
 	} else {
 		g := newLiveAnalyser(p, k, trace)
 		proc.analyser, proc.scene, proc.eStep = g, g.tracker.scene, g.tracker.eStep
+		heard = g.frontEnd.history
 	}
-	proc.separator = newSeparator(proc.scene, proc.eStep)
-	for range proc.chooser.early + 1 {
+	proc.separator = newSeparator(proc.scene, proc.eStep, heard)
+	latency += proc.chooser.latency()
+	ticks := proc.chooser.early + 1
+	if delay := denoise.PatientDelay(spec.Rate); spec.Offline && spec.Denoise > 0 {
+		proc.denoiser = denoise.NewStage(spec.Rate, p.mics, spec.MostTracks+asideOutput, latency, delay, spec.Denoise)
+		latency, ticks = latency+delay, ticks+delay*ticksPerSecond/spec.Rate
+	}
+	for range ticks {
 		voices := engine.NewVoices(spec.MostTracks)
 		voices.Known = true
 		proc.voices = append(proc.voices, voices)
@@ -56,6 +65,7 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	t.store, t.namer = k, &namer{store: k}
 	if spec.Offline {
 		t.firstPass = &firstPass{plan: p, store: k, trace: trace, late: float64(linear.Foresight+proc.waiting) / float64(spec.Rate)}
+		t.namer.survey = t.firstPass
 	}
-	return engine.Halves{Trainer: t, Processor: proc, Tracks: spec.MostTracks, Latency: latency + proc.chooser.latency(), Foresight: linear.Foresight}, nil
+	return engine.Halves{Trainer: t, Processor: proc, Tracks: spec.MostTracks, Latency: latency, Foresight: linear.Foresight, Selects: true}, nil
 }

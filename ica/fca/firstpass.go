@@ -131,6 +131,8 @@ func (s *firstPass) note(t *tracker) {
 			s.found.take(t.scene, src.slot)
 			s.found.prospects = t.prospects
 		case s.full:
+		case kept.state == talker && kept.id != src.id:
+			kept.state = vacant
 		case src.state == nonSpeech && src.claim == lastFree && kept.state != talker && src.spoken < introSeconds && t.clock < presentSeconds:
 			s.found.take(t.scene, src.slot)
 		case src.state != talker:
@@ -138,6 +140,7 @@ func (s *firstPass) note(t *tracker) {
 			s.found.take(t.scene, src.slot)
 			kept.place, kept.anchor, kept.roaming = s.first[src.slot], s.first[src.slot], 0 // They may have walked since.
 		}
+		kept.background = kept.id == src.id && src.background || kept.id != src.id && kept.background
 	}
 	s.full = s.full || len(t.placed()) >= mostPlaces
 }

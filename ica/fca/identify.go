@@ -12,6 +12,9 @@ func (t *tracker) identify(h *observation) {
 		return
 	}
 	for _, src := range t.placed() {
+		if src.background && src.state == talker && t.collect == nil { // Its many voices are nobody's.
+			continue
+		}
 		t.linkEcho(src)
 		spell, ended := t.segmenter.follow(src, h.sounds && t.eStep.speaks(src), t.clock, t.updateSeconds())
 		if spell == nil || src.state != talker {
@@ -45,6 +48,7 @@ func (t *tracker) hearSpell(src *source) {
 		}
 	}
 	t.seat(src, d.Person, d.Likeliest)
+	t.weighOthers()
 	if d.Dropped != people.Nobody {
 		t.merge.Track = src.track
 		t.note("merged", src, float64(t.merge.Talker))
@@ -66,11 +70,8 @@ func (t *tracker) linkEcho(src *source) {
 	if !t.eStep.sounds(src) || src.presence < speakPresence {
 		return
 	}
-	leader, echoes := t.eStep.echoOf[src.slot], 0.0
-	if leader != nil {
-		echoes = 1
-	}
-	src.echoing.Add(echoes, t.updateSeconds(), echoMemory)
+	leader := t.eStep.echoOf[src.slot]
+	src.echoing.Add(indicator(leader != nil), t.updateSeconds(), echoMemory)
 	if leader != nil {
 		src.addLink(people.Link{Place: leader.id, Nearness: min(mostNear, src.echoing.Value)})
 	}

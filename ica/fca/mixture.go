@@ -104,3 +104,22 @@ func (m *mixture) divide(p *priors, sources []*source) {
 		plane.Div(share, share, total)
 	}
 }
+
+// localise follows divide. Cells that are near in frequency tend to have one source, so it shares each out again
+// with its neighbours' shares as half of its priors.
+func (m *mixture) localise(p *priors, sources []*source) {
+	plane.Fill(m.total, 1e-30)
+	for _, src := range sources {
+		share := m.share.At(src.slot)
+		for range 2 {
+			plane.Smooth(m.scratch, share)
+			plane.Smooth(share, m.scratch)
+		}
+		plane.Affine(share, share, 1, p[src.slot])
+		vec.Mul(share, share, m.likelihood.At(src.slot))
+		vec.MulAdd(m.total, share, 1)
+	}
+	for _, src := range sources {
+		plane.Div(m.share.At(src.slot), m.share.At(src.slot), m.total)
+	}
+}

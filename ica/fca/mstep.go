@@ -21,6 +21,7 @@ type mStep struct {
 
 	recent, gain, seconds []float32
 	stillness             *stillness
+	signatures            *signatures
 }
 
 // newMStep takes a function that returns the frame of some updates ago, or nil if that was silent.
@@ -29,7 +30,7 @@ func newMStep(p *plan, recall func(ago int) *frame) *mStep {
 	return &mStep{
 		mixture: newMixture(p, leastLearning), recall: recall, every: int64(every), step: float32(float64(every) * p.updateSeconds()),
 		lag: p.updates(learnLag), past: make([]priors, p.updates(learnLag)+p.updates(presenceSpan)), present: make([]*source, 0, slots),
-		stillness: newStillness(p), recent: plane.New(p.bins), gain: plane.New(p.bins), seconds: plane.New(p.bins),
+		stillness: newStillness(p), signatures: newSignatures(p), recent: plane.New(p.bins), gain: plane.New(p.bins), seconds: plane.New(p.bins),
 	}
 }
 
@@ -67,11 +68,16 @@ func (m *mStep) finish(s *scene) {
 	for _, src := range m.present {
 		switch {
 		case src.state == vacant:
+		case src.slot == roomSlot && s.hasBackground():
+			m.updateStranger(src, f)
 		case src.slot == roomSlot:
 			m.updateRoom(src, f, s.floor.Power)
 		default:
 			if src.track != noTrack {
 				m.stillness.hear(s, f.x, src, m.mixture.share.At(src.slot), float64(m.step))
+			}
+			if src.state >= nonSpeech {
+				m.signatures.hear(s, f, m.mixture, src, float64(m.step))
 			}
 			m.updateSource(src, f)
 		}
@@ -119,10 +125,23 @@ func (m *mStep) updateRoom(room *source, f *frame, noiseFloor []float32) {
 	room.learn(f.x, m.gain, m.seconds, roomMemory)
 }
 
+// updateStranger stands for updateRoom beside a background, whose sound hides a newcomer's onsets. The room is then
+// whoever has no place yet.
+func (m *mStep) updateStranger(room *source, f *frame) {
+	keep := 1 - m.step/strangerMemory
+	room.sum.Mix(room.sum, room.sum, keep, 0)
+	vec.Scale(room.weight, room.weight, keep)
+	room.stale = true
+	if share := m.mixture.band.of(m.mixture.share.At(roomSlot)); plane.Sum(share) > speakingShare*float32(len(share)) {
+		m.updateSource(room, f)
+	}
+}
+
 // forget clears what the E-step said of a slot.
 func (m *mStep) forget(s *scene, slot int) {
 	m.finish(s)
 	m.stillness.forget(slot)
+	m.signatures.forget(slot)
 	for i := range m.past {
 		m.past[i][slot] = 0
 	}

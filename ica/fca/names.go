@@ -3,6 +3,7 @@ package fca
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/model/mel"
@@ -16,9 +17,10 @@ const leastClip = 3
 
 // A namer puts names to the people that a store knows.
 type namer struct {
-	store *store
-	names []string
-	clips []voice.Evidence // One for each name.
+	store  *store
+	survey *firstPass // Nil unless the job is offline.
+	names  []string
+	clips  []voice.Evidence // One for each name.
 }
 
 // Enrol is that of engine.Identifier.
@@ -35,6 +37,19 @@ func (n *namer) Enrol(name string, clip []float32, rate int) error {
 	}
 	vector := stats.Vector()
 	n.names, n.clips = append(n.names, name), append(n.clips, vector.Evidence())
+	return nil
+}
+
+// Follow is that of engine.Identifier.
+func (n *namer) Follow(name string) error {
+	switch i := slices.Index(n.names, name); {
+	case i >= 0:
+		n.store.followed = &followed{name, n.clips[i]}
+	case n.survey != nil && n.survey.given != nil && slices.Contains(n.survey.given.names, name):
+		n.store.followed = &followed{name: name}
+	default:
+		return fmt.Errorf("nobody is named %q", name)
+	}
 	return nil
 }
 

@@ -24,6 +24,12 @@ func (t *tracker) nominate() {
 	if best.Weight < leastPlace || tr.source != nil && (tr.gain > enoughGain/4 && tr.idle < candidateSeconds/4 || best.Weight < tr.source.place.Weight) {
 		return
 	}
+	t.propose(*best)
+	best.Weight = 0
+}
+
+// propose starts the trial of a place.
+func (t *tracker) propose(at place) *source {
 	t.dismiss()
 	src := t.all[slices.IndexFunc(t.all[:], func(s *source) bool { return s.state == vacant })]
 	src.start(candidate)
@@ -31,14 +37,15 @@ func (t *tracker) nominate() {
 	src.id = t.places
 	t.segmenter.forget(src.slot)
 	t.detectors.forget(src.slot)
-	src.place, src.anchor, best.Weight = *best, *best, 0
+	src.place, src.anchor = at, at
 	src.mic, src.closeMic = t.micFor(src), t.closeMic(src)
 	t.list()
 	t.refresh(src)
 	t.mStep.forget(t.scene, src.slot)
-	*tr = trial{source: src}
+	t.trial = trial{source: src}
 	t.eStep.expect(src)
 	t.note("candidate", src, float64(src.place.Weight))
+	return src
 }
 
 // dismiss ends the trial, if there is one, with no talker.
@@ -57,18 +64,22 @@ func (t *tracker) try() {
 		return
 	}
 	gain := float64(t.eStep.gain(tr.source, t.sources)) / t.gainScale()
-	if t.mayBlend() {
-		gain = 0
+	drift := gainDrift
+	if tr.source.rivalOf == 0 { // A known place may have learned its sound, so sightings that keep coming count too.
+		drift *= 1 - float64(tr.source.anchor.Weight)/sureSightings
 	}
-	tr.gain, tr.idle = max(0, tr.gain+(gain-gainDrift)*seconds), tr.idle+seconds
-	if gain > gainDrift {
+	if t.mayBlend() {
+		gain, drift = 0, gainDrift
+	}
+	tr.gain, tr.idle = max(0, tr.gain+(gain-drift)*seconds), tr.idle+seconds
+	if gain > drift {
 		tr.idle = 0
 		t.note("gain", tr.source, gain)
 	}
 	switch {
 	case tr.gain > enoughGain:
 		t.admit()
-	case tr.idle > candidateSeconds:
+	case tr.idle > candidateSeconds, tr.source.rivalOf != 0 && tr.source.spoken > candidateSeconds: // It would come to fit by learning.
 		t.dismiss()
 	}
 }
@@ -89,12 +100,15 @@ func (t *tracker) mayBlend() bool {
 }
 
 // gainScale is about how the evidence in a cell grows with the microphones.
-func (t *tracker) gainScale() float64 { return float64(sqrt(float32(max(1, t.heard-1)))) }
+func (s *scene) gainScale() float64 { return float64(sqrt(float32(max(1, s.heard-1)))) }
 
 // admit makes the candidate a place.
 func (t *tracker) admit() {
 	src := t.trial.source
 	t.link(src)
+	if src.rivalOf != 0 {
+		t.linkRival(src)
+	}
 	t.trial.source = nil
 	if len(t.placed()) > mostPlaces {
 		t.retire()
@@ -175,7 +189,12 @@ func (t *tracker) retire() {
 		}
 	}
 	t.note("retired", least, least.spoken)
-	least.state = vacant
-	t.roster.Leave(least.slot - firstTalker)
+	t.drop(least)
+}
+
+// drop forgets a place.
+func (t *tracker) drop(src *source) {
+	src.state = vacant
+	t.roster.Leave(src.slot - firstTalker)
 	t.list()
 }

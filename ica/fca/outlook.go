@@ -37,17 +37,13 @@ func (s *scene) dense() bool { return s.prospects.denseFor > 0 }
 
 // weighLinear follows each update.
 func (t *tracker) weighLinear() {
-	p, now := &t.prospects, 0.0
+	p, overlapping := &t.prospects, t.eStep.overlapping(t.placed())
 	p.overlapFor = max(0, p.overlapFor-1)
-	if t.eStep.overlapping(t.placed()) {
-		now, p.overlapFor = 1, t.batch
+	if overlapping {
+		p.overlapFor = t.batch
 	}
-	atOnce := 0.0
-	if t.talkingAtOnce() {
-		atOnce = 1
-	}
-	p.atOnce.Add(atOnce, t.updateSeconds(), densitySeconds)
-	p.density.Add(now, t.updateSeconds(), densitySeconds)
+	p.atOnce.Add(indicator(t.talkingAtOnce()), t.updateSeconds(), densitySeconds)
+	p.density.Add(indicator(overlapping), t.updateSeconds(), densitySeconds)
 	if t.mStep.updated%int64(t.updates(outlookHop)) != 0 {
 		return
 	}

@@ -3,6 +3,7 @@ package fca
 import (
 	"math"
 
+	"github.com/demix-audio/demix/internal/dsp/denoise"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/stream/engine"
@@ -41,6 +42,8 @@ func newPlan(spec engine.Spec) *plan {
 	allowed := spec.Delay / p.factor
 	if spec.Offline {
 		allowed = math.MaxInt32
+	} else if spec.Denoise > 0 {
+		allowed = min(allowed, p.samples(denoise.MostDelay))
 	}
 	if p.factor > 1 {
 		p.reach = max(1, min(8, allowed/16))

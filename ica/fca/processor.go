@@ -2,6 +2,7 @@ package fca
 
 import (
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/denoise"
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/framer"
 	"github.com/demix-audio/demix/internal/dsp/stft"
@@ -21,6 +22,7 @@ type processor struct {
 	analyser  analyser
 	converter *converter
 	chooser   *chooser
+	denoiser  *denoise.Stage // Nil but offline, where it can follow either filter.
 	store     *store
 	advice    adviceRing
 	played    bool // As in engine.Conditions.
@@ -31,6 +33,7 @@ type processor struct {
 	in        *framer.Framer // Of hops of the microphones.
 	made      audio.Block    // The last hop of outputs.
 	out, view audio.Block
+	unwanted  audio.Block // Stands in for those of moreOutputs that a caller leaves out.
 
 	voices []engine.Voices // A ring, which keeps them in time with what the chooser holds back.
 	ticks  int
@@ -42,14 +45,20 @@ func (p *processor) Prepare(c *engine.Conditions) {
 		p.analyser.restore(p.store.start)
 		p.store.start = nil
 	}
-	p.played = c.Played
+	p.played, p.separator.selecting, p.separator.following = c.Played, c.Selecting, p.store.followed != nil
 	p.analyser.prepare(c)
 	p.converter.dry.Prepare(p.scene.echoing(), c.Usable, c.Hold)
 }
 
 // Process puts out each hop while it takes in the next.
 func (p *processor) Process(dst *engine.Output, mics audio.Block) {
-	p.out[copy(p.out, dst.Tracks)] = dst.Unowned
+	more := p.out[copy(p.out, dst.Tracks):]
+	more[unownedOutput], more[foregroundOutput], more[personOutput], more[asideOutput] = dst.Unowned, dst.Foreground, dst.Person, dst.Aside
+	for k := range more {
+		if more[k] == nil { // Nobody wants it.
+			more[k] = p.unwanted[k][:mics.Frames()]
+		}
+	}
 	frames, due := mics.Frames(), mics
 	if p.waiting > 0 {
 		p.wait.Add(mics, 0, frames)
@@ -70,6 +79,9 @@ func (p *processor) Process(dst *engine.Output, mics audio.Block) {
 		done += n
 	}
 	p.chooser.process(p.out, mics)
+	if p.denoiser != nil {
+		p.denoiser.Process(p.out[:len(dst.Tracks)+asideOutput], len(dst.Tracks), more[asideOutput], mics)
+	}
 }
 
 func (p *processor) EndTick(dst *engine.Voices) {
@@ -85,16 +97,19 @@ func (p *processor) EndTick(dst *engine.Voices) {
 		}
 	}
 	copy(dst.Sounding, due.Sounding)
+	copy(dst.Background, due.Background)
 }
 
 func (p *processor) report(v *engine.Voices) {
 	clear(v.Speaking)
 	clear(v.Sounding)
 	clear(v.Talkers)
+	clear(v.Background)
 	for _, src := range p.scene.placed() {
 		if src.track == noTrack {
 			continue
 		}
+		v.Background[src.track] = v.Background[src.track] || src.background
 		v.Sounding[src.track] = v.Sounding[src.track] || src.state != candidate && p.eStep.soundsItself(src)
 		if src.state == talker && p.eStep.speaks(src) {
 			v.Speaking[src.track], v.Talkers[src.track] = true, src.talker
@@ -126,7 +141,7 @@ func (p *processor) EndStep(model engine.Model) (spare engine.Model) {
 	if m != nil {
 		p.scene.note("misfit", p.scene.all[roomSlot], m.misfit)
 	}
-	assistant := !p.spec.Offline && p.spec.Window == 0 && (p.spec.ForegroundOnly || p.played)
+	assistant := !p.spec.Offline && (p.spec.Denoise > 0 || p.spec.Window == 0 && (p.spec.ForegroundOnly || p.played))
 	p.advice.put(advice{p.scene.prospects.outlook, assistant, p.chooser.pins})
 	return model
 }
@@ -136,6 +151,9 @@ func (p *processor) Reset() {
 	p.separator.reset()
 	p.converter.reset()
 	p.chooser.stop()
+	if p.denoiser != nil {
+		p.denoiser.Reset()
+	}
 	p.chooser.rival.Clear()
 	for _, samples := range p.made {
 		clear(samples)

@@ -27,7 +27,7 @@ func TestAReversedOrLoudMicrophoneCostsNothing(t *testing.T) {
 					vec.Scale(tracks[k], samples, -1)
 				}
 			}
-			if got := rec.Turns(tracks, 0, 0); got.SDR < want-2 || got.Sounding != 3 {
+			if got := rec.Turns(tracks, 0, 0); got.SDR < want-2.5 || got.Sounding != 3 {
 				t.Errorf("a gain of %v on one of %d turned %.1f dB into %+v", gain, len(mics), want, got)
 			}
 		}

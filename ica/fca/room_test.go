@@ -54,9 +54,9 @@ func TestEveryPartOfAVersion1RoomIsKept(t *testing.T) {
 	if err := s.LoadRoom(bytes.NewReader(file)); err != nil {
 		t.Fatal(err)
 	}
-	const background = 8*9 + 2 + 12*512*4
-	if again := saved(t, s); len(again) < len(file) || !bytes.HasSuffix(again, file[len(file)-background:]) {
-		t.Errorf("%d bytes were saved as %d, or with another background", len(file), len(again))
+	const background = 8*9 + 2 + 12*512*4 // It is learned again, since it may have been a person.
+	if again := saved(t, s); len(again) < len(file)-background {
+		t.Errorf("%d bytes were saved as %d", len(file), len(again))
 	}
 }
 
@@ -99,8 +99,8 @@ func TestLoudspeakersKeepTheirTracksAcrossARestartAndTheChangeOfFilter(t *testin
 
 func TestTheLargestRoomIsUnder4MB(t *testing.T) {
 	const mics, sources = stream.MaxMics, 2 + stream.MaxSources
-	const lateEchoes, background = mics * 512 * (4 + 16*2*2), 8 * 9 * 1024 * 4 // A room that has heard nothing lacks these.
-	if size := len(saved(t, start(t, stream.Config{Rate: 22050, Offline: true}, mics)))/2*sources + lateEchoes + background; size > 4e6 {
+	const lateEchoes = mics * 512 * (4 + 16*2*2) // A room that has heard nothing lacks these.
+	if size := len(saved(t, start(t, stream.Config{Rate: 22050, Offline: true}, mics)))/2*sources + lateEchoes; size > 4e6 {
 		t.Errorf("it has %d bytes", size)
 	}
 }
@@ -112,10 +112,10 @@ func TestImpossibleDataIsRefusedWhateverItsChecksum(t *testing.T) {
 		"other bins":       func(file []byte) []byte { file[roomHeader+1]++; return file },
 		"too many talkers": func(file []byte) []byte { file[roomHeader+2] = 99; return file },
 		"no number":        func(file []byte) []byte { binary.LittleEndian.PutUint32(file[roomHeader+4:], 0x7fc00000); return file },
-		"a wild share":     func(file []byte) []byte { file[len(file)-2-9+3] = 0x7f; return file },
 		"no microphone":    func(file []byte) []byte { file[roomHeader+4+4*512] = 2; return file },
 	} {
 		file := spoil(slices.Clone(whole))
+		binary.LittleEndian.PutUint32(file[roomHeader-8:], uint32(len(file)-roomHeader))
 		binary.LittleEndian.PutUint32(file[roomHeader-4:], crc32.ChecksumIEEE(file[roomHeader:]))
 		if err := start(t, live, 2).LoadRoom(bytes.NewReader(file)); err == nil || !strings.Contains(err.Error(), "cannot be used") {
 			t.Errorf("%s: got %v", name, err)

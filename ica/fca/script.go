@@ -31,8 +31,8 @@ func (s *script) follow(t *tracker) {
 	}
 	ruler := t.ruler()
 	for _, src := range t.placed() {
-		if src.state == talker {
-			person, due := s.personAt(src, now, ruler)
+		if src.state == talker && !src.background {
+			person, due := s.personAt(t, src, now, ruler)
 			src.scripted = due
 			t.seat(src, person, people.Nobody)
 		}
@@ -41,13 +41,16 @@ func (s *script) follow(t *tracker) {
 
 // personAt also reports whether a line is near. It leaves a place with its person if none is:
 // the first pass may have missed their word.
-func (s *script) personAt(src *source, now float64, r ruler) (person int, due bool) {
+func (s *script) personAt(t *tracker, src *source, now float64, r ruler) (person int, due bool) {
 	person, least := src.person, math.Inf(1)
 	for i := s.next; i < len(s.lines) && (s.lines[i].start < now+scriptSeconds || person == people.Nobody); i++ {
 		l := &s.lines[i]
 		early := max(0, l.start-now, now-l.end) / scriptSeconds
 		miss := samePlace * early
 		if l.place != src.id {
+			if src.person != people.Nobody && !s.binding && t.areRivals(src, l.place) { // The distance says nothing.
+				continue
+			}
 			miss += otherPlace + (1-otherPlace/samePlace)*float64(src.place.distance(&l.at, r))
 		}
 		if s.binding {

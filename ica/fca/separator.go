@@ -9,41 +9,38 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-// A separator turns frames into outputs, a hop at a time: the tracks, then unowned sound.
+// A separator turns frames into outputs, a hop at a time.
 type separator struct {
 	// It only reads these.
 	plan  *plan
 	scene *scene
-	eStep *eStep // It has had the frame that is being filtered, or one just before.
+	eStep *eStep        // It has had the frame that is being filtered, or one just before.
+	mics  *stft.History // What that was cut from. Nil offline.
 
 	wiener *wiener
 
 	filtered      *frame
 	transform     *stft.Transform
-	outputs       []output
+	outputs, more []output  // The tracks and what follows them, and only the latter.
 	one           plane.Set // A complex number.
 	tone, ownTone []float32 // The gains that leave room tone: at all microphones, and at one.
 	nearest       int       // The track for unowned sound.
+
+	selecting, following bool // Somebody asks for the foreground, and for a person.
 }
 
-// An output is one channel's overlap-add.
-type output struct {
-	spectrum plane.Set
-	filled   bool
-	sums     []float32 // The first hop is complete.
-	ringing  int       // Samples of sums that may not be zero.
-
-	treble [mostMics]float32 // How much of each microphone it has at the top of the band.
-}
-
-func newSeparator(known *scene, e *eStep) *separator {
+func newSeparator(known *scene, e *eStep, mics *stft.History) *separator {
 	p := known.plan
 	s := &separator{
-		plan: p, scene: known, eStep: e, wiener: newWiener(p), transform: stft.New(p.size),
-		outputs: make([]output, p.spec.MostTracks+1), one: plane.NewSet(2, p.bins), tone: plane.New(p.bins), ownTone: plane.New(p.bins),
+		plan: p, scene: known, eStep: e, mics: mics, wiener: newWiener(p), transform: stft.New(p.size),
+		outputs: make([]output, p.spec.MostTracks+moreOutputs), one: plane.NewSet(2, p.bins), tone: plane.New(p.bins), ownTone: plane.New(p.bins),
 	}
+	s.more = s.outputs[p.spec.MostTracks:]
 	for i := range s.outputs {
-		s.outputs[i] = output{spectrum: plane.NewSet(2, p.bins), sums: make([]float32, len(p.synthesis))}
+		s.outputs[i] = newOutput(p)
+		if extra := i - p.spec.MostTracks; p.spec.Denoise > 0 && !p.spec.Offline && extra != unownedOutput && extra != asideOutput {
+			s.outputs[i].cleaner = newCleaner(p)
+		}
 	}
 	return s
 }
@@ -58,14 +55,25 @@ func (s *separator) separate(f *frame, updated bool) {
 		s.share()
 	}
 	for i := range s.outputs {
-		s.synthesise(&s.outputs[i])
+		o, aside := &s.outputs[i], &s.more[asideOutput]
+		if i >= s.plan.spec.MostTracks {
+			aside = nil
+		}
+		if o.cleaner != nil {
+			s.clean(o, aside, updated)
+		}
+		o.synthesise(s.transform)
 	}
 }
 
 // share fills the outputs' spectra.
 func (s *separator) share() {
 	s.wiener.solve(s.filtered)
-	unowned, lead := &s.outputs[len(s.outputs)-1], s.lead()
+	unowned, lead := &s.more[unownedOutput], s.lead()
+	if s.plan.spec.Denoise > 0 { // The model must hear it with the rest of its word.
+		unowned = &s.outputs[s.nearest]
+		s.setNoiseAside(s.scene.sounding(lead))
+	}
 	for _, src := range s.wiener.active[noiseSlot+1:] {
 		to, mic := unowned, s.scene.sounding(lead)
 		if src.track != noTrack {
@@ -75,9 +83,54 @@ func (s *separator) share() {
 		if s.plan.spec.Postfilter {
 			s.wiener.suppress(s.one, src)
 		}
-		s.give(to, mic)
+		to.give(s.one, s.filtered, mic, true)
+		if s.selecting {
+			s.choose(src, lead, mic)
+		}
 	}
 	s.addRoomTone()
+}
+
+// choose gives a source's share, which is in one, to the selections that want it. In doubt, they do.
+func (s *separator) choose(src, lead *source, mic int) {
+	if src.background {
+		return
+	}
+	if common := s.selectedMic(src, lead); common != mic {
+		mic = common
+		s.wiener.project(s.one, src, mic)
+	}
+	s.more[foregroundOutput].give(s.one, s.filtered, mic, true)
+	if s.scene.isOther(src) {
+		return
+	}
+	if !s.eStep.soundsItself(src) || src.state < nonSpeech { // It is mostly an echo.
+		src = lead
+	}
+	if s.following && (src.background || !s.scene.isOther(src)) {
+		s.more[personOutput].give(s.one, s.filtered, mic, true)
+	}
+}
+
+// selectedMic is the same for all sources but those at a microphone of their own. One voice may be split among
+// several, and its parts add up only at one microphone.
+func (s *separator) selectedMic(src, lead *source) int {
+	if src.state == ambient {
+		src = lead
+	}
+	if _, near := src.anchor.own(s.plan.mics); near && src.state != ambient {
+		return s.scene.sounding(src)
+	}
+	return max(0, slices.Index(s.scene.usable, true))
+}
+
+func (s *separator) setNoiseAside(mic int) {
+	share := s.filtered.x.Numbers(mic, mic+1)
+	if !s.wiener.onlyNoise() {
+		share = s.one
+		s.wiener.project(share, s.scene.all[noiseSlot], mic)
+	}
+	s.more[asideOutput].add(share, s.filtered, mic)
 }
 
 // lead returns the source that unowned sound most likely belongs with, and notes its track.
@@ -98,8 +151,8 @@ func (s *separator) lead() *source {
 	return lead
 }
 
-// addRoomTone keeps a talker's track from falling silent. It passes each cell at no more than the noise's level.
-// At a microphone of their own, that is judged there, however loud the others are.
+// addRoomTone keeps a talker's track, and the selections, from falling silent. It passes each cell at no more than the
+// noise's level. At a microphone of their own, that is judged there, however loud the others are.
 func (s *separator) addRoomTone() {
 	toneGain(s.tone, s.scene.floor.Power, s.filtered.power)
 	var done uint // Tracks.
@@ -107,7 +160,6 @@ func (s *separator) addRoomTone() {
 		if src.state != talker || done>>src.track&1 != 0 {
 			continue
 		}
-		done |= 1 << src.track
 		mic, gain := s.scene.sounding(src), s.tone
 		x := s.filtered.x.Numbers(mic, mic+1)
 		if _, own := src.anchor.own(s.plan.mics); own {
@@ -119,7 +171,16 @@ func (s *separator) addRoomTone() {
 			gain = toneGain(s.ownTone, s.ownTone, power)
 		}
 		s.one.SetScaled(x, gain)
-		s.give(&s.outputs[src.track], mic)
+		s.outputs[src.track].give(s.one, s.filtered, mic, false)
+		done |= 1 << src.track
+	}
+	if s.selecting {
+		mic := s.selectedMic(s.scene.all[roomSlot], s.scene.all[roomSlot])
+		s.one.SetScaled(s.filtered.x.Numbers(mic, mic+1), s.tone)
+		s.more[foregroundOutput].give(s.one, s.filtered, mic, false)
+		if s.following {
+			s.more[personOutput].give(s.one, s.filtered, mic, false)
+		}
 	}
 }
 
@@ -131,43 +192,9 @@ func toneGain(dst, noise, power []float32) []float32 {
 	return dst
 }
 
-// give adds one, which is a share of a microphone, to an output. Decimated audio lacks the treble, so the
-// part that a plain gain gives is left to the converter, which has all of the band.
-func (s *separator) give(o *output, mic int) {
-	if x := s.filtered.x.Numbers(mic, mic+1); s.plan.factor > 1 {
-		var cross, power float32
-		for i := range 2 {
-			top := x.At(i)[s.plan.bins/2:]
-			cross, power = cross+vec.Dot(top, s.one.At(i)[s.plan.bins/2:]), power+vec.Dot(top, top)
-		}
-		gain := min(max(cross/(power+floor.Silence), 0), 1)
-		o.treble[mic] += gain
-		s.one.Mix(s.one, x, 1, -gain)
-	}
-	if o.filled {
-		o.spectrum.Mix(o.spectrum, s.one, 1, 1)
-	} else {
-		o.spectrum.Copy(s.one)
-	}
-	o.filled = true
-}
-
-func (s *separator) synthesise(o *output) {
-	if o.ringing > 0 {
-		stft.Shift(o.sums, s.plan.hop)
-		o.ringing -= s.plan.hop
-	}
-	if o.filled {
-		re, im := o.spectrum.Complex(0)
-		im[0] = 0
-		s.transform.Synthesise(o.sums, re, im, s.plan.synthesis)
-		o.filled, o.ringing = false, len(o.sums)
-	}
-}
-
 func (s *separator) reset() {
 	s.wiener.reset()
 	for i := range s.outputs {
-		clear(s.outputs[i].sums)
+		s.outputs[i].reset()
 	}
 }

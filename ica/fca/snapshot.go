@@ -4,6 +4,7 @@ import (
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/conduit"
 	"github.com/demix-audio/demix/internal/dsp/dereverb"
+	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/stream/engine"
 )
@@ -66,6 +67,9 @@ func (t *tracker) restore(from *snapshot) {
 	for _, src := range t.placed() {
 		src.lastSpoke, src.track, src.origin, src.closeMic = -presentSeconds, noTrack, src.place.position, people.NoMic
 		src.closeMic = t.closeMic(src)
+		if src.background {
+			src.fixed, src.constancy = true, level.Mean{Value: 1, Weight: backgroundSeconds}
+		}
 	}
 	for _, src := range t.placed() {
 		if src.state == nonSpeech {
@@ -76,6 +80,7 @@ func (t *tracker) restore(from *snapshot) {
 		t.roster.Seat(src.slot-firstTalker, src.id, src.person)
 		t.seat(src, src.person, people.Nobody)
 	}
+	t.weighOthers()
 	t.refreshAll()
 }
 
@@ -110,9 +115,10 @@ func (t *tracker) tellCast(dst *snapshot) {
 // A store carries snapshots to the tracker before it starts, and from it ever after.
 type store struct {
 	*plan
-	start *snapshot // For the tracker to restore, or nil.
-	kept  *conduit.Mailbox[*snapshot]
-	dry   *dereverb.Filter // It keeps its own.
+	start    *snapshot // For the tracker to restore, or nil.
+	kept     *conduit.Mailbox[*snapshot]
+	followed *followed        // Nil for nobody.
+	dry      *dereverb.Filter // It keeps its own.
 }
 
 func newStore(p *plan) *store {

@@ -33,7 +33,8 @@ type source struct {
 	learned
 	slot        int
 	lastSpoke   float64 // By the scene's clock.
-	lastSighted float64 // The same.
+	lastPaused  float64 // The same,
+	lastSighted float64 // and the same.
 	sighted     float32 // The weight of its latest sightings,
 	presence    float32 // and how far that shows it to sound, from 0 to 1.
 	scripted    bool    // A script says that it speaks about now.
@@ -45,6 +46,9 @@ type source struct {
 	claim     claim
 	confirmed bool       // That has left no doubt that it is a talker's.
 	loudest   level.Peak // Of its energy.
+
+	constancy level.Mean // The share of the time in which it sounds, with the pauses between words.
+	leading   level.Mean // The share of its sound in which it is the loudest place.
 
 	origin   position       // Where it was found.
 	links    [3]people.Link // To the places that were nearest when it was found.
@@ -70,6 +74,9 @@ type learned struct {
 	seat            // Theirs.
 	spoken  float64 // Seconds in all.
 
+	rivalOf    people.Place // The place in whose direction it was found by its signature, or zero.
+	background bool
+
 	sum    plane.Hermitian // Of the outer products of its cells, each with a trace of about its seconds.
 	weight []float32       // Those seconds.
 }
@@ -85,7 +92,7 @@ func (l *learned) copy(from *learned) {
 		return
 	}
 	l.state, l.place, l.id, l.person, l.seat, l.spoken = from.state, from.place, from.id, from.person, from.seat, from.spoken
-	l.anchor, l.roaming = from.anchor, from.roaming
+	l.anchor, l.roaming, l.rivalOf, l.background = from.anchor, from.roaming, from.rivalOf, from.background
 	l.sum.Copy(from.sum)
 	copy(l.weight, from.weight)
 }
@@ -117,8 +124,8 @@ func (s *source) start(state sourceState) {
 	s.unlearn()
 	s.fixed, s.roaming, s.scatter, s.sighted, s.presence = false, 0, 0, 0, 1
 	s.state, s.stale, s.spoken, s.voiced, s.loudest = state, true, 0, 0, 0
-	s.echoing = level.Mean{Weight: latelySeconds}
-	s.claim, s.speech, s.scripted, s.confirmed = noClaim, 0, false, false
+	s.echoing, s.constancy, s.leading, s.background = level.Mean{Weight: latelySeconds}, level.Mean{}, level.Mean{}, false
+	s.claim, s.speech, s.scripted, s.confirmed, s.rivalOf = noClaim, 0, false, false, 0
 	s.person, s.seat, s.links, s.closeMic = people.Nobody, vacantSeat, [3]people.Link{}, people.NoMic
 }
 

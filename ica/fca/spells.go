@@ -46,7 +46,7 @@ func (s *segmenter) hearVoice(frames []mel.Frame, placed []*source, e *eStep) {
 	}
 	var own float32
 	for _, src := range placed {
-		if src == lead || src.person != people.Nobody && src.person == lead.person {
+		if src == lead || src.person != people.Nobody && src.person == lead.person || src.state != talker && src.rivalOf == lead.id {
 			own += e.energy[src.slot]
 		}
 	}

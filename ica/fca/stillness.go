@@ -36,6 +36,11 @@ type ripple struct {
 	stretches [stillStretches]plane.Set // A ring of complex numbers.
 	done      int
 	persistence
+
+	old     plane.Set  // The mean of those that have left the ring, each of unit length,
+	olds    float32    // and how many those are, up to the memory.
+	lasting level.Mean // The likeness to that.
+
 	seconds float64 // In the one that is under way.
 }
 
@@ -43,6 +48,7 @@ func newStillness(p *plan) *stillness {
 	from, to := p.trebleBins()
 	s := &stillness{from: from, bins: to - from, phase: plane.NewSet(2, p.bins), weight: plane.New(p.bins)}
 	for slot := range s.ripples {
+		s.ripples[slot].old = plane.NewSet(2, s.bins)
 		for i := range stillStretches {
 			s.ripples[slot].stretches[i] = plane.NewSet(2, s.bins)
 		}
@@ -88,25 +94,38 @@ func (s *stillness) hear(m *scene, x plane.Set, src *source, share []float32, se
 		near, far := likeness(now, r.ago(1)), likeness(now, r.ago(stillStretches-1))
 		m.prospects.stillness.add(near, far)
 		r.add(near, far)
+		r.outlast()
 		_, miked := src.anchor.own(m.mics)                // Their direct sound hides their sway.
 		telling := !miked && r.near.Value > leastLikeness // A walker's is unlike even the last, which leaves the ratio to chance.
-		src.fixed = telling && (r.exceeds(stillRatio, fixedStretches) || src.fixed && r.exceeds(stillEnough, fixedStretches))
+		src.fixed = src.background || telling && (r.exceeds(stillRatio, fixedStretches) || src.fixed && r.exceeds(stillEnough, fixedStretches))
 	}
 	r.done, r.seconds = r.done+1, 0
 	r.ago(0).Clear()
+}
+
+// outlast compares the stretch that has just ended with all that are long past.
+func (r *ripple) outlast() {
+	now, oldest := r.ago(0), r.ago(stillStretches-1)
+	r.olds = min(r.olds+1, 3*stillMemory)
+	r.old.Mix(r.old, oldest, 1-1/r.olds, 1/r.olds/sqrt(dot(oldest, oldest)+floor.Silence))
+	r.lasting.Add(float64(dot(now, r.old)/sqrt(dot(now, now)+floor.Silence)), 1, stillMemory)
+}
+
+// lastingRatio is like ratio, but over as long as half a minute, for which nobody holds their head still.
+func (r *ripple) lastingRatio() (ratio float64, known bool) {
+	return r.lasting.Value / (r.near.Value + 1e-3), r.lasting.Weight >= fixedStretches && r.near.Value > chanceLikeness
 }
 
 func (r *ripple) ago(n int) plane.Set { return r.stretches[(r.done+stillStretches-n)%stillStretches] }
 
 // likeness returns the correlation of two ripples.
 func likeness(a, b plane.Set) float64 {
-	dot := func(a, b plane.Set) float32 { return vec.Dot(a.At(0), b.At(0)) + vec.Dot(a.At(1), b.At(1)) }
 	return float64(dot(a, b) / sqrt(dot(a, a)*dot(b, b)+floor.Silence))
 }
 
 func (s *stillness) forget(slot int) {
 	r := &s.ripples[slot]
-	r.done, r.seconds, r.persistence = 0, 0, persistence{}
+	r.done, r.seconds, r.persistence, r.olds, r.lasting = 0, 0, persistence{}, 0, level.Mean{}
 	r.ago(0).Clear()
 }
 
@@ -117,3 +136,5 @@ func (p *persistence) ratio() float64 { return p.far.Value / (p.near.Value + 1e-
 func (p *persistence) exceeds(ratio, stretches float64) bool {
 	return p.far.Weight >= stretches && p.near.Value > chanceLikeness && p.ratio() > ratio
 }
+
+func dot(a, b plane.Set) float32 { return vec.Dot(a.At(0), b.At(0)) + vec.Dot(a.At(1), b.At(1)) }

@@ -21,10 +21,12 @@ type tracker struct {
 	mStep *mStep
 
 	places    people.Place // Found so far.
+	talked    float64      // Seconds for which places have sounded.
 	detectors *speechDetectors
 
 	segmenter segmenter
 	roster    people.Roster
+	store     *store                       // For whom it follows. Nil in a first pass.
 	script    *script                      // Nil but in a second pass, in which it stands in for those two.
 	late      float64                      // Seconds by which the clock is then ahead of the recording's.
 	collect   func(*source, *people.Spell) // If set, it is given each spell that ends.
@@ -47,6 +49,7 @@ func (t *tracker) update(h *observation) {
 		t.look(h.sightings[i])
 	}
 	t.weighPresence()
+	t.weighBackground()
 	if !h.sounds {
 		t.eStep.runOnSilence()
 		t.unbroken, t.prospects.overlapFor = 0, 0
@@ -61,12 +64,18 @@ func (t *tracker) update(h *observation) {
 	t.eStep.run(h.frame, t.sources, t.floor.Power, t.heard)
 	t.detectors.follow(h, t.sources, t.eStep)
 	if !h.held {
+		t.reconcile()
+		t.challenge()
 		t.try()
 		t.hearVoices()
 	}
 	for _, src := range t.placed() {
 		if t.eStep.sounds(src) {
+			if t.clock-src.lastSpoke > pauseSeconds {
+				src.lastPaused = t.clock
+			}
 			src.spoken, src.lastSpoke = src.spoken+t.updateSeconds(), t.clock
+			t.talked += t.updateSeconds()
 		}
 	}
 	t.mStep.follow(t.scene, &t.eStep.recent, h.held)
@@ -112,7 +121,7 @@ func (t *tracker) reset() {
 	t.segmenter.reset()
 	t.detectors.forget(roomSlot)
 	t.roster.Clear()
-	t.strays, t.trial.source, t.prospects, t.clock = strayPlaces{}, nil, prospects{}, 0
+	t.strays, t.trial, t.prospects, t.clock = strayPlaces{}, trial{}, prospects{}, 0
 }
 
 // weighPresence compares each talker's place with the others, by their latest sightings.
@@ -126,6 +135,9 @@ func (t *tracker) weighPresence() {
 		src.presence = 1
 		if src.state == talker && !src.scripted && src.closeMic == people.NoMic { // No echo passes for speech at one's own microphone.
 			src.presence = min(1, (src.sighted+presenceFloor)/(presenceShare*total+presenceFloor))
+			if t.script != nil && t.hasRival(src) { // They share their sightings.
+				src.presence = 0
+			}
 		}
 	}
 }

@@ -13,7 +13,8 @@ const noTrack = -1
 // A seat says where someone's speech goes.
 type seat struct {
 	talker     engine.Talker
-	mic, track int // The microphone that they sound like, and their track.
+	mic, track int  // The microphone that they sound like, and their track.
+	other      bool // They are known not to be the followed person.
 }
 
 var vacantSeat = seat{track: noTrack}

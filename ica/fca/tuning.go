@@ -119,9 +119,23 @@ const (
 const (
 	gainDrift        = 0.03  // What chance and a talker's own echoes give.
 	enoughGain       = 0.012 // Bit-seconds beyond that which make it real: about a syllable.
+	sureSightings    = 0.5   // The weight of them at which nothing is put down to chance.
 	blendShare       = 0.01  // Of the cells, which each of two talkers needs for their sum to be suspected.
 	candidateSeconds = 0.8   // It is dropped after this long without any.
 	nonSpeechSeconds = 10    // What is real but no voice is forgotten after this much silence.
+)
+
+// Signatures, and the rivals that they find. Advantages are in the bits of a trial's gain.
+const (
+	blurHz      = 200  // A room's ripple averages out within about this.
+	blurSeconds = 0.25 // Of sound, between blurs.
+
+	surpriseDrift, enoughSurprise = 0.05, 0.05 // What a turn of the head costs, and the bit-seconds beyond that which call a rival.
+
+	blurWeight          = 0.5       // The seconds that a rival's first covariance counts for.
+	rivalNear, turnNear = 0.45, 0.6 // Its least nearness to the place that it challenges, and that in the middle of a turn.
+	rivalSeconds        = 30        // Of speech in all, after which a lean is as likely as a newcomer.
+	reconcileSeconds    = 3         // Of its own, after which it rejoins a place of the same person.
 )
 
 // Speech, and its spells.
@@ -231,6 +245,17 @@ const (
 	chanceLikeness = 0.1  // Under this, the ratio is one of two random numbers.
 	stillRatio     = 0.92 // Sources are still from this ratio on,
 	stillEnough    = 0.78 // and until it falls under this.
+)
+
+// Background.
+const (
+	backgroundSeconds   = 12   // For which a source must have sounded,
+	backgroundShare     = 0.85 // for this share of the time,
+	backgroundRatio     = 0.87 // with this lasting ratio,
+	backgroundAdvantage = 0.2  // and a signature this sharp, which babble lacks.
+
+	caution        = 2   // It counts this many times less in the filter, since a lost word costs more than a leak.
+	strangerMemory = 0.5 // By the clock, since the next talker may stand anywhere.
 )
 
 // The linear filter.

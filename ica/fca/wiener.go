@@ -40,6 +40,10 @@ func newWiener(p *plan) *wiener {
 func (w *wiener) design(f *frame, s *scene, e *eStep) {
 	w.active = w.active[:0]
 	unexplained := e.unexplained(s.placed())
+	background := s.hasBackground()
+	if background {
+		unexplained = 1
+	}
 	for _, src := range s.all {
 		level := w.levels.At(src.slot)
 		if src.state == vacant || src.slot == roomSlot && unexplained == 0 || src.state != ambient && !w.takesPart(src, f, e) {
@@ -62,7 +66,7 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 	if w.onlyNoise() {
 		return
 	}
-	w.factorise(s.floor.Power, unexplained, w.plan.lateGain > 0 && s.echoing())
+	w.factorise(s.floor.Power, unexplained, background, w.plan.lateGain > 0 && s.echoing())
 }
 
 // takesPart reports whether a placed source has enough of a frame to be in the filter.
@@ -91,7 +95,7 @@ func (w *wiener) smooth(mean, latest []float32, memory float64) {
 }
 
 // factorise adds up the covariances. A power follows both the E-step and what its source was last given.
-func (w *wiener) factorise(noiseFloor []float32, unexplained float32, echoing bool) {
+func (w *wiener) factorise(noiseFloor []float32, unexplained float32, background, echoing bool) {
 	plane.Fill(w.total, floor.Silence)
 	for _, src := range w.active {
 		switch level, part := w.levels.At(src.slot), w.parts.At(src.slot); src.slot {
@@ -103,7 +107,14 @@ func (w *wiener) factorise(noiseFloor []float32, unexplained float32, echoing bo
 		case roomSlot:
 			vec.Scale(part, level, unexplained)
 		default:
-			plane.Mix(part, level, w.shared.At(src.slot), 1-feedback, feedback)
+			gain, fed := float32(1), float32(feedback)
+			if src.background {
+				gain = 1.0 / caution
+			}
+			if background { // Feedback would starve a talker whose covariance is still a guess.
+				fed = 0
+			}
+			plane.Mix(part, level, w.shared.At(src.slot), gain*(1-fed), fed)
 		}
 		vec.MulAdd(w.total, w.parts.At(src.slot), 1)
 	}
@@ -125,10 +136,15 @@ func (w *wiener) solve(f *frame) {
 	}
 }
 
-// extract sets the complex number dst to an active source's share of the frame at a microphone.
-func (w *wiener) extract(dst plane.Set, src *source, mic int) {
+// project sets the complex number dst to an active source's share of the frame at a microphone.
+func (w *wiener) project(dst plane.Set, src *source, mic int) {
 	src.covariance.RowTimes(dst, mic, w.solved)
 	dst.SetScaled(dst, w.parts.At(src.slot))
+}
+
+// extract is like project, and notes what the source was given.
+func (w *wiener) extract(dst plane.Set, src *source, mic int) {
+	w.project(dst, src, mic)
 	shared := w.shared.At(src.slot)
 	dst.Power(shared)
 	src.covariance.Diagonal(w.scratch, mic)

@@ -14,8 +14,11 @@ import (
 // LongestName is in characters of up to 4 bytes, and leaves room for the endings of a file's name.
 const LongestName = 50
 
-// MixName is that of the sum of the levelled stems.
-const MixName = "mix"
+// The names of files beside the stems.
+const (
+	MixName   = "mix"        // The sum of the levelled stems.
+	NoiseName = "background" // What was taken out of them.
+)
 
 // A name is also that of a file, which must be fit to copy to any system.
 var (

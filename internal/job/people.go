@@ -77,3 +77,12 @@ func Doubts(people []stream.Person, names timeline.Names) (notes []string) {
 	}
 	return notes
 }
+
+// Follow has a separator follow the one of some names that the user has typed, and returns that.
+func Follow(s *stream.Separator, typed string, names []string) (string, error) {
+	i := slices.IndexFunc(names, func(name string) bool { return sameName(name, typed) })
+	if i < 0 {
+		return "", fmt.Errorf("%q is no track: choose a number, loudest, foreground, or one of %q", typed, names)
+	}
+	return names[i], s.Follow(names[i])
+}

@@ -46,7 +46,7 @@ func listVoices(dir string) (files []voiceFile, err error) {
 		path, ending := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
 		file := voiceFile{path: path, name: strings.TrimSpace(strings.TrimSuffix(entry.Name(), ending))}
 		file.audio = slices.Contains(AudioEndings, strings.ToLower(ending))
-		if strings.HasPrefix(entry.Name(), ".") || unnamedTrack.MatchString(file.name) || file.name == MixName || slices.Contains(otherEndings, strings.ToLower(ending)) {
+		if strings.HasPrefix(entry.Name(), ".") || unnamedTrack.MatchString(file.name) || file.name == MixName || file.name == NoiseName || slices.Contains(otherEndings, strings.ToLower(ending)) {
 			continue
 		}
 		file.info, err = os.Stat(path)

@@ -37,6 +37,10 @@ type Spec struct {
 	// leaves that to the postfilter that follows its filters.
 	Postfilter bool
 
+	// Denoise, unless it is zero, asks to keep only the voices, and to move the rest to Output.Aside. It is
+	// the most decibels by which that is turned down.
+	Denoise float64
+
 	// ForegroundOnly says that nobody uses the single tracks, but only the sum of those that are not background.
 	ForegroundOnly bool
 }

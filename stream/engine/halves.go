@@ -21,6 +21,9 @@ type Halves struct {
 
 	// Foresight is how many frames that input runs behind the Trainer's. It is zero unless Spec.Offline is set.
 	Foresight int
+
+	// Selects says that the Processor knows what is background, and fills Output.Foreground and Output.Person.
+	Selects bool
 }
 
 // A Model carries what a Trainer has learned to its Processor. Three of them go round, and each side
@@ -105,6 +108,10 @@ type Output struct {
 
 	// Aside is sound that was left out on purpose. Package stream puts back only what is in none of the three.
 	Aside []float32
+
+	// Foreground is all of the tracks and Unowned but the sources that are background. Person also lacks
+	// whoever is not the one whom an Identifier follows. They count only with Conditions.Selecting.
+	Foreground, Person []float32
 }
 
 // Conditions describe a Processor's next input.
@@ -120,4 +127,7 @@ type Conditions struct {
 
 	// Played says that a reference has had sound, so the device has a loudspeaker of its own in use.
 	Played bool
+
+	// Selecting says that somebody listens to Output.Foreground or Output.Person.
+	Selecting bool
 }

@@ -8,6 +8,9 @@ type Identifier interface {
 	// FollowTurns is called before a survey, and decides who speaks when in its stead.
 	FollowTurns([]Turn) error
 
+	// Follow chooses whom Output.Person holds, by a name from those. It is called before any audio.
+	Follow(name string) error
+
 	// People may be called from any goroutine at any time. It may lack the last second or two.
 	People() []Person
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/convolve"
+	"github.com/demix-audio/demix/internal/dsp/denoise"
 	"github.com/demix-audio/demix/internal/dsp/postfilter"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -26,15 +27,37 @@ func postfilterDelay(spec Spec) int {
 	return postfilter.LookAhead(spec.Rate, spec.Delay)
 }
 
+// denoiseDelay returns the frames that taking out noise adds. One microphone has no other use for any.
+func denoiseDelay(spec Spec) int {
+	switch {
+	case spec.Denoise == 0:
+		return 0
+	case spec.Offline:
+		return denoise.PatientDelay(spec.Rate)
+	case spec.Mics == 1:
+		return denoise.UsefulDelay(spec.Rate, spec.Delay)
+	}
+	return denoise.UsefulDelay(spec.Rate, spec.Delay/2)
+}
+
 // Linear makes the halves of an engine that learns a linear filter: a convolver, and a Learner that feeds it.
 func Linear[L Learner](spec Spec, newLearner func(Spec) (L, error)) (Halves, error) {
+	noiseDelay := denoiseDelay(spec)
+	if !spec.Offline {
+		spec.Delay -= noiseDelay
+	}
 	postDelay := postfilterDelay(spec)
 	spec.Delay -= postDelay
 	learner, err := newLearner(spec)
 	if err != nil {
 		return Halves{}, err
 	}
-	return adapt(learner, spec, postDelay)
+	halves, err := adapt(learner, spec, postDelay)
+	if err == nil && noiseDelay > 0 {
+		halves.Processor.(*linearProcessor).denoiser = denoise.NewStage(spec.Rate, spec.Mics, spec.Tracks, halves.Latency, noiseDelay, spec.Denoise)
+		halves.Latency += noiseDelay
+	}
+	return halves, err
 }
 
 func adapt(learner Learner, spec Spec, postDelay int) (Halves, error) {
@@ -129,7 +152,8 @@ func (t *linearTrainer) safe(filter *Filter) bool {
 // A linearProcessor applies a Learner's filters.
 type linearProcessor struct {
 	convolver  *convolve.Convolver
-	postfilter interface{ Process(tracks audio.Block) } // May be nil.
+	postfilter interface{ Process(tracks audio.Block) } // May be nil,
+	denoiser   *denoise.Stage                           // and so may this.
 
 	order []int // The track for each of the filter's outputs.
 	view  audio.Block
@@ -160,6 +184,9 @@ func (p *linearProcessor) Process(dst *Output, mics audio.Block) {
 	p.convolver.Process(p.view, mics)
 	if p.postfilter != nil {
 		p.postfilter.Process(p.view)
+	}
+	if p.denoiser != nil {
+		p.denoiser.Process(p.view, len(p.view), dst.Aside, mics)
 	}
 }
 

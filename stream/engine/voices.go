@@ -27,6 +27,9 @@ type Voices struct {
 	// Sounding may mark the tracks on which any source sounds, speech or not, such as a radio that plays music.
 	Sounding []bool
 
+	// Background may mark the tracks that have a source which is left out of Output.Foreground. It counts even without Known.
+	Background []bool
+
 	// Nearest is the track that unowned sound should join.
 	Nearest int
 
@@ -36,5 +39,5 @@ type Voices struct {
 
 // NewVoices returns those of some tracks on which nobody speaks.
 func NewVoices(tracks int) Voices {
-	return Voices{Speaking: make([]bool, tracks), Talkers: make([]Talker, tracks), Sounding: make([]bool, tracks)}
+	return Voices{Speaking: make([]bool, tracks), Talkers: make([]Talker, tracks), Sounding: make([]bool, tracks), Background: make([]bool, tracks)}
 }

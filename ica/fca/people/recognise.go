@@ -1,6 +1,8 @@
 package people
 
 import (
+	"slices"
+
 	"github.com/demix-audio/demix/internal/dsp/assign"
 	"github.com/demix-audio/demix/internal/model/voice"
 )
@@ -58,4 +60,18 @@ func Recognise(voices, clips []voice.Evidence) []Match {
 		matches[i] = m
 	}
 	return matches
+}
+
+// Others says which of some voices are not that of a clip. In doubt they may be, since to lose someone's words is worse than to
+// hear another's. Less is needed against one while another is a good match.
+func Others(voices *[MostPeople]voice.Evidence, clip *voice.Evidence) (others [MostPeople]bool) {
+	var odds [MostPeople]float64
+	for k := range voices {
+		odds[k] = voice.Compare(&voices[k], clip)
+	}
+	found := min(max(slices.Max(odds[:]), 0), foundOdds)
+	for k := range odds {
+		others[k] = odds[k]-found < -otherOdds
+	}
+	return others
 }

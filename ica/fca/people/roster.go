@@ -1,6 +1,10 @@
 package people
 
-import "math"
+import (
+	"math"
+
+	"github.com/demix-audio/demix/internal/model/voice"
+)
 
 // The sizes of a Roster.
 const (
@@ -360,3 +364,6 @@ func (r *Roster) Know(known Profile) int {
 func (r *Roster) Heard(person int) (all Profile, mayBe int) {
 	return r.withTurns(person, nil), r.twin(person, -doubtOdds)
 }
+
+// Voice returns that of Heard.
+func (r *Roster) Voice(person int) voice.Evidence { return r.withTurns(person, nil).Voice }

@@ -33,4 +33,7 @@ const (
 
 	enrolledOdds = 0.0 // That someone is a given person with a clip.
 	doubtOdds    = 2.0 // A decision with a smaller margin is in doubt.
+
+	otherOdds = 2.5 // The margin by which someone is not the person of a clip,
+	foundOdds = 1.5 // and how much less that is once somebody is.
 )

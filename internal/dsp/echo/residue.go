@@ -18,6 +18,7 @@ const (
 
 	// There is sound when the bins of each kilohertz pass that by this many factors of two between them.
 	leastExcess = 1
+	sureExcess  = 2.5 // Times that.
 
 	// residueFall is the share of the echo's power that lasts into the next look: an RT60 of 0.85 s.
 	// What the filters miss rings on for longer than the room's loudest echoes.
@@ -36,7 +37,8 @@ type Residue struct {
 	transform *stft.Transform
 	window    []float32
 	floor     *floor.Floor
-	needed    float32 // The sum of excesses at which there is sound.
+	needed    float32 // The sum of excesses at which there is sound,
+	excess    float32 // and how many times that the last tick had.
 
 	re, im, leak                       []float32
 	power, left, taken, bound, scratch []float32
@@ -73,6 +75,7 @@ func (r *Residue) Hear(before, after audio.Block) {
 // expected to leave is audible, and there was no more than that and steady noise.
 func (r *Residue) Explains(c *Canceller) bool {
 	if c.asleep() {
+		r.excess = 0
 		return false
 	}
 	r.measure(0, c.Mics)
@@ -89,8 +92,12 @@ func (r *Residue) Explains(c *Canceller) bool {
 	echo := plane.Sum(r.bound) / float32(len(r.bound))
 	plane.Affine(r.bound, r.bound, overResidue, overResidue*echo)
 	plane.Mix(r.bound, r.bound, r.floor.Power, 1, overNoise)
-	return overResidue*echo > plane.Sum(r.floor.Power)/float32(len(r.bound))/audible && !r.exceeds(r.bound)
+	r.excess = r.beyond(r.bound) / r.needed
+	return overResidue*echo > plane.Sum(r.floor.Power)/float32(len(r.bound))/audible && r.excess <= 1
 }
+
+// Talking follows Explains. It reports whether there was so much more than the echo that it can only be other sound.
+func (r *Residue) Talking() bool { return r.excess > sureExcess }
 
 // measure sets scratch to the summed power of some channels of the history, and power to that, smoothed.
 func (r *Residue) measure(first, count int) {
@@ -103,9 +110,9 @@ func (r *Residue) measure(first, count int) {
 	plane.Smooth(r.power, r.scratch)
 }
 
-func (r *Residue) exceeds(bound []float32) bool {
+func (r *Residue) beyond(bound []float32) float32 {
 	plane.Div(r.scratch, r.left, bound)
 	plane.AtLeast(r.scratch, r.scratch, 1)
 	plane.Log2(r.scratch, r.scratch)
-	return plane.Sum(r.scratch) > r.needed
+	return plane.Sum(r.scratch)
 }

@@ -29,6 +29,7 @@ const (
 	NoTrack    Track = 0
 	Loudest    Track = liveview.Loudest
 	Foreground Track = liveview.Foreground
+	Person     Track = liveview.Person // That of Config.Person.
 )
 
 // String returns the track as the command line gives it.
@@ -63,6 +64,7 @@ type Config struct {
 	Array      geometry.Array // What Geometry stands for.
 	Names      []string       // As the user listed them, until settleNames gives each track its own.
 	Voices     string         // A folder of clips that name people, or "".
+	Person     string         // The name that Track or Listen follows, or "".
 	Turns      string         // An RTTM file to follow, or "". At most one of these three is given.
 
 	Out      string           // A folder for the tracks, Piped or "".

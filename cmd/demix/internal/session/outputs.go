@@ -3,12 +3,10 @@ package session
 import (
 	"context"
 	"io"
-	"slices"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
-	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/stream"
 )
@@ -55,10 +53,8 @@ func (s *session) attachTracks(ctx context.Context) {
 	if s.Loudness != 0 {
 		sink = tee{sink, s.planLevelling()}
 	}
-	if format.Rate != s.rate() {
-		converter := resample.NewSink(sink, format.Channels, s.rate(), format.Rate)
-		sink, s.finishers = converter, slices.Insert(s.finishers, 0, converter.Flush) // Before whatever ends the files.
-	}
+	sink = s.atOutRate(sink, format.Channels)
+	s.planNoiseFile()
 	if s.Track == NoTrack {
 		s.job.Tracks = append(s.job.Tracks, sink)
 	} else {
@@ -73,13 +69,15 @@ func (s *session) channelOf(selected int) int {
 		return s.separator.Tracks() + stream.LoudestSelection
 	case liveview.Foreground:
 		return s.separator.Tracks() + stream.ForegroundSelection
+	case liveview.Person:
+		return s.separator.Tracks() + stream.PersonSelection
 	}
 	return selected
 }
 
 // route gives each sink its own channels of the job, in which selections follow the tracks, and references the microphones.
 func (s *session) route() {
-	s.job.Selections = s.Track < NoTrack || s.Listen != NoTrack || s.VirtualMic != "" || s.input.device != nil && s.mayShowView()
+	s.job.Selections = s.noise != nil || s.Track < NoTrack || s.Listen != NoTrack || s.VirtualMic != "" || s.input.device != nil && s.mayShowView()
 	for i, sink := range s.job.Tracks {
 		s.job.Tracks[i] = channelRange{sink, 0, s.separator.Tracks()}
 	}
@@ -87,6 +85,9 @@ func (s *session) route() {
 		s.job.Mics[i] = channelRange{sink, 0, len(s.channels)}
 	}
 	s.job.Mics = append(s.job.Mics, s.recorders...)
+	if channel := s.separator.Tracks() + stream.NoiseSelection; s.noise != nil {
+		s.job.Tracks = append(s.job.Tracks, channelRange{s.noise, channel, channel + 1})
+	}
 	for _, sink := range s.chosen {
 		channel := s.channelOf(s.Track.selected())
 		s.job.Tracks = append(s.job.Tracks, channelRange{sink, channel, channel + 1})

@@ -12,12 +12,18 @@ import (
 )
 
 // introducePeople tells the engine what the user knows of who is who.
-func (s *session) introducePeople(ctx context.Context) error {
+func (s *session) introducePeople(ctx context.Context) (err error) {
 	switch {
 	case s.Voices != "":
-		return s.enrolVoices(ctx)
+		err = s.enrolVoices(ctx)
 	case s.Turns != "":
-		return s.followTurns()
+		err = s.followTurns()
+	}
+	if err != nil || s.Person == "" {
+		return err
+	}
+	if s.Person, err = job.Follow(s.separator, s.Person, s.candidates); err != nil {
+		return UsageError{err}
 	}
 	return nil
 }

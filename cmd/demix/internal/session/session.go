@@ -33,6 +33,7 @@ type session struct {
 	job        stream.Job               // Until route, its sinks take exactly the tracks, or exactly the microphones.
 	chosen     []audio.Sink             // Of only Config.Track.
 	recorders  []audio.Sink             // Of the microphones and then the references.
+	noise      audio.Sink               // Of the NoiseSelection, or nil.
 	listener   atomic.Pointer[listener] // Nil until something is played.
 	playing    liveview.Choice          // At the start.
 	virtualMic *device.Output           // Nil without Config.VirtualMic.

@@ -56,7 +56,11 @@ func (s *session) summarise(end ending) {
 		console.Printf(s.Stderr, "%s %s, so nothing was saved and the earlier files are as they were.\n", verb, length)
 		return
 	}
-	console.Printf(s.Stderr, "%s %s from %d microphones%s.\n", verb, length, len(s.channels), s.destination())
+	mics := fmt.Sprint(len(s.channels), " microphones")
+	if len(s.channels) == 1 {
+		mics = "1 microphone"
+	}
+	console.Printf(s.Stderr, "%s %s from %s%s.\n", verb, length, mics, s.destination())
 	for _, k := range s.usedTracks() {
 		activity := now.Holds(k)
 		if bearing := now.Tracks[k].Bearing; bearing.Known {

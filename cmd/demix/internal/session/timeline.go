@@ -25,6 +25,9 @@ func (s *session) attachTimeline(ctx context.Context) *timeline.Timeline {
 	turns := timeline.New(s.rate(), s.separator, s.namesNow, log)
 	sinks := tee{turns}
 	s.finishers = append(s.finishers, turns.Close)
+	if log != nil {
+		sinks = append(sinks, &timeline.Backgrounds{Rate: s.rate(), News: s.separator.BackgroundChanges, Log: log})
+	}
 	if s.Geometry != "" {
 		s.compass = &timeline.Compass{Rate: s.rate(), News: s.separator.Directions, Names: s.namesNow, Log: log}
 		sinks = append(sinks, s.compass)

@@ -73,6 +73,8 @@ func (s *session) planTrackFiles() audio.Sink {
 	s.plan.Dir, s.plan.Subfolders = s.Out, []string{reportAudio, clipsFolder}
 	s.plan.Outdates, s.plan.Usual = []string{reportGroup, turnsGroup}, reportName
 	switch {
+	case s.Track == Person:
+		return only(s.pathFor(s.Person), selectedGroup)
 	case s.Track < NoTrack:
 		return only(s.pathFor("track-"+s.Track.String()), selectedGroup)
 	case s.Track > NoTrack:

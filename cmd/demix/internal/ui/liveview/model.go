@@ -36,11 +36,12 @@ const (
 	Loudest    = -1
 	Foreground = -2
 	None       = -3 // No track, or no microphone.
+	Person     = -4 // The one whom the separator follows.
 )
 
 // A Choice says what plays.
 type Choice struct {
-	Track int // Counting from 0, Loudest, Foreground or None.
+	Track int // Counting from 0, Loudest, Foreground, Person or None.
 	Mic   int // A raw microphone that plays in the track's place, or None.
 }
 

@@ -167,6 +167,8 @@ func (m *model) describePlaying() string {
 		return "playing the loudest"
 	case m.playing.Track == Foreground:
 		return "playing the foreground"
+	case m.playing.Track == Person:
+		return "playing one person"
 	}
 	return fmt.Sprint("playing track ", m.playing.Track+1)
 }
