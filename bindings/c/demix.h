@@ -55,14 +55,16 @@ int demix_load_room(demix_t separator, const char *path);
 int demix_save_room(demix_t separator, const char *path);
 
 enum {
-	DEMIX_SPEECH_START, /* track, name */
-	DEMIX_SPEECH_END,   /* track, name, duration */
-	DEMIX_DIRECTION,    /* track, name, azimuth */
-	DEMIX_SAME_TALKER,  /* The newcomer on track is the person on into. */
-	DEMIX_FAULT_START,  /* channel, and a word such as "silent" in text */
-	DEMIX_FAULT_END,    /* The same */
-	DEMIX_TURN,         /* After the audio has ended, who spoke when: track, name, duration */
-	DEMIX_NOTE          /* A remark for the user, in text */
+	DEMIX_SPEECH_START,     /* track, name */
+	DEMIX_SPEECH_END,       /* track, name, duration */
+	DEMIX_DIRECTION,        /* track, name, azimuth */
+	DEMIX_SAME_TALKER,      /* The newcomer on track is the person on into. */
+	DEMIX_FAULT_START,      /* channel, and a word such as "silent" in text */
+	DEMIX_FAULT_END,        /* The same */
+	DEMIX_TURN,             /* After the audio has ended, who spoke when: track, name, duration */
+	DEMIX_NOTE,             /* A remark for the user, in text */
+	DEMIX_BACKGROUND_START, /* The source on track, such as a television, has left the foreground. */
+	DEMIX_BACKGROUND_END,   /* It is back. */
 };
 
 typedef struct {

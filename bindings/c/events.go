@@ -14,7 +14,7 @@ import (
 var kinds = map[string]C.int{
 	"speech_start": C.DEMIX_SPEECH_START, "speech_end": C.DEMIX_SPEECH_END, "direction": C.DEMIX_DIRECTION,
 	"same_talker": C.DEMIX_SAME_TALKER, "fault_start": C.DEMIX_FAULT_START, "fault_end": C.DEMIX_FAULT_END,
-	"turn": C.DEMIX_TURN, "note": C.DEMIX_NOTE,
+	"turn": C.DEMIX_TURN, "note": C.DEMIX_NOTE, "background_start": C.DEMIX_BACKGROUND_START, "background_end": C.DEMIX_BACKGROUND_END,
 }
 
 //export demixGoNextEvent

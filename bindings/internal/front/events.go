@@ -27,6 +27,7 @@ type Event struct {
 // events wait for the caller. Front.news guards all but the queue.
 type events struct {
 	timeline     *timeline.Timeline
+	backgrounds  *timeline.Backgrounds
 	compass      *timeline.Compass
 	watch        *timeline.Watch
 	pace         []float32    // Only its length counts.
@@ -42,6 +43,7 @@ func (e *events) follow(f *Front) {
 	log := timeline.NewLog(e)
 	e.timeline = timeline.New(f.rate, f.separator, f.namesNow, log)
 	e.compass = &timeline.Compass{Rate: f.rate, News: f.separator.Directions, Names: f.namesNow, Log: log}
+	e.backgrounds = &timeline.Backgrounds{Rate: f.rate, News: f.separator.BackgroundChanges, Log: log}
 	e.watch = timeline.NewWatch(log, func() status.Status {
 		now := f.status()
 		if now.GeometryContradicted && !e.contradicted && !f.options.config.Offline { // A stream may never end.
@@ -86,7 +88,7 @@ func (e *events) note(seconds float64, text string) {
 
 // gather fetches the separator's news. The log takes its own lines, so nothing here can fail.
 func (e *events) gather() {
-	_, _ = e.timeline.Write(nil), e.compass.Write(nil)
+	_, _, _ = e.timeline.Write(nil), e.backgrounds.Write(nil), e.compass.Write(nil)
 	_ = e.watch.Write(audio.Block{e.pace[:min(e.unwatched.Swap(0), int64(len(e.pace)))]})
 }
 

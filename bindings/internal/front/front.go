@@ -3,6 +3,7 @@
 package front
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,9 @@ type Front struct {
 	tracks    int  // That the caller gets.
 	named     bool // By voices or turns.
 	names     timeline.Names
-	settled   bool // The names are final.
+	followed  string      // The person whose track is wanted.
+	view      audio.Block // For wanted.
+	settled   bool        // The names are final.
 	events    events
 	roomClaim *output.Set
 }
@@ -65,14 +68,12 @@ func New(rate, channels int, items []string, offline bool) (*Front, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.voices != "" && o.turns != nil {
-		return nil, errors.New("voices and turns both name the tracks: give one of them")
-	}
-	f := &Front{options: o, rate: rate, width: channels, tracks: stream.MaxSources}
+	f := &Front{options: o, rate: rate, width: channels, tracks: stream.MaxSources + o.beside()}
 	if o.track.name != "" {
-		f.tracks = 1
+		f.tracks = 1 + o.beside()
 	}
 	f.open, f.close = context.WithCancel(context.Background())
+	f.view = make(audio.Block, f.tracks)
 	if offline {
 		return f, nil
 	}
@@ -91,16 +92,27 @@ func (f *Front) start(channels string) error {
 	if err := f.openRoom(); err != nil {
 		return err
 	}
-	switch o := f.options; {
+	return f.introducePeople()
+}
+
+func (f *Front) introducePeople() (err error) {
+	var names []string
+	o := f.options
+	switch {
 	case o.voices != "":
-		_, _, err := job.Voices{Dir: o.voices}.Enrol(f.open, f.separator)
-		return err
+		names, _, err = job.Voices{Dir: o.voices}.Enrol(f.open, f.separator)
 	case o.turns != nil:
-		if _, err := job.FollowTurns(f.separator, o.turns); err != nil {
+		if names, err = job.FollowTurns(f.separator, o.turns); err != nil {
 			return fmt.Errorf("turns: %w", err)
 		}
 	}
-	return nil
+	if err != nil || !o.track.isPerson() {
+		return err
+	}
+	f.news.Lock()
+	defer f.news.Unlock()
+	f.followed, err = job.Follow(f.separator, o.track.name, names)
+	return err
 }
 
 func (f *Front) newSeparator(channels string) (err error) {
@@ -125,22 +137,26 @@ func (f *Front) newSeparator(channels string) (err error) {
 	f.events.follow(f)
 	switch tracks := f.separator.Tracks(); {
 	case o.track.name == "":
-		f.tracks = tracks
+		f.tracks = tracks + o.beside()
 	case !o.track.selection && o.track.index >= tracks:
 		return fmt.Errorf("there is no track %s: choose 1 to %d, or loudest or foreground", o.track.name, tracks)
 	}
 	return nil
 }
 
-// wanted returns the caller's tracks, of the separator's and any selections.
+// wanted returns, until the next call, the caller's tracks of the separator's and any selections.
 func (f *Front) wanted(all audio.Block) audio.Block {
+	tracks, selections := all[:f.separator.Tracks()], all[f.separator.Tracks():]
 	switch track := f.options.track; {
 	case track.selection:
-		return all[f.separator.Tracks()+track.index:][:1]
+		tracks = selections[track.index:][:1]
 	case track.name != "":
-		return all[track.index:][:1]
+		tracks = tracks[track.index:][:1]
 	}
-	return all
+	if !f.options.background {
+		return tracks
+	}
+	return append(append(f.view[:0], tracks...), selections[stream.NoiseSelection])
 }
 
 // takeAudio locks f.audio, unless it fails.
@@ -199,8 +215,11 @@ func (f *Front) Track(k int) (Track, error) {
 		return track, errNothingYet
 	case k < 0 || k >= f.tracks:
 		return track, fmt.Errorf("there is no track %d: they count from 0 to %d", k, f.tracks-1)
+	case f.options.background && k == f.tracks-1:
+		track.Name = job.NoiseName
+		return track, nil
 	case chosen.selection:
-		track.Name = "track-" + chosen.name
+		track.Name = cmp.Or(f.followed, "track-"+chosen.name)
 		return track, nil
 	}
 	k += chosen.index

@@ -74,7 +74,7 @@ func (f *Front) separate(r *recording.Recording, out *trackSink) error {
 	if f.separator.Stats().Identical {
 		return errors.New(status.Identical)
 	}
-	f.dropSpareTracks(out.sounded)
+	f.dropSpareTracks(out)
 	f.sumUp()
 	return f.closeRoom()
 }
@@ -106,7 +106,7 @@ func (f *Front) run(source audio.Source, out *trackSink) error {
 		sink, flush = converter, converter.Flush
 	}
 	err := stream.Run(f.open, f.separator, &stream.Job{
-		Source: source, Selections: f.options.track.selection,
+		Source: source, Selections: f.options.selects(),
 		Tracks: []audio.Sink{sinkFunc(func(all audio.Block) error {
 			f.events.unwatched.Add(int64(all.Frames()))
 			f.news.Lock()
@@ -118,13 +118,19 @@ func (f *Front) run(source audio.Source, out *trackSink) error {
 	return cmp.Or(err, f.open.Err(), flush())
 }
 
-// dropSpareTracks keeps a track for each microphone, and those of further talkers.
-func (f *Front) dropSpareTracks(sounded int) {
+// dropSpareTracks keeps a track for each microphone, and those of further talkers. Any background moves up behind them.
+func (f *Front) dropSpareTracks(out *trackSink) {
 	f.news.Lock()
 	defer f.news.Unlock()
-	if f.options.config.Sources == 0 {
-		f.tracks = max(min(f.tracks, f.mics), sounded)
+	made := f.tracks - f.options.beside()
+	kept := made
+	for f.options.config.Sources == 0 && kept > f.mics && !out.sounded[kept-1] {
+		kept--
 	}
+	if f.options.background && kept < made {
+		copy(out.track(kept), out.track(made))
+	}
+	f.tracks = kept + f.options.beside()
 }
 
 type sinkFunc func(audio.Block) error
@@ -134,15 +140,17 @@ func (write sinkFunc) Write(b audio.Block) error { return write(b) }
 // A trackSink fills tracks that lie one after the other.
 type trackSink struct {
 	samples    []float32
-	length, at int // Frames.
-	sounded    int // The tracks up to the last that is not digital silence.
+	length, at int                         // Frames.
+	sounded    [stream.MaxSources + 1]bool // [track]: it is not digital silence.
 }
+
+func (s *trackSink) track(k int) []float32 { return s.samples[k*s.length:][:s.length] }
 
 func (s *trackSink) Write(tracks audio.Block) error {
 	for k, samples := range tracks {
 		if vec.Peak(samples) > 0 {
-			copy(s.samples[k*s.length:][s.at:s.length], samples)
-			s.sounded = max(s.sounded, k+1)
+			copy(s.track(k)[s.at:], samples)
+			s.sounded[k] = true
 		}
 	}
 	s.at += tracks.Frames()

@@ -21,6 +21,7 @@ type options struct {
 	voices, room         string
 	array                *geometry.Array
 	track                choice
+	background           bool // What denoising has taken out follows the tracks.
 
 	// Only offline.
 	outRate int
@@ -33,6 +34,8 @@ type choice struct {
 	index     int  // Of a track, or of a selection.
 	selection bool // It follows the tracks.
 }
+
+func (c choice) isPerson() bool { return c.selection && c.index == stream.PersonSelection }
 
 // parseOptions takes items such as "sources=2" and "postfilter".
 func parseOptions(items []string, offline bool) (*options, error) {
@@ -59,7 +62,30 @@ func parseOptions(items []string, offline bool) (*options, error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return o, nil
+	return o, o.check()
+}
+
+func (o *options) check() error {
+	switch {
+	case o.voices != "" && o.turns != nil:
+		return errors.New("voices and turns both name the tracks: give one of them")
+	case o.track.isPerson() && o.voices == "" && o.turns == nil:
+		return fmt.Errorf("%.40q is no track: choose 1 to %d, loudest, foreground, or a name with voices", o.track.name, stream.MaxSources)
+	case o.background && o.config.Denoise == 0:
+		return errors.New("there is a background only with denoise")
+	}
+	return nil
+}
+
+// selects reports whether the separator must make its selections.
+func (o *options) selects() bool { return o.track.selection || o.background }
+
+// beside counts what follows the separated tracks.
+func (o *options) beside() int {
+	if o.background {
+		return 1
+	}
+	return 0
 }
 
 // flags have a usage unless their errors say what to give.
@@ -78,7 +104,9 @@ func (o *options) flags() *flag.FlagSet {
 		o.room, err = filepath.Abs(path) // The caller may change folders before it is saved.
 		return err
 	})
-	flags.Func("track", fmt.Sprintf("1 to %d, or loudest or foreground", stream.MaxSources), o.setTrack)
+	flags.BoolFunc("denoise", "true, false or the most decibels to take out", o.setDenoise)
+	flags.BoolVar(&o.background, "background", false, "true or false")
+	flags.Func("track", "", o.setTrack)
 	flags.Func("geometry", "", o.setGeometry)
 	flags.Func("engine", "", func(name string) (err error) {
 		c.Engine, err = job.Engine(name)
@@ -102,9 +130,21 @@ func (o *options) setTrack(name string) error {
 	case n >= 1 && n <= stream.MaxSources:
 		o.track = choice{name, n - 1, false}
 	default:
-		return strconv.ErrRange
+		o.track = choice{name, stream.PersonSelection, true}
 	}
 	return nil
+}
+
+func (o *options) setDenoise(value string) (err error) {
+	switch strings.ToLower(value) {
+	case "true":
+		o.config.Denoise = stream.MaxDenoise
+	case "false":
+		o.config.Denoise = 0
+	default:
+		o.config.Denoise, err = strconv.ParseFloat(value, 64)
+	}
+	return err
 }
 
 func (o *options) setOutRate(hertz string) (err error) {

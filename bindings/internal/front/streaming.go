@@ -19,7 +19,7 @@ type blocks struct {
 
 func newBlocks(f *Front) blocks {
 	channels := f.separator.Tracks()
-	if f.options.track.selection {
+	if f.options.selects() {
 		channels += stream.Selections
 	}
 	b := blocks{input: audio.NewBlock(f.width, blockFrames), tracks: audio.NewBlock(channels, blockFrames)}

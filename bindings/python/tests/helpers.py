@@ -38,7 +38,7 @@ def write(path, samples):
 
 
 def flags(options):
-    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    return [f"--{name.replace('_', '-')}={value}".removesuffix("=True") for name, value in options.items()]
 
 
 def with_echo(mix, lag):

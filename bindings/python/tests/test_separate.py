@@ -9,6 +9,10 @@ def assert_as_command(folder, samples, **options):
     out, rttm = folder / "out", folder / "turns.rttm"
     command("separate", write(folder / "mix.wav", samples), "-o", out, "--rttm", rttm, *flags(options))
     result = demix.separate(samples, RATE, **options)
+    if options.get("denoise"):
+        np.testing.assert_array_equal(result.background, read(out / "background.wav")[:, 0])
+        assert result.background.any()
+        (out / "background.wav").unlink()
     assert sorted(result.names) == sorted(path.stem for path in out.glob("*.wav"))
     assert result.tracks.dtype == np.float32
     assert result.tracks.std() > 1e-3
@@ -25,6 +29,8 @@ def assert_as_command(folder, samples, **options):
         {},
         {"sources": 2, "postfilter": True, "channels": "4,1,2"},
         {"engine": "iva", "window": "10s", "channels": "1,3"},
+        {"denoise": 12},
+        {"denoise": True, "channels": 2},
         {"track": "foreground"},
         {"track": 2, "out_rate": 22050},
     ],
@@ -38,6 +44,10 @@ def test_voices_name_the_tracks(tmp_path, mix, voices):
     result = assert_as_command(tmp_path, mix, voices=voices)
     assert result.turns[0].speaker == "Zoë Ann"
     assert {turn.speaker for turn in result.turns} == {"Zoë Ann", "Ben"}
+
+
+def test_a_name_picks_a_track(tmp_path, mix, voices):
+    assert assert_as_command(tmp_path, mix, voices=voices, track="ben").names == ["Ben"]
 
 
 def test_a_late_reference_is_cancelled_as_the_command_does(tmp_path, mix):
@@ -95,6 +105,7 @@ def test_a_room_is_saved_unless_it_is_another_file(tmp_path, mix):
         (lambda x: x.astype(complex), {}, TypeError, "complex"),
         (np.array, {"source": 2}, TypeError, "'source'"),
         (np.array, {"sources": 2.5}, ValueError, "whole number"),
+        (np.array, {"track": "Ben"}, ValueError, "no track"),
         (np.array, {"sources": 9}, ValueError, "1 to 8"),
         (np.array, {"channels": [0, 1]}, ValueError, "channels 1 to 4"),
         (np.array, {"track": 3, "sources": 2}, ValueError, "no track 3"),

@@ -71,6 +71,14 @@ def test_any_array_gives_the_same_tracks(mix, change):
     assert want.any()
 
 
+def test_one_microphone_is_denoised_as_the_command_does(tmp_path, mix):
+    command("replay", write(tmp_path / "mix.wav", mix[:, :1]), "-o", tmp_path / "out", "--denoise")
+    with demix.Separator(RATE, 1, denoise=True, background=True) as s:
+        tracks = np.vstack([s.process(mix[:, 0]), s.flush()])[s.latency :]
+        np.testing.assert_array_equal(tracks, np.hstack([read(tmp_path / f"out/{track.name}.wav") for track in s.stats()]))
+    assert tracks.any(0).tolist() == [True, True]
+
+
 def test_directions_and_faults_come_as_they_happen(mix):
     failing = mix.copy()
     failing[2 * RATE :, 2] = 0

@@ -7,7 +7,18 @@ from typing import Literal, NamedTuple, get_args
 from demix._library import CEvent, CTrack, check, library
 
 # In the order of demix.h.
-Kind = Literal["speech_start", "speech_end", "direction", "same_talker", "fault_start", "fault_end", "turn", "note"]
+Kind = Literal[
+    "speech_start",
+    "speech_end",
+    "direction",
+    "same_talker",
+    "fault_start",
+    "fault_end",
+    "turn",
+    "note",
+    "background_start",
+    "background_end",
+]
 KINDS = get_args(Kind)
 
 

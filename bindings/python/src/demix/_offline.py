@@ -26,6 +26,8 @@ class Result:
 
     tracks: NDArray[np.float32]
     """(frames, tracks), aligned with the samples. There is one for each microphone, and for each further talker."""
+    background: NDArray[np.float32] | None
+    """(frames,): what denoise has taken out."""
     rate: int
     names: list[str]
     """Each track's: from voices or turns, or else such as "track-1"."""
@@ -52,7 +54,9 @@ def separate(samples: ArrayLike, rate: float, **options: Unpack[OfflineOptions])
     if channels > frames > 0:
         raise transposed(array)
     check_scale(array)
-    lib, handle = library(), create(rate, channels, spell(options, OfflineOptions.__annotations__), offline=True)
+    denoised = bool(options.get("denoise"))
+    spelt = spell(options, OfflineOptions.__annotations__) + [b"background"] * denoised
+    lib, handle = library(), create(rate, channels, spelt, offline=True)
     try:
         # Pages that stay zero are never taken, so spare tracks cost nothing.
         tracks = np.zeros((check(lib.demix_tracks(handle)), check(lib.demix_length(handle, frames))), np.float32)
@@ -60,8 +64,10 @@ def separate(samples: ArrayLike, rate: float, **options: Unpack[OfflineOptions])
         events, described = read_events(handle), read_tracks(handle)
     finally:
         lib.demix_destroy(handle)
+    described = described[: len(described) - denoised]
     return Result(
         tracks=tracks[: len(described)].T,
+        background=tracks[len(described)] if denoised else None,
         rate=int(options.get("out_rate") or rate),
         names=[track.name for track in described],
         turns=[Turn(e.speaker or "", e.time, round(e.time + e.duration, 3)) for e in events if e.kind == "turn"],

@@ -28,8 +28,10 @@ class Options(TypedDict, total=False):
     """A file that remembers places and voices: loaded if it exists, and saved at the end."""
     geometry: FilePath | ArrayLike | None
     """An array's name, a file, or (microphones, 3) in metres. It adds azimuths."""
-    track: int | Literal["loudest", "foreground"] | None
-    """The only one to return, counting from 1."""
+    track: int | str | None
+    """The only one to return: a number from 1, "loudest", "foreground", or a name from voices."""
+    denoise: bool | float | None
+    """Keep only voices. A number is the most decibels to take out. One microphone is then enough."""
     engine: Literal["fca", "iva", "fastica"] | None
     delay: Seconds | None
     window: Seconds | None
@@ -40,6 +42,8 @@ class Options(TypedDict, total=False):
 class StreamOptions(Options, total=False):
     """Those of a Separator."""
 
+    background: bool | None
+    """Add a last track, with what denoise has taken out."""
     live: bool | None
     """Never wait for the learner, as suits an audio callback."""
 
