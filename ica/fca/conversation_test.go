@@ -73,11 +73,11 @@ func TestKeyClicksAreNotATalker(t *testing.T) {
 	}
 }
 
-func TestAQuietGuestAndAShortRemarkGetTracks(t *testing.T) {
+func TestAQuietGuestAndASingleWordGetTracks(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	quiet := room.Person(1, 5.5, 10)
 	quiet.Level = -18
-	scene := room.Gathering(room.Puck(), 13, room.Person(0, 0.5, 5), quiet, room.Person(2, 11, 12.2))
+	scene := room.Gathering(room.Puck(), 13, room.Person(3, 0.5, 5), quiet, room.Person(2, 11, 11.8))
 	scene.SNR, scene.Ventilation = 50, 45
 	rec := roomtest.Render(t, scene)
 	tracks, s := separate(t, offline, rec.Mix)
