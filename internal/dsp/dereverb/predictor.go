@@ -18,6 +18,10 @@ const (
 	// solveSeconds is the time between fits.
 	solveSeconds = 1.0
 
+	// Once the sums hold so much sound, they change slowly. Only every other frame is learned, which
+	// still covers all samples, and fits come half as often.
+	matureSeconds = 20
+
 	// A frame counts as having at least this share of the power of those before. One that is cut off would
 	// otherwise outweigh all others.
 	leastFall = 1e-3
@@ -42,6 +46,8 @@ type predictor struct {
 	cross      []plane.Set // [mic]: the sum of past times that microphone.
 	seconds    float64     // Of sound in those sums,
 	hopSeconds float64     // and in each frame.
+
+	turn bool // It flips with each frame.
 
 	inverse plane.Cholesky
 	step    int // Of solve.
@@ -71,30 +77,38 @@ func newPredictor(mics, taps, bins int, hopSeconds float64) *predictor {
 // predict sets the complex number dst to the echo at a microphone of some frames, the newest first.
 func (p *predictor) predict(dst plane.Set, mic int, frames []plane.Set) {
 	dst.Clear()
-	for i := range p.covariance.Order {
-		from := i % len(p.mics)
-		dst.AddProduct(p.mics[mic].Numbers(i, i+1), frames[i/len(p.mics)].Numbers(from, from+1))
+	for i, frame := range frames[:p.taps] {
+		dst.AddProducts(p.mics[mic].Numbers(i*len(p.mics), (i+1)*len(p.mics)), frame)
 	}
 }
 
 // learn takes a frame, and those that should have predicted it.
 func (p *predictor) learn(x plane.Set, frames []plane.Set) {
-	for i := range p.past.Len() {
-		vec.Scale(p.past.At(i), frames[i/x.Len()].At(i%x.Len()), float32(1-i%2*2))
+	p.seconds, p.turn = p.seconds+p.hopSeconds, !p.turn
+	share := float32(1)
+	if p.seconds > matureSeconds {
+		if p.turn {
+			return
+		}
+		share = 2
+	}
+	planes := x.Len()
+	for tap, frame := range frames[:p.taps] {
+		for i := range planes {
+			vec.Scale(p.past.At(tap*planes+i), frame.At(i), float32(1-i%2*2))
+		}
 	}
 	p.past.Power(p.weight)
 	x.Power(p.one.At(0))
 	plane.Mix(p.weight, p.weight, p.one.At(0), leastFall/float32(p.taps), 1)
 	plane.AtLeast(p.weight, p.weight, floor.Silence)
 	plane.Div(p.weight, p.ones, p.weight)
+	vec.Scale(p.weight, p.weight, share)
 	p.covariance.Update(p.ones, p.past, p.weight)
 	for m, cross := range p.cross {
 		p.one.SetScaled(x.Numbers(m, m+1), p.weight)
-		for i := range p.covariance.Order {
-			cross.Numbers(i, i+1).AddProduct(p.past.Numbers(i, i+1), p.one)
-		}
+		cross.AddMultiple(p.past, p.one)
 	}
-	p.seconds += p.hopSeconds
 }
 
 // solve takes one step towards new gains. It factors the covariance, solves for each microphone in turn,
@@ -112,7 +126,11 @@ func (p *predictor) solve() {
 		p.kept.Post()
 		p.fade()
 	}
-	p.step = (p.step + 1) % max(len(p.mics)+2, int(solveSeconds/p.hopSeconds))
+	steps := max(len(p.mics)+2, int(solveSeconds/p.hopSeconds))
+	if p.seconds > matureSeconds {
+		steps *= 2
+	}
+	p.step = (p.step + 1) % steps
 }
 
 // factor also notes the crosses as they are now, since they must be of the same frames.
@@ -160,7 +178,7 @@ func (p *predictor) forget() {
 		p.first[m].Clear()
 		p.cross[m].Clear()
 	}
-	p.seconds, p.step, p.knows = 0, 0, false
+	p.seconds, p.step, p.turn, p.knows = 0, 0, false, false
 	p.kept.Draft().knows = false
 	p.kept.Post()
 }

@@ -137,6 +137,10 @@ func (t *noiseTest) remember(step audio.Block) {
 	for m, x := range step {
 		x = x[t.skip+(n-kept)*t.stride:]
 		recent := t.recent.Last(m, kept)
+		if t.stride == 1 {
+			copy(recent, x)
+			continue
+		}
 		for i := range recent {
 			recent[i] = x[i*t.stride]
 		}

@@ -33,9 +33,13 @@ const signBit = 1 << 31
 // search flips some bits of each value, and keeps some.
 func (p Profile) search(first, last int, flip, keep uint32) (best int) {
 	best, greatest := first, float32(math.Inf(-1))
-	for lag := first; lag <= last; lag++ {
-		if v := math.Float32frombits((math.Float32bits(p[lag&(len(p)-1)]) ^ flip) & keep); v >= greatest && (v > greatest || lag < -best) {
-			best, greatest = lag, v
+	for lag := first; lag <= last; { // In runs that do not wrap.
+		run := p[lag&(len(p)-1):]
+		for _, value := range run[:min(len(run), last+1-lag)] {
+			if v := math.Float32frombits((math.Float32bits(value) ^ flip) & keep); v >= greatest && (v > greatest || lag < -best) {
+				best, greatest = lag, v
+			}
+			lag++
 		}
 	}
 	return best

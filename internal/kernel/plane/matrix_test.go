@@ -70,6 +70,15 @@ func TestSetsFollowTheirFormulas(t *testing.T) {
 		product.SetConjugateProduct(a, b)
 		o.expect("SetConjugateProduct", func(bin int) complex128 { return product.value(0, bin) },
 			func(bin int) complex128 { return a.value(0, bin) * cmplx.Conj(b.value(0, bin)) })
+		multiples, sum := NewSet(2*o.order, testBins), NewSet(2, testBins)
+		multiples.AddMultiple(a, b)
+		sum.AddProducts(multiples, a)
+		o.expect("AddMultiple and AddProducts", func(bin int) complex128 { return sum.value(0, bin) }, func(bin int) (sum complex128) {
+			for i := range o.order {
+				sum += a.value(i, bin) * a.value(i, bin) * b.value(0, bin)
+			}
+			return sum
+		})
 		turn := cmplx.Rect(1, o.rng.Float64())
 		product.SetSpiral(2i, turn)
 		o.expect("SetSpiral", func(bin int) complex128 { return product.value(0, bin) },

@@ -104,7 +104,18 @@ func (s Set) SetSpiral(first, turn complex128) {
 	}
 }
 
-// AddProduct adds a·b to the complex number s.
-func (s Set) AddProduct(a, b Set) {
-	vec.ComplexMulAdd(s.At(0), s.At(1), a.At(0), a.At(1), b.At(0), b.At(1))
+// AddProducts adds to the complex number s the product of each number of a with that of b.
+func (s Set) AddProducts(a, b Set) {
+	re, im := s.Complex(0)
+	for i, j := 0, 0; i < len(a.data); i, j = i+2*a.stride, j+2*b.stride {
+		vec.ComplexMulAdd(re, im, a.data[i:], a.data[i+a.stride:], b.data[j:], b.data[j+b.stride:])
+	}
+}
+
+// AddMultiple adds to each complex number of s that of x times the complex number by.
+func (s Set) AddMultiple(x, by Set) {
+	re, im := by.Complex(0)
+	for i, j := 0, 0; i < len(s.data); i, j = i+2*s.stride, j+2*x.stride {
+		vec.ComplexMulAdd(s.data[i:][:s.bins], s.data[i+s.stride:], x.data[j:], x.data[j+x.stride:], re, im)
+	}
 }
