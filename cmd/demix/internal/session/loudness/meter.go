@@ -37,10 +37,10 @@ func newMeter(rate int) *meter {
 
 type biquad struct{ b0, b1, b2, a1, a2, z1, z2 float64 }
 
-func (f *biquad) next(x float64) float64 {
-	y := f.b0*x + f.z1
-	f.z1, f.z2 = f.b1*x+f.z2-f.a1*y, f.b2*x-f.a2*y
-	return y
+// next takes the state and returns the new one, so that a loop can keep that in registers.
+func (f *biquad) next(x, z1, z2 float64) (y, next1, next2 float64) {
+	y = f.b0*x + z1
+	return y, f.b1*x + z2 - f.a1*y, f.b2*x - f.a2*y
 }
 
 func (m *meter) add(samples []float32) {
@@ -58,12 +58,14 @@ func (m *meter) add(samples []float32) {
 
 func (m *meter) weigh(samples []float32) (energy float64) {
 	const offset = 1e-20 // Keeps the shelf from decaying into denormals.
-	shelf, highPass := m.shelf, m.highPass
+	s1, s2, h1, h2 := m.shelf.z1, m.shelf.z2, m.highPass.z1, m.highPass.z2
 	for _, x := range samples {
-		y := highPass.next(shelf.next(float64(x) + offset))
+		var y float64
+		y, s1, s2 = m.shelf.next(float64(x)+offset, s1, s2)
+		y, h1, h2 = m.highPass.next(y, h1, h2)
 		energy += y * y
 	}
-	m.shelf, m.highPass = shelf, highPass
+	m.shelf.z1, m.shelf.z2, m.highPass.z1, m.highPass.z2 = s1, s2, h1, h2
 	return energy
 }
 
