@@ -8,6 +8,7 @@ DEB_ARCHES ?= $(sort $(shell dpkg --print-architecture) arm64)
 NEED := packaging/need.sh
 BUILD_TOOLS := gcc libc6-dev pkg-config portaudio19-dev libasound2-dev
 TEST_TOOLS := pulseaudio pulseaudio-utils libasound2-plugins pipewire-pulse wireplumber sox ffmpeg flac tmux chromium pocketsphinx pocketsphinx-en-us
+TEST_TOOLS += pocketsphinx-testdata asterisk-core-sounds-en-g722 asterisk-core-sounds-it-g722
 BINDING_TOOLS := sox python3-numpy python3-pytest
 # On Debian, only its own Python sees those.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
