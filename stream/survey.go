@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -59,7 +60,9 @@ func (s *Separator) survey(r *stepReader, opening int) {
 		steps = append(steps, r.fill(audio.NewBlock(s.config.channels(), s.spec.Step)))
 	}
 	if opening > 0 {
-		s.intake.rehearse(s.config, steps)
+		var second sync.WaitGroup // The second pass's canceller learns meanwhile.
+		second.Go(func() { s.intake.rehearse(s.config, steps) })
+		defer second.Wait()
 	}
 	if s.surveyor() == nil {
 		return
