@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
 )
@@ -67,7 +66,7 @@ type GCPauses struct {
 }
 
 // loopLength is how much audio a long run repeats. The delay and the settling come from its first pass.
-const loopLength = time.Duration(room.Seats) * ScoredPerTalker
+func (j Job) loopLength() time.Duration { return time.Duration(max(4, j.Talkers())) * ScoredPerTalker }
 
 // MeasureLatency feeds the job to a live separator in blocks of the given duration, each at the
 // moment that a sound card would deliver it. It takes as long as the job's audio.
@@ -79,7 +78,7 @@ func MeasureLatency(ctx context.Context, job Job, buffer time.Duration) (Latency
 		return Latency{}, err
 	}
 	length := job.Length
-	job.Config.Live, job.Length = true, min(length, loopLength)
+	job.Config.Live, job.Length = true, min(length, job.loopLength())
 	rec, err := job.render()
 	if err != nil {
 		return Latency{}, err

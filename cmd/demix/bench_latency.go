@@ -8,6 +8,7 @@ import (
 
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/bench"
+	"github.com/demix-audio/demix/cmd/demix/internal/session"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/benchreport"
 )
 
@@ -83,6 +84,7 @@ func (f *latencyFlags) measure(cmd *cobra.Command) (benchreport.Report, error) {
 	if cmd.Flags().Changed("input") {
 		return f.measureRoundTrip(cmd, job, setup)
 	}
+	session.KeepHeapTight() // As live does.
 	buffers := []time.Duration{f.buffer}
 	if f.sweep {
 		buffers = sweepBuffers

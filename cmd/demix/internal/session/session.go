@@ -78,9 +78,14 @@ type results struct {
 	failure    error // Of something that is no reason to take the tracks back.
 }
 
-// spareHeapPercent keeps a long run's memory flat. By default, a trickle of garbage would double it in the end.
+// KeepHeapTight keeps a long run's memory flat. By default, a trickle of garbage would double it in the end.
 // Collecting is cheap, since the heap is nearly all samples.
-const spareHeapPercent = 20
+func KeepHeapTight() {
+	const spareHeapPercent = 20
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(spareHeapPercent)
+	}
+}
 
 // An observer follows a session from a goroutine of its own, until ctx ends.
 type observer func(ctx context.Context)
@@ -177,9 +182,7 @@ func (s *session) separate(ctx context.Context) error {
 		observers.Go(func() { observe(watching) })
 	}
 	s.route()
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(spareHeapPercent)
-	}
+	KeepHeapTight()
 	err := stream.Run(ctx, s.separator, &s.job)
 	done()
 	observers.Wait()
