@@ -11,7 +11,7 @@ type History struct {
 // NewHistory returns a History that reaches back by span frames.
 func NewHistory(channels, span int) *History {
 	const ample = 1 << 16 // Past this much room to grow, memory matters more than copying.
-	return &History{buffer: audio.NewBlock(channels, span+max(min(span, ample), span/4)), span: span, end: span}
+	return &History{buffer: audio.NewBlock(channels, span+max(min(span, ample), span/8)), span: span, end: span}
 }
 
 // Grow makes n more frames, at most the span, the latest. The caller then fills Last(channel, n).
