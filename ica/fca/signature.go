@@ -38,7 +38,7 @@ func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, seconds 
 	if plane.Sum(m.band.of(m.share.At(src.slot))) < speakingShare*float32(len(weight)) {
 		return
 	}
-	if own.age == 0 || own.age > blurSeconds {
+	if own.age == 0 || own.age > min(max(blurSeconds, src.spoken/4), talkerMemory) {
 		in.blur(own.blurred.Matrix(), src.covariance, &src.place.position)
 		own.blurred.Factor(own.blurred.Matrix())
 		own.blurred.LogVolume(own.logVolume, s.bits)
