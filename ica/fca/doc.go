@@ -9,7 +9,8 @@
 //
 // A new place is located by the onsets of its sound, and starts with the covariance of that direct path
 // in a diffuse room. It is real once that explains the sound better than any known place can, and a talker's
-// once the speech model says so. Package people then says whose. All this runs on the audio path, so it takes
+// once the speech model says so. One in a known place's direction shows by the signature of its echoes. Package people then
+// says whose. All this runs on the audio path, so it takes
 // about a syllable. For a finished recording, a first pass writes a script of who speaks when, and a pipeline
 // runs the second ahead of the filter on other cores.
 //

@@ -80,6 +80,7 @@ func (s *scene) areRivals(src *source, id people.Place) bool {
 	})
 }
 
+// hasRival is like areRivals, for any other place.
 func (s *scene) hasRival(src *source) bool {
 	return slices.ContainsFunc(s.placed(), func(other *source) bool { return other.rivalOf == src.id || src.rivalOf == other.id })
 }

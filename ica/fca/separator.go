@@ -89,39 +89,9 @@ func (s *separator) share() {
 		}
 	}
 	s.addRoomTone()
-}
-
-// choose gives a source's share, which is in one, to the selections that want it. In doubt, they do.
-func (s *separator) choose(src, lead *source, mic int) {
-	if src.background {
-		return
+	if s.selecting {
+		s.addSelectedTone()
 	}
-	if common := s.selectedMic(src, lead); common != mic {
-		mic = common
-		s.wiener.project(s.one, src, mic)
-	}
-	s.more[foregroundOutput].give(s.one, s.filtered, mic, true)
-	if s.scene.isOther(src) {
-		return
-	}
-	if !s.eStep.soundsItself(src) || src.state < nonSpeech { // It is mostly an echo.
-		src = lead
-	}
-	if s.following && (src.background || !s.scene.isOther(src)) {
-		s.more[personOutput].give(s.one, s.filtered, mic, true)
-	}
-}
-
-// selectedMic is the same for all sources but those at a microphone of their own. One voice may be split among
-// several, and its parts add up only at one microphone.
-func (s *separator) selectedMic(src, lead *source) int {
-	if src.state == ambient {
-		src = lead
-	}
-	if _, near := src.anchor.own(s.plan.mics); near && src.state != ambient {
-		return s.scene.sounding(src)
-	}
-	return max(0, slices.Index(s.scene.usable, true))
 }
 
 func (s *separator) setNoiseAside(mic int) {
@@ -151,8 +121,8 @@ func (s *separator) lead() *source {
 	return lead
 }
 
-// addRoomTone keeps a talker's track, and the selections, from falling silent. It passes each cell at no more than the
-// noise's level. At a microphone of their own, that is judged there, however loud the others are.
+// addRoomTone keeps a talker's track from falling silent. It passes each cell at no more than the noise's level.
+// At a microphone of their own, that is judged there, however loud the others are.
 func (s *separator) addRoomTone() {
 	toneGain(s.tone, s.scene.floor.Power, s.filtered.power)
 	var done uint // Tracks.
@@ -173,14 +143,6 @@ func (s *separator) addRoomTone() {
 		s.one.SetScaled(x, gain)
 		s.outputs[src.track].give(s.one, s.filtered, mic, false)
 		done |= 1 << src.track
-	}
-	if s.selecting {
-		mic := s.selectedMic(s.scene.all[roomSlot], s.scene.all[roomSlot])
-		s.one.SetScaled(s.filtered.x.Numbers(mic, mic+1), s.tone)
-		s.more[foregroundOutput].give(s.one, s.filtered, mic, false)
-		if s.following {
-			s.more[personOutput].give(s.one, s.filtered, mic, false)
-		}
 	}
 }
 

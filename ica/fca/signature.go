@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -14,10 +15,11 @@ type signature struct {
 	logVolume []float32
 	age       float64 // Seconds of the place's sound since those were derived.
 
-	advantage level.Mean // Of the covariance, in bits for each cell and microphone.
-	surprise  float64    // Seconds for which it has had none, as a cumulative sum test.
+	advantage level.Mean // Of the covariance, in the bits of a trial's gain.
+	surprise  float64    // Bit-seconds by which it has done worse, as a cumulative sum test.
 }
 
+// signatures are those of all places, by slot.
 type signatures struct {
 	of           [slots]signature
 	weight, bits []float32
@@ -47,7 +49,7 @@ func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, seconds 
 	own.age += seconds
 	mics := float32(in.heard)
 	own.blurred.Quadratic(s.bits, f.x)
-	plane.Affine(bits, bits, 1/mics, 1e-18)
+	plane.Affine(bits, bits, 1/mics, floor.Silence)
 	plane.Div(bits, bits, m.band.of(m.power.At(src.slot)))
 	plane.Log2(bits, bits)
 	plane.Mix(bits, bits, m.band.of(own.logVolume), mics, 1)

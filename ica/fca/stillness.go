@@ -1,8 +1,6 @@
 package fca
 
 import (
-	"slices"
-
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/plane"
@@ -58,7 +56,7 @@ func newStillness(p *plan) *stillness {
 
 // hear takes a source's share of a frame.
 func (s *stillness) hear(m *scene, x plane.Set, src *source, share []float32, seconds float64) {
-	mic := max(0, slices.Index(m.usable, true))
+	mic := m.firstMic()
 	other := (mic + m.mics/2) % m.mics
 	for !m.usable[other] && other != mic {
 		other = (other + 1) % m.mics
