@@ -65,7 +65,7 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	t.store, t.namer = k, &namer{store: k}
 	if spec.Offline {
 		t.firstPass = &firstPass{plan: p, store: k, trace: trace, late: float64(linear.Foresight+proc.waiting) / float64(spec.Rate)}
-		t.namer.survey = t.firstPass
+		t.survey = t.firstPass
 	}
 	return engine.Halves{Trainer: t, Processor: proc, Tracks: spec.MostTracks, Latency: latency, Foresight: linear.Foresight, Selects: true}, nil
 }
