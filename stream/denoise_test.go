@@ -221,3 +221,10 @@ func TestImpossibleDenoisingIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestDenoisePutsNoTalkerBackInAnothersTrack(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	rec := roomtest.Render(t, room.Talkers(2, room.Pair(), 12))
+	tracks, _ := selecting(t, newSeparator(t, stream.Config{Engine: fca.Engine, Mics: 2, Offline: true, Denoise: stream.MaxDenoise}), rec.Mix, 4096)
+	roomtest.AtLeast(t, "the SDR", rec.SDR(tracks, 0, 0), 17.5)
+}

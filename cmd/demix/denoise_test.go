@@ -102,8 +102,9 @@ func TestWhatDenoiseCannotDoIsRefused(t *testing.T) {
 	}{
 		{"mix.wav --denoise=61", exitUsage, "0 to 60"},
 		{"mix.wav --denoise=-12", exitUsage, "0 to 60"},
+		{"mix.wav --denoise 12", exitUsage, "--denoise=12"},
 		{"mix.wav --denoise=much", exitUsage, "--denoise"},
-		{"mix.wav --denoise --names background,Ben", exitFailure, "choose another name"},
+		{"mix.wav --denoise --names Background,Ben", exitUsage, "choose another name"},
 		{"mono.wav", exitFailure, "denoising needs only one"},
 		{"mono.wav --denoise --sources 2", exitFailure, "at least 2 microphones"},
 		{"mono.wav --denoise --room room", exitUsage, "one microphone"},
@@ -111,5 +112,16 @@ func TestWhatDenoiseCannotDoIsRefused(t *testing.T) {
 	} {
 		runLine(t, "separate -o out "+c.line).fails(t, c.code, c.words)
 		wantUnchanged(t, before)
+	}
+}
+
+func TestMonoThatWasSavedAsStereoIsDenoised(t *testing.T) {
+	rec := noisyDesk(t)
+	saveWAV(t, "twice.wav", audio.Block{rec.Mix[0], rec.Mix[0]}, audio.Int16)
+	for _, command := range []string{"separate", "replay"} {
+		runLine(t, command+" twice.wav --denoise -o "+command).succeeds(t)
+		track := channelsOf(t, command+"/track-1.wav")[0]
+		roomtest.AtLeast(t, "the noise's fall", roomtest.Above(beforeTheWords(rec.Mix[0]), beforeTheWords(track)), 20)
+		roomtest.AtLeast(t, "the voice", roomtest.Fidelity(theWords(track), theWords(rec.Images[0][0])), 8)
 	}
 }

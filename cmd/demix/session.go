@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,6 +68,8 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 		return err
 	}
 	switch {
+	case cmd.Flags().Changed("denoise") && slices.ContainsFunc(cmd.Flags().Args(), isStrayNumber):
+		return usagef("--denoise takes its decibels after an equals sign, as in --denoise=12")
 	case f.Speaker != "" && f.listen == "":
 		return usagef("--output names the device for --listen; to choose a folder for the tracks, use -o")
 	case f.Out == "" && (f.format != "" || f.VirtualMic == "" && (f.track != "" || f.OutRate != 0)):
@@ -101,6 +104,13 @@ func (f *sessionFlags) prepare(cmd *cobra.Command) (err error) {
 	return cmp.Or(f.parseTrack(&f.Track, "track", f.track), f.parseTrack(&f.Listen, "listen", f.listen), f.parseFormat(),
 		zeroOrWithin("out-rate", f.OutRate, stream.MinRate, stream.MaxRate),
 		zeroOrWithin("buffer", f.Buffer, device.MinBuffer, device.MaxBuffer))
+}
+
+// isStrayNumber reports whether an argument is a number, and no file.
+func isStrayNumber(arg string) bool {
+	_, notNumber := strconv.ParseFloat(arg, 64)
+	_, noFile := os.Stat(arg)
+	return notNumber == nil && noFile != nil
 }
 
 // parseFormat settles the tracks' format, from --format and from the name of a single file.

@@ -32,10 +32,10 @@ func newOutput(p *plan) output {
 	return output{plan: p, spectrum: plane.NewSet(2, p.bins), sums: make([]float32, len(p.synthesis))}
 }
 
-// give adds a share of a frame at a microphone. voiced says that it may be more than room tone.
-func (o *output) give(share plane.Set, f *frame, mic int, voiced bool) {
+// give adds a source's share of a frame at a microphone. Room tone counts as the noise's.
+func (o *output) give(share plane.Set, f *frame, mic int, of *source) {
 	if o.cleaner != nil {
-		o.cleaner.take(share, mic, voiced)
+		o.cleaner.take(share, mic, of)
 	} else {
 		o.add(share, f, mic)
 	}
@@ -84,5 +84,6 @@ func (o *output) reset() {
 	if o.cleaner != nil {
 		clear(o.cleaner.noisy)
 		o.cleaner.gains.Reset()
+		o.cleaner.started = false
 	}
 }

@@ -11,10 +11,10 @@ func (s *separator) choose(src, lead *source, mic int) {
 		mic = common
 		s.wiener.project(s.one, src, mic)
 	}
-	s.more[foregroundOutput].give(s.one, s.filtered, mic, true)
+	s.more[foregroundOutput].give(s.one, s.filtered, mic, src)
 	othersEcho := !lead.background && s.scene.isOther(lead) && (src.state < nonSpeech || !s.eStep.soundsItself(src))
 	if s.following && !s.scene.isOther(src) && !othersEcho {
-		s.more[personOutput].give(s.one, s.filtered, mic, true)
+		s.more[personOutput].give(s.one, s.filtered, mic, src)
 	}
 }
 
@@ -34,9 +34,9 @@ func (s *separator) selectedMic(src, lead *source) int {
 func (s *separator) addSelectedTone() {
 	mic := s.scene.firstMic()
 	s.one.SetScaled(s.filtered.x.Numbers(mic, mic+1), s.tone)
-	s.more[foregroundOutput].give(s.one, s.filtered, mic, false)
+	s.more[foregroundOutput].give(s.one, s.filtered, mic, s.scene.all[noiseSlot])
 	if s.following {
-		s.more[personOutput].give(s.one, s.filtered, mic, false)
+		s.more[personOutput].give(s.one, s.filtered, mic, s.scene.all[noiseSlot])
 	}
 }
 

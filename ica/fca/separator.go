@@ -22,7 +22,7 @@ type separator struct {
 	filtered      *frame
 	transform     *stft.Transform
 	outputs, more []output  // The tracks and what follows them, and only the latter.
-	one           plane.Set // A complex number.
+	one, rest     plane.Set // A complex number each.
 	tone, ownTone []float32 // The gains that leave room tone: at all microphones, and at one.
 	nearest       int       // The track for unowned sound.
 
@@ -33,7 +33,7 @@ func newSeparator(known *scene, e *eStep, mics *stft.History) *separator {
 	p := known.plan
 	s := &separator{
 		plan: p, scene: known, eStep: e, mics: mics, wiener: newWiener(p), transform: stft.New(p.size),
-		outputs: make([]output, p.spec.MostTracks+moreOutputs), one: plane.NewSet(2, p.bins), tone: plane.New(p.bins), ownTone: plane.New(p.bins),
+		outputs: make([]output, p.spec.MostTracks+moreOutputs), one: plane.NewSet(2, p.bins), rest: plane.NewSet(2, p.bins), tone: plane.New(p.bins), ownTone: plane.New(p.bins),
 	}
 	s.more = s.outputs[p.spec.MostTracks:]
 	for i := range s.outputs {
@@ -83,7 +83,7 @@ func (s *separator) share() {
 		if s.plan.spec.Postfilter {
 			s.wiener.suppress(s.one, src)
 		}
-		to.give(s.one, s.filtered, mic, true)
+		to.give(s.one, s.filtered, mic, src)
 		if s.selecting {
 			s.choose(src, lead, mic)
 		}
@@ -141,7 +141,7 @@ func (s *separator) addRoomTone() {
 			gain = toneGain(s.ownTone, s.ownTone, power)
 		}
 		s.one.SetScaled(x, gain)
-		s.outputs[src.track].give(s.one, s.filtered, mic, false)
+		s.outputs[src.track].give(s.one, s.filtered, mic, s.scene.all[noiseSlot])
 		done |= 1 << src.track
 	}
 }

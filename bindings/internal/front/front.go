@@ -242,6 +242,7 @@ func (f *Front) namesNow() timeline.Names {
 
 func (f *Front) status() status.Status {
 	now := status.Status{Stats: f.separator.Stats(), Rate: f.rate, Channels: f.picked[:f.mics]}
+	now.Identical = now.Identical && f.options.config.Denoise == 0 // Mono can be denoised.
 	now.Done = now.Duration(max(0, now.Frames-int64(f.separator.Latency())))
 	return now
 }

@@ -71,7 +71,7 @@ func (f *Front) separate(r *recording.Recording, out *trackSink) error {
 	if err := f.run(source, out); err != nil {
 		return err
 	}
-	if f.separator.Stats().Identical {
+	if f.status().Identical {
 		return errors.New(status.Identical)
 	}
 	f.dropSpareTracks(out)

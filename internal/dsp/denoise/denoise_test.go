@@ -119,3 +119,20 @@ func TestOnlyTheConstructorsAllocate(t *testing.T) {
 		}
 	}
 }
+
+func TestNoiseThatIsThereFromTheStartFallsAtOnce(t *testing.T) {
+	for _, rate := range []int{8000, 16000} {
+		_, mix := overAFan(rate)
+		kept, _ := filter(denoise.NewFilter(rate, rate/250, all), mix[:rate], mix[:rate], 500)
+		roomtest.AtLeast(t, "the fan's fall", roomtest.Above(mix[rate/2:rate], kept[rate/2:]), 15)
+	}
+}
+
+func TestAVoiceThatIsThereFromTheStartStays(t *testing.T) {
+	const rate, delay = testdata.Rate, testdata.Rate / 100
+	for number := range testdata.Voices {
+		voice := modeltest.Voice(number, 1.3, 2.3)
+		kept, _ := filter(denoise.NewFilter(rate, delay, all), voice, voice, 500)
+		roomtest.AtLeast(t, "the voice", roomtest.Above(kept[delay:rate/2+delay], voice[:rate/2]), -6.5)
+	}
+}

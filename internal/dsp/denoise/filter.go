@@ -10,8 +10,10 @@ import (
 	"github.com/demix-audio/demix/internal/model/noise"
 )
 
-// patientHops are in a frame of a Filter that has time.
-const patientHops = 4
+const (
+	patientHops = 4 // In a frame of a Filter that has time.
+	restSteps   = 8 // The model hears this much digital silence, so that it knows the next sound for an onset.
+)
 
 func frames(rate int, seconds float64) int { return int(math.Round(seconds * float64(rate))) }
 
@@ -33,20 +35,21 @@ type Filter struct {
 	gains     *Gains
 	history   *stft.History // The track, and its microphone.
 	transform *stft.Transform
-	spectra   plane.Set // Of those two.
+	spectrum  plane.Set
 
 	analysis, synthesis []float32
 	delay, wait         int       // Of the output, and of a frame's end.
 	sums                []float32 // The first hop is complete.
 	hop, phase          int
 	hops, hopsPerStep   int
+	silent              int // Hops of digital silence.
 }
 
 // NewFilter returns one whose output is a UsefulDelay late, of at least LeastDelay. It takes out at most some decibels.
 func NewFilter(rate, delay int, decibels float64) *Filter {
 	step := frames(rate, noise.StepSeconds)
 	size, timing := 1<<bits.Len(uint(patientHops*step-1)), noise.Prompt
-	f := &Filter{transform: stft.New(size), spectra: plane.NewSet(4, size/2), delay: delay, hop: min(step, delay*4/5)}
+	f := &Filter{transform: stft.New(size), spectrum: plane.NewSet(2, size/2), delay: delay, hop: min(step, delay*4/5)}
 	if delay == PatientDelay(rate) {
 		length := patientHops * step
 		analysis, synthesis := stft.Even(length, step)
@@ -82,7 +85,10 @@ func (f *Filter) Process(track, mic, removed []float32) {
 func (f *Filter) endHop() {
 	stft.Shift(f.sums, f.hop)
 	frame := f.history.Last(0, len(f.analysis)+f.wait)
-	if vec.Peak(frame) == 0 {
+	f.silent++
+	if vec.Peak(frame) > 0 {
+		f.silent = 0
+	} else if f.silent > restSteps*f.hopsPerStep {
 		f.hops = 0
 		return
 	}
@@ -90,13 +96,10 @@ func (f *Filter) endHop() {
 		f.gains.Update(f.history.Last(0, f.gains.Reach()), f.history.Last(1, f.gains.Reach()))
 	}
 	f.hops = (f.hops + 1) % f.hopsPerStep
-	for c := range 2 {
-		re, im := f.spectra.Complex(c)
-		f.transform.Analyse(re, im, f.history.Last(c, len(frame)), f.analysis)
-		im[0] = 0 // The Nyquist term.
-	}
-	f.gains.Apply(f.spectra.Numbers(0, 1), f.spectra.Numbers(0, 1), f.spectra.Numbers(1, 2))
-	re, im := f.spectra.Complex(0)
+	re, im := f.spectrum.Complex(0)
+	f.transform.Analyse(re, im, frame, f.analysis)
+	im[0] = 0 // The Nyquist term.
+	f.gains.Apply(f.spectrum, f.spectrum)
 	f.transform.Synthesise(f.sums, re, im, f.synthesis)
 }
 
@@ -104,5 +107,6 @@ func (f *Filter) endHop() {
 func (f *Filter) Reset() {
 	f.gains.Reset()
 	f.history.Clear()
+	f.silent = 0
 	clear(f.sums)
 }

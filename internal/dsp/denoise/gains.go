@@ -25,16 +25,15 @@ const (
 // Gains serve the frames of one track, for a caller who cuts those already.
 type Gains struct {
 	*noise.Model
-	track, mic []float32 // For each bin.
-	scaled     plane.Set
-	bank       *mel.Filterbank
-	least      float32
+	track, rest []float32 // For each bin.
+	bank        *mel.Filterbank
+	least       float32
 }
 
 // NewGains takes the size of a frame, and the most decibels to take out.
 func NewGains(rate float64, size int, timing noise.Timing, decibels float64) *Gains {
 	return &Gains{
-		noise.New(rate, timing), plane.New(size / 2), plane.New(size / 2), plane.NewSet(2, size/2),
+		noise.New(rate, timing), plane.New(size / 2), plane.New(size / 2),
 		mel.NewFilterbank(size/2, rate/float64(size)), float32(math.Pow(10, -decibels/20)),
 	}
 }
@@ -47,22 +46,20 @@ func (g *Gains) Update(track, mic []float32) {
 	plane.Clamp(bands[:], bands[:], 0, 1)
 	vec.Mul(found.Track[:], found.Track[:], bands[:])
 	vec.Mul(found.Rest[:], found.Rest[:], bands[:])
-	plane.Mix(bands[:], found.Track[:], found.Rest[:], 1, -1)
-	plane.Affine(bands[:], bands[:], 1-g.least, g.least)
+	plane.Affine(bands[:], found.Track[:], 1-g.least, g.least)
 	g.bank.Spread(g.track, &bands)
 	vec.Scale(bands[:], found.Rest[:], 1-g.least)
-	g.bank.Spread(g.mic, &bands)
+	g.bank.Spread(g.rest, &bands)
 }
 
 // Shut stands for Update where a frame is known to have no voice.
 func (g *Gains) Shut() {
 	plane.Fill(g.track, g.least)
-	clear(g.mic)
+	clear(g.rest)
 }
 
-// Apply sets the complex number dst to what is kept of the spectra of a track and its microphone. It may be either.
-func (g *Gains) Apply(dst, track, mic plane.Set) {
-	g.scaled.SetScaled(mic, g.mic)
-	dst.SetScaled(track, g.track)
-	dst.Mix(dst, g.scaled, 1, 1)
-}
+// Apply sets the complex number dst to what is kept of a track's spectrum. It may be that.
+func (g *Gains) Apply(dst, track plane.Set) { dst.SetScaled(track, g.track) }
+
+// Restore turns what a filter has left out of a track, less anyone else's speech, into the faint speech that is taken back.
+func (g *Gains) Restore(rest plane.Set) { rest.SetScaled(rest, g.rest) }

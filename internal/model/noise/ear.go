@@ -19,6 +19,9 @@ const (
 
 	longSeconds, shortSeconds, fallSeconds = 0.048, 0.012, 0.002
 
+	// Levels rise while the long window fills. The microphone's excess would keep that for seconds, as if it were speech.
+	fillSteps = 6
+
 	// In nepers of power.
 	peakDecay = 0.011 // For each step: 6 dB a second.
 	depth     = 16    // How far below the peak a band can read.
@@ -55,7 +58,7 @@ func (v *view) measure(dst *mel.Frame, latest []float32) {
 // An ear turns a track and its microphone into features that do not depend on their level.
 type ear struct {
 	long, short view
-	heard       bool
+	steps       int // Up to fillSteps.
 	peak        float32
 	last        [3]mel.Frame // The track's levels through both views, and the microphone's through the long one.
 	excesses    [mel.Bands][len(excessKept)]float32
@@ -82,8 +85,11 @@ func (e *ear) describe(dst, track, mic []float32) {
 		plane.AtLeast(levels[i][:], levels[i][:], e.peak-depth)
 		vec.Scale(levels[i][:], levels[i][:], 1.0/unit)
 	}
-	if !e.heard {
-		e.heard, e.last = true, [3]mel.Frame(levels[:])
+	if e.steps == 0 {
+		e.last = [3]mel.Frame(levels[:])
+	}
+	if e.steps < fillSteps {
+		e.steps, e.last[2] = e.steps+1, *all
 	}
 	changes := &e.last
 	for i := range changes {

@@ -58,6 +58,7 @@ def describe(track: Tensor, mic: Tensor) -> Tensor:
     levels = logs.maximum(peak - DEPTH) / UNIT
     own, own_short, every, every_short = levels
     changes = levels.diff(dim=1, prepend=levels[:, :1]).clamp(-1, 1)
+    changes[2, : LONG // HOP] = 0  # The long window is filling, which is no onset.
     excesses = [
         torch.from_numpy(lfilter([1], [1, -kept], change.numpy(), axis=0)).float()
         for kept, change in zip(EXCESS_KEPT, (changes[0], changes[0], changes[2]), strict=True)

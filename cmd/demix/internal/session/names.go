@@ -39,6 +39,11 @@ func (s *session) settleNames() error {
 		}
 		return nil
 	}
+	for _, name := range given {
+		if s.Separation.Denoise > 0 && strings.EqualFold(name, job.NoiseName) { // Some file systems ignore case.
+			return UsageError{fmt.Errorf("--names: %q is that of the noise's file: choose another name", name)}
+		}
+	}
 	s.Names = s.channelMap().trackNames(given)
 	if tracks := s.separator.Tracks(); len(s.Names) > tracks {
 		return UsageError{fmt.Errorf("--names has %d names, for %d tracks", len(given), tracks)}

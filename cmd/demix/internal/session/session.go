@@ -193,7 +193,7 @@ func (s *session) separate(ctx context.Context) error {
 	switch {
 	case s.job.Done() == 0:
 		return errors.New("the input holds no audio")
-	case s.separator.Stats().Identical:
+	case s.status().Identical:
 		return errors.New(status.Identical)
 	}
 	return nil
@@ -204,6 +204,7 @@ func (s *session) status() status.Status {
 	now := status.Status{Stats: s.separator.Stats(), Rate: s.rate(), Channels: s.channels}
 	now.Done, now.Unwritten = now.Duration(s.job.Done()), now.Duration(s.job.Lost())
 	now.Faults, now.Unsaved = s.withoutPadding(now.Stats), s.room.trouble()
+	now.Identical = now.Identical && s.Separation.Denoise == 0 // Mono can be denoised.
 	now.Uncaptioned = s.transcription.trouble()
 	if s.input.device != nil {
 		now.Input = status.Device(s.input.device.Health())
