@@ -111,11 +111,9 @@ func (m *mixture) localise(p *priors, sources []*source) {
 	plane.Fill(m.total, 1e-30)
 	for _, src := range sources {
 		share := m.share.At(src.slot)
-		if p[src.slot] > leastActive {
+		for range 2 {
 			plane.Smooth(m.scratch, share)
 			plane.Smooth(share, m.scratch)
-		} else {
-			plane.Fill(share, p[src.slot])
 		}
 		plane.Affine(share, share, 1, p[src.slot])
 		vec.Mul(share, share, m.likelihood.At(src.slot))

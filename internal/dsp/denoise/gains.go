@@ -19,7 +19,12 @@ const (
 	LeastDelay = 2
 
 	// Gains under knee are squared, since the model hedges in pauses.
-	knee = 0.3
+	knee = 0.45
+
+	// The start of a click is like that of a word. So after a pause, prompt gains are held down to leastOpen, and
+	// let go as their recent mean rises to fullyOpen. That takes about openSteps.
+	leastOpen, fullyOpen = 0.08, 0.3
+	openSteps            = 4
 )
 
 // Gains serve the frames of one track, for a caller who cuts those already.
@@ -28,13 +33,15 @@ type Gains struct {
 	track, rest []float32 // For each bin.
 	bank        *mel.Filterbank
 	least       float32
+	timing      noise.Timing
+	open        float32 // The recent mean gain.
 }
 
 // NewGains takes the size of a frame, and the most decibels to take out.
 func NewGains(rate float64, size int, timing noise.Timing, decibels float64) *Gains {
 	return &Gains{
-		noise.New(rate, timing), plane.New(size / 2), plane.New(size / 2),
-		mel.NewFilterbank(size/2, rate/float64(size)), float32(math.Pow(10, -decibels/20)),
+		Model: noise.New(rate, timing), track: plane.New(size / 2), rest: plane.New(size / 2), timing: timing,
+		bank: mel.NewFilterbank(size/2, rate/float64(size)), least: float32(math.Pow(10, -decibels/20)),
 	}
 }
 
@@ -44,6 +51,10 @@ func (g *Gains) Update(track, mic []float32) {
 	var bands [mel.Bands]float32
 	vec.Scale(bands[:], found.Track[:], 1/knee)
 	plane.Clamp(bands[:], bands[:], 0, 1)
+	if g.timing == noise.Prompt {
+		vec.Scale(bands[:], bands[:], min(1, leastOpen+g.open/fullyOpen))
+		g.open += (plane.Sum(found.Track[:])/mel.Bands - g.open) / openSteps
+	}
 	vec.Mul(found.Track[:], found.Track[:], bands[:])
 	vec.Mul(found.Rest[:], found.Rest[:], bands[:])
 	plane.Affine(bands[:], found.Track[:], 1-g.least, g.least)
@@ -56,6 +67,7 @@ func (g *Gains) Update(track, mic []float32) {
 func (g *Gains) Shut() {
 	plane.Fill(g.track, g.least)
 	clear(g.rest)
+	g.open = 0
 }
 
 // Apply sets the complex number dst to what is kept of a track's spectrum. It may be that.
