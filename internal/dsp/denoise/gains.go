@@ -23,7 +23,7 @@ const (
 
 	// The start of a click is like that of a word. So after a pause, prompt gains are held down to leastOpen, and
 	// let go as their recent mean rises to fullyOpen. That takes about openSteps.
-	leastOpen, fullyOpen = 0.08, 0.3
+	leastOpen, fullyOpen = 0.04, 0.3
 	openSteps            = 4
 )
 

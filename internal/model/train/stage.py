@@ -22,6 +22,7 @@ TAPS = 8192
 RAYS = 2500
 FINE = 4  # Echoes are placed on a grid this much finer than the samples.
 SOUND = 343.0  # Metres a second.
+SWITCHES = (0, 0, 0, 2, 4)  # Times in a scene.
 CALLS = ("dog", "rooster", "miaowing", "sneeze")  # Taught as noise, they would cost loud vowels.
 SWAY = 0.015  # Metres that a head moves from one phrase to the next.
 
@@ -80,6 +81,15 @@ def phrases(talkers: int) -> list[tuple[int, int, int]]:
         gap = random.uniform(0.3, 7) if random.random() < pausing else random.uniform(-1.5 * (following != who), 0.3)
         who, now = following, now + max(RATE // 4, length + int(gap * RATE))
     return found
+
+
+def switches() -> Tensor:
+    """Returns a gain for the noise, which is sometimes switched on and off."""
+    gain = torch.ones(LENGTH)
+    for _ in range(random.choice(SWITCHES)):
+        start = random.randrange(LENGTH) * (random.random() < 0.8)
+        gain[start : start + int(random.uniform(1, 5) * RATE)] = 10 ** (random.uniform(-70, -10) / 20)
+    return gain
 
 
 @dataclass
@@ -161,5 +171,5 @@ class Stage:
         mics, rt60 = array(), log_uniform(0.2, 0.7)
         talkers = self.talk(mics, rt60)
         under_db = random.uniform(-1, 12) if random.random() < 0.78 else random.uniform(12, 45)
-        mix = talkers.sum(0) + self.noise(mics, rt60) * 10 ** (-under_db / 20)
+        mix = talkers.sum(0) + self.noise(mics, rt60) * switches() * 10 ** (-under_db / 20)
         return Scene(mix + torch.randn_like(mix) * 10 ** (random.uniform(-65, -40) / 20), talkers)
