@@ -61,9 +61,9 @@ type Config struct {
 	// ExtraTracks gives such an engine MaxSources tracks when Sources is zero, so that nobody shares.
 	ExtraTracks bool
 
-	// ForegroundOnly says that no track is used but the ForegroundSelection. Like a reference that has
-	// sounded, it marks a voice assistant, for which an engine may leave out work that serves only still
-	// loudspeakers. Offline, or with a Window, it has no effect.
+	// ForegroundOnly says that no track is used but the ForegroundSelection or the PersonSelection, which an engine
+	// may then favour. Like a reference that has sounded, it marks a voice assistant, for which an engine may leave out
+	// work that serves only still loudspeakers, unless the job is offline or has a Window.
 	ForegroundOnly bool
 
 	// Delay bounds the whole algorithmic delay, which Latency reports.

@@ -17,7 +17,7 @@ import (
 // foregroundOf returns a recording's foreground, in time with it.
 func foregroundOf(t *testing.T, rec roomtest.Recording) []float32 {
 	t.Helper()
-	s := newSeparator(t, stream.Config{Engine: fca.Engine, Mics: len(rec.Mix), ExtraTracks: true})
+	s := newSeparator(t, stream.Config{Engine: fca.Engine, Mics: len(rec.Mix), ExtraTracks: true, ForegroundOnly: true})
 	out := audio.NewBlock(s.Tracks()+stream.Selections, rec.Mix.Frames())
 	s.Process(out, rec.Mix)
 	return append(out[s.Tracks()+stream.ForegroundSelection][s.Latency():], make([]float32, s.Latency())...)

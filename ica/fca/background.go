@@ -44,10 +44,14 @@ func indicator(holds bool) float64 {
 	return 0
 }
 
-// background returns the first source that is, or nil.
+// setsApart reports whether a source is treated as nobody, in favour of whoever else may be there. That costs
+// its own track, so it takes a background, and a job that uses only the foreground.
+func (s *scene) setsApart(src *source) bool { return src.background && s.spec.ForegroundOnly }
+
+// background returns the first source that is set apart, or nil.
 func (s *scene) background() *source {
 	for _, src := range s.placed() {
-		if src.background {
+		if s.setsApart(src) {
 			return src
 		}
 	}

@@ -12,7 +12,7 @@ func (t *tracker) identify(h *observation) {
 		return
 	}
 	for _, src := range t.placed() {
-		if src.background && src.state == talker && t.collect == nil { // Its many voices are nobody's.
+		if t.setsApart(src) && src.state == talker && t.collect == nil { // Its many voices are nobody's.
 			continue
 		}
 		t.linkEcho(src)

@@ -116,7 +116,7 @@ func (s *scene) follow(src *source, seen *sighting) {
 func (s *scene) link(src *source) {
 	src.origin = src.place.position
 	for _, other := range s.placed() {
-		if other.state != talker || other.background {
+		if other.state != talker || s.setsApart(other) {
 			continue
 		}
 		ruler := s.ruler()

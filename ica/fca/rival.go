@@ -66,7 +66,7 @@ func (t *tracker) reconcile() {
 // rivalled returns the place that a source has challenged, or nil unless that is still a person's.
 func (s *scene) rivalled(src *source) *source {
 	for _, other := range s.placed() {
-		if other.id == src.rivalOf && !other.background {
+		if other.id == src.rivalOf && !s.setsApart(other) {
 			return other
 		}
 	}

@@ -31,7 +31,7 @@ func (s *script) follow(t *tracker) {
 	}
 	ruler := t.ruler()
 	for _, src := range t.placed() {
-		if src.state == talker && !src.background {
+		if src.state == talker && !t.setsApart(src) {
 			person, due := s.personAt(t, src, now, ruler)
 			src.scripted = due
 			t.seat(src, person, people.Nobody)

@@ -68,7 +68,7 @@ func (t *tracker) restore(from *snapshot) {
 		src.lastSpoke, src.track, src.origin, src.closeMic = -presentSeconds, noTrack, src.place.position, people.NoMic
 		src.closeMic = t.closeMic(src)
 		if src.background {
-			src.fixed, src.constancy = true, level.Mean{Value: 1, Weight: backgroundSeconds}
+			src.fixed, src.constancy = t.setsApart(src), level.Mean{Value: 1, Weight: backgroundSeconds}
 		}
 	}
 	for _, src := range t.placed() {

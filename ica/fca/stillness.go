@@ -95,7 +95,7 @@ func (s *stillness) hear(m *scene, x plane.Set, src *source, share []float32, se
 		r.outlast()
 		_, miked := src.anchor.own(m.mics)                // Their direct sound hides their sway.
 		telling := !miked && r.near.Value > leastLikeness // A walker's is unlike even the last, which leaves the ratio to chance.
-		src.fixed = src.background || telling && (r.exceeds(stillRatio, fixedStretches) || src.fixed && r.exceeds(stillEnough, fixedStretches))
+		src.fixed = m.setsApart(src) || telling && (r.exceeds(stillRatio, fixedStretches) || src.fixed && r.exceeds(stillEnough, fixedStretches))
 	}
 	r.done, r.seconds = r.done+1, 0
 	r.ago(0).Clear()

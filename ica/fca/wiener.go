@@ -108,7 +108,7 @@ func (w *wiener) factorise(noiseFloor []float32, unexplained float32, background
 			vec.Scale(part, level, unexplained)
 		default:
 			gain, fed := float32(1), float32(feedback)
-			if src.background {
+			if src.background && background {
 				gain = 1.0 / caution
 			}
 			if background { // Feedback would starve a talker whose covariance is still a guess.

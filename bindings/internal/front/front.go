@@ -129,7 +129,7 @@ func (f *Front) newSeparator(channels string) (err error) {
 	}
 	c.Rate, c.Mics, c.References = f.rate, f.mics, len(f.picked)-f.mics
 	c.ExtraTracks = c.Offline || o.track.name != "" // A stream of all tracks keeps one for each microphone.
-	c.ForegroundOnly = o.track.selection && o.track.index == stream.ForegroundSelection
+	c.ForegroundOnly = o.track.selection && (o.track.index == stream.ForegroundSelection || o.track.index == stream.PersonSelection)
 	if f.separator, err = stream.New(c); err != nil {
 		return err
 	}

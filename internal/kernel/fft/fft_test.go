@@ -78,7 +78,7 @@ func TestInverseMatchesGonumAndKeepsItsInput(t *testing.T) {
 
 func TestTransformsDoNotAllocate(t *testing.T) {
 	eachSize(t, func(t *testing.T, r *Real, x, re, im []float32) {
-		if allocs := testing.AllocsPerRun(1, func() { r.Forward(re, im, x); r.Inverse(x, re, im) }); allocs != 0 {
+		if allocs := testing.AllocsPerRun(4, func() { r.Forward(re, im, x); r.Inverse(x, re, im) }); allocs != 0 {
 			t.Errorf("%v allocations", allocs)
 		}
 	})

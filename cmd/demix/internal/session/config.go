@@ -111,7 +111,7 @@ func (c *Config) PipedOutputs() int {
 // AllInFolder reports whether every track gets a file.
 func (c *Config) AllInFolder() bool { return c.Out != "" && c.Out != Piped && c.Track == NoTrack }
 
-// foregroundOnly reports whether the foreground is written or played, and no other track is.
+// foregroundOnly reports whether the foreground, or a person in it, is written or played, and no other track is.
 func (c *Config) foregroundOnly() bool {
 	var used []Track
 	if c.Out != "" {
@@ -123,7 +123,7 @@ func (c *Config) foregroundOnly() bool {
 	if c.Listen != NoTrack {
 		used = append(used, c.Listen)
 	}
-	return c.Recogniser == nil && slices.Equal(slices.Compact(used), []Track{Foreground})
+	return c.Recogniser == nil && len(used) > 0 && !slices.ContainsFunc(used, func(t Track) bool { return t != Foreground && t != Person })
 }
 
 // A UsageError is a mistake in the command line that shows only once the input is open.
