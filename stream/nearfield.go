@@ -12,7 +12,7 @@ import (
 const (
 	// A bin of one microphone is near-field sound if it has this many times the power of any other's. It is
 	// lost if it has that many times the power of the tracks too.
-	nearRatio = 12
+	nearRatio = 9
 
 	// Lost sound is passed on while it is leastLost of its microphone's power, over lostTicks. Two voices that
 	// cancel at the other microphones do so only for a moment.
