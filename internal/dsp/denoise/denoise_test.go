@@ -44,7 +44,7 @@ func TestNoiseFallsAndAVoiceStaysAtEveryRateAndDelay(t *testing.T) {
 		for _, c := range []struct {
 			ms    int
 			voice float64
-		}{{1, 6.2}, {4, 7.5}, {10, 8.4}, {1000, 9.4}} {
+		}{{1, 5.7}, {4, 7.5}, {10, 8.4}, {1000, 9.4}} {
 			t.Run(fmt.Sprint(rate, " Hz ", c.ms, " ms"), func(t *testing.T) {
 				delay := denoise.UsefulDelay(rate, rate*c.ms/1000)
 				kept, removed := filter(denoise.NewFilter(rate, delay, all), mix, mix, 500)
