@@ -99,12 +99,7 @@ func (f *Front) inspect(r *recording.Recording) (layout job.Layout, err error) {
 }
 
 func (f *Front) run(source audio.Source, out *trackSink) error {
-	var sink audio.Sink = out
-	flush := func() error { return nil }
-	if rate := cmp.Or(f.options.outRate, f.rate); rate != f.rate {
-		converter := resample.NewSink(out, f.tracks, f.rate, rate)
-		sink, flush = converter, converter.Flush
-	}
+	sink, flush := resample.Into(out, f.tracks, f.rate, cmp.Or(f.options.outRate, f.rate))
 	err := stream.Run(f.open, f.separator, &stream.Job{
 		Source: source, Selections: f.options.selects(),
 		Tracks: []audio.Sink{sinkFunc(func(all audio.Block) error {

@@ -19,6 +19,15 @@ func NewSink(sink audio.Sink, channels, fromRate, toRate int) *Sink {
 	}
 }
 
+// Into returns a Sink and its Flush or, if the rates are the same, the given sink with nothing to flush.
+func Into(sink audio.Sink, channels, fromRate, toRate int) (_ audio.Sink, flush func() error) {
+	if fromRate == toRate {
+		return sink, func() error { return nil }
+	}
+	converter := NewSink(sink, channels, fromRate, toRate)
+	return converter, converter.Flush
+}
+
 // Write holds back only the resampler's look-ahead, and does not allocate.
 func (s *Sink) Write(src audio.Block) error {
 	s.taken += int64(src.Frames())

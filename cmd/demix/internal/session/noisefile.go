@@ -20,10 +20,7 @@ func (s *session) planNoiseFile() {
 
 // atOutRate returns a sink for audio at the input's rate.
 func (s *session) atOutRate(sink audio.Sink, channels int) audio.Sink {
-	if s.outRate() == s.rate() {
-		return sink
-	}
-	converter := resample.NewSink(sink, channels, s.rate(), s.outRate())
-	s.finishers = slices.Insert(s.finishers, 0, converter.Flush) // Before whatever ends the files.
-	return converter
+	sink, flush := resample.Into(sink, channels, s.rate(), s.outRate())
+	s.finishers = slices.Insert(s.finishers, 0, flush) // Before whatever ends the files.
+	return sink
 }

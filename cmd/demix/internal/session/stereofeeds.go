@@ -31,11 +31,7 @@ func (s *session) attachStereoFeeds(ctx context.Context) {
 
 // copyFeeds reads the recording through, and rewinds it.
 func (in input) copyFeeds(ctx context.Context, sink audio.Sink, rate int) error {
-	flush := func() error { return nil }
-	if own := in.Format().Rate; rate != own {
-		converter := resample.NewSink(sink, len(in.layout.Feeds), own, rate)
-		sink, flush = converter, converter.Flush
-	}
+	sink, flush := resample.Into(sink, len(in.layout.Feeds), in.Format().Rate, rate)
 	source, block := recording.Pick(in, in.layout.Feeds), audio.NewBlock(len(in.layout.Feeds), 4096)
 	for ctx.Err() == nil {
 		n, err := source.Read(block)
