@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/mains"
-	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/spectrum"
 	"github.com/demix-audio/demix/cmd/demix/internal/table"
 )
 
@@ -58,14 +57,14 @@ func thin(y []float64, rate float64) ([]float64, float64) {
 // beats returns the time of each beat, to a fraction of a sample. It finds none in a stretch that
 // does not look like a pulse, as while a lead is off.
 func (t Trace) beats(ctx context.Context, ecg bool) (times []float64, err error) {
-	hum, err := t.hum(ctx)
+	hum, err := mains.Search(ctx, []table.Samples{t.Samples}, t.Rate)
 	if err != nil {
 		return nil, err
 	}
 	const lessons = 8
 	var best lead
 	for i := 0; i < t.stretches(); i += 1 + t.stretches()/lessons {
-		s, err := t.stretch(ctx, i, hum)
+		s, err := t.stretch(ctx, i, hum.Hertz)
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +73,7 @@ func (t Trace) beats(ctx context.Context, ecg bool) (times []float64, err error)
 		}
 	}
 	for i := 0; i < t.stretches() && best.spike != nil && ctx.Err() == nil; i++ {
-		s, err := t.stretch(ctx, i, hum)
+		s, err := t.stretch(ctx, i, hum.Hertz)
 		if err != nil {
 			return nil, err
 		}
@@ -88,13 +87,4 @@ func (t Trace) beats(ctx context.Context, ecg bool) (times []float64, err error)
 		}
 	}
 	return times, ctx.Err()
-}
-
-func (t Trace) hum(ctx context.Context) ([]float64, error) {
-	const frames = 24
-	spectra, err := spectrum.New(ctx, []table.Samples{t.Samples}, t.Rate, frames)
-	if err != nil {
-		return nil, err
-	}
-	return mains.Find(spectra, t.Rate).Hertz, nil
 }

@@ -2,6 +2,7 @@
 package mains
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/series"
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/spectrum"
+	"github.com/demix-audio/demix/cmd/demix/internal/table"
 )
 
 const (
@@ -37,6 +39,16 @@ type Lines struct {
 
 // Strength is the mean of the Ratios.
 func (l Lines) Strength() float64 { return floats.Sum(l.Ratios) / float64(max(1, len(l.Ratios))) }
+
+// Search is Find for the parts of a recording.
+func Search(ctx context.Context, parts []table.Samples, rate float64) (Lines, error) {
+	const frames = 24
+	spectra, err := spectrum.New(ctx, parts, rate, frames)
+	if err != nil {
+		return Lines{}, err
+	}
+	return Find(spectra, rate), nil
+}
 
 // Find looks for hum in the spectra of samples at the given rate.
 func Find(s spectrum.Spectra, rate float64) Lines {

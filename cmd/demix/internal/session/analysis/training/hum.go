@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/mains"
-	"github.com/demix-audio/demix/cmd/demix/internal/session/analysis/spectrum"
 	"github.com/demix-audio/demix/cmd/demix/internal/table"
 )
 
@@ -37,12 +36,11 @@ func (s *Set) HumCovariance(ctx context.Context) (*mat.SymDense, error) {
 }
 
 func (s *Set) subtractHum(ctx context.Context) error {
-	const frames = 24
-	spectra, err := spectrum.New(ctx, s.Parts(), s.Rate, frames)
+	lines, err := mains.Search(ctx, s.Parts(), s.Rate)
 	if err != nil {
 		return err
 	}
-	lines, spare := mains.Find(spectra, s.Rate), min(mostSpare, sparePerChannel*float64(len(spectra.Density)))
+	spare := min(mostSpare, sparePerChannel*float64(s.X.RawMatrix().Cols))
 	if s.Hum = (Hum{lines.Hertz, lines.Strength(), lines.Strength() > spare}); !s.Hum.Reduced {
 		return nil
 	}
