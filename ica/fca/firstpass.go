@@ -140,7 +140,9 @@ func (s *firstPass) note(t *tracker) {
 			s.found.take(t.scene, src.slot)
 			kept.place, kept.anchor, kept.roaming = s.first[src.slot], s.first[src.slot], 0 // They may have walked since.
 		}
-		kept.background = kept.id == src.id && src.background || kept.id != src.id && kept.background
+		if kept.id == src.id {
+			kept.background = src.background
+		}
 	}
 	s.full = s.full || len(t.placed()) >= mostPlaces
 }

@@ -36,10 +36,11 @@ func newSignatures(p *plan) *signatures {
 // hear takes a frame that a mixture has shared out, and that stands for some seconds.
 func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, seconds float64) {
 	own, weight, bits := &s.of[src.slot], m.band.of(s.weight), m.band.of(s.bits)
-	plane.Mix(weight, m.band.of(m.share.At(src.slot)), m.band.of(m.share.At(roomSlot)), 1, 1)
-	if plane.Sum(m.band.of(m.share.At(src.slot))) < speakingShare*float32(len(weight)) {
+	share := m.band.of(m.share.At(src.slot))
+	if plane.Sum(share) < speakingShare*float32(len(share)) {
 		return
 	}
+	plane.Mix(weight, share, m.band.of(m.share.At(roomSlot)), 1, 1)
 	if own.age == 0 || own.age > min(max(blurSeconds, src.spoken/4), talkerMemory) {
 		in.blur(own.blurred.Matrix(), src.covariance, &src.place.position)
 		own.blurred.Factor(own.blurred.Matrix())
