@@ -22,8 +22,7 @@ func (t *Transform) Size() int { return len(t.wave) }
 
 // Analyse sets re and im to the spectrum of the first frame of x, times a window.
 func (t *Transform) Analyse(re, im, x, window []float32) {
-	vec.Mul(t.wave, x, window)
-	t.fft.Forward(re, im, t.wave)
+	t.fft.ForwardWindowed(re, im, x, window)
 }
 
 // Power is like Analyse, but leaves each bin's power in dst. It uses up scratch, which is as long.

@@ -102,6 +102,9 @@ func (k *Kernel) ToInt(v Vec) Vec {
 
 // Reduce combines all lanes of v into lane 0, with an operation such as k.Add or k.Max.
 func (k *Kernel) Reduce(v Vec, op func(a, b Vec) Vec) Vec {
+	if k.Lanes == WideLanes {
+		v = op(v, k.vec("VEXTRACTF64X4 $1, {1}, {0y}", "", v.value))
+	}
 	v = op(v, k.High(v))
 	v = op(k.Unzip(v, v))
 	return op(k.Unzip(v, v))
@@ -109,10 +112,13 @@ func (k *Kernel) Reduce(v Vec, op func(a, b Vec) Vec) Vec {
 
 // High returns lanes 4 to 7 of v in lanes 0 to 3. The other lanes mean nothing.
 func (k *Kernel) High(v Vec) Vec {
+	if k.Lanes == WideLanes {
+		return k.vec("VEXTRACTF32X4 $1, {1}, {0x}", "", v.value)
+	}
 	return k.vec("VEXTRACTF128 $1, {1}, {0x}", "VMOV V{1h}.B16, V{0}.B16", v.value)
 }
 
-// Zip returns a0 b0 a1 b1 and a2 b2 a3 b3. Like all shuffles, it treats lanes 4 to 7 as it does 0 to 3.
+// Zip returns a0 b0 a1 b1 and a2 b2 a3 b3. Like all shuffles, it treats each later four lanes as it does the first.
 func (k *Kernel) Zip(a, b Vec) (low, high Vec) {
 	return k.binary("VUNPCKLPS", "VZIP1", a, b), k.binary("VUNPCKHPS", "VZIP2", a, b)
 }

@@ -1,5 +1,5 @@
-// Package asmgen turns one description of a kernel, in vectors of 8 float32 lanes, into Go assembly
-// for AVX2 with FMA and for NEON. Both round each operation alike.
+// Package asmgen turns one description of a kernel into Go assembly: for AVX2 with FMA and for NEON, in vectors
+// of 8 float32 lanes, and if it is Scalable, for AVX-512 in vectors of 16. All round each operation alike.
 //
 // A package describes its kernels in a file gen.go, with the build tag ignore, and runs it through
 // "//go:generate go run gen.go":
@@ -22,9 +22,9 @@
 // values, and need no alignment.
 //
 // Each method appends instructions, so a Go loop in the description unrolls. A value holds a register
-// from its creation to its last use, or to the end of any later loop that uses it. There are 16
-// for vectors and 13 for pointers and integers; Write says which kernel needs more. Assigning to a Go
-// variable carries nothing from one turn of a loop to the next: Set, FMA and FNMA do.
+// from its creation to its last use, or to the end of any later loop that uses it. There are twice as many
+// for vectors as those have lanes, and 13 for pointers and integers; Write says which kernel needs more.
+// Assigning to a Go variable carries nothing from one turn of a loop to the next: Set, FMA and FNMA do.
 package asmgen
 
 import (
@@ -35,20 +35,32 @@ import (
 	"strings"
 )
 
-// Lanes is the number of float32 values in a Vec.
-const Lanes = 8
+// The number of float32 values in a Vec.
+const (
+	Lanes     = 8
+	WideLanes = 16 // With AVX-512.
+)
 
 // A File collects the kernels of one package. The zero value is empty.
 type File struct {
 	kernels   []*Kernel
-	constants []uint32
+	constants [][]uint32
 }
 
 // Kernel starts a function. Its parameters come in the order of the calls to Slice, Int and Float.
 func (f *File) Kernel(name string) *Kernel {
-	k := &Kernel{file: f, name: name}
+	k := &Kernel{Lanes: Lanes, file: f, name: name}
 	f.kernels = append(f.kernels, k)
 	return k
+}
+
+// Scalable makes a function from a description that goes by Kernel.Lanes, and which it runs for both widths.
+// The function takes the width that vec.Lanes gives, unless it has a parameter from ChosenLanes.
+func (f *File) Scalable(name string, describe func(*Kernel)) {
+	k := f.Kernel(name)
+	k.wide = &Kernel{Lanes: WideLanes, file: f, name: name}
+	describe(k)
+	describe(k.wide)
 }
 
 // Write writes kernels_amd64.s, kernels_arm64.s, their declarations in kernels_asm.go, and stand-ins
@@ -71,8 +83,14 @@ func (f *File) render(pkg string) (map[string]string, error) {
 	arm64 := amd64
 	declarations := header + "(amd64 || arm64) && !noasm\n\npackage " + pkg + "\n"
 	standIns := header + "(!amd64 && !arm64) || noasm\n\npackage " + pkg + "\n"
-	for _, bits := range f.constants {
-		amd64 += fmt.Sprintf("\nDATA f%08x<>(SB)/4, $0x%08[1]x\nGLOBL f%08[1]x<>(SB), RODATA|NOPTR, $4\n", bits)
+	if slices.ContainsFunc(f.kernels, func(k *Kernel) bool { return k.wide != nil && k.chosenLanes == "" }) {
+		declarations += lanesInUse(pkg)
+	}
+	for _, words := range f.constants {
+		for i, bits := range words {
+			amd64 += fmt.Sprintf("\nDATA %s<>+%d(SB)/4, $0x%08x", symbol(words), 4*i, bits)
+		}
+		amd64 += fmt.Sprintf("\nGLOBL %s<>(SB), RODATA|NOPTR, $%d\n", symbol(words), 4*len(words))
 	}
 	for _, k := range f.kernels {
 		if err := k.allocate(); err != nil {
@@ -82,8 +100,8 @@ func (f *File) render(pkg string) (map[string]string, error) {
 		declarations += "\n//go:noescape\n" + signature + "\n"
 		standIns += "\n" + signature + " {\n\tpanic(\"built without assembly\")\n}\n"
 		text := fmt.Sprintf("\n// %s\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", signature, k.name, k.frame)
-		amd64 += text + k.listing(instruction.amd64Lines) + "\tVZEROUPPER\n\tRET\n"
-		arm64 += text + k.listing(instruction.arm64Lines) + "\tRET\n"
+		amd64 += text + k.amd64Listing()
+		arm64 += text + k.listing(instruction.arm64Lines)
 	}
 	return map[string]string{
 		"kernels_amd64.s": amd64, "kernels_arm64.s": arm64,
@@ -91,10 +109,31 @@ func (f *File) render(pkg string) (map[string]string, error) {
 	}, nil
 }
 
-// constant returns the amd64 symbol that holds bits.
-func (f *File) constant(bits uint32) string {
-	if !slices.Contains(f.constants, bits) {
-		f.constants = append(f.constants, bits)
+// lanesInUse declares the variable through which a package's assembly reads the width.
+func lanesInUse(pkg string) string {
+	const declaration = "\n//nolint:unused // The assembly reads it.\nvar lanesInUse = %sLanesInUse()\n"
+	if pkg == "vec" {
+		return fmt.Sprintf(declaration, "")
 	}
-	return fmt.Sprintf("f%08x<>(SB)", bits)
+	return fmt.Sprintf("\nimport %q\n"+declaration, "github.com/demix-audio/demix/internal/kernel/vec", "vec.")
+}
+
+// constant returns the amd64 operand that holds some words.
+func (f *File) constant(words ...uint32) string {
+	if !slices.ContainsFunc(f.constants, func(known []uint32) bool { return slices.Equal(known, words) }) {
+		f.constants = append(f.constants, words)
+	}
+	return symbol(words) + "<>(SB)"
+}
+
+// symbol names one word by its bits, and a table by its small numbers.
+func symbol(words []uint32) string {
+	if len(words) == 1 {
+		return fmt.Sprintf("f%08x", words[0])
+	}
+	name := "t"
+	for _, word := range words {
+		name += fmt.Sprintf("%02x", word)
+	}
+	return name
 }

@@ -3,6 +3,7 @@ package asmgen
 import "testing"
 
 func TestRunningOutOfRegistersIsAnError(t *testing.T) {
+	const vectorRegisters = 16
 	for _, count := range []int{vectorRegisters, vectorRegisters + 1} {
 		var f File
 		k := f.Kernel("crowded")

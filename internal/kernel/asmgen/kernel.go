@@ -4,6 +4,9 @@ import "fmt"
 
 // A Kernel is one function under construction.
 type Kernel struct {
+	// Lanes is the number of float32 values in each of its vectors.
+	Lanes int
+
 	file   *File
 	name   string
 	params []string
@@ -11,9 +14,13 @@ type Kernel struct {
 	frame  int // Bytes of parameters and result.
 	code   []instruction
 	values []*value
+
+	wide        *Kernel // The same for AVX-512, or nil.
+	chosenLanes string  // The operand that chooses between the two, if there is one.
+	masked      bool    // Loads and stores leave out the lanes past the end.
 }
 
-// A Vec is 8 float32 lanes: one Y register, or a pair of NEON registers.
+// A Vec is some float32 lanes: one Y or Z register, or a pair of NEON registers.
 type Vec struct{ *value }
 
 // An Int is a count, or a distance in float32 values.
@@ -52,6 +59,24 @@ func (k *Kernel) slice(name, kind string) Ptr {
 	return Ptr{k.word(fmt.Sprintf("%s_base+%d(FP)", name, offset)), fmt.Sprintf("%s_len+%d(FP)", name, offset+8)}
 }
 
+// Ints declares a []int parameter, for NextInt.
+func (k *Kernel) Ints(name string) Ptr { return k.slice(name, "[]int") }
+
+// Slices declares a [][]float32 parameter, for NextSlice.
+func (k *Kernel) Slices(name string) Ptr { return k.slice(name, "[][]float32") }
+
+// NextInt returns the integer at p, and moves p past it.
+func (k *Kernel) NextInt(p Ptr) Int { return Int{k.nextWord(p, 1)} }
+
+// NextSlice points at the start of the slice at p, and moves p past that.
+func (k *Kernel) NextSlice(p Ptr) Ptr { return Ptr{value: k.nextWord(p, 3)} }
+
+func (k *Kernel) nextWord(p Ptr, words int) *value {
+	v := k.define(integer, "MOVQ ({1}), {0}", "MOVD ({1}), {0}", p.value)
+	k.Advance(2*words, p)
+	return v
+}
+
 // Len returns the length of the whole slice that p came from.
 func (k *Kernel) Len(p Ptr) Int {
 	return Int{k.word(p.length)}
@@ -60,6 +85,11 @@ func (k *Kernel) Len(p Ptr) Int {
 // Int declares an int parameter.
 func (k *Kernel) Int(name string) Int {
 	return Int{k.word(fmt.Sprintf("%s+%d(FP)", name, k.param(name, "int", 8)))}
+}
+
+// ChosenLanes declares an int parameter by which the caller chooses the width, for data that is laid out for one.
+func (k *Kernel) ChosenLanes() {
+	k.chosenLanes = fmt.Sprintf("lanes+%d(FP)", k.param("lanes", "int", 8))
 }
 
 // Float declares a float32 parameter and returns it in every lane.
@@ -121,14 +151,44 @@ func (k *Kernel) Loop(n Int, body func()) {
 // smaller size can deal with what is left.
 func (k *Kernel) Blocks(n Int, size int, body func()) {
 	start := len(k.code)
-	fill := func(text string) string { return fmt.Sprintf(text, size, start) }
-	k.emit(fill("CMPQ {0}, $%d; JLT done%d; loop%[2]d:"), fill("CMP $%d, {0}; BLT done%d; loop%[2]d:"), n.value)
+	fill := k.filler(size)
+	k.emit(fill("CMPQ {0}, $%d; JLT done%s; loop%[2]s:"), fill("CMP $%d, {0}; BLT done%s; loop%[2]s:"), n.value)
 	body()
-	k.emit(fill("SUBQ $%d, {0}; CMPQ {0}, $%[1]d; JGE loop%d; done%[2]d:"),
-		fill("SUB $%d, {0}; CMP $%[1]d, {0}; BGE loop%d; done%[2]d:"), n.value)
+	k.emit(fill("SUBQ $%d, {0}; CMPQ {0}, $%[1]d; JGE loop%s; done%[2]s:"),
+		fill("SUB $%d, {0}; CMP $%[1]d, {0}; BGE loop%s; done%[2]s:"), n.value)
 	for _, v := range k.values {
 		if v.first < start && v.last >= start {
 			v.last = len(k.code) - 1 // The next turn needs it again.
 		}
 	}
+}
+
+// Case runs body and returns from the kernel, if n has some value.
+func (k *Kernel) Case(n Int, is int, body func()) {
+	fill := k.filler(is)
+	k.emit(fill("CMPQ {0}, $%d; JNE other%s"), fill("CMP $%d, {0}; BNE other%s"), n.value)
+	body()
+	k.emit(fill("VZEROUPPER; RET; other%[2]s:"), fill("RET; other%[2]s:"))
+}
+
+// Partial runs body on the first n lanes, which are fewer than all, unless n is 0. Load gives zeros for the others,
+// and Store leaves them alone. Only wide kernels have it.
+func (k *Kernel) Partial(n Int, body func()) {
+	fill := k.filler(0)
+	k.emit(fill("CMPQ {0}, $%d; JEQ none%s"), "", n.value)
+	all := k.word("$-1")
+	k.emit("BZHIQ {1}, {0}, {0}; KMOVW {0}, K1", "", all, n.value)
+	k.masked = true
+	body()
+	k.masked = false
+	k.emit(fill("none%[2]s:"), "")
+}
+
+// filler returns a function that fills a template with a number, and with a new name for labels.
+func (k *Kernel) filler(number int) func(string) string {
+	label := fmt.Sprint(len(k.code))
+	if k.Lanes == WideLanes {
+		label += "w"
+	}
+	return func(template string) string { return fmt.Sprintf(template, number, label) }
 }

@@ -8,8 +8,8 @@ import (
 )
 
 // An instruction has a template for each architecture, with "; " between lines. {i} stands for
-// operand i: an integer register, a Y register, or the number of the NEON register with lanes 0 to 3.
-// {ix} is the X register, and {ih} the number of the NEON register with lanes 4 to 7.
+// operand i: an integer register, a Y or Z register, or the number of the NEON register with lanes 0 to 3.
+// {ix} and {iy} are the X and Y registers, and {ih} the number of the NEON register with lanes 4 to 7.
 type instruction struct {
 	amd64, arm64 string
 	operands     []*value
@@ -25,8 +25,10 @@ func (in instruction) amd64Lines() []string {
 		switch {
 		case v.bank == integer:
 			return amd64Integers[v.register]
-		case suffix == "x":
-			return fmt.Sprint("X", v.register)
+		case suffix != "":
+			return fmt.Sprint(strings.ToUpper(suffix), v.register)
+		case v.wide:
+			return fmt.Sprint("Z", v.register)
 		default:
 			return fmt.Sprint("Y", v.register)
 		}
@@ -50,7 +52,7 @@ func (in instruction) arm64Lines() []string {
 	return lines
 }
 
-var placeholder = regexp.MustCompile(`\{\d[xh]?\}`)
+var placeholder = regexp.MustCompile(`\{\d[xyh]?\}`)
 
 func (in instruction) expand(template string, name func(v *value, suffix string) string) []string {
 	return strings.Split(placeholder.ReplaceAllStringFunc(template, func(p string) string {
@@ -84,9 +86,22 @@ func encodeNEON(line string) string {
 
 var move = regexp.MustCompile(`^V?MOV\w* (\S+), (\S+)$`)
 
+// amd64Listing starts with a jump to the wide kernel, if there is one.
+func (k *Kernel) amd64Listing() string {
+	narrow := k.listing(instruction.amd64Lines)
+	if k.wide == nil {
+		return narrow
+	}
+	test := "MOVQ ·lanesInUse(SB), AX\n\tCMPL (AX)"
+	if k.chosenLanes != "" {
+		test = "CMPQ " + k.chosenLanes
+	}
+	return fmt.Sprintf("\t%s, $%d\n\tJEQ wide\n%swide:\n%s", test, WideLanes, narrow, k.wide.listing(instruction.amd64Lines))
+}
+
 func (k *Kernel) listing(lines func(instruction) []string) string {
 	var text strings.Builder
-	for _, in := range k.code {
+	for _, in := range append(k.code, instruction{amd64: "VZEROUPPER; RET", arm64: "RET"}) {
 		for _, line := range lines(in) {
 			if m := move.FindStringSubmatch(line); m != nil && m[1] == m[2] {
 				continue

@@ -15,14 +15,21 @@ func pairAt(offset int) (setup, operand string) {
 	return fmt.Sprintf("ADD $%d, {1}, R16; ", 4*offset), "(R16)"
 }
 
-// Load returns the 8 values from p[offset] on.
+// Load returns the values from p[offset] on.
 func (k *Kernel) Load(p Ptr, offset int) Vec {
+	if k.masked {
+		return k.vec("VMOVUPS.Z "+at(offset)+", K1, {0}", "", p.value)
+	}
 	setup, pair := pairAt(offset)
 	return k.vec("VMOVUPS "+at(offset)+", {0}", setup+"FLDPQ "+pair+", (F{0}, F{0h})", p.value)
 }
 
-// Store writes v to the 8 values from p[offset] on.
+// Store writes v to the values from p[offset] on.
 func (k *Kernel) Store(p Ptr, offset int, v Vec) {
+	if k.masked {
+		k.emit("VMOVUPS {0}, K1, "+at(offset), "", v.value, p.value)
+		return
+	}
 	setup, pair := pairAt(offset)
 	k.emit("VMOVUPS {0}, "+at(offset), setup+"FSTPQ (F{0}, F{0h}), "+pair, v.value, p.value)
 }
@@ -46,7 +53,76 @@ func (k *Kernel) StoreLow(p Ptr, offset int, v Vec) {
 	k.emit("VMOVUPS {0x}, "+at(offset), "FMOVQ F{0}, "+at(offset), v.value, p.value)
 }
 
-// LoadHalves returns 4 values from p[low] on, then 4 from p[high] on.
+// LoadReversed is like Load, but puts the last value first.
+func (k *Kernel) LoadReversed(p Ptr, offset int) Vec {
+	if k.Lanes == Lanes {
+		return k.Flip(k.LoadHalves(p, offset+4, offset))
+	}
+	return k.vec("VPERMPS "+at(offset)+", {2}, {0}", "", p.value, k.indices(func(lane int) int { return WideLanes - 1 - lane }).value)
+}
+
+// Around returns a function that is like Load, for offsets of up to a vector to either side of p. It may read all of that.
+func (k *Kernel) Around(p Ptr) func(offset int) Vec {
+	if k.Lanes == Lanes {
+		return func(offset int) Vec { return k.Load(p, offset) }
+	}
+	// A wide load from an odd place takes two cache lines.
+	whole := [...]Vec{k.Load(p, -WideLanes), k.Load(p, 0), k.Load(p, WideLanes)}
+	return func(offset int) Vec {
+		first, shift := (offset+WideLanes)/WideLanes, (offset+WideLanes)%WideLanes
+		if shift == 0 {
+			return k.Copy(whole[first])
+		}
+		return k.vec(fmt.Sprintf("VALIGND $%d, {1}, {2}, {0}", shift), "", whole[first].value, whole[first+1].value)
+	}
+}
+
+// StoreQuads takes a vector for each four lanes of one. It writes the first four lanes of each, one after
+// another, from p[offset] on, the next four of each from p[offset+step] on, and so on.
+func (k *Kernel) StoreQuads(p Ptr, offset, step int, rows ...Vec) {
+	if k.Lanes == Lanes {
+		for i, row := range rows {
+			k.StoreHalves(p, offset+4*i, offset+4*i+step, row)
+		}
+		return
+	}
+	unzip := func(a, b Vec) (even, odd Vec) {
+		return k.binary("VSHUFF32X4 $0x88,", "", a, b), k.binary("VSHUFF32X4 $0xdd,", "", a, b)
+	}
+	var halves [2][2]Vec
+	halves[0][0], halves[1][0] = unzip(rows[0], rows[1])
+	halves[0][1], halves[1][1] = unzip(rows[2], rows[3])
+	for i, pair := range halves {
+		early, late := unzip(pair[0], pair[1])
+		k.Store(p, offset+i*step, early)
+		k.Store(p, offset+(i+2)*step, late)
+	}
+}
+
+// StoreInterleaved writes a0 b0 a1 b1 and so on, from p[offset] on.
+func (k *Kernel) StoreInterleaved(p Ptr, offset int, a, b Vec) {
+	if k.Lanes == Lanes {
+		low, high := k.Zip(a, b)
+		k.StoreQuads(p, offset, Lanes, low, high)
+		return
+	}
+	for half := range 2 {
+		v := k.indices(func(lane int) int { return half*Lanes + lane/2 + lane%2*WideLanes })
+		k.emit("VPERMI2PS {2}, {1}, {0}", "", v.value, a.value, b.value)
+		k.Store(p, offset+half*WideLanes, v)
+	}
+}
+
+// indices returns a wide vector of integers.
+func (k *Kernel) indices(of func(lane int) int) Vec {
+	words := make([]uint32, WideLanes)
+	for lane := range words {
+		words[lane] = uint32(of(lane))
+	}
+	return k.vec("VMOVUPS "+k.file.constant(words...)+", {0}", "")
+}
+
+// LoadHalves returns 4 values from p[low] on, then 4 from p[high] on. Wide kernels have no halves.
 func (k *Kernel) LoadHalves(p Ptr, low, high int) Vec {
 	return k.vec("VMOVUPS "+at(low)+", {0x}; VINSERTF128 $1, "+at(high)+", {0}, {0}",
 		"FMOVQ "+at(low)+", F{0}; FMOVQ "+at(high)+", F{0h}", p.value)

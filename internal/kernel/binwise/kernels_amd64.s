@@ -4,10 +4,10 @@
 
 #include "textflag.h"
 
-DATA f3f800000<>(SB)/4, $0x3f800000
+DATA f3f800000<>+0(SB)/4, $0x3f800000
 GLOBL f3f800000<>(SB), RODATA|NOPTR, $4
 
-DATA f0da24260<>(SB)/4, $0x0da24260
+DATA f0da24260<>+0(SB)/4, $0x0da24260
 GLOBL f0da24260<>(SB), RODATA|NOPTR, $4
 
 // func mulVector(dst []float32, a []float32, b []float32, rows int, inner int, cols int, innerStride int, colStride int)

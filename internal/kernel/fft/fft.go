@@ -13,6 +13,7 @@ package fft
 import (
 	"fmt"
 
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -35,16 +36,29 @@ func New(n int) *Real {
 	if n < minSize || n > maxSize || n&(n-1) != 0 {
 		panic(fmt.Sprintf("fft: size is %d, need a power of two from %d to %d", n, minSize, maxSize))
 	}
-	return &Real{twiddles: twiddlesFor(n), a: make([]float32, n), b: make([]float32, n)}
+	scratch := plane.NewSet(2, n) // The gap after each is for untangleForward.
+	return &Real{twiddles: twiddlesFor(n), a: scratch.At(0), b: scratch.At(1)}
 }
 
 // Forward writes the spectrum of x to re and im.
 func (r *Real) Forward(re, im, x []float32) {
 	x, re, im = r.trim(x, re, im)
 	if r.vectorized() {
-		r.forwardVector(re, im, x)
+		r.forwardVector(re, im, x, nil)
 	} else {
 		r.forwardPlain(re, im, x)
+	}
+}
+
+// ForwardWindowed is like Forward, for x times a window.
+func (r *Real) ForwardWindowed(re, im, x, window []float32) {
+	x, re, im = r.trim(x, re, im)
+	window, _, _ = r.trim(window, re, im)
+	if r.vectorized() {
+		r.forwardVector(re, im, x, window)
+	} else {
+		vec.Mul(r.a, x, window)
+		r.forwardPlain(re, im, r.a)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/dsp/fourier"
 
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
 )
 
@@ -55,6 +56,19 @@ func TestForwardMatchesGonumAndKeepsItsInput(t *testing.T) {
 		checkClose(t, slices.Concat(re, im), want)
 		if !slices.Equal(x, before) {
 			t.Error("the input changed")
+		}
+	})
+}
+
+func TestForwardWindowedIsForwardOfTheProduct(t *testing.T) {
+	eachSize(t, func(t *testing.T, r *Real, x, re, im []float32) {
+		window := vectest.Guarded(t, rand.New(rand.NewPCG(2, 3)), len(x))
+		r.ForwardWindowed(re, im, x, window)
+		got := slices.Concat(re, im)
+		vec.Mul(x, x, window)
+		r.Forward(re, im, x)
+		if !slices.Equal(got, slices.Concat(re, im)) {
+			t.Error("the spectra differ")
 		}
 	})
 }
@@ -108,7 +122,7 @@ func TestBadSizesPanic(t *testing.T) {
 
 func BenchmarkReal(b *testing.B) {
 	vectest.EachKernelSet(b, func(b *testing.B) {
-		for _, n := range []int{128, 512, 2048, 4096, 8192, 16384, 32768} {
+		for _, n := range []int{128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768} {
 			r, x, re, im := New(n), make([]float32, n), make([]float32, n/2), make([]float32, n/2)
 			for i := range x {
 				x[i] = rand.Float32()

@@ -5,25 +5,31 @@
 package fft
 
 //go:noescape
-func firstPass(dst []float32, src []float32, twiddles []float32, quarter int)
+func firstPass(lanes int, dst []float32, src []float32, twiddles []float32, quarter int)
+
+//go:noescape
+func firstPassWindowed(lanes int, dst []float32, src []float32, twiddles []float32, quarter int, window []float32)
 
 //go:noescape
 func secondPass2(dst []float32, src []float32, twiddles []float32, stride int)
 
 //go:noescape
-func secondPass4(dst []float32, src []float32, twiddles []float32, stride int)
+func secondPass4(lanes int, dst []float32, src []float32, twiddles []float32, stride int)
 
 //go:noescape
-func middlePass(dst []float32, src []float32, twiddles []float32, quarter int, run int, blocks int)
+func middlePass2(lanes int, dst []float32, src []float32, twiddles []float32, stride int, run int, blocks int)
 
 //go:noescape
-func lastPassSplit(re []float32, im []float32, stride int, src []float32, quarter int)
+func middlePass4(lanes int, dst []float32, src []float32, twiddles []float32, stride int, run int, blocks int)
 
 //go:noescape
-func lastPassInterleaved(dst []float32, stride int, src []float32, quarter int)
+func lastPassSplit(lanes int, re []float32, im []float32, stride int, src []float32, quarter int)
 
 //go:noescape
-func untangleForward(re []float32, im []float32, twiddles []float32)
+func lastPassInterleaved(lanes int, dst []float32, stride int, src []float32, quarter int)
 
 //go:noescape
-func untangleInverse(dst []float32, re []float32, im []float32, twiddles []float32)
+func untangleForward(lanes int, dstRe []float32, dstIm []float32, re []float32, im []float32, twiddles []float32)
+
+//go:noescape
+func untangleInverse(lanes int, dst []float32, re []float32, im []float32, twiddles []float32)

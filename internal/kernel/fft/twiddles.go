@@ -4,6 +4,9 @@ import (
 	"math"
 	"math/bits"
 	"sync"
+
+	"github.com/demix-audio/demix/internal/kernel/plane"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // twiddles holds the constants for one size, n. Every transform of that size shares them.
@@ -11,22 +14,33 @@ type twiddles struct {
 	roots []point // roots[k] is exp(-2πi·k/n).
 
 	// The same roots, in the order that each vector pass reads them.
+	lanes                   int
 	first, second, untangle []float32
-	middle                  [][]float32
+	middle                  []middlePass
 
-	secondRadix int // 2 or 4, whichever leaves a power of 4 for the later passes.
+	secondRadix int // 2 if that leaves a power of 4 for the later passes, and the vectors are narrow.
 }
 
-// shared is indexed by the log of the size.
-var shared [maxLogSize + 1]struct {
+type middlePass struct {
+	radix       int
+	run, blocks int // Points that share their twiddles, and vectors of them.
+	twiddles    []float32
+}
+
+// shared is indexed by the log of the size, and by whether the vectors are wide.
+var shared [maxLogSize + 1][2]struct {
 	sync.Once
 	twiddles
 }
 
 func twiddlesFor(n int) *twiddles {
-	s := &shared[bits.TrailingZeros(uint(n))]
+	lanes := vec.NarrowLanes
+	if n >= minWideSize {
+		lanes = vec.Lanes()
+	}
+	s := &shared[bits.TrailingZeros(uint(n))][lanes/vec.WideLanes]
 	s.Do(func() {
-		s.roots = rootsOfUnity(n)
+		s.roots, s.lanes = rootsOfUnity(n), lanes
 		if n >= minVectorSize {
 			s.arrange(n)
 		}
@@ -50,13 +64,25 @@ func rootsOfUnity(n int) []point {
 
 func (t *twiddles) arrange(n int) {
 	m := n / 2
-	t.secondRadix = 4 >> (bits.TrailingZeros(uint(m)) % 2)
-	t.first = t.table(m/4, 2, 4, []int{0, 1, 4, 5, 2, 3, 6, 7})
-	t.second = t.table(m/4/t.secondRadix, 8, t.secondRadix, []int{0, 0, 0, 0, 2, 2, 2, 2}, []int{1, 1, 1, 1, 3, 3, 3, 3})
-	for run := 4 * t.secondRadix; run < m/4; run *= 4 {
-		t.middle = append(t.middle, t.table(m/4/run, 2*run, 4, []int{0}))
+	t.secondRadix = 4
+	if t.lanes == vec.NarrowLanes {
+		t.secondRadix >>= bits.TrailingZeros(uint(m)) % 2
 	}
-	t.untangle = t.table(m/2, 1, 2, []int{1, 2, 3, 4, 5, 6, 7, 8})
+	var unzipped, even, odd []int
+	for p := 0; p < t.lanes/2; p += 2 {
+		unzipped = append(unzipped, p, p+1, t.lanes/2+p, t.lanes/2+p+1)
+		even, odd = append(even, p, p, p, p), append(odd, p+1, p+1, p+1, p+1)
+	}
+	t.first = t.table(m/4, 2, 4, unzipped)
+	t.second = t.table(m/4/t.secondRadix, 8, t.secondRadix, even, odd)
+	for run := 4 * t.secondRadix; run < m/4; run *= 4 {
+		radix := min(4, m/4/run)
+		t.middle = append(t.middle, middlePass{radix, run, run / t.lanes, t.table(m/radix/run, 2*run, radix, []int{0})})
+	}
+	t.untangle = plane.New(n)
+	for k, w := range t.roots[:m] {
+		t.untangle[k], t.untangle[m+k] = (1+w.im)/2, -w.re/2
+	}
 }
 
 // table lists roots[j*p*step] for count neighbouring values of p, and j from 1 to radix-1. Each layout
@@ -65,7 +91,7 @@ func (t *twiddles) table(count, step, radix int, layouts ...[]int) []float32 {
 	width := len(layouts[0])
 	last := layouts[len(layouts)-1]
 	span := last[width-1] - layouts[0][0] + 1
-	table := make([]float32, count/span*len(layouts)*(radix-1)*2*width)
+	table := plane.New(count / span * len(layouts) * (radix - 1) * 2 * width)
 	rest := table
 	for base := 0; base < count; base += span {
 		for _, layout := range layouts {

@@ -9,50 +9,81 @@ import (
 )
 
 const (
-	lanes      = asmgen.Lanes
-	panel      = 2 * lanes
+	panel      = 16
 	inputGroup = 4
+	chains     = 8 // Sums that are kept at once, which hides the latency of addition.
 )
 
 func main() {
 	var f asmgen.File
-	layer(f.Kernel("layerVector"))
-	sigmoids(f.Kernel("sigmoidVector"))
-	logs(f.Kernel("logVector"))
-	lstm(f.Kernel("lstmVector"))
+	f.Scalable("onePanel", func(k *asmgen.Kernel) { block(k, panel) })
+	f.Scalable("twoPanels", func(k *asmgen.Kernel) { block(k, 2*panel) })
+	f.Scalable("sigmoidVector", sigmoids)
+	f.Scalable("logVector", logs)
+	f.Scalable("lstmVector", lstm)
 	f.Write("neural")
 }
 
-// layer keeps separate sums for each input of a group, which hides the latency of addition.
-func layer(k *asmgen.Kernel) {
+// block sets some outputs of each row. Rows go several at a time if they can, and share the loads of the weights.
+func block(k *asmgen.Kernel, size int) {
 	dst, x, words, bias := k.Slice("dst"), k.Slice("x"), k.Slice("words"), k.Slice("bias")
-	rows, stride, inputs, floor := k.Int("rows"), k.Int("stride"), k.Int("inputs"), k.Float("floor")
-	k.Blocks(rows, 1, func() {
-		w, b := k.Fork(words), k.Fork(bias)
-		k.Blocks(k.Len(bias), panel, func() {
-			var sums [inputGroup][2]asmgen.Vec
-			sums[0] = [2]asmgen.Vec{k.Load(b, 0), k.Load(b, lanes)}
-			for i := 1; i < inputGroup; i++ {
-				sums[i] = [2]asmgen.Vec{k.Const(0), k.Const(0)}
+	rows, stride, outputs := k.Int("rows"), k.Int("stride"), k.Int("outputs")
+	floor, vectors := k.Float("floor"), size/k.Lanes
+	for _, together := range []int{min(4, chains/vectors), 1} {
+		k.Blocks(rows, together, func() {
+			in := []asmgen.Ptr{k.Fork(x)}
+			for len(in) < together {
+				in = append(in, k.Offset(in[len(in)-1], stride))
 			}
-			in := k.Fork(x)
-			k.Blocks(k.CounterFrom(inputs), inputGroup, func() {
-				for i, sum := range sums {
-					value, pair := k.Broadcast(in, i), k.Load(w, i*lanes)
-					k.FMA(sum[0], value, pair)
-					k.FMA(sum[1], value, k.ShiftLeft(pair, 16))
+			for _, row := range products(k, in, words, vectors) {
+				for v, sum := range row {
+					k.Store(dst, v*k.Lanes, k.Max(k.Add(sum, k.Load(bias, v*k.Lanes)), floor))
 				}
-				k.Advance(inputGroup, in)
-				k.Advance(inputGroup*lanes, w)
-			})
-			for half := range 2 {
-				total := k.Add(k.Add(sums[0][half], sums[1][half]), k.Add(sums[2][half], sums[3][half]))
-				k.Store(dst, half*lanes, k.Max(total, floor))
+				k.AdvanceBy(outputs, dst)
+				k.AdvanceBy(stride, x)
 			}
-			k.Advance(panel, dst, b)
 		})
-		k.AdvanceBy(stride, x)
+	}
+}
+
+// products returns some vectors of weighted sums for each row of inputs.
+func products(k *asmgen.Kernel, in []asmgen.Ptr, words asmgen.Ptr, vectors int) [][]asmgen.Vec {
+	parts := make([][][]asmgen.Vec, min(inputGroup, chains/vectors/len(in))) // Inputs go to these in turn.
+	for i := range parts {
+		parts[i] = make([][]asmgen.Vec, len(in))
+		for j := range len(in) * vectors {
+			parts[i][j/vectors] = append(parts[i][j/vectors], k.Const(0))
+		}
+	}
+	w, size := k.Fork(words), vectors*k.Lanes
+	k.Blocks(k.Len(words), inputGroup/2*size, func() {
+		pairs := make([]asmgen.Vec, vectors)
+		for i := range inputGroup {
+			for v := range pairs {
+				if i%2 == 0 {
+					pairs[v] = k.Load(w, i/2*size+v*k.Lanes)
+				} else {
+					pairs[v] = k.ShiftLeft(pairs[v], 16)
+				}
+			}
+			for row, sums := range parts[i%len(parts)] {
+				value := k.Broadcast(in[row], i)
+				for v, sum := range sums {
+					k.FMA(sum, value, pairs[v])
+				}
+			}
+		}
+		k.Advance(inputGroup, in...)
+		k.Advance(inputGroup/2*size, w)
 	})
+	for _, part := range parts[1:] {
+		for row, sums := range part {
+			for v, sum := range sums {
+				parts[0][row][v] = k.Add(parts[0][row][v], sum)
+			}
+		}
+	}
+	return parts[0]
 }
 
 // polynomial returns c[0] + c[1]·x + c[2]·x² and so on.
@@ -79,23 +110,23 @@ func sigmoid(k *asmgen.Kernel, x asmgen.Vec) asmgen.Vec {
 
 func sigmoids(k *asmgen.Kernel) {
 	x := k.Slice("x")
-	k.Blocks(k.Len(x), lanes, func() {
+	k.Blocks(k.Len(x), k.Lanes, func() {
 		k.Store(x, 0, sigmoid(k, k.Load(x, 0)))
-		k.Advance(lanes, x)
+		k.Advance(k.Lanes, x)
 	})
 }
 
 // logs takes the mantissa m through the series of ln m = 2·atanh((m-1)/(m+1)).
 func logs(k *asmgen.Kernel) {
 	x, one := k.Slice("x"), k.Const(1)
-	k.Blocks(k.Len(x), lanes, func() {
+	k.Blocks(k.Len(x), k.Lanes, func() {
 		v := k.Load(x, 0)
 		sum := k.Mul(k.Sub(k.FromInt(k.ShiftRight(v, 23)), k.Const(127)), k.Const(math.Ln2))
 		m := k.Or(k.ShiftRight(k.ShiftLeft(v, 9), 9), one)
 		z := k.Div(k.Sub(m, one), k.Add(m, one))
 		k.FMA(sum, z, polynomial(k, k.Mul(z, z), 2, 2.0/3, 2.0/5, 2.0/7, 2.0/9))
 		k.Store(x, 0, sum)
-		k.Advance(lanes, x)
+		k.Advance(k.Lanes, x)
 	})
 }
 
@@ -108,7 +139,7 @@ func tanh(k *asmgen.Kernel, x asmgen.Vec) asmgen.Vec {
 func lstm(k *asmgen.Kernel) {
 	dst, cell, gates := k.Slice("dst"), k.Slice("cell"), k.Slice("gates")
 	size := k.Len(dst)
-	k.Blocks(k.Len(dst), lanes, func() {
+	k.Blocks(k.Len(dst), k.Lanes, func() {
 		term := k.Fork(gates)
 		next := func() asmgen.Vec {
 			v := k.Load(term, 0)
@@ -120,6 +151,6 @@ func lstm(k *asmgen.Kernel) {
 		k.FMA(state, input, tanh(k, next()))
 		k.Store(cell, 0, state)
 		k.Store(dst, 0, k.Mul(sigmoid(k, next()), tanh(k, state)))
-		k.Advance(lanes, dst, cell, gates)
+		k.Advance(k.Lanes, dst, cell, gates)
 	})
 }

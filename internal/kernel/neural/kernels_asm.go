@@ -4,8 +4,16 @@
 
 package neural
 
+import "github.com/demix-audio/demix/internal/kernel/vec"
+
+//nolint:unused // The assembly reads it.
+var lanesInUse = vec.LanesInUse()
+
 //go:noescape
-func layerVector(dst []float32, x []float32, words []float32, bias []float32, rows int, stride int, inputs int, floor float32)
+func onePanel(dst []float32, x []float32, words []float32, bias []float32, rows int, stride int, outputs int, floor float32)
+
+//go:noescape
+func twoPanels(dst []float32, x []float32, words []float32, bias []float32, rows int, stride int, outputs int, floor float32)
 
 //go:noescape
 func sigmoidVector(x []float32)

@@ -4,7 +4,11 @@
 
 package neural
 
-func layerVector(dst []float32, x []float32, words []float32, bias []float32, rows int, stride int, inputs int, floor float32) {
+func onePanel(dst []float32, x []float32, words []float32, bias []float32, rows int, stride int, outputs int, floor float32) {
+	panic("built without assembly")
+}
+
+func twoPanels(dst []float32, x []float32, words []float32, bias []float32, rows int, stride int, outputs int, floor float32) {
 	panic("built without assembly")
 }
 

@@ -1,4 +1,4 @@
-// Package neural holds the layers of small neural networks, in AVX2, NEON and plain Go.
+// Package neural holds the layers of small neural networks, in assembly and plain Go.
 //
 // Only NewLayer allocates. A function panics if a slice has the wrong length.
 package neural
@@ -8,23 +8,23 @@ package neural
 import (
 	"math"
 
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 const (
-	lanes      = 8
-	panel      = 2 * lanes // Outputs that are summed together.
+	panel      = 16        // Outputs whose words fill a cache line.
+	block      = 2 * panel // The most that are summed together.
 	inputGroup = 4
 )
 
 // A Layer is an affine map. It never changes, so goroutines may share it.
 //
 // A large layer is bound by memory, so each weight keeps only 8 significant bits, and two share a word. The word
-// as it stands is the weight of an output in a panel's first half. Shifted left by 16, it is that of the
-// output 8 further on.
+// as it stands is the weight of an even input. Shifted left by 16, it is that of the next.
 type Layer struct {
 	inputs int
-	words  []float32 // By panel, input and lane.
+	words  []float32 // By block, pair of inputs and output.
 	bias   []float32
 }
 
@@ -33,13 +33,12 @@ type Layer struct {
 func NewLayer(weights, bias []float32) *Layer {
 	inputs := len(weights) / len(bias)
 	checkLengths(len(bias)%panel == 0 && inputs%inputGroup == 0 && len(weights) == inputs*len(bias))
-	l := &Layer{inputs: inputs, words: make([]float32, len(weights)/2), bias: bias}
-	for first := 0; first < len(bias); first += panel {
-		for lane := range lanes {
-			words, rows := l.words[first*inputs/2+lane:], weights[(first+lane)*inputs:]
-			for i := range inputs {
-				words[i*lanes] = pack(rows[i], rows[lanes*inputs+i])
-			}
+	l := &Layer{inputs: inputs, words: plane.New(len(weights) / 2), bias: bias}
+	for output := range bias {
+		first, row := output/block*block, weights[output*inputs:][:inputs]
+		words, size := l.words[first*inputs/2+output-first:], min(block, len(bias)-first)
+		for pair := range inputs / 2 {
+			words[pair*size] = pack(row[2*pair], row[2*pair+1])
 		}
 	}
 	return l
@@ -75,12 +74,19 @@ func (l *Layer) Convolve(dst, x []float32, stride int) {
 func (l *Layer) run(dst, x []float32, stride int, floor float32) {
 	rows := len(dst) / len(l.bias)
 	checkLengths(len(dst) == rows*len(l.bias) && stride >= 0 && len(x) >= (rows-1)*stride+l.inputs)
-	if vec.Vectorized() {
-		layerVector(dst, x, l.words, l.bias, rows, stride, l.inputs, floor)
-		return
-	}
-	for row := range rows {
-		layerPlain(dst[row*len(l.bias):], x[row*stride:][:l.inputs], l.words, l.bias, floor)
+	for first := 0; first < len(l.bias) && rows > 0; first += block {
+		size := min(block, len(l.bias)-first)
+		words, bias := l.words[first*l.inputs/2:][:size*l.inputs/2], l.bias[first:][:size]
+		switch {
+		case !vec.Vectorized():
+			for row := range rows {
+				blockPlain(dst[row*len(l.bias)+first:], x[row*stride:][:l.inputs], words, bias, floor)
+			}
+		case size == block:
+			twoPanels(dst[first:], x, words, bias, rows, stride, len(l.bias), floor)
+		default:
+			onePanel(dst[first:], x, words, bias, rows, stride, len(l.bias), floor)
+		}
 	}
 }
 

@@ -20,8 +20,8 @@ func near(t *testing.T, name string, got float32, want, tolerance float64) {
 func TestLayersFollowTheirFormula(t *testing.T) {
 	vectest.EachKernelSet(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))
-		for _, shape := range [][2]int{{4, 16}, {20, 16}, {100, 48}} {
-			const rows, stride = 3, 7
+		for _, shape := range [][2]int{{4, 16}, {20, 16}, {100, 48}, {8, 64}} {
+			const rows, stride = 7, 7
 			inputs, outputs := shape[0], shape[1]
 			weights, bias := vectest.Guarded(t, rng, inputs*outputs), vectest.Guarded(t, rng, outputs)
 			clear(weights[:inputs])
@@ -51,7 +51,7 @@ func TestLayersFollowTheirFormula(t *testing.T) {
 func TestFunctionsFollowTheirFormula(t *testing.T) {
 	logistic := func(x float32) float64 { return 1 / (1 + math.Exp(-float64(x))) }
 	vectest.EachKernelSet(t, func(t *testing.T) {
-		const n = 200
+		const n = 208
 		rng := rand.New(rand.NewPCG(3, 4))
 		x := vectest.Guarded(t, rng, n)
 		vec.Scale(x, x, 6)
@@ -90,7 +90,7 @@ func TestWrongLengthsPanic(t *testing.T) {
 		"Convolve": func() { layer.Convolve(floats(32), floats(9), 2) },
 		"Sigmoid":  func() { Sigmoid(floats(9)) },
 		"Log":      func() { Log(floats(9)) },
-		"LSTM":     func() { LSTM(floats(8), floats(8), floats(24)) },
+		"LSTM":     func() { LSTM(floats(16), floats(16), floats(48)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			defer func() {

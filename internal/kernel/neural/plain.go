@@ -2,22 +2,18 @@ package neural
 
 import "math"
 
-// layerPlain takes four lanes at a time, as their eight sums fit in registers.
-func layerPlain(dst, x, words, bias []float32, floor float32) {
+// blockPlain takes four outputs at a time, as their eight sums fit in registers.
+func blockPlain(dst, x, words, bias []float32, floor float32) {
 	low := func(word float32) float32 { return math.Float32frombits(math.Float32bits(word) << 16) }
-	for first := 0; first < len(bias); first += panel {
-		for lane := 0; lane < lanes; lane += 4 {
-			var a0, a1, a2, a3, b0, b1, b2, b3 float32
-			column := words[first*len(x)/2+lane:]
-			for i, v := range x {
-				w := (*[4]float32)(column[i*lanes:])
-				a0, a1, a2, a3 = a0+v*w[0], a1+v*w[1], a2+v*w[2], a3+v*w[3]
-				b0, b1, b2, b3 = b0+v*low(w[0]), b1+v*low(w[1]), b2+v*low(w[2]), b3+v*low(w[3])
-			}
-			for i, sum := range [...]float32{a0, a1, a2, a3, b0, b1, b2, b3} {
-				output := first + lane + i%4 + i/4*lanes
-				dst[output] = max(sum+bias[output], floor)
-			}
+	for first := 0; first < len(bias); first += 4 {
+		var a0, a1, a2, a3, b0, b1, b2, b3 float32
+		for pair := range len(x) / 2 {
+			w, a, b := (*[4]float32)(words[pair*len(bias)+first:]), x[2*pair], x[2*pair+1]
+			a0, a1, a2, a3 = a0+a*w[0], a1+a*w[1], a2+a*w[2], a3+a*w[3]
+			b0, b1, b2, b3 = b0+b*low(w[0]), b1+b*low(w[1]), b2+b*low(w[2]), b3+b*low(w[3])
+		}
+		for i, sum := range [...]float32{a0 + b0, a1 + b1, a2 + b2, a3 + b3} {
+			dst[first+i] = max(sum+bias[first+i], floor)
 		}
 	}
 }

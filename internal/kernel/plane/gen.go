@@ -8,10 +8,7 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/asmgen"
 )
 
-const (
-	lanes = asmgen.Lanes
-	width = 2 * lanes // plane.Width
-)
+const width = 16 // plane.Width
 
 type (
 	kernel = *asmgen.Kernel
@@ -20,29 +17,29 @@ type (
 
 func main() {
 	var f asmgen.File
-	binary(f.Kernel("divVector"), kernel.Div)
-	binary(f.Kernel("maxVector"), kernel.Max)
-	binary(f.Kernel("minVector"), kernel.Min)
-	unary(f.Kernel("sqrtVector"), func(k kernel) func(vec) vec { return k.Sqrt })
-	unary(f.Kernel("log2Vector"), log2)
-	unary(f.Kernel("exp2Vector"), exp2)
-	unary(f.Kernel("affineVector"), func(k kernel) func(vec) vec {
+	f.Scalable("divVector", binary(kernel.Div))
+	f.Scalable("maxVector", binary(kernel.Max))
+	f.Scalable("minVector", binary(kernel.Min))
+	f.Scalable("sqrtVector", unary(func(k kernel) func(vec) vec { return k.Sqrt }))
+	f.Scalable("log2Vector", unary(log2))
+	f.Scalable("exp2Vector", unary(exp2))
+	f.Scalable("affineVector", unary(func(k kernel) func(vec) vec {
 		gain, offset := k.Float("gain"), k.Float("offset")
 		return func(x vec) vec { return fma(k, offset, gain, x) }
-	})
-	unary(f.Kernel("clampVector"), func(k kernel) func(vec) vec {
+	}))
+	f.Scalable("clampVector", unary(func(k kernel) func(vec) vec {
 		least, most := k.Float("least"), k.Float("most")
 		return func(x vec) vec { return k.Min(k.Max(x, least), most) }
-	})
-	mix(f.Kernel("mixVector"))
-	fill(f.Kernel("fillVector"))
-	smooth(f.Kernel("smoothVector"))
-	sum(f.Kernel("sumVector"))
-	power(f.Kernel("powerVector"))
-	conjugateProduct(f.Kernel("conjugateProductVector"))
-	spiral(f.Kernel("spiralVector"))
-	gaussianFit(f.Kernel("gaussianFitVector"))
-	odds(f.Kernel("oddsVector"))
+	}))
+	f.Scalable("mixVector", mix)
+	f.Scalable("fillVector", fill)
+	f.Scalable("smoothVector", smooth)
+	f.Scalable("sumVector", sum)
+	f.Scalable("powerVector", power)
+	f.Scalable("conjugateProductVector", conjugateProduct)
+	f.Scalable("spiralVector", spiral)
+	f.Scalable("gaussianFitVector", gaussianFit)
+	f.Scalable("oddsVector", odds)
 	matrixKernels(&f)
 	f.Write("plane")
 }
@@ -50,7 +47,7 @@ func main() {
 // sweep runs body at the offset of each vector in n values, and advances the pointers.
 func sweep(k kernel, n asmgen.Int, pointers []asmgen.Ptr, body func(at int)) {
 	k.Blocks(n, width, func() {
-		for at := 0; at < width; at += lanes {
+		for at := 0; at < width; at += k.Lanes {
 			body(at)
 		}
 		k.Advance(width, pointers...)
@@ -64,16 +61,20 @@ func fma(k kernel, base, a, b vec) vec {
 	return sum
 }
 
-func binary(k kernel, op func(kernel, vec, vec) vec) {
-	dst, a, b := k.Slice("dst"), k.Slice("a"), k.Slice("b")
-	sweep(k, k.Len(dst), []asmgen.Ptr{dst, a, b}, func(at int) { k.Store(dst, at, op(k, k.Load(a, at), k.Load(b, at))) })
+func binary(op func(kernel, vec, vec) vec) func(kernel) {
+	return func(k kernel) {
+		dst, a, b := k.Slice("dst"), k.Slice("a"), k.Slice("b")
+		sweep(k, k.Len(dst), []asmgen.Ptr{dst, a, b}, func(at int) { k.Store(dst, at, op(k, k.Load(a, at), k.Load(b, at))) })
+	}
 }
 
 // unary calls prepare outside the loop, for the parameters and constants of the operation.
-func unary(k kernel, prepare func(kernel) func(vec) vec) {
-	dst, x := k.Slice("dst"), k.Slice("x")
-	op := prepare(k)
-	sweep(k, k.Len(dst), []asmgen.Ptr{dst, x}, func(at int) { k.Store(dst, at, op(k.Load(x, at))) })
+func unary(prepare func(kernel) func(vec) vec) func(kernel) {
+	return func(k kernel) {
+		dst, x := k.Slice("dst"), k.Slice("x")
+		op := prepare(k)
+		sweep(k, k.Len(dst), []asmgen.Ptr{dst, x}, func(at int) { k.Store(dst, at, op(k.Load(x, at))) })
+	}
 }
 
 // polynomial takes its coefficients from the highest power down.
@@ -135,34 +136,43 @@ func smooth(k kernel) {
 }
 
 func sum(k kernel) {
-	x, sums := k.Slice("x"), [...]vec{k.Const(0), k.Const(0)}
+	x, sums := k.Slice("x"), zeros(k)
 	sweep(k, k.Len(x), []asmgen.Ptr{x}, func(at int) {
-		s := sums[at/lanes]
+		s := sums[at/k.Lanes]
 		k.Set(s, k.Add(s, k.Load(x, at)))
 	})
-	k.Return(k.Reduce(k.Add(sums[0], sums[1]), k.Add))
+	k.Return(total(k, sums))
+}
+
+// total returns the sum of a line in lane 0.
+func total(k kernel, l line) vec {
+	all := l[0]
+	for _, v := range l[1:] {
+		all = k.Add(all, v)
+	}
+	return k.Reduce(all, k.Add)
 }
 
 // power keeps each sum in a register while it goes down the planes, four vectors at a time if it can.
 func power(k kernel) {
 	dst, x, planes, stride := k.Slice("dst"), k.Slice("x"), k.Int("planes"), k.Int("stride")
 	n := k.Len(dst)
-	for _, size := range []int{2 * width, width} {
+	for _, size := range []int{4 * k.Lanes, width} {
 		k.Blocks(n, size, func() {
 			down := k.Fork(x)
 			var sums []vec
-			for range size / lanes {
+			for range size / k.Lanes {
 				sums = append(sums, k.Const(0))
 			}
 			k.Loop(planes, func() {
 				for i, sum := range sums {
-					v := k.Load(down, i*lanes)
+					v := k.Load(down, i*k.Lanes)
 					k.FMA(sum, v, v)
 				}
 				k.AdvanceBy(stride, down)
 			})
 			for i, sum := range sums {
-				k.Store(dst, i*lanes, sum)
+				k.Store(dst, i*k.Lanes, sum)
 			}
 			k.Advance(size, dst, x)
 		})
@@ -184,7 +194,7 @@ func spiral(k kernel) {
 	re, im, turnRe, turnIm := k.Slice("re"), k.Slice("im"), k.Float("turnRe"), k.Float("turnIm")
 	z := number{loadLine(k, re, 0), loadLine(k, im, 0)}
 	sweep(k, k.Len(re), []asmgen.Ptr{re, im}, func(at int) {
-		x, y := z.re[at/lanes], z.im[at/lanes]
+		x, y := z.re[at/k.Lanes], z.im[at/k.Lanes]
 		k.Store(re, at, x)
 		k.Store(im, at, y)
 		nextX, nextY := k.Mul(x, turnRe), k.Mul(y, turnRe)

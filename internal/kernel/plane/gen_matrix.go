@@ -9,39 +9,40 @@ type (
 	integer = asmgen.Int
 
 	// A line is a real number for each bin of a tile, and a number is a complex one.
-	line   [width / lanes]vec
+	line   []vec
 	number struct{ re, im line }
 )
 
 func matrixKernels(f *asmgen.File) {
-	trace(f.Kernel("traceVector"))
-	load(f.Kernel("loadVector"))
-	scale(f.Kernel("scaleVector"))
-	blend(f.Kernel("blendVector"))
-	update(f.Kernel("updateVector"))
-	rowTimes(f.Kernel("rowTimesVector"))
-	factor(f.Kernel("factorVector"))
-	quadratic(f.Kernel("quadraticVector"))
-	solve(f.Kernel("solveVector"))
+	f.Scalable("traceVector", trace)
+	f.Scalable("loadVector", load)
+	f.Scalable("scaleVector", scale)
+	f.Scalable("blendVector", blend)
+	f.Scalable("updateVector", update)
+	f.Scalable("rowTimesVector", rowTimes)
+	f.Scalable("factorVector", factor)
+	f.Scalable("quadraticVector", quadratic)
+	f.Scalable("solveVector", solve)
 }
 
-func makeLine(part func(v int) vec) (l line) {
+func makeLine(k kernel, part func(v int) vec) line {
+	l := make(line, width/k.Lanes)
 	for v := range l {
 		l[v] = part(v)
 	}
 	return l
 }
 
-func zeros(k kernel) line { return makeLine(func(int) vec { return k.Const(0) }) }
+func zeros(k kernel) line { return makeLine(k, func(int) vec { return k.Const(0) }) }
 
 // loadLine and storeLine take an offset in lines.
 func loadLine(k kernel, p pointer, at int) line {
-	return makeLine(func(v int) vec { return k.Load(p, at*width+v*lanes) })
+	return makeLine(k, func(v int) vec { return k.Load(p, at*width+v*k.Lanes) })
 }
 
 func storeLine(k kernel, p pointer, at int, l line) {
 	for v := range l {
-		k.Store(p, at*width+v*lanes, l[v])
+		k.Store(p, at*width+v*k.Lanes, l[v])
 	}
 }
 
@@ -59,7 +60,9 @@ func nextNumber(k kernel, p pointer, stride integer) (n number) {
 	return n
 }
 
-func times(k kernel, a, b line) line { return makeLine(func(v int) vec { return k.Mul(a[v], b[v]) }) }
+func times(k kernel, a, b line) line {
+	return makeLine(k, func(v int) vec { return k.Mul(a[v], b[v]) })
+}
 
 func scaled(k kernel, n number, gain line) number {
 	return number{times(k, n.re, gain), times(k, n.im, gain)}
@@ -80,7 +83,7 @@ func addProduct(plus, minus func(sum, a, b vec), re, im, aRe, aIm, bRe, bIm vec,
 func takeDot(k kernel, n number, terms integer, a, b pointer, conjugate bool) {
 	k.Loop(terms, func() {
 		for v := range n.re {
-			at := v * lanes
+			at := v * k.Lanes
 			addProduct(k.FNMA, k.FMA, n.re[v], n.im[v], k.Load(a, at), k.Load(a, width+at), k.Load(b, at), k.Load(b, width+at), conjugate)
 		}
 		k.Advance(2*width, a, b)
@@ -117,7 +120,7 @@ func load(k kernel) {
 	k.Blocks(k.Len(x), width, func() {
 		more := loadLine(k, x, 0)
 		diagonals(k, h, order, func() {
-			storeLine(k, h, 0, makeLine(func(v int) vec { return k.Add(more[v], k.Load(h, v*lanes)) }))
+			storeLine(k, h, 0, makeLine(k, func(v int) vec { return k.Add(more[v], k.Load(h, v*k.Lanes)) }))
 		})
 		k.Advance(width, x)
 	})
@@ -140,8 +143,8 @@ func blend(k kernel) {
 	k.Blocks(k.Len(gainA), width, func() {
 		ofA, ofB := loadLine(k, gainA, 0), loadLine(k, gainB, 0)
 		k.Loop(lines, func() {
-			storeLine(k, dst, 0, makeLine(func(v int) vec {
-				return fma(k, k.Mul(ofA[v], k.Load(a, v*lanes)), ofB[v], k.Load(b, v*lanes))
+			storeLine(k, dst, 0, makeLine(k, func(v int) vec {
+				return fma(k, k.Mul(ofA[v], k.Load(a, v*k.Lanes)), ofB[v], k.Load(b, v*k.Lanes))
 			}))
 			k.Advance(width, dst, a, b)
 		})
@@ -158,10 +161,10 @@ func update(k kernel) {
 			k.Loop(i, func() {
 				b := nextNumber(k, column, stride)
 				for v := range keep {
-					re, im := k.Mul(keep[v], k.Load(h, v*lanes)), k.Mul(keep[v], k.Load(h, width+v*lanes))
+					re, im := k.Mul(keep[v], k.Load(h, v*k.Lanes)), k.Mul(keep[v], k.Load(h, width+v*k.Lanes))
 					addProduct(k.FMA, k.FNMA, re, im, a.re[v], a.im[v], b.re[v], b.im[v], true)
-					k.Store(h, v*lanes, re)
-					k.Store(h, width+v*lanes, im)
+					k.Store(h, v*k.Lanes, re)
+					k.Store(h, width+v*k.Lanes, im)
 				}
 				k.Advance(2*width, h)
 			})
@@ -188,7 +191,7 @@ func rowTimes(k kernel) {
 		add := func(conjugate bool) {
 			a := nextNumber(k, column, stride)
 			for v := range a.re {
-				addProduct(k.FMA, k.FNMA, sum.re[v], sum.im[v], a.re[v], a.im[v], k.Load(entry, v*lanes), k.Load(entry, width+v*lanes), conjugate)
+				addProduct(k.FMA, k.FNMA, sum.re[v], sum.im[v], a.re[v], a.im[v], k.Load(entry, v*k.Lanes), k.Load(entry, width+v*k.Lanes), conjugate)
 			}
 		}
 		k.Loop(before, func() {
@@ -231,8 +234,8 @@ func factor(k kernel) {
 				k.Advance(2*width, l, h)
 				k.Count(j, 1)
 			})
-			storeLine(k, l, 0, makeLine(func(v int) vec {
-				return k.Div(one, k.Sqrt(k.Max(k.Sub(k.Load(h, v*lanes), power[v]), least)))
+			storeLine(k, l, 0, makeLine(k, func(v int) vec {
+				return k.Div(one, k.Sqrt(k.Max(k.Sub(k.Load(h, v*k.Lanes), power[v]), least)))
 			}))
 			k.Advance(width, l, h)
 			k.Count(i, 1)
@@ -291,7 +294,7 @@ func solve(k kernel) {
 				k.Advance(-2*width, entry, earlier)
 				n := number{loadLine(k, earlier, 0), loadLine(k, earlier, 1)}
 				for v := range n.re {
-					addProduct(k.FNMA, k.FMA, n.re[v], n.im[v], z.re[v], z.im[v], k.Load(entry, v*lanes), k.Load(entry, width+v*lanes), true)
+					addProduct(k.FNMA, k.FMA, n.re[v], n.im[v], z.re[v], z.im[v], k.Load(entry, v*k.Lanes), k.Load(entry, width+v*k.Lanes), true)
 				}
 				storeNumber(k, earlier, n)
 			})

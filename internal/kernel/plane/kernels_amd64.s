@@ -4,59 +4,62 @@
 
 #include "textflag.h"
 
-DATA f3f800000<>(SB)/4, $0x3f800000
+DATA f3f800000<>+0(SB)/4, $0x3f800000
 GLOBL f3f800000<>(SB), RODATA|NOPTR, $4
 
-DATA f4b000000<>(SB)/4, $0x4b000000
+DATA f4b000000<>+0(SB)/4, $0x4b000000
 GLOBL f4b000000<>(SB), RODATA|NOPTR, $4
 
-DATA f4b00007f<>(SB)/4, $0x4b00007f
+DATA f4b00007f<>+0(SB)/4, $0x4b00007f
 GLOBL f4b00007f<>(SB), RODATA|NOPTR, $4
 
-DATA f3d396b3e<>(SB)/4, $0x3d396b3e
+DATA f3d396b3e<>+0(SB)/4, $0x3d396b3e
 GLOBL f3d396b3e<>(SB), RODATA|NOPTR, $4
 
-DATA fbe462932<>(SB)/4, $0xbe462932
+DATA fbe462932<>+0(SB)/4, $0xbe462932
 GLOBL fbe462932<>(SB), RODATA|NOPTR, $4
 
-DATA f3ed49b11<>(SB)/4, $0x3ed49b11
+DATA f3ed49b11<>+0(SB)/4, $0x3ed49b11
 GLOBL f3ed49b11<>(SB), RODATA|NOPTR, $4
 
-DATA fbf357831<>(SB)/4, $0xbf357831
+DATA fbf357831<>+0(SB)/4, $0xbf357831
 GLOBL fbf357831<>(SB), RODATA|NOPTR, $4
 
-DATA f3fb88f85<>(SB)/4, $0x3fb88f85
+DATA f3fb88f85<>+0(SB)/4, $0x3fb88f85
 GLOBL f3fb88f85<>(SB), RODATA|NOPTR, $4
 
-DATA fc2c80000<>(SB)/4, $0xc2c80000
+DATA fc2c80000<>+0(SB)/4, $0xc2c80000
 GLOBL fc2c80000<>(SB), RODATA|NOPTR, $4
 
-DATA f42c80000<>(SB)/4, $0x42c80000
+DATA f42c80000<>+0(SB)/4, $0x42c80000
 GLOBL f42c80000<>(SB), RODATA|NOPTR, $4
 
-DATA f4b40007f<>(SB)/4, $0x4b40007f
+DATA f4b40007f<>+0(SB)/4, $0x4b40007f
 GLOBL f4b40007f<>(SB), RODATA|NOPTR, $4
 
-DATA f3c1d955b<>(SB)/4, $0x3c1d955b
+DATA f3c1d955b<>+0(SB)/4, $0x3c1d955b
 GLOBL f3c1d955b<>(SB), RODATA|NOPTR, $4
 
-DATA f3d635847<>(SB)/4, $0x3d635847
+DATA f3d635847<>+0(SB)/4, $0x3d635847
 GLOBL f3d635847<>(SB), RODATA|NOPTR, $4
 
-DATA f3e75fdf0<>(SB)/4, $0x3e75fdf0
+DATA f3e75fdf0<>+0(SB)/4, $0x3e75fdf0
 GLOBL f3e75fdf0<>(SB), RODATA|NOPTR, $4
 
-DATA f3f317218<>(SB)/4, $0x3f317218
+DATA f3f317218<>+0(SB)/4, $0x3f317218
 GLOBL f3f317218<>(SB), RODATA|NOPTR, $4
 
-DATA f3eaaaaab<>(SB)/4, $0x3eaaaaab
+DATA f3eaaaaab<>+0(SB)/4, $0x3eaaaaab
 GLOBL f3eaaaaab<>(SB), RODATA|NOPTR, $4
 
-DATA f3fb8aa3b<>(SB)/4, $0x3fb8aa3b
+DATA f3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
 GLOBL f3fb8aa3b<>(SB), RODATA|NOPTR, $4
 
 // func divVector(dst []float32, a []float32, b []float32)
 TEXT ·divVector(SB), NOSPLIT, $0-72
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), CX
@@ -79,11 +82,35 @@ loop4:
 	CMPQ DX, $16
 	JGE loop4
 done4:
+	VZEROUPPER
+	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $16
+	JLT done4w
+loop4w:
+	VMOVUPS 0(BX), Z0
+	VMOVUPS 0(CX), Z1
+	VDIVPS Z1, Z0, Z1
+	VMOVUPS Z1, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	ADDQ $64, CX
+	SUBQ $16, DX
+	CMPQ DX, $16
+	JGE loop4w
+done4w:
 	VZEROUPPER
 	RET
 
 // func maxVector(dst []float32, a []float32, b []float32)
 TEXT ·maxVector(SB), NOSPLIT, $0-72
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), CX
@@ -106,11 +133,35 @@ loop4:
 	CMPQ DX, $16
 	JGE loop4
 done4:
+	VZEROUPPER
+	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $16
+	JLT done4w
+loop4w:
+	VMOVUPS 0(BX), Z0
+	VMOVUPS 0(CX), Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVUPS Z1, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	ADDQ $64, CX
+	SUBQ $16, DX
+	CMPQ DX, $16
+	JGE loop4w
+done4w:
 	VZEROUPPER
 	RET
 
 // func minVector(dst []float32, a []float32, b []float32)
 TEXT ·minVector(SB), NOSPLIT, $0-72
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), CX
@@ -135,9 +186,33 @@ loop4:
 done4:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $16
+	JLT done4w
+loop4w:
+	VMOVUPS 0(BX), Z0
+	VMOVUPS 0(CX), Z1
+	VMINPS Z1, Z0, Z1
+	VMOVUPS Z1, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	ADDQ $64, CX
+	SUBQ $16, DX
+	CMPQ DX, $16
+	JGE loop4w
+done4w:
+	VZEROUPPER
+	RET
 
 // func sqrtVector(dst []float32, x []float32)
 TEXT ·sqrtVector(SB), NOSPLIT, $0-48
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), BX
 	MOVQ dst_len+8(FP), CX
@@ -158,9 +233,30 @@ loop3:
 done3:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	MOVQ dst_len+8(FP), CX
+	CMPQ CX, $16
+	JLT done3w
+loop3w:
+	VMOVUPS 0(BX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	SUBQ $16, CX
+	CMPQ CX, $16
+	JGE loop3w
+done3w:
+	VZEROUPPER
+	RET
 
 // func log2Vector(dst []float32, x []float32)
 TEXT ·log2Vector(SB), NOSPLIT, $0-48
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), BX
 	VBROADCASTSS f3f800000<>(SB), Y0
@@ -219,9 +315,53 @@ loop11:
 done11:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	VBROADCASTSS f3f800000<>(SB), Z0
+	VBROADCASTSS f4b000000<>(SB), Z1
+	VBROADCASTSS f4b00007f<>(SB), Z2
+	VBROADCASTSS f3d396b3e<>(SB), Z3
+	VBROADCASTSS fbe462932<>(SB), Z4
+	VBROADCASTSS f3ed49b11<>(SB), Z5
+	VBROADCASTSS fbf357831<>(SB), Z6
+	VBROADCASTSS f3fb88f85<>(SB), Z7
+	MOVQ dst_len+8(FP), CX
+	CMPQ CX, $16
+	JLT done11w
+loop11w:
+	VMOVUPS 0(BX), Z8
+	VPSRLD $23, Z8, Z9
+	VORPS Z1, Z9, Z9
+	VSUBPS Z2, Z9, Z9
+	VPSLLD $9, Z8, Z8
+	VPSRLD $9, Z8, Z8
+	VORPS Z0, Z8, Z8
+	VSUBPS Z0, Z8, Z8
+	VMOVAPS Z4, Z10
+	VFMADD231PS Z8, Z3, Z10
+	VMOVAPS Z5, Z11
+	VFMADD231PS Z8, Z10, Z11
+	VMOVAPS Z6, Z10
+	VFMADD231PS Z8, Z11, Z10
+	VMOVAPS Z7, Z11
+	VFMADD231PS Z8, Z10, Z11
+	VFMADD231PS Z8, Z11, Z9
+	VMOVUPS Z9, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	SUBQ $16, CX
+	CMPQ CX, $16
+	JGE loop11w
+done11w:
+	VZEROUPPER
+	RET
 
 // func exp2Vector(dst []float32, x []float32)
 TEXT ·exp2Vector(SB), NOSPLIT, $0-48
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), BX
 	VBROADCASTSS fc2c80000<>(SB), Y0
@@ -278,9 +418,52 @@ loop11:
 done11:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	VBROADCASTSS fc2c80000<>(SB), Z0
+	VBROADCASTSS f42c80000<>(SB), Z1
+	VBROADCASTSS f4b40007f<>(SB), Z2
+	VBROADCASTSS f3c1d955b<>(SB), Z3
+	VBROADCASTSS f3d635847<>(SB), Z4
+	VBROADCASTSS f3e75fdf0<>(SB), Z5
+	VBROADCASTSS f3f317218<>(SB), Z6
+	VBROADCASTSS f3f800000<>(SB), Z7
+	MOVQ dst_len+8(FP), CX
+	CMPQ CX, $16
+	JLT done11w
+loop11w:
+	VMOVUPS 0(BX), Z8
+	VMAXPS Z0, Z8, Z8
+	VMINPS Z1, Z8, Z8
+	VADDPS Z2, Z8, Z9
+	VPSLLD $23, Z9, Z10
+	VSUBPS Z2, Z9, Z9
+	VSUBPS Z9, Z8, Z9
+	VMOVAPS Z4, Z8
+	VFMADD231PS Z9, Z3, Z8
+	VMOVAPS Z5, Z11
+	VFMADD231PS Z9, Z8, Z11
+	VMOVAPS Z6, Z8
+	VFMADD231PS Z9, Z11, Z8
+	VMOVAPS Z7, Z11
+	VFMADD231PS Z9, Z8, Z11
+	VMULPS Z11, Z10, Z11
+	VMOVUPS Z11, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	SUBQ $16, CX
+	CMPQ CX, $16
+	JGE loop11w
+done11w:
+	VZEROUPPER
+	RET
 
 // func affineVector(dst []float32, x []float32, gain float32, offset float32)
 TEXT ·affineVector(SB), NOSPLIT, $0-56
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), BX
 	VMOVSS gain+48(FP), X0
@@ -307,9 +490,35 @@ loop5:
 done5:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	VMOVSS gain+48(FP), X0
+	VBROADCASTSS X0, Z0
+	VMOVSS offset+52(FP), X1
+	VBROADCASTSS X1, Z1
+	MOVQ dst_len+8(FP), CX
+	CMPQ CX, $16
+	JLT done5w
+loop5w:
+	VMOVUPS 0(BX), Z2
+	VMOVAPS Z1, Z3
+	VFMADD231PS Z2, Z0, Z3
+	VMOVUPS Z3, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	SUBQ $16, CX
+	CMPQ CX, $16
+	JGE loop5w
+done5w:
+	VZEROUPPER
+	RET
 
 // func clampVector(dst []float32, x []float32, least float32, most float32)
 TEXT ·clampVector(SB), NOSPLIT, $0-56
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), BX
 	VMOVSS least+48(FP), X0
@@ -336,9 +545,35 @@ loop5:
 done5:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	VMOVSS least+48(FP), X0
+	VBROADCASTSS X0, Z0
+	VMOVSS most+52(FP), X1
+	VBROADCASTSS X1, Z1
+	MOVQ dst_len+8(FP), CX
+	CMPQ CX, $16
+	JLT done5w
+loop5w:
+	VMOVUPS 0(BX), Z2
+	VMAXPS Z0, Z2, Z2
+	VMINPS Z1, Z2, Z2
+	VMOVUPS Z2, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	SUBQ $16, CX
+	CMPQ CX, $16
+	JGE loop5w
+done5w:
+	VZEROUPPER
+	RET
 
 // func mixVector(dst []float32, a []float32, b []float32, gainA float32, gainB float32)
 TEXT ·mixVector(SB), NOSPLIT, $0-80
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ a_base+24(FP), BX
 	MOVQ b_base+48(FP), CX
@@ -369,9 +604,38 @@ loop6:
 done6:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), BX
+	MOVQ b_base+48(FP), CX
+	VMOVSS gainA+72(FP), X0
+	VBROADCASTSS X0, Z0
+	VMOVSS gainB+76(FP), X1
+	VBROADCASTSS X1, Z1
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $16
+	JLT done6w
+loop6w:
+	VMOVUPS 0(BX), Z2
+	VMULPS Z2, Z0, Z2
+	VMOVUPS 0(CX), Z3
+	VFMADD231PS Z3, Z1, Z2
+	VMOVUPS Z2, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	ADDQ $64, CX
+	SUBQ $16, DX
+	CMPQ DX, $16
+	JGE loop6w
+done6w:
+	VZEROUPPER
+	RET
 
 // func fillVector(dst []float32, v float32)
 TEXT ·fillVector(SB), NOSPLIT, $0-28
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	VMOVSS v+24(FP), X0
 	VBROADCASTSS X0, Y0
@@ -388,9 +652,28 @@ loop3:
 done3:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	VMOVSS v+24(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $16
+	JLT done3w
+loop3w:
+	VMOVUPS Z0, 0(AX)
+	ADDQ $64, AX
+	SUBQ $16, BX
+	CMPQ BX, $16
+	JGE loop3w
+done3w:
+	VZEROUPPER
+	RET
 
 // func smoothVector(dst []float32, x []float32)
 TEXT ·smoothVector(SB), NOSPLIT, $0-48
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), BX
 	VBROADCASTSS f3eaaaaab<>(SB), Y0
@@ -420,9 +703,35 @@ loop4:
 done4:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	VBROADCASTSS f3eaaaaab<>(SB), Z0
+	MOVQ dst_len+8(FP), CX
+	CMPQ CX, $16
+	JLT done4w
+loop4w:
+	VMOVUPS 0(BX), Z1
+	VMOVUPS 4(BX), Z2
+	VADDPS Z2, Z1, Z2
+	VMOVUPS 8(BX), Z1
+	VADDPS Z1, Z2, Z1
+	VMULPS Z1, Z0, Z1
+	VMOVUPS Z1, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	SUBQ $16, CX
+	CMPQ CX, $16
+	JGE loop4w
+done4w:
+	VZEROUPPER
+	RET
 
 // func sumVector(x []float32) float32
 TEXT ·sumVector(SB), NOSPLIT, $0-28
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ x_base+0(FP), AX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
@@ -451,9 +760,39 @@ done4:
 	VMOVSS X0, ret+24(FP)
 	VZEROUPPER
 	RET
+wide:
+	MOVQ x_base+0(FP), AX
+	VXORPS Z0, Z0, Z0
+	MOVQ x_len+8(FP), BX
+	CMPQ BX, $16
+	JLT done3w
+loop3w:
+	VMOVUPS 0(AX), Z1
+	VADDPS Z1, Z0, Z0
+	ADDQ $64, AX
+	SUBQ $16, BX
+	CMPQ BX, $16
+	JGE loop3w
+done3w:
+	VEXTRACTF64X4 $1, Z0, Y1
+	VADDPS Z1, Z0, Z1
+	VEXTRACTF32X4 $1, Z1, X0
+	VADDPS Z0, Z1, Z0
+	VSHUFPS $0x88, Z0, Z0, Z1
+	VSHUFPS $0xdd, Z0, Z0, Z0
+	VADDPS Z0, Z1, Z0
+	VSHUFPS $0x88, Z0, Z0, Z1
+	VSHUFPS $0xdd, Z0, Z0, Z0
+	VADDPS Z0, Z1, Z0
+	VMOVSS X0, ret+24(FP)
+	VZEROUPPER
+	RET
 
 // func powerVector(dst []float32, x []float32, planes int, stride int)
 TEXT ·powerVector(SB), NOSPLIT, $0-64
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), BX
 	MOVQ planes+48(FP), CX
@@ -523,9 +862,78 @@ done35:
 done30:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	MOVQ planes+48(FP), CX
+	MOVQ stride+56(FP), DX
+	MOVQ dst_len+8(FP), SI
+	CMPQ SI, $64
+	JLT done5w
+loop5w:
+	MOVQ BX, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ CX, R8
+	CMPQ R8, $1
+	JLT done12w
+loop12w:
+	VMOVUPS 0(DI), Z4
+	VFMADD231PS Z4, Z4, Z0
+	VMOVUPS 64(DI), Z4
+	VFMADD231PS Z4, Z4, Z1
+	VMOVUPS 128(DI), Z4
+	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS 192(DI), Z4
+	VFMADD231PS Z4, Z4, Z3
+	LEAQ (DI)(DX*4), DI
+	SUBQ $1, R8
+	CMPQ R8, $1
+	JGE loop12w
+done12w:
+	VMOVUPS Z0, 0(AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ $256, AX
+	ADDQ $256, BX
+	SUBQ $64, SI
+	CMPQ SI, $64
+	JGE loop5w
+done5w:
+	CMPQ SI, $16
+	JLT done30w
+loop30w:
+	MOVQ BX, DI
+	VXORPS Z0, Z0, Z0
+	MOVQ CX, R8
+	CMPQ R8, $1
+	JLT done34w
+loop34w:
+	VMOVUPS 0(DI), Z1
+	VFMADD231PS Z1, Z1, Z0
+	LEAQ (DI)(DX*4), DI
+	SUBQ $1, R8
+	CMPQ R8, $1
+	JGE loop34w
+done34w:
+	VMOVUPS Z0, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	SUBQ $16, SI
+	CMPQ SI, $16
+	JGE loop30w
+done30w:
+	VZEROUPPER
+	RET
 
 // func conjugateProductVector(re []float32, im []float32, aRe []float32, aIm []float32, bRe []float32, bIm []float32)
 TEXT ·conjugateProductVector(SB), NOSPLIT, $0-144
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ re_base+0(FP), AX
 	MOVQ im_base+24(FP), BX
 	MOVQ aRe_base+48(FP), CX
@@ -572,9 +980,47 @@ loop7:
 done7:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), BX
+	MOVQ aRe_base+48(FP), CX
+	MOVQ aIm_base+72(FP), DX
+	MOVQ bRe_base+96(FP), SI
+	MOVQ bIm_base+120(FP), DI
+	MOVQ re_len+8(FP), R8
+	CMPQ R8, $16
+	JLT done7w
+loop7w:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VMOVUPS 0(CX), Z2
+	VMOVUPS 0(DX), Z3
+	VMOVUPS 0(SI), Z4
+	VMOVUPS 0(DI), Z5
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+	VFMADD231PS Z5, Z3, Z0
+	VFNMADD231PS Z5, Z2, Z1
+	VMOVUPS Z0, 0(AX)
+	VMOVUPS Z1, 0(BX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	ADDQ $64, CX
+	ADDQ $64, DX
+	ADDQ $64, SI
+	ADDQ $64, DI
+	SUBQ $16, R8
+	CMPQ R8, $16
+	JGE loop7w
+done7w:
+	VZEROUPPER
+	RET
 
 // func spiralVector(re []float32, im []float32, turnRe float32, turnIm float32)
 TEXT ·spiralVector(SB), NOSPLIT, $0-56
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ re_base+0(FP), AX
 	MOVQ im_base+24(FP), BX
 	VMOVSS turnRe+48(FP), X0
@@ -613,9 +1059,41 @@ loop9:
 done9:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), BX
+	VMOVSS turnRe+48(FP), X0
+	VBROADCASTSS X0, Z0
+	VMOVSS turnIm+52(FP), X1
+	VBROADCASTSS X1, Z1
+	VMOVUPS 0(AX), Z2
+	VMOVUPS 0(BX), Z3
+	MOVQ re_len+8(FP), CX
+	CMPQ CX, $16
+	JLT done7w
+loop7w:
+	VMOVUPS Z2, 0(AX)
+	VMOVUPS Z3, 0(BX)
+	VMULPS Z0, Z2, Z4
+	VMULPS Z0, Z3, Z5
+	VFNMADD231PS Z1, Z3, Z4
+	VFMADD231PS Z1, Z2, Z5
+	VMOVAPS Z4, Z2
+	VMOVAPS Z5, Z3
+	ADDQ $64, AX
+	ADDQ $64, BX
+	SUBQ $16, CX
+	CMPQ CX, $16
+	JGE loop7w
+done7w:
+	VZEROUPPER
+	RET
 
 // func gaussianFitVector(dst []float32, best []float32, power []float32, least []float32, most []float32, logVolume []float32, gain float32)
 TEXT ·gaussianFitVector(SB), NOSPLIT, $0-148
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ best_base+24(FP), BX
 	MOVQ power_base+48(FP), CX
@@ -709,9 +1187,76 @@ loop17:
 done17:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ best_base+24(FP), BX
+	MOVQ power_base+48(FP), CX
+	MOVQ least_base+72(FP), DX
+	MOVQ most_base+96(FP), SI
+	MOVQ logVolume_base+120(FP), DI
+	VMOVSS gain+144(FP), X0
+	VBROADCASTSS X0, Z0
+	VBROADCASTSS f3fb8aa3b<>(SB), Z1
+	VBROADCASTSS f3f800000<>(SB), Z2
+	VBROADCASTSS f4b000000<>(SB), Z3
+	VBROADCASTSS f4b00007f<>(SB), Z4
+	VBROADCASTSS f3d396b3e<>(SB), Z5
+	VBROADCASTSS fbe462932<>(SB), Z6
+	VBROADCASTSS f3ed49b11<>(SB), Z7
+	VBROADCASTSS fbf357831<>(SB), Z8
+	VBROADCASTSS f3fb88f85<>(SB), Z9
+	MOVQ dst_len+8(FP), R8
+	CMPQ R8, $16
+	JLT done17w
+loop17w:
+	VMOVUPS 0(CX), Z10
+	VMOVUPS 0(DX), Z11
+	VMAXPS Z11, Z10, Z11
+	VMOVUPS 0(SI), Z12
+	VMINPS Z12, Z11, Z12
+	VDIVPS Z12, Z10, Z10
+	VPSRLD $23, Z12, Z11
+	VORPS Z3, Z11, Z11
+	VSUBPS Z4, Z11, Z11
+	VPSLLD $9, Z12, Z12
+	VPSRLD $9, Z12, Z12
+	VORPS Z2, Z12, Z12
+	VSUBPS Z2, Z12, Z12
+	VMOVAPS Z6, Z13
+	VFMADD231PS Z12, Z5, Z13
+	VMOVAPS Z7, Z14
+	VFMADD231PS Z12, Z13, Z14
+	VMOVAPS Z8, Z13
+	VFMADD231PS Z12, Z14, Z13
+	VMOVAPS Z9, Z14
+	VFMADD231PS Z12, Z13, Z14
+	VFMADD231PS Z12, Z14, Z11
+	VFMADD231PS Z10, Z1, Z11
+	VMULPS Z11, Z0, Z11
+	VMOVUPS 0(DI), Z10
+	VSUBPS Z10, Z11, Z10
+	VMOVUPS Z10, 0(AX)
+	VMOVUPS 0(BX), Z11
+	VMAXPS Z11, Z10, Z11
+	VMOVUPS Z11, 0(BX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	ADDQ $64, CX
+	ADDQ $64, DX
+	ADDQ $64, SI
+	ADDQ $64, DI
+	SUBQ $16, R8
+	CMPQ R8, $16
+	JGE loop17w
+done17w:
+	VZEROUPPER
+	RET
 
 // func oddsVector(x []float32, best []float32, least float32)
 TEXT ·oddsVector(SB), NOSPLIT, $0-52
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ x_base+0(FP), AX
 	MOVQ best_base+24(FP), BX
 	VMOVSS least+48(FP), X0
@@ -776,9 +1321,57 @@ loop12:
 done12:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ x_base+0(FP), AX
+	MOVQ best_base+24(FP), BX
+	VMOVSS least+48(FP), X0
+	VBROADCASTSS X0, Z0
+	VBROADCASTSS fc2c80000<>(SB), Z1
+	VBROADCASTSS f42c80000<>(SB), Z2
+	VBROADCASTSS f4b40007f<>(SB), Z3
+	VBROADCASTSS f3c1d955b<>(SB), Z4
+	VBROADCASTSS f3d635847<>(SB), Z5
+	VBROADCASTSS f3e75fdf0<>(SB), Z6
+	VBROADCASTSS f3f317218<>(SB), Z7
+	VBROADCASTSS f3f800000<>(SB), Z8
+	MOVQ x_len+8(FP), CX
+	CMPQ CX, $16
+	JLT done12w
+loop12w:
+	VMOVUPS 0(AX), Z9
+	VMOVUPS 0(BX), Z10
+	VSUBPS Z10, Z9, Z10
+	VMAXPS Z0, Z10, Z10
+	VMAXPS Z1, Z10, Z10
+	VMINPS Z2, Z10, Z10
+	VADDPS Z3, Z10, Z9
+	VPSLLD $23, Z9, Z11
+	VSUBPS Z3, Z9, Z9
+	VSUBPS Z9, Z10, Z9
+	VMOVAPS Z5, Z10
+	VFMADD231PS Z9, Z4, Z10
+	VMOVAPS Z6, Z12
+	VFMADD231PS Z9, Z10, Z12
+	VMOVAPS Z7, Z10
+	VFMADD231PS Z9, Z12, Z10
+	VMOVAPS Z8, Z12
+	VFMADD231PS Z9, Z10, Z12
+	VMULPS Z12, Z11, Z12
+	VMOVUPS Z12, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	SUBQ $16, CX
+	CMPQ CX, $16
+	JGE loop12w
+done12w:
+	VZEROUPPER
+	RET
 
 // func traceVector(dst []float32, h []float32, order int)
 TEXT ·traceVector(SB), NOSPLIT, $0-56
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ h_base+24(FP), BX
 	MOVQ order+48(FP), CX
@@ -813,9 +1406,43 @@ done9:
 done4:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ h_base+24(FP), BX
+	MOVQ order+48(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $16
+	JLT done4w
+loop4w:
+	VXORPS Z0, Z0, Z0
+	MOVQ $0, SI
+	MOVQ CX, DI
+	CMPQ DI, $1
+	JLT done8w
+loop8w:
+	LEAQ (BX)(SI*4), BX
+	VMOVUPS 0(BX), Z1
+	VADDPS Z1, Z0, Z0
+	ADDQ $64, BX
+	ADDQ $32, SI
+	SUBQ $1, DI
+	CMPQ DI, $1
+	JGE loop8w
+done8w:
+	VMOVUPS Z0, 0(AX)
+	ADDQ $64, AX
+	SUBQ $16, DX
+	CMPQ DX, $16
+	JGE loop4w
+done4w:
+	VZEROUPPER
+	RET
 
 // func loadVector(x []float32, h []float32, order int)
 TEXT ·loadVector(SB), NOSPLIT, $0-56
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ x_base+0(FP), AX
 	MOVQ h_base+24(FP), BX
 	MOVQ order+48(FP), CX
@@ -850,9 +1477,43 @@ done9:
 done4:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ x_base+0(FP), AX
+	MOVQ h_base+24(FP), BX
+	MOVQ order+48(FP), CX
+	MOVQ x_len+8(FP), DX
+	CMPQ DX, $16
+	JLT done4w
+loop4w:
+	VMOVUPS 0(AX), Z0
+	MOVQ $0, SI
+	MOVQ CX, DI
+	CMPQ DI, $1
+	JLT done8w
+loop8w:
+	LEAQ (BX)(SI*4), BX
+	VMOVUPS 0(BX), Z1
+	VADDPS Z1, Z0, Z1
+	VMOVUPS Z1, 0(BX)
+	ADDQ $64, BX
+	ADDQ $32, SI
+	SUBQ $1, DI
+	CMPQ DI, $1
+	JGE loop8w
+done8w:
+	ADDQ $64, AX
+	SUBQ $16, DX
+	CMPQ DX, $16
+	JGE loop4w
+done4w:
+	VZEROUPPER
+	RET
 
 // func scaleVector(gain []float32, dst []float32, x []float32, lines int)
 TEXT ·scaleVector(SB), NOSPLIT, $0-80
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ gain_base+0(FP), AX
 	MOVQ dst_base+24(FP), BX
 	MOVQ x_base+48(FP), CX
@@ -886,9 +1547,42 @@ done9:
 done5:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ gain_base+0(FP), AX
+	MOVQ dst_base+24(FP), BX
+	MOVQ x_base+48(FP), CX
+	MOVQ lines+72(FP), DX
+	MOVQ gain_len+8(FP), SI
+	CMPQ SI, $16
+	JLT done5w
+loop5w:
+	VMOVUPS 0(AX), Z0
+	MOVQ DX, DI
+	CMPQ DI, $1
+	JLT done8w
+loop8w:
+	VMOVUPS 0(CX), Z1
+	VMULPS Z1, Z0, Z1
+	VMOVUPS Z1, 0(BX)
+	ADDQ $64, BX
+	ADDQ $64, CX
+	SUBQ $1, DI
+	CMPQ DI, $1
+	JGE loop8w
+done8w:
+	ADDQ $64, AX
+	SUBQ $16, SI
+	CMPQ SI, $16
+	JGE loop5w
+done5w:
+	VZEROUPPER
+	RET
 
 // func blendVector(gainA []float32, gainB []float32, dst []float32, a []float32, b []float32, lines int)
 TEXT ·blendVector(SB), NOSPLIT, $0-128
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ gainA_base+0(FP), AX
 	MOVQ gainB_base+24(FP), BX
 	MOVQ dst_base+48(FP), CX
@@ -932,9 +1626,49 @@ done13:
 done7:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ gainA_base+0(FP), AX
+	MOVQ gainB_base+24(FP), BX
+	MOVQ dst_base+48(FP), CX
+	MOVQ a_base+72(FP), DX
+	MOVQ b_base+96(FP), SI
+	MOVQ lines+120(FP), DI
+	MOVQ gainA_len+8(FP), R8
+	CMPQ R8, $16
+	JLT done7w
+loop7w:
+	VMOVUPS 0(AX), Z0
+	VMOVUPS 0(BX), Z1
+	MOVQ DI, R9
+	CMPQ R9, $1
+	JLT done11w
+loop11w:
+	VMOVUPS 0(DX), Z2
+	VMULPS Z2, Z0, Z2
+	VMOVUPS 0(SI), Z3
+	VFMADD231PS Z3, Z1, Z2
+	VMOVUPS Z2, 0(CX)
+	ADDQ $64, CX
+	ADDQ $64, DX
+	ADDQ $64, SI
+	SUBQ $1, R9
+	CMPQ R9, $1
+	JGE loop11w
+done11w:
+	ADDQ $64, AX
+	ADDQ $64, BX
+	SUBQ $16, R8
+	CMPQ R8, $16
+	JGE loop7w
+done7w:
+	VZEROUPPER
+	RET
 
 // func updateVector(keep []float32, gain []float32, h []float32, x []float32, stride int, order int)
 TEXT ·updateVector(SB), NOSPLIT, $0-112
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ keep_base+0(FP), AX
 	MOVQ gain_base+24(FP), BX
 	MOVQ h_base+48(FP), CX
@@ -1032,9 +1766,85 @@ done13:
 done7:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ keep_base+0(FP), AX
+	MOVQ gain_base+24(FP), BX
+	MOVQ h_base+48(FP), CX
+	MOVQ x_base+72(FP), DX
+	MOVQ stride+96(FP), SI
+	MOVQ order+104(FP), DI
+	MOVQ keep_len+8(FP), R8
+	CMPQ R8, $16
+	JLT done7w
+loop7w:
+	VMOVUPS 0(AX), Z0
+	MOVQ DX, R9
+	MOVQ $0, R10
+	MOVQ DI, R11
+	CMPQ R11, $1
+	JLT done12w
+loop12w:
+	VMOVUPS 0(R9), Z1
+	LEAQ (R9)(SI*4), R9
+	VMOVUPS 0(R9), Z2
+	LEAQ (R9)(SI*4), R9
+	VMOVUPS 0(BX), Z3
+	VMULPS Z3, Z1, Z1
+	VMULPS Z3, Z2, Z3
+	MOVQ DX, R12
+	MOVQ R10, R13
+	CMPQ R13, $1
+	JLT done22w
+loop22w:
+	VMOVUPS 0(R12), Z2
+	LEAQ (R12)(SI*4), R12
+	VMOVUPS 0(R12), Z4
+	LEAQ (R12)(SI*4), R12
+	VMOVUPS 0(CX), Z5
+	VMULPS Z5, Z0, Z5
+	VMOVUPS 64(CX), Z6
+	VMULPS Z6, Z0, Z6
+	VFMADD231PS Z2, Z1, Z5
+	VFMADD231PS Z2, Z3, Z6
+	VFMADD231PS Z4, Z3, Z5
+	VFNMADD231PS Z4, Z1, Z6
+	VMOVUPS Z5, 0(CX)
+	VMOVUPS Z6, 64(CX)
+	ADDQ $128, CX
+	SUBQ $1, R13
+	CMPQ R13, $1
+	JGE loop22w
+done22w:
+	VMOVUPS 0(R12), Z2
+	LEAQ (R12)(SI*4), R12
+	VMOVUPS 0(R12), Z4
+	LEAQ (R12)(SI*4), R12
+	VMOVUPS 0(CX), Z5
+	VMULPS Z5, Z0, Z5
+	VFMADD231PS Z2, Z1, Z5
+	VFMADD231PS Z4, Z3, Z5
+	VMOVUPS Z5, 0(CX)
+	ADDQ $64, CX
+	ADDQ $1, R10
+	SUBQ $1, R11
+	CMPQ R11, $1
+	JGE loop12w
+done12w:
+	ADDQ $64, AX
+	ADDQ $64, BX
+	ADDQ $64, DX
+	SUBQ $16, R8
+	CMPQ R8, $16
+	JGE loop7w
+done7w:
+	VZEROUPPER
+	RET
 
 // func rowTimesVector(dst []float32, h []float32, x []float32, stride int, before int, after int, left int, tile int)
 TEXT ·rowTimesVector(SB), NOSPLIT, $0-112
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ h_base+24(FP), BX
 	MOVQ x_base+48(FP), CX
@@ -1136,9 +1946,89 @@ done52:
 done9:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ h_base+24(FP), BX
+	MOVQ x_base+48(FP), CX
+	MOVQ stride+72(FP), DX
+	MOVQ before+80(FP), SI
+	MOVQ after+88(FP), DI
+	MOVQ left+96(FP), R8
+	MOVQ tile+104(FP), R9
+	MOVQ dst_len+8(FP), R10
+	CMPQ R10, $16
+	JLT done9w
+loop9w:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ BX, R11
+	MOVQ CX, R12
+	MOVQ SI, R13
+	CMPQ R13, $1
+	JLT done15w
+loop15w:
+	VMOVUPS 0(R12), Z2
+	LEAQ (R12)(DX*4), R12
+	VMOVUPS 0(R12), Z3
+	LEAQ (R12)(DX*4), R12
+	VMOVUPS 0(R11), Z4
+	VMOVUPS 64(R11), Z5
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+	VFNMADD231PS Z5, Z3, Z0
+	VFMADD231PS Z5, Z2, Z1
+	ADDQ $128, R11
+	SUBQ $1, R13
+	CMPQ R13, $1
+	JGE loop15w
+done15w:
+	VMOVUPS 0(R12), Z2
+	LEAQ (R12)(DX*4), R12
+	VMOVUPS 0(R12), Z3
+	LEAQ (R12)(DX*4), R12
+	VMOVUPS 0(R11), Z4
+	VFMADD231PS Z2, Z4, Z0
+	VFMADD231PS Z3, Z4, Z1
+	MOVQ R8, R13
+	MOVQ DI, R14
+	CMPQ R14, $1
+	JLT done37w
+loop37w:
+	LEAQ (R11)(R13*4), R11
+	ADDQ $64, R11
+	VMOVUPS 0(R12), Z2
+	LEAQ (R12)(DX*4), R12
+	VMOVUPS 0(R12), Z3
+	LEAQ (R12)(DX*4), R12
+	VMOVUPS 0(R11), Z4
+	VMOVUPS 64(R11), Z5
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+	VFMADD231PS Z5, Z3, Z0
+	VFNMADD231PS Z5, Z2, Z1
+	ADDQ $32, R13
+	SUBQ $1, R14
+	CMPQ R14, $1
+	JGE loop37w
+done37w:
+	VMOVUPS Z0, 0(AX)
+	LEAQ (AX)(DX*4), R11
+	VMOVUPS Z1, 0(R11)
+	ADDQ $64, AX
+	ADDQ $64, CX
+	LEAQ (BX)(R9*4), BX
+	SUBQ $16, R10
+	CMPQ R10, $16
+	JGE loop9w
+done9w:
+	VZEROUPPER
+	RET
 
 // func factorVector(l []float32, h []float32, tiles int, order int, least float32)
 TEXT ·factorVector(SB), NOSPLIT, $0-68
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ l_base+0(FP), AX
 	MOVQ h_base+24(FP), BX
 	MOVQ tiles+48(FP), CX
@@ -1242,9 +2132,92 @@ done10:
 done6:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ l_base+0(FP), AX
+	MOVQ h_base+24(FP), BX
+	MOVQ tiles+48(FP), CX
+	MOVQ order+56(FP), DX
+	VMOVSS least+64(FP), X0
+	VBROADCASTSS X0, Z0
+	VBROADCASTSS f3f800000<>(SB), Z1
+	CMPQ CX, $1
+	JLT done6w
+loop6w:
+	MOVQ AX, SI
+	MOVQ $0, DI
+	MOVQ DX, R8
+	CMPQ R8, $1
+	JLT done10w
+loop10w:
+	MOVQ AX, R9
+	MOVQ SI, R10
+	MOVQ $0, R11
+	VXORPS Z2, Z2, Z2
+	MOVQ DI, R12
+	CMPQ R12, $1
+	JLT done16w
+loop16w:
+	VMOVUPS 0(BX), Z3
+	VMOVUPS 64(BX), Z4
+	MOVQ R9, R13
+	MOVQ R11, R14
+	CMPQ R14, $1
+	JLT done21w
+loop21w:
+	VMOVUPS 0(R13), Z5
+	VMOVUPS 64(R13), Z6
+	VMOVUPS 0(R10), Z7
+	VMOVUPS 64(R10), Z8
+	VFNMADD231PS Z7, Z5, Z3
+	VFNMADD231PS Z7, Z6, Z4
+	VFNMADD231PS Z8, Z6, Z3
+	VFMADD231PS Z8, Z5, Z4
+	ADDQ $128, R13
+	ADDQ $128, R10
+	SUBQ $1, R14
+	CMPQ R14, $1
+	JGE loop21w
+done21w:
+	VMOVUPS 0(R10), Z5
+	VMULPS Z5, Z3, Z3
+	VMULPS Z5, Z4, Z5
+	VMOVUPS Z3, 0(AX)
+	VMOVUPS Z5, 64(AX)
+	VFMADD231PS Z3, Z3, Z2
+	VFMADD231PS Z5, Z5, Z2
+	ADDQ $64, R10
+	ADDQ $128, AX
+	ADDQ $128, BX
+	ADDQ $1, R11
+	SUBQ $1, R12
+	CMPQ R12, $1
+	JGE loop16w
+done16w:
+	VMOVUPS 0(BX), Z3
+	VSUBPS Z2, Z3, Z2
+	VMAXPS Z0, Z2, Z2
+	VSQRTPS Z2, Z2
+	VDIVPS Z2, Z1, Z2
+	VMOVUPS Z2, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, BX
+	ADDQ $1, DI
+	SUBQ $1, R8
+	CMPQ R8, $1
+	JGE loop10w
+done10w:
+	SUBQ $1, CX
+	CMPQ CX, $1
+	JGE loop6w
+done6w:
+	VZEROUPPER
+	RET
 
 // func quadraticVector(dst []float32, l []float32, y []float32, x []float32, stride int, order int)
 TEXT ·quadraticVector(SB), NOSPLIT, $0-112
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ l_base+24(FP), BX
 	MOVQ y_base+48(FP), CX
@@ -1328,9 +2301,77 @@ done14:
 done7:
 	VZEROUPPER
 	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ l_base+24(FP), BX
+	MOVQ y_base+48(FP), CX
+	MOVQ x_base+72(FP), DX
+	MOVQ stride+96(FP), SI
+	MOVQ order+104(FP), DI
+	MOVQ dst_len+8(FP), R8
+	CMPQ R8, $16
+	JLT done7w
+loop7w:
+	VXORPS Z0, Z0, Z0
+	MOVQ DX, R9
+	MOVQ CX, R10
+	MOVQ $0, R11
+	MOVQ DI, R12
+	CMPQ R12, $1
+	JLT done13w
+loop13w:
+	VMOVUPS 0(R9), Z1
+	LEAQ (R9)(SI*4), R9
+	VMOVUPS 0(R9), Z2
+	LEAQ (R9)(SI*4), R9
+	MOVQ CX, R13
+	MOVQ R11, R14
+	CMPQ R14, $1
+	JLT done20w
+loop20w:
+	VMOVUPS 0(BX), Z3
+	VMOVUPS 64(BX), Z4
+	VMOVUPS 0(R13), Z5
+	VMOVUPS 64(R13), Z6
+	VFNMADD231PS Z5, Z3, Z1
+	VFNMADD231PS Z5, Z4, Z2
+	VFMADD231PS Z6, Z4, Z1
+	VFNMADD231PS Z6, Z3, Z2
+	ADDQ $128, BX
+	ADDQ $128, R13
+	SUBQ $1, R14
+	CMPQ R14, $1
+	JGE loop20w
+done20w:
+	VMOVUPS 0(BX), Z3
+	VMULPS Z3, Z1, Z1
+	VMULPS Z3, Z2, Z3
+	VMOVUPS Z1, 0(R10)
+	VMOVUPS Z3, 64(R10)
+	VFMADD231PS Z1, Z1, Z0
+	VFMADD231PS Z3, Z3, Z0
+	ADDQ $64, BX
+	ADDQ $128, R10
+	ADDQ $1, R11
+	SUBQ $1, R12
+	CMPQ R12, $1
+	JGE loop13w
+done13w:
+	VMOVUPS Z0, 0(AX)
+	ADDQ $64, AX
+	ADDQ $64, DX
+	SUBQ $16, R8
+	CMPQ R8, $16
+	JGE loop7w
+done7w:
+	VZEROUPPER
+	RET
 
 // func solveVector(dst []float32, l []float32, y []float32, x []float32, stride int, order int)
 TEXT ·solveVector(SB), NOSPLIT, $0-112
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
 	MOVQ dst_base+0(FP), AX
 	MOVQ l_base+24(FP), BX
 	MOVQ y_base+48(FP), CX
@@ -1481,5 +2522,122 @@ done104:
 	CMPQ R8, $16
 	JGE loop7
 done7:
+	VZEROUPPER
+	RET
+wide:
+	MOVQ dst_base+0(FP), AX
+	MOVQ l_base+24(FP), BX
+	MOVQ y_base+48(FP), CX
+	MOVQ x_base+72(FP), DX
+	MOVQ stride+96(FP), SI
+	MOVQ order+104(FP), DI
+	MOVQ dst_len+8(FP), R8
+	CMPQ R8, $16
+	JLT done7w
+loop7w:
+	MOVQ DX, R9
+	MOVQ CX, R10
+	MOVQ $0, R11
+	MOVQ DI, R12
+	CMPQ R12, $1
+	JLT done12w
+loop12w:
+	VMOVUPS 0(R9), Z0
+	LEAQ (R9)(SI*4), R9
+	VMOVUPS 0(R9), Z1
+	LEAQ (R9)(SI*4), R9
+	MOVQ CX, R13
+	MOVQ R11, R14
+	CMPQ R14, $1
+	JLT done19w
+loop19w:
+	VMOVUPS 0(BX), Z2
+	VMOVUPS 64(BX), Z3
+	VMOVUPS 0(R13), Z4
+	VMOVUPS 64(R13), Z5
+	VFNMADD231PS Z4, Z2, Z0
+	VFNMADD231PS Z4, Z3, Z1
+	VFMADD231PS Z5, Z3, Z0
+	VFNMADD231PS Z5, Z2, Z1
+	ADDQ $128, BX
+	ADDQ $128, R13
+	SUBQ $1, R14
+	CMPQ R14, $1
+	JGE loop19w
+done19w:
+	VMOVUPS 0(BX), Z2
+	VMULPS Z2, Z0, Z0
+	VMULPS Z2, Z1, Z2
+	VMOVUPS Z0, 0(R10)
+	VMOVUPS Z2, 64(R10)
+	ADDQ $64, BX
+	ADDQ $128, R10
+	ADDQ $1, R11
+	SUBQ $1, R12
+	CMPQ R12, $1
+	JGE loop12w
+done12w:
+	MOVQ BX, R9
+	MOVQ DI, R11
+	CMPQ R11, $1
+	JLT done42w
+loop42w:
+	ADDQ $-64, R9
+	ADDQ $-128, R10
+	VMOVUPS 0(R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 0(R9), Z2
+	VMULPS Z2, Z0, Z0
+	VMULPS Z2, Z1, Z2
+	VMOVUPS Z0, 0(R10)
+	VMOVUPS Z2, 64(R10)
+	MOVQ R10, R12
+	MOVQ R11, R13
+	ADDQ $-1, R13
+	CMPQ R13, $1
+	JLT done55w
+loop55w:
+	ADDQ $-128, R9
+	ADDQ $-128, R12
+	VMOVUPS 0(R12), Z1
+	VMOVUPS 64(R12), Z3
+	VMOVUPS 0(R9), Z4
+	VMOVUPS 64(R9), Z5
+	VFNMADD231PS Z4, Z0, Z1
+	VFNMADD231PS Z4, Z2, Z3
+	VFNMADD231PS Z5, Z2, Z1
+	VFMADD231PS Z5, Z0, Z3
+	VMOVUPS Z1, 0(R12)
+	VMOVUPS Z3, 64(R12)
+	SUBQ $1, R13
+	CMPQ R13, $1
+	JGE loop55w
+done55w:
+	SUBQ $1, R11
+	CMPQ R11, $1
+	JGE loop42w
+done42w:
+	MOVQ AX, R9
+	MOVQ DI, R11
+	CMPQ R11, $1
+	JLT done72w
+loop72w:
+	VMOVUPS 0(R10), Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ (R9)(SI*4), R9
+	VMOVUPS 64(R10), Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ (R9)(SI*4), R9
+	ADDQ $128, R10
+	SUBQ $1, R11
+	CMPQ R11, $1
+	JGE loop72w
+done72w:
+	ADDQ $64, AX
+	ADDQ $64, DX
+	SUBQ $16, R8
+	CMPQ R8, $16
+	JGE loop7w
+done7w:
 	VZEROUPPER
 	RET

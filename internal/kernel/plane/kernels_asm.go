@@ -4,6 +4,11 @@
 
 package plane
 
+import "github.com/demix-audio/demix/internal/kernel/vec"
+
+//nolint:unused // The assembly reads it.
+var lanesInUse = vec.LanesInUse()
+
 //go:noescape
 func divVector(dst []float32, a []float32, b []float32)
 

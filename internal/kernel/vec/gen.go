@@ -12,15 +12,15 @@ const lanes = asmgen.Lanes
 
 func main() {
 	var f asmgen.File
-	mul(f.Kernel("mulVector"))
-	scale(f.Kernel("scaleVector"))
-	mulAdd(f.Kernel("mulAddVector"))
-	flush(f.Kernel("flushVector"))
-	dot(f.Kernel("dotVector"))
-	energies(f.Kernel("energiesVector"))
-	peak(f.Kernel("peakVector"))
-	complexMulAdd(f.Kernel("complexMulAddVector"))
-	fir(f.Kernel("firVector"))
+	f.Scalable("mulVector", mul)
+	f.Scalable("scaleVector", scale)
+	f.Scalable("mulAddVector", mulAdd)
+	f.Scalable("flushVector", flush)
+	f.Scalable("dotVector", dot)
+	f.Scalable("energiesVector", energies)
+	f.Scalable("peakVector", peak)
+	f.Scalable("complexMulAddVector", complexMulAdd)
+	f.Scalable("firVector", fir)
 	deinterleave(f.Kernel("deinterleaveVector"))
 	interleave(f.Kernel("interleaveVector"))
 	f.Write("vec")
@@ -36,26 +36,31 @@ type step struct {
 
 func (s step) load(p asmgen.Ptr) asmgen.Vec {
 	if s.single {
-		return s.k.Broadcast(p, s.index*lanes)
+		return s.k.Broadcast(p, s.index*s.k.Lanes)
 	}
-	return s.k.Load(p, s.index*lanes)
+	return s.k.Load(p, s.index*s.k.Lanes)
 }
 
 func (s step) store(p asmgen.Ptr, v asmgen.Vec) {
 	if s.single {
 		s.k.StoreFirst(p, 0, v)
 	} else {
-		s.k.Store(p, s.index*lanes, v)
+		s.k.Store(p, s.index*s.k.Lanes, v)
 	}
 }
 
 // sweep runs body over as much of n as fits in turns of each width, and advances the pointers.
-// A width is 1 or a multiple of lanes.
+// A width is a multiple of the lanes, or 1 for all that is left. Wide kernels take that in one turn.
 func sweep(k *asmgen.Kernel, n asmgen.Int, widths []int, pointers []asmgen.Ptr, body func([]step)) {
 	for _, width := range widths {
-		steps := make([]step, max(1, width/lanes))
+		steps := make([]step, max(1, width/k.Lanes))
 		for i := range steps {
 			steps[i] = step{k, i, width == 1}
+		}
+		if width == 1 && k.Lanes == asmgen.WideLanes {
+			k.Partial(n, func() { body([]step{{k: k}}) })
+			k.AdvanceBy(n, pointers...)
+			return
 		}
 		k.Blocks(n, width, func() {
 			body(steps)
@@ -68,7 +73,7 @@ const unroll = 4
 
 // each runs body over the length of the first slice.
 func each(k *asmgen.Kernel, pointers []asmgen.Ptr, body func(step)) {
-	sweep(k, k.Len(pointers[0]), []int{unroll * lanes, lanes, 1}, pointers, func(steps []step) {
+	sweep(k, k.Len(pointers[0]), []int{unroll * k.Lanes, k.Lanes, 1}, pointers, func(steps []step) {
 		for _, s := range steps {
 			body(s)
 		}
@@ -81,13 +86,17 @@ func reduce(k *asmgen.Kernel, n asmgen.Int, pointers []asmgen.Ptr, op func(a, b 
 	for i := range partial {
 		partial[i] = k.Const(0)
 	}
-	sweep(k, n, []int{unroll * lanes, lanes}, pointers, func(steps []step) {
+	widths, tail := []int{unroll * k.Lanes, k.Lanes}, []int{1}
+	if k.Lanes == asmgen.WideLanes {
+		widths, tail = append(widths, 1), nil
+	}
+	sweep(k, n, widths, pointers, func(steps []step) {
 		for _, s := range steps {
 			body(s, partial[s.index])
 		}
 	})
 	total := k.Reduce(op(op(partial[0], partial[1]), op(partial[2], partial[3])), op)
-	sweep(k, n, []int{1}, pointers, func(steps []step) { body(steps[0], total) })
+	sweep(k, n, tail, pointers, func(steps []step) { body(steps[0], total) })
 	return total
 }
 
@@ -159,6 +168,7 @@ func complexMulAdd(k *asmgen.Kernel) {
 // meets the first tap in dst[0]. Taps go in pairs that lie a vector apart, as those can share their loads.
 func fir(k *asmgen.Kernel) {
 	dst, newest, taps := k.Slice("dst"), k.Slice("newest"), k.Slice("taps")
+	lanes := k.Lanes
 	widths := []int{8 * lanes, 4 * lanes, 2 * lanes, lanes, 1}
 	sweep(k, k.Len(dst), widths, []asmgen.Ptr{dst, newest}, func(steps []step) {
 		var sums []asmgen.Vec

@@ -4,6 +4,9 @@
 
 package vec
 
+//nolint:unused // The assembly reads it.
+var lanesInUse = LanesInUse()
+
 //go:noescape
 func mulVector(dst []float32, a []float32, b []float32)
 

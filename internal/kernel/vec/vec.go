@@ -1,4 +1,4 @@
-// Package vec holds loops over float32 slices, in AVX2, NEON and plain Go.
+// Package vec holds loops over float32 slices, in AVX-512, AVX2, NEON and plain Go.
 //
 // The first slice sets the length, and a function panics if another is too short. An element's
 // rounding never depends on that length or on where the slices start, except in Dot. It does differ

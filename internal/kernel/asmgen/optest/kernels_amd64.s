@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA f4b40007f<>(SB)/4, $0x4b40007f
+DATA f4b40007f<>+0(SB)/4, $0x4b40007f
 GLOBL f4b40007f<>(SB), RODATA|NOPTR, $4
 
 // func arithmetic(dst []float32, a []float32, b []float32, c float32)

@@ -29,9 +29,14 @@ func Guarded(tb testing.TB, rng *rand.Rand, n int) []float32 {
 	return x
 }
 
-// EachKernelSet runs a subtest or sub-benchmark on the vector kernels, if there are any, and another
+// EachKernelSet runs a subtest or sub-benchmark on each set of vector kernels that the CPU has, and another
 // on the plain ones. It switches the whole process, so it does not mix with parallel tests.
 func EachKernelSet[T interface{ Run(string, func(T)) bool }](t T, run func(T)) {
+	if vec.Vectorized() && vec.Lanes() == vec.WideLanes {
+		t.Run(vec.Kernels(), run)
+		vec.UseNarrow(true)
+		defer vec.UseNarrow(false)
+	}
 	if vec.Vectorized() {
 		t.Run(vec.Kernels(), run)
 	}
