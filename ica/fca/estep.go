@@ -42,7 +42,6 @@ func (e *eStep) run(f *frame, sources []*source, noiseFloor []float32, usableMic
 		k := src.slot
 		e.now[k], e.recent[k], e.lately[k] = now[k], e.keep*recent[k]+(1-e.keep)*now[k], e.keepLately*lately[k]+(1-e.keepLately)*now[k]
 	}
-	e.mixture.divide(&e.now, sources)
 	e.mixture.localise(&e.now, sources)
 	e.measure(f, sources)
 }

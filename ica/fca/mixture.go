@@ -8,6 +8,9 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
+// leastTotal keeps a sum of likelihoods from zero.
+const leastTotal = 1e-30
+
 // priors are each source's share of a frame's cells, by slot.
 type priors [slots]float32
 
@@ -23,8 +26,12 @@ type mixture struct {
 	likelihood plane.Set // Relative to the best.
 	share      plane.Set
 
-	bounds         plane.Set // The least and the most power of the noise, and then of any other source.
-	total, scratch []float32
+	bounds plane.Set // The least and the most power of the noise, and then of any other source.
+	total  []float32
+
+	// Scratch for weigh.
+	terms [slots][]float32
+	gains [slots]float32
 }
 
 func newMixture(p *plan, least float32) *mixture {
@@ -33,7 +40,7 @@ func newMixture(p *plan, least float32) *mixture {
 	return &mixture{
 		least: least, band: p.band, noiseCap: p.noiseCap,
 		power: plane.NewSet(slots, p.bins), likelihood: plane.NewSet(slots, p.bins), share: plane.NewSet(slots, p.bins),
-		bounds: bounds, total: plane.New(p.bins), scratch: plane.New(p.bins),
+		bounds: bounds, total: plane.New(p.bins),
 	}
 }
 
@@ -50,25 +57,20 @@ func (m *mixture) fit(f *frame, sources []*source, noiseFloor []float32, usableM
 			bounds = noise
 		}
 		src.inverse.Quadratic(power, f.x)
-		plane.Affine(power, power, 1/mics, floor.Silence)
-		plane.GaussianFit(m.likelihood.At(src.slot), best, power, bounds.At(0), bounds.At(1), src.logVolume, mics)
+		plane.GaussianFit(m.likelihood.At(src.slot), best, power, bounds.At(0), bounds.At(1), src.logVolume, mics, floor.Silence)
 	}
 	for _, src := range sources {
-		plane.Odds(m.likelihood.At(src.slot), best)
-		if src.presence < 1 {
-			vec.Scale(m.likelihood.At(src.slot), m.likelihood.At(src.slot), max(m.least, src.presence))
-		}
+		plane.Odds(m.likelihood.At(src.slot), best, max(m.least, src.presence))
 	}
 }
 
-// weigh sets total to the likelihood of a band's bins, under some priors.
-func (m *mixture) weigh(p *priors, sources []*source, b band) []float32 {
-	total := b.of(m.total)
-	clear(total)
-	for _, src := range sources {
-		vec.MulAdd(total, b.of(m.likelihood.At(src.slot)), p[src.slot])
+// weigh returns, in total, the reciprocal of the sum of some sources' planes in a band, each times its prior.
+func (m *mixture) weigh(planes plane.Set, p *priors, sources []*source, b band, least float32) []float32 {
+	for i, src := range sources {
+		m.terms[i], m.gains[i] = b.of(planes.At(src.slot)), p[src.slot]
 	}
-	return total
+	plane.InverseSum(b.of(m.total), m.terms[:len(sources)], m.gains[:], least)
+	return b.of(m.total)
 }
 
 // estimate improves the priors of the fitted frame by expectation and maximisation.
@@ -77,49 +79,41 @@ func (m *mixture) estimate(p *priors, sources []*source) {
 		for _, src := range sources {
 			p[src.slot] += priorFloor
 		}
-		total, inverse := m.weigh(p, sources, m.band), m.band.of(m.scratch)
-		plane.Fill(inverse, 1/float32(len(total)))
-		plane.Div(inverse, inverse, total)
-		for _, src := range sources {
-			p[src.slot] *= vec.Dot(inverse, m.band.of(m.likelihood.At(src.slot)))
+		inverse := m.weigh(m.likelihood, p, sources, m.band, 0)
+		for i, src := range sources {
+			p[src.slot] *= vec.Dot(inverse, m.terms[i]) / float32(len(inverse))
 		}
 	}
 }
 
 // logLikelihood returns the mean over the band's cells, in bits.
 func (m *mixture) logLikelihood(p *priors, sources []*source) float32 {
-	total := m.weigh(p, sources, m.band)
-	plane.AtLeast(total, total, floor.Silence)
-	plane.Log2(total, total)
-	return plane.Sum(total) / float32(len(total))
+	inverse := m.weigh(m.likelihood, p, sources, m.band, floor.Silence)
+	plane.Log2(inverse, inverse)
+	return -plane.Sum(inverse) / float32(len(inverse))
 }
 
 // divide sets each source's share of each cell.
 func (m *mixture) divide(p *priors, sources []*source) {
-	total := m.weigh(p, sources, band{0, len(m.total)})
-	plane.AtLeast(total, total, 1e-30)
-	for _, src := range sources {
+	inverse := m.weigh(m.likelihood, p, sources, band{0, len(m.total)}, leastTotal)
+	for i, src := range sources {
 		share := m.share.At(src.slot)
-		vec.Scale(share, m.likelihood.At(src.slot), p[src.slot])
-		plane.Div(share, share, total)
+		vec.Scale(share, m.terms[i], p[src.slot])
+		vec.Mul(share, share, inverse)
 	}
 }
 
-// localise follows divide. Cells that are near in frequency tend to have one source, so it shares each out again
+// localise is like divide. Cells that are near in frequency tend to have one source, so it shares each out again
 // with its neighbours' shares as half of its priors.
 func (m *mixture) localise(p *priors, sources []*source) {
-	plane.Fill(m.total, 1e-30)
-	for _, src := range sources {
-		share := m.share.At(src.slot)
-		for range 2 {
-			plane.Smooth(m.scratch, share)
-			plane.Smooth(share, m.scratch)
-		}
-		plane.Affine(share, share, 1, p[src.slot])
-		vec.Mul(share, share, m.likelihood.At(src.slot))
-		vec.MulAdd(m.total, share, 1)
+	all, even := band{0, len(m.total)}, priors{}
+	inverse := m.weigh(m.likelihood, p, sources, all, leastTotal)
+	for i, src := range sources {
+		plane.Localise(m.share.At(src.slot), m.terms[i], inverse, p[src.slot])
+		even[src.slot] = 1
 	}
-	for _, src := range sources {
-		plane.Div(m.share.At(src.slot), m.share.At(src.slot), m.total)
+	inverse = m.weigh(m.share, &even, sources, all, leastTotal)
+	for _, share := range m.terms[:len(sources)] {
+		vec.Mul(share, share, inverse)
 	}
 }

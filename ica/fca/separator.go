@@ -124,7 +124,7 @@ func (s *separator) lead() *source {
 // addRoomTone keeps a talker's track from falling silent. It passes each cell at no more than the noise's level.
 // At a microphone of their own, that is judged there, however loud the others are.
 func (s *separator) addRoomTone() {
-	toneGain(s.tone, s.scene.floor.Power, s.filtered.power)
+	plane.RootRatio(s.tone, s.scene.floor.Power, s.filtered.power, 0, roomTone)
 	var done uint // Tracks.
 	for _, src := range s.scene.placed() {
 		if src.state != talker || done>>src.track&1 != 0 {
@@ -138,20 +138,13 @@ func (s *separator) addRoomTone() {
 			plane.Affine(power, power, 1/roomToneCap, floor.Silence)
 			s.scene.all[noiseSlot].covariance.Diagonal(s.ownTone, mic)
 			vec.Mul(s.ownTone, s.ownTone, s.scene.floor.Power)
-			gain = toneGain(s.ownTone, s.ownTone, power)
+			gain = s.ownTone
+			plane.RootRatio(gain, gain, power, 0, roomTone)
 		}
 		s.one.SetScaled(x, gain)
 		s.outputs[src.track].give(s.one, s.filtered, mic, s.scene.all[noiseSlot])
 		done |= 1 << src.track
 	}
-}
-
-func toneGain(dst, noise, power []float32) []float32 {
-	plane.Div(dst, noise, power)
-	plane.Clamp(dst, dst, 0, 1)
-	plane.Sqrt(dst, dst)
-	vec.Scale(dst, dst, roomTone)
-	return dst
 }
 
 func (s *separator) reset() {

@@ -76,14 +76,8 @@ func (s *scene) blur(dst, r plane.Hermitian, at *position) {
 		r.Get(entry, i, j)
 		steer(turn, at.Delays[i]-at.Delays[j], 1, binHz)
 		entry.SetConjugateProduct(entry, turn)
-		re, im := entry.Complex(0)
-		for k := 1; k < len(re); k++ {
-			re[k], im[k] = re[k-1]+rate*(re[k]-re[k-1]), im[k-1]+rate*(im[k]-im[k-1])
-		}
-		for k := len(re) - 2; k >= 0; k-- {
-			re[k], im[k] = re[k+1]+rate*(re[k]-re[k+1]), im[k+1]+rate*(im[k]-im[k+1])
-		}
-		vec.Scale(turn.At(1), turn.At(1), -1)
+		entry.Blur(rate)
+		turn.Conjugate()
 		entry.SetConjugateProduct(entry, turn)
 		dst.Put(i, j, entry)
 	}

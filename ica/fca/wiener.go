@@ -1,6 +1,8 @@
 package fca
 
 import (
+	"slices"
+
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
@@ -21,23 +23,34 @@ type wiener struct {
 	solved  plane.Set      // That times the frame.
 
 	// The power of the frames, smoothed once and twice.
-	early, late          []float32
-	ones, total, scratch []float32
+	early, late    []float32
+	total, scratch []float32
+
+	keepLevel, keepEarly, keepLate float32 // In each update.
+
+	// Scratch for factorise.
+	covariances [slots]plane.Hermitian
+	gains       [slots][]float32
+	ones        []float32
 }
 
 func newWiener(p *plan) *wiener {
-	w := &wiener{
+	keep := func(memory float64) float32 { return float32(level.Decay(p.updateSeconds(), memory)) }
+	return &wiener{
 		plan: p, active: make([]*source, 0, slots),
 		levels: plane.NewSet(slots, p.bins), parts: plane.NewSet(slots, p.bins), shared: plane.NewSet(slots, p.bins),
 		inverse: plane.NewCholesky(p.mics, p.bins), solved: plane.NewSet(2*p.mics, p.bins),
-		early: plane.New(p.bins), late: plane.New(p.bins), ones: plane.New(p.bins), total: plane.New(p.bins), scratch: plane.New(p.bins),
+		early: plane.New(p.bins), late: plane.New(p.bins), total: plane.New(p.bins), scratch: plane.New(p.bins),
+		keepLevel: keep(levelSeconds), keepEarly: keep(lateRise), keepLate: keep(lateSeconds), ones: slices.Repeat([]float32{1}, slots),
 	}
-	plane.Fill(w.ones, 1)
-	return w
 }
 
 // design makes the filter for a frame that has had its E-step.
 func (w *wiener) design(f *frame, s *scene, e *eStep) {
+	var before [slots]bool
+	for _, src := range w.active {
+		before[src.slot] = true
+	}
 	w.active = w.active[:0]
 	unexplained := e.unexplained(s.placed())
 	background := s.hasBackground()
@@ -45,23 +58,24 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 		unexplained = 1
 	}
 	for _, src := range s.all {
-		level := w.levels.At(src.slot)
 		if src.state == vacant || src.slot == roomSlot && unexplained == 0 || src.state != ambient && !w.takesPart(src, f, e) {
+			continue
+		}
+		level := w.levels.At(src.slot)
+		if !before[src.slot] {
 			clear(level)
 			clear(w.shared.At(src.slot))
-			continue
 		}
 		w.active = append(w.active, src)
 		vec.Mul(w.total, e.share(src), f.power)
 		if src.state == talker && src.closeMic != people.NoMic {
 			plane.Max(w.total, w.total, w.nearPower(src, f))
 		}
-		plane.Smooth(w.scratch, w.total)
-		w.smooth(level, w.scratch, levelSeconds)
+		plane.Follow(level, w.total, w.keepLevel)
 	}
 	if w.plan.lateGain > 0 {
-		w.smooth(w.late, w.early, lateSeconds)
-		w.smooth(w.early, f.power, lateRise)
+		plane.Mix(w.late, w.late, w.early, w.keepLate, 1-w.keepLate)
+		plane.Mix(w.early, w.early, f.power, w.keepEarly, 1-w.keepEarly)
 	}
 	if w.onlyNoise() {
 		return
@@ -89,15 +103,9 @@ func (w *wiener) nearPower(src *source, f *frame) []float32 {
 // onlyNoise reports whether the frame has nothing for any track, and so needs no filter.
 func (w *wiener) onlyNoise() bool { return len(w.active) <= noiseSlot+1 }
 
-func (w *wiener) smooth(mean, latest []float32, memory float64) {
-	keep := float32(level.Decay(w.plan.updateSeconds(), memory))
-	plane.Mix(mean, mean, latest, keep, 1-keep)
-}
-
 // factorise adds up the covariances. A power follows both the E-step and what its source was last given.
 func (w *wiener) factorise(noiseFloor []float32, unexplained float32, background, echoing bool) {
-	plane.Fill(w.total, floor.Silence)
-	for _, src := range w.active {
+	for i, src := range w.active {
 		switch level, part := w.levels.At(src.slot), w.parts.At(src.slot); src.slot {
 		case noiseSlot:
 			plane.Mix(part, noiseFloor, level, w.plan.noiseGain, noiseOwn)
@@ -116,17 +124,15 @@ func (w *wiener) factorise(noiseFloor []float32, unexplained float32, background
 			}
 			plane.Mix(part, level, w.shared.At(src.slot), gain*(1-fed), fed)
 		}
-		vec.MulAdd(w.total, w.parts.At(src.slot), 1)
+		w.covariances[i], w.gains[i] = src.covariance, w.parts.At(src.slot)
 	}
-	for _, src := range w.active {
-		plane.Div(w.parts.At(src.slot), w.parts.At(src.slot), w.total)
+	parts := w.gains[:len(w.active)]
+	plane.InverseSum(w.total, parts, w.ones, floor.Silence)
+	for _, part := range parts {
+		vec.Mul(part, part, w.total)
 	}
-	sum, gain := w.active[noiseSlot].covariance, w.parts.At(noiseSlot)
-	for _, src := range w.active[noiseSlot+1:] {
-		w.inverse.Matrix().Blend(sum, src.covariance, gain, w.parts.At(src.slot))
-		sum, gain = w.inverse.Matrix(), w.ones
-	}
-	w.inverse.Factor(sum)
+	w.inverse.Matrix().Blend(w.covariances[:len(parts)], parts)
+	w.inverse.Factor(w.inverse.Matrix())
 }
 
 // solve starts on a frame.
@@ -156,15 +162,11 @@ func (w *wiener) suppress(share plane.Set, src *source) {
 	const leastGain = 0.25
 	gain := w.scratch
 	plane.Affine(gain, w.parts.At(noiseSlot), -0.5, 0.5+1e-6) // Half of all but the noise.
-	plane.Div(gain, w.parts.At(src.slot), gain)
-	plane.Clamp(gain, gain, leastGain*leastGain, 1)
-	plane.Sqrt(gain, gain)
+	plane.RootRatio(gain, w.parts.At(src.slot), gain, leastGain, 1)
 	share.SetScaled(share, gain)
 }
 
 func (w *wiener) reset() {
-	w.levels.Clear()
-	w.shared.Clear()
 	clear(w.early)
 	clear(w.late)
 	w.active = w.active[:0]

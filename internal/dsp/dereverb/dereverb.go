@@ -34,8 +34,8 @@ type Filter struct {
 	history             *stft.History
 	transform           *stft.Transform
 	analysis, synthesis []float32
-	frames              []plane.Set // The newest first.
-	whole               int         // How many of those follow one another without a gap.
+	frames              []frame // The newest first.
+	whole               int     // How many of those follow one another without a gap.
 
 	echoes     audio.Block // [mic]: an overlap-add, which starts with this hop.
 	ringing    int         // Hops until that is silent.
@@ -52,7 +52,7 @@ func New(rate float64, size, mics int) *Filter {
 	}
 	f.analysis, f.synthesis = stft.Even(size, hop)
 	for range lag + taps {
-		f.frames = append(f.frames, plane.NewSet(2*mics, hop))
+		f.frames = append(f.frames, frame{plane.NewSet(2*mics, hop), plane.New(hop)})
 	}
 	return f
 }
@@ -154,5 +154,6 @@ func (f *Filter) cut() (sounds bool) {
 		f.transform.Analyse(re, im, f.history.Last(m, len(f.analysis)), f.analysis)
 		im[0], sounds = 0, true // The Nyquist term.
 	}
+	x.Power(x.power)
 	return sounds
 }

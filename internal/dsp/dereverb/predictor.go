@@ -29,6 +29,12 @@ const (
 	diagonalLoad = 3e-6 // Of the trace. A thirtieth of this is lost in rounding.
 )
 
+// A frame is a complex number for each microphone.
+type frame struct {
+	plane.Set
+	power []float32 // Of them all.
+}
+
 // gains holds, for each microphone, a complex number for each microphone of each frame that predicts it.
 type gains struct {
 	mics  []plane.Set
@@ -41,11 +47,13 @@ type predictor struct {
 	first []plane.Set // What a young fit falls back on: zeros, or the gains of a room that was saved.
 	taps  int         // Frames.
 
-	past       plane.Set // Those frames, conjugated.
-	covariance plane.Hermitian
-	cross      []plane.Set // [mic]: the sum of past times that microphone.
-	seconds    float64     // Of sound in those sums,
-	hopSeconds float64     // and in each frame.
+	// A vector is those frames, and then the one that they predict. The sums are too large for a near cache, so
+	// vectors are added a batch at a time.
+	sums       plane.Hermitian // Of their weighted outer products.
+	batch      plane.Set
+	batched    int
+	seconds    float64 // Of sound in those sums,
+	hopSeconds float64 // and in each frame.
 
 	turn bool // It flips with each frame.
 
@@ -53,7 +61,6 @@ type predictor struct {
 	step    int // Of solve.
 	kept    *conduit.Mailbox[gains]
 
-	one                 plane.Set // A complex number.
 	ones, weight, scale []float32
 }
 
@@ -66,24 +73,24 @@ func newPredictor(mics, taps, bins int, hopSeconds float64) *predictor {
 	}
 	newGains := func() gains { return gains{mics: sets()} }
 	p := &predictor{
-		gains: newGains(), first: sets(), taps: taps, cross: sets(), hopSeconds: hopSeconds, kept: conduit.NewMailbox(newGains),
-		past: plane.NewSet(2*taps*mics, bins), covariance: plane.NewHermitian(taps*mics, bins), inverse: plane.NewCholesky(taps*mics, bins),
-		one: plane.NewSet(2, bins), ones: plane.New(bins), weight: plane.New(bins), scale: plane.New(bins),
+		gains: newGains(), first: sets(), taps: taps, hopSeconds: hopSeconds, kept: conduit.NewMailbox(newGains),
+		batch: plane.NewSet(2*plane.Batch*(taps+1)*mics, bins), sums: plane.NewHermitian((taps+1)*mics, bins), inverse: plane.NewCholesky(taps*mics, bins),
+		ones: plane.New(bins), weight: plane.New(bins), scale: plane.New(bins),
 	}
 	plane.Fill(p.ones, 1)
 	return p
 }
 
 // predict sets the complex number dst to the echo at a microphone of some frames, the newest first.
-func (p *predictor) predict(dst plane.Set, mic int, frames []plane.Set) {
+func (p *predictor) predict(dst plane.Set, mic int, frames []frame) {
 	dst.Clear()
 	for i, frame := range frames[:p.taps] {
-		dst.AddProducts(p.mics[mic].Numbers(i*len(p.mics), (i+1)*len(p.mics)), frame)
+		dst.AddProducts(p.mics[mic].Numbers(i*len(p.mics), (i+1)*len(p.mics)), frame.Set)
 	}
 }
 
 // learn takes a frame, and those that should have predicted it.
-func (p *predictor) learn(x plane.Set, frames []plane.Set) {
+func (p *predictor) learn(x frame, frames []frame) {
 	p.seconds, p.turn = p.seconds+p.hopSeconds, !p.turn
 	share := float32(1)
 	if p.seconds > matureSeconds {
@@ -92,22 +99,26 @@ func (p *predictor) learn(x plane.Set, frames []plane.Set) {
 		}
 		share = 2
 	}
-	planes := x.Len()
-	for tap, frame := range frames[:p.taps] {
-		for i := range planes {
-			vec.Scale(p.past.At(tap*planes+i), frame.At(i), float32(1-i%2*2))
+	plane.AtLeast(p.weight, x.power, floor.Silence)
+	for _, past := range frames[:p.taps] {
+		vec.MulAdd(p.weight, past.power, leastFall/float32(p.taps))
+	}
+	plane.Fill(p.scale, share)
+	plane.Div(p.weight, p.scale, p.weight)
+	plane.Sqrt(p.weight, p.weight)
+	at := p.batched
+	stack := func(f frame) {
+		for m := range p.mics {
+			p.batch.Numbers(at, at+1).SetScaled(f.Numbers(m, m+1), p.weight)
+			at += plane.Batch
 		}
 	}
-	p.past.Power(p.weight)
-	x.Power(p.one.At(0))
-	plane.Mix(p.weight, p.weight, p.one.At(0), leastFall/float32(p.taps), 1)
-	plane.AtLeast(p.weight, p.weight, floor.Silence)
-	plane.Div(p.weight, p.ones, p.weight)
-	vec.Scale(p.weight, p.weight, share)
-	p.covariance.Update(p.ones, p.past, p.weight)
-	for m, cross := range p.cross {
-		p.one.SetScaled(x.Numbers(m, m+1), p.weight)
-		cross.AddMultiple(p.past, p.one)
+	for _, past := range frames[:p.taps] {
+		stack(past)
+	}
+	stack(x)
+	if p.batched = (p.batched + 1) % plane.Batch; p.batched == 0 {
+		p.sums.AddOuters(p.batch)
 	}
 }
 
@@ -133,24 +144,30 @@ func (p *predictor) solve() {
 	p.step = (p.step + 1) % steps
 }
 
-// factor also notes the crosses as they are now, since they must be of the same frames.
+// factor also notes the correlations of each microphone with its past, since they must be of the same frames.
 func (p *predictor) factor() {
-	p.covariance.Trace(p.scale)
+	past := p.inverse.Matrix()
+	past.CopyCorner(p.sums)
+	past.Trace(p.scale)
 	plane.AtLeast(p.scale, p.scale, floor.Silence)
 	plane.Div(p.scale, p.ones, p.scale)
-	scaled := p.inverse.Matrix()
-	scaled.SetScaled(p.covariance, p.scale)
+	past.SetScaled(past, p.scale)
 	plane.Fill(p.weight, diagonalLoad)
-	scaled.Load(p.weight)
-	p.inverse.Factor(scaled)
+	past.Load(p.weight)
+	p.inverse.Factor(past)
 	for m, draft := range p.kept.Draft().mics {
-		draft.SetScaled(p.cross[m], p.scale)
+		for j := range past.Order {
+			p.sums.Get(draft.Numbers(j, j+1), past.Order+m, j)
+		}
+		draft.SetScaled(draft, p.scale)
+		draft.Conjugate()
 	}
 }
 
 func (p *predictor) fit(mic int) {
 	trust, draft := float32((p.seconds-leastSeconds)/(p.seconds+youthSeconds)), p.kept.Draft().mics[mic]
 	p.inverse.Solve(draft, draft)
+	draft.Conjugate()
 	draft.Mix(draft, p.first[mic], trust, 1-trust)
 	p.mics[mic].Copy(draft)
 	p.knows = true
@@ -161,10 +178,7 @@ func (p *predictor) fade() {
 		return
 	}
 	keep := float32(memorySeconds / p.seconds)
-	p.covariance.Mix(p.covariance, p.covariance, keep, 0)
-	for _, cross := range p.cross {
-		cross.Mix(cross, cross, keep, 0)
-	}
+	p.sums.Mix(p.sums, p.sums, keep, 0)
 	p.seconds = memorySeconds
 }
 
@@ -172,13 +186,12 @@ func (p *predictor) forget() {
 	if p.seconds == 0 && !p.knows {
 		return
 	}
-	p.covariance.Clear()
+	p.sums.Clear()
 	for m := range p.mics {
 		p.mics[m].Clear()
 		p.first[m].Clear()
-		p.cross[m].Clear()
 	}
-	p.seconds, p.step, p.turn, p.knows = 0, 0, false, false
+	p.seconds, p.step, p.batched, p.turn, p.knows = 0, 0, 0, false, false
 	p.kept.Draft().knows = false
 	p.kept.Post()
 }

@@ -42,19 +42,20 @@ type Floor struct {
 	Power []float32
 
 	Config
-	frames, perSpan       int
-	smooth, recent, least []float32 // This frame, the last 0.1 s, and their least in this span.
-	past                  plane.Set // The least of each earlier span.
-	earlier, held         []float32 // The least of those, and the seconds for which patience has lowered it.
-	mean                  float64   // Of the sum over bins, while young.
+	frames, perSpan int
+	keep            float32   // Of recent, in each frame.
+	recent, least   []float32 // The last 0.1 s, and their least in this span.
+	past            plane.Set // The least of each earlier span.
+	earlier, held   []float32 // The least of those, and the seconds for which patience has lowered it.
+	mean            float64   // Of the sum over bins, while young.
 }
 
 // New returns a Floor that has heard nothing.
 func New(c Config) *Floor {
-	planes := plane.NewSet(6, c.Bins)
+	planes := plane.NewSet(5, c.Bins)
 	f := &Floor{
-		Config: c, perSpan: max(1, int(c.Window/spans/c.Hop)), past: plane.NewSet(spans, c.Bins),
-		Power: planes.At(0), smooth: planes.At(1), recent: planes.At(2), least: planes.At(3), earlier: planes.At(4), held: planes.At(5),
+		Config: c, perSpan: max(1, int(c.Window/spans/c.Hop)), keep: float32(math.Exp(-c.Hop / smoothSeconds)), past: plane.NewSet(spans, c.Bins),
+		Power: planes.At(0), recent: planes.At(1), least: planes.At(2), earlier: planes.At(3), held: planes.At(4),
 	}
 	f.Reset()
 	return f
@@ -89,9 +90,7 @@ func (f *Floor) Heard() float64 { return float64(f.frames) * f.Hop }
 func (f *Floor) Hear(power []float32) {
 	f.frames++
 	age := f.Heard()
-	weight := float32(max(1/float64(f.frames), 1-math.Exp(-f.Hop/smoothSeconds)))
-	plane.Smooth(f.smooth, power)
-	plane.Mix(f.recent, f.recent, f.smooth, 1-weight, weight)
+	plane.Follow(f.recent, power, min(1-1/float32(f.frames), f.keep))
 	if age >= smoothSeconds {
 		plane.Min(f.least, f.least, f.recent)
 	}

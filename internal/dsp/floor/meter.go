@@ -89,8 +89,7 @@ func (m *Meter) Hear(channels audio.Block) {
 	}
 	m.floor.Hear(m.power)
 	m.measureNoise()
-	plane.Smooth(m.excess, m.power)
-	plane.Mix(m.recent, m.recent, m.excess, 0.5, 0.5)
+	plane.Follow(m.recent, m.power, 0.5)
 
 	plane.Div(m.excess, m.recent, m.noise)
 	plane.AtLeast(m.excess, m.excess, 1)

@@ -1,6 +1,10 @@
 package xcorr
 
-import "math"
+import (
+	"math"
+
+	"github.com/demix-audio/demix/internal/kernel/vec"
+)
 
 // A Profile is a correlation for each lag. Its length is a power of two, and negative lags wrap
 // around to its end.
@@ -20,29 +24,35 @@ func (p Profile) Between(lag float64) float64 {
 
 // Highest returns the lag, from first to last, that has the greatest value. Of equals, it returns the
 // one nearest to zero.
-func (p Profile) Highest(first, last int) int { return p.search(first, last, 0, math.MaxUint32) }
+func (p Profile) Highest(first, last int) int { return p.search(first, last, 1, 1) }
 
 // Lowest is like Highest, for the least value.
-func (p Profile) Lowest(first, last int) int { return p.search(first, last, signBit, math.MaxUint32) }
+func (p Profile) Lowest(first, last int) int { return p.search(first, last, -1, -1) }
 
 // Strongest is like Highest, but goes by magnitude, since a microphone may be wired in reverse.
-func (p Profile) Strongest(first, last int) int { return p.search(first, last, 0, signBit-1) }
+func (p Profile) Strongest(first, last int) int { return p.search(first, last, 1, -1) }
 
-const signBit = 1 << 31
-
-// search flips some bits of each value, and keeps some.
-func (p Profile) search(first, last int, flip, keep uint32) (best int) {
-	best, greatest := first, float32(math.Inf(-1))
+// search goes by the greater of each value's products with two signs.
+func (p Profile) search(first, last int, sign, other float32) int {
+	greatest, mask := float32(math.Inf(-1)), len(p)-1
 	for lag := first; lag <= last; { // In runs that do not wrap.
-		run := p[lag&(len(p)-1):]
-		for _, value := range run[:min(len(run), last+1-lag)] {
-			if v := math.Float32frombits((math.Float32bits(value) ^ flip) & keep); v >= greatest && (v > greatest || lag < -best) {
-				best, greatest = lag, v
-			}
-			lag++
+		run := p[lag&mask:]
+		run = run[:min(len(run), last+1-lag)]
+		greatest, lag = max(greatest, vec.Highest(run, sign)), lag+len(run)
+		if other != sign {
+			greatest = max(greatest, vec.Highest(run, other))
 		}
 	}
-	return best
+	a, b, start := sign*greatest, other*greatest, min(max(0, first), last)
+	for down, up := start, start; down >= first || up <= last; down, up = down-1, up+1 {
+		if v := p[down&mask]; (v == a || v == b) && down >= first {
+			return down
+		}
+		if v := p[up&mask]; (v == a || v == b) && up <= last {
+			return up
+		}
+	}
+	return first
 }
 
 // Summit returns where a parabola through values[at], their first maximum, and its neighbours peaks.

@@ -146,3 +146,30 @@ func (k *Kernel) PickBytes(v, order Vec) Vec {
 func (k *Kernel) Flip(v Vec) Vec {
 	return k.vec("VPSHUFD $0x1b, {1}, {0}", both("VREV64 V{1}.S4, V{0}.S4; VEXT $8, V{0}.B16, V{0}.B16, V{0}.B16"), v.value)
 }
+
+// Window returns a function that gives the lanes of a from some lane on, followed by the first of b.
+func (k *Kernel) Window(a, b Vec) func(lane int) Vec {
+	if k.Lanes == WideLanes {
+		return func(lane int) Vec {
+			return k.vec(fmt.Sprintf("VALIGND $%d, {1}, {2}, {0}", lane), "", a.value, b.value)
+		}
+	}
+	middle := k.vec("VPERM2F128 $0x21, {2}, {1}, {0}", "VMOV V{1h}.B16, V{0}.B16; VMOV V{2}.B16, V{0h}.B16", a.value, b.value)
+	k.emit("", "", b.value) // NEON would overwrite b too soon, if it gave up its register.
+	return func(lane int) Vec {
+		runs := [...]Vec{a, middle, b}
+		low, high, bytes := runs[lane/4], runs[lane/4+1], 4*(lane%4)
+		if bytes == 0 {
+			return k.Copy(low)
+		}
+		return k.vec(fmt.Sprintf("VPALIGNR $%d, {1}, {2}, {0}", bytes), both(fmt.Sprintf("VEXT $%d, V{2}.B16, V{1}.B16, V{0}.B16", bytes)), low.value, high.value)
+	}
+}
+
+// Reverse returns all lanes of v, the last first.
+func (k *Kernel) Reverse(v Vec) Vec {
+	if k.Lanes == WideLanes {
+		return k.vec("VPERMPS {1}, {2}, {0}", "", v.value, k.indices(func(lane int) int { return WideLanes - 1 - lane }).value)
+	}
+	return k.Flip(k.Window(v, v)(4))
+}

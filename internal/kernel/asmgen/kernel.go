@@ -110,6 +110,9 @@ func (k *Kernel) Fork(p Ptr) Ptr {
 	return Ptr{k.define(integer, "MOVQ {1}, {0}", "MOVD {1}, {0}", p.value), p.length}
 }
 
+// Move points p at where another pointer is.
+func (k *Kernel) Move(p, to Ptr) { k.emit("MOVQ {1}, {0}", "MOVD {1}, {0}", p.value, to.value) }
+
 // Offset returns a new pointer, stride values after p.
 func (k *Kernel) Offset(p Ptr, stride Int) Ptr {
 	return Ptr{k.define(integer, "LEAQ ({1})({2}*4), {0}", "ADD {2}<<2, {1}, {0}", p.value, stride.value), p.length}

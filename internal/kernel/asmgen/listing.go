@@ -103,7 +103,7 @@ func (k *Kernel) listing(lines func(instruction) []string) string {
 	var text strings.Builder
 	for _, in := range append(k.code, instruction{amd64: "VZEROUPPER; RET", arm64: "RET"}) {
 		for _, line := range lines(in) {
-			if m := move.FindStringSubmatch(line); m != nil && m[1] == m[2] {
+			if m := move.FindStringSubmatch(line); line == "" || m != nil && m[1] == m[2] {
 				continue
 			}
 			if !strings.HasSuffix(line, ":") {

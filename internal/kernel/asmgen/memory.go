@@ -58,23 +58,7 @@ func (k *Kernel) LoadReversed(p Ptr, offset int) Vec {
 	if k.Lanes == Lanes {
 		return k.Flip(k.LoadHalves(p, offset+4, offset))
 	}
-	return k.vec("VPERMPS "+at(offset)+", {2}, {0}", "", p.value, k.indices(func(lane int) int { return WideLanes - 1 - lane }).value)
-}
-
-// Around returns a function that is like Load, for offsets of up to a vector to either side of p. It may read all of that.
-func (k *Kernel) Around(p Ptr) func(offset int) Vec {
-	if k.Lanes == Lanes {
-		return func(offset int) Vec { return k.Load(p, offset) }
-	}
-	// A wide load from an odd place takes two cache lines.
-	whole := [...]Vec{k.Load(p, -WideLanes), k.Load(p, 0), k.Load(p, WideLanes)}
-	return func(offset int) Vec {
-		first, shift := (offset+WideLanes)/WideLanes, (offset+WideLanes)%WideLanes
-		if shift == 0 {
-			return k.Copy(whole[first])
-		}
-		return k.vec(fmt.Sprintf("VALIGND $%d, {1}, {2}, {0}", shift), "", whole[first].value, whole[first+1].value)
-	}
+	return k.Reverse(k.Load(p, offset))
 }
 
 // StoreQuads takes a vector for each four lanes of one. It writes the first four lanes of each, one after

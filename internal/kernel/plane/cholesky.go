@@ -26,7 +26,7 @@ func (c Cholesky) Matrix() Hermitian { return c.triangle }
 // Factor takes a positive definite matrix whose trace is about 1.
 func (c Cholesky) Factor(h Hermitian) {
 	if h.vectorized(c.triangle) {
-		factorVector(c.triangle.data, h.data, h.bins/Width, h.Order, leastPivot)
+		factorVector(c.triangle.data, h.data, h.bins, h.Order, leastPivot)
 	} else {
 		c.factorPlain(h)
 	}

@@ -33,13 +33,13 @@ func main() {
 	}))
 	f.Scalable("mixVector", mix)
 	f.Scalable("fillVector", fill)
-	f.Scalable("smoothVector", smooth)
 	f.Scalable("sumVector", sum)
 	f.Scalable("powerVector", power)
 	f.Scalable("conjugateProductVector", conjugateProduct)
 	f.Scalable("spiralVector", spiral)
-	f.Scalable("gaussianFitVector", gaussianFit)
-	f.Scalable("oddsVector", odds)
+	f.Scalable("productsVector", products)
+	f.Scalable("rootRatioVector", rootRatio)
+	mixtureKernels(&f)
 	matrixKernels(&f)
 	f.Write("plane")
 }
@@ -94,22 +94,25 @@ func polynomial(k kernel, coefficients ...float32) func(vec) vec {
 
 // log2 adds the exponent to a least-squares fit of the mantissa's logarithm.
 func log2(k kernel) func(vec) vec {
-	one, integers, bias := k.Const(1), k.Const(1<<23), k.Const(1<<23+127)
+	one, bias := k.Const(1), k.Const(127)
 	slope := polynomial(k, 0.04526829, -0.19351652, 0.41524556, -0.70886522, 1.4418799)
 	return func(x vec) vec {
-		exponent := k.Sub(k.Or(k.ShiftRight(x, 23), integers), bias)
+		exponent := k.Sub(k.FromInt(k.ShiftRight(x, 23)), bias)
 		fraction := k.Sub(k.Or(k.ShiftRight(k.ShiftLeft(x, 9), 9), one), one)
 		return fma(k, exponent, slope(fraction), fraction)
 	}
 }
 
-// exp2 multiplies a whole power of two by the Taylor series of the rest.
 func exp2(k kernel) func(vec) vec {
+	least, most, power := k.Const(-100), k.Const(100), unboundedExp2(k)
+	return func(x vec) vec { return power(k.Min(k.Max(x, least), most)) }
+}
+
+// unboundedExp2 multiplies a whole power of two by the Taylor series of the rest.
+func unboundedExp2(k kernel) func(vec) vec {
 	const l = math.Ln2
-	least, most, rounder := k.Const(-100), k.Const(100), k.Const(3<<22+127)
-	series := polynomial(k, l*l*l*l/24, l*l*l/6, l*l/2, l, 1)
+	rounder, series := k.Const(3<<22+127), polynomial(k, l*l*l*l/24, l*l*l/6, l*l/2, l, 1)
 	return func(x vec) vec {
-		x = k.Min(k.Max(x, least), most)
 		rounded := k.Add(x, rounder)
 		return k.Mul(k.ShiftLeft(rounded, 23), series(k.Sub(x, k.Sub(rounded, rounder))))
 	}
@@ -125,14 +128,6 @@ func mix(k kernel) {
 func fill(k kernel) {
 	dst, v := k.Slice("dst"), k.Float("v")
 	sweep(k, k.Len(dst), []asmgen.Ptr{dst}, func(at int) { k.Store(dst, at, v) })
-}
-
-// smooth sets dst[i] to the mean of x[i], x[i+1] and x[i+2].
-func smooth(k kernel) {
-	dst, x, third := k.Slice("dst"), k.Slice("x"), k.Const(1.0/3)
-	sweep(k, k.Len(dst), []asmgen.Ptr{dst, x}, func(at int) {
-		k.Store(dst, at, k.Mul(third, k.Add(k.Add(k.Load(x, at), k.Load(x, at+1)), k.Load(x, at+2))))
-	})
 }
 
 func sum(k kernel) {
@@ -205,24 +200,37 @@ func spiral(k kernel) {
 	})
 }
 
-func gaussianFit(k kernel) {
-	dst, best, power := k.Slice("dst"), k.Slice("best"), k.Slice("power")
-	least, most, logVolume, gain := k.Slice("least"), k.Slice("most"), k.Slice("logVolume"), k.Float("gain")
-	bits, logarithm := k.Const(math.Log2E), log2(k)
-	sweep(k, k.Len(dst), []asmgen.Ptr{dst, best, power, least, most, logVolume}, func(at int) {
-		p := k.Load(power, at)
-		variance := k.Min(k.Max(p, k.Load(least, at)), k.Load(most, at))
-		ratio := k.Div(p, variance)
-		fit := k.Sub(k.Mul(gain, fma(k, logarithm(variance), bits, ratio)), k.Load(logVolume, at))
-		k.Store(dst, at, fit)
-		k.Store(best, at, k.Max(fit, k.Load(best, at)))
-	})
+// products keeps two sums in registers while it goes down the planes, for several vectors at a time if it can.
+func products(k kernel) {
+	re, im, a, b, numbers, stride := k.Slice("re"), k.Slice("im"), k.Slice("a"), k.Slice("b"), k.Int("numbers"), k.Int("stride")
+	n := k.Len(re)
+	for _, size := range []int{4 * k.Lanes, width} {
+		k.Blocks(n, size, func() {
+			var sums []complexVec
+			for at := 0; at < size; at += k.Lanes {
+				sums = append(sums, complexVec{k.Load(re, at), k.Load(im, at)})
+			}
+			aRe, bRe := k.Fork(a), k.Fork(b)
+			k.Loop(numbers, func() {
+				aIm, bIm := k.Offset(aRe, stride), k.Offset(bRe, stride)
+				for i, sum := range sums {
+					at := i * k.Lanes
+					addProduct(k.FMA, k.FNMA, sum.re, sum.im, k.Load(aRe, at), k.Load(aIm, at), k.Load(bRe, at), k.Load(bIm, at), false)
+				}
+				k.AdvanceBy(stride, aRe, aRe, bRe, bRe)
+			})
+			for i, sum := range sums {
+				k.Store(re, i*k.Lanes, sum.re)
+				k.Store(im, i*k.Lanes, sum.im)
+			}
+			k.Advance(size, re, im, a, b)
+		})
+	}
 }
 
-func odds(k kernel) {
-	x, best, least := k.Slice("x"), k.Slice("best"), k.Float("least")
-	power := exp2(k)
-	sweep(k, k.Len(x), []asmgen.Ptr{x, best}, func(at int) {
-		k.Store(x, at, power(k.Max(k.Sub(k.Load(x, at), k.Load(best, at)), least)))
+func rootRatio(k kernel) {
+	dst, a, b, least, gain, one := k.Slice("dst"), k.Slice("a"), k.Slice("b"), k.Float("least"), k.Float("gain"), k.Const(1)
+	sweep(k, k.Len(dst), []asmgen.Ptr{dst, a, b}, func(at int) {
+		k.Store(dst, at, k.Mul(gain, k.Min(k.Max(k.Sqrt(k.Div(k.Load(a, at), k.Load(b, at))), least), one)))
 	})
 }

@@ -2,7 +2,11 @@
 
 package main
 
-import "github.com/demix-audio/demix/internal/kernel/asmgen"
+import (
+	"slices"
+
+	"github.com/demix-audio/demix/internal/kernel/asmgen"
+)
 
 type (
 	pointer = asmgen.Ptr
@@ -19,6 +23,8 @@ func matrixKernels(f *asmgen.File) {
 	f.Scalable("scaleVector", scale)
 	f.Scalable("blendVector", blend)
 	f.Scalable("updateVector", update)
+	f.Scalable("addOutersVector", addOuters)
+	f.Scalable("gatherVector", gather)
 	f.Scalable("rowTimesVector", rowTimes)
 	f.Scalable("factorVector", factor)
 	f.Scalable("quadraticVector", quadratic)
@@ -138,17 +144,36 @@ func scale(k kernel) {
 	})
 }
 
+// blend keeps the sums of some lines in registers while it goes through the terms.
 func blend(k kernel) {
-	gainA, gainB, dst, a, b, lines := k.Slice("gainA"), k.Slice("gainB"), k.Slice("dst"), k.Slice("a"), k.Slice("b"), k.Int("lines")
-	k.Blocks(k.Len(gainA), width, func() {
-		ofA, ofB := loadLine(k, gainA, 0), loadLine(k, gainB, 0)
-		k.Loop(lines, func() {
-			storeLine(k, dst, 0, makeLine(k, func(v int) vec {
-				return fma(k, k.Mul(ofA[v], k.Load(a, v*k.Lanes)), ofB[v], k.Load(b, v*k.Lanes))
-			}))
-			k.Advance(width, dst, a, b)
-		})
-		k.Advance(width, gainA, gainB)
+	dst, terms, gains, bins, lines := k.Slice("dst"), k.Slices("terms"), k.Slices("gains"), k.Int("bins"), k.Int("lines")
+	bin, done := k.Counter(), k.Counter()
+	k.Blocks(bins, width, func() {
+		left := k.CounterFrom(lines)
+		for _, together := range slices.Compact([]int{k.Lanes * k.Lanes / width, 4, 1}) {
+			k.Blocks(left, together, func() {
+				var sums []line
+				for range together {
+					sums = append(sums, zeros(k))
+				}
+				term, gain := k.Fork(terms), k.Fork(gains)
+				k.Blocks(k.Len(terms), 1, func() {
+					g := loadLine(k, k.Offset(k.NextSlice(gain), bin), 0)
+					x := k.Offset(k.NextSlice(term), done)
+					for i, sum := range sums {
+						for v, part := range loadLine(k, x, i) {
+							k.FMA(sum[v], g[v], part)
+						}
+					}
+				})
+				for i, sum := range sums {
+					storeLine(k, dst, i, sum)
+				}
+				k.Advance(together*width, dst)
+				k.Count(done, together*width)
+			})
+		}
+		k.Count(bin, width)
 	})
 }
 
@@ -178,6 +203,61 @@ func update(k kernel) {
 			k.Count(i, 1)
 		})
 		k.Advance(width, keeps, gains, x)
+	})
+}
+
+// addOuters keeps the numbers of a row in registers, for one vector of a line at a time.
+func addOuters(k kernel) {
+	const batch = 4 // plane.Batch
+	h, x, stride, bins, order := k.Slice("h"), k.Slice("x"), k.Int("stride"), k.Int("bins"), k.Int("order")
+	k.Blocks(bins, width, func() {
+		var entry pointer
+		for at := 0; at < width; at += k.Lanes {
+			next := func(p pointer) complexVec {
+				re := k.Load(p, at)
+				k.AdvanceBy(stride, p)
+				defer k.AdvanceBy(stride, p)
+				return complexVec{re, k.Load(p, at)}
+			}
+			row, i := k.Fork(x), k.Counter()
+			entry = k.Fork(h)
+			k.Loop(order, func() {
+				var own [batch]complexVec
+				for n := range own {
+					own[n] = next(row)
+				}
+				column := k.Fork(x)
+				k.Loop(i, func() {
+					re, im := k.Load(entry, at), k.Load(entry, width+at)
+					for _, a := range own {
+						b := next(column)
+						addProduct(k.FMA, k.FNMA, re, im, a.re, a.im, b.re, b.im, true)
+					}
+					k.Store(entry, at, re)
+					k.Store(entry, width+at, im)
+					k.Advance(2*width, entry)
+				})
+				diagonal := k.Load(entry, at)
+				for _, a := range own {
+					a.addPower(k, diagonal)
+				}
+				k.Store(entry, at, diagonal)
+				k.Advance(width, entry)
+				k.Count(i, 1)
+			})
+		}
+		k.Move(h, entry)
+		k.Advance(width, x)
+	})
+}
+
+// gather copies one line of each tile.
+func gather(k kernel) {
+	dst, h, tile := k.Slice("dst"), k.Slice("h"), k.Int("tile")
+	k.Blocks(k.Len(dst), width, func() {
+		storeLine(k, dst, 0, loadLine(k, h, 0))
+		k.Advance(width, dst)
+		k.AdvanceBy(tile, h)
 	})
 }
 
@@ -218,9 +298,10 @@ func rowTimes(k kernel) {
 }
 
 func factor(k kernel) {
-	l, h, tiles, order, least := k.Slice("l"), k.Slice("h"), k.Int("tiles"), k.Int("order"), k.Float("least")
+	l, h, bins, order, least := k.Slice("l"), k.Slice("h"), k.Int("bins"), k.Int("order"), k.Float("least")
 	one := k.Const(1)
-	k.Blocks(tiles, 1, func() {
+	eachSmallOrder(k, order, func() integer { return bins }, nil, []pointer{l, h}, func(n int) { factorSmall(k, l, h, least, one, n) })
+	k.Blocks(bins, width, func() {
 		tile, i := k.Fork(l), k.Counter()
 		k.Loop(order, func() {
 			row, above, j, power := k.Fork(l), k.Fork(tile), k.Counter(), zeros(k)
@@ -269,6 +350,7 @@ func whiten(k kernel, l, y, x pointer, stride, order integer, each func(number))
 
 func quadratic(k kernel) {
 	dst, l, y, x, stride, order := k.Slice("dst"), k.Slice("l"), k.Slice("y"), k.Slice("x"), k.Int("stride"), k.Int("order")
+	eachSmallOrder(k, order, func() integer { return k.Len(dst) }, []pointer{dst, x}, []pointer{l}, func(n int) { quadraticSmall(k, dst, l, x, stride, n) })
 	k.Blocks(k.Len(dst), width, func() {
 		power := zeros(k)
 		whiten(k, l, y, x, stride, order, func(n number) { addPower(k, power, n) })
@@ -280,6 +362,7 @@ func quadratic(k kernel) {
 // solve whitens, and then substitutes back from the last row.
 func solve(k kernel) {
 	dst, l, y, x, stride, order := k.Slice("dst"), k.Slice("l"), k.Slice("y"), k.Slice("x"), k.Int("stride"), k.Int("order")
+	eachSmallOrder(k, order, func() integer { return k.Len(dst) }, []pointer{dst, x}, []pointer{l}, func(n int) { solveSmall(k, dst, l, x, stride, n) })
 	k.Blocks(k.Len(dst), width, func() {
 		end := whiten(k, l, y, x, stride, order, func(number) {})
 		entry, i := k.Fork(l), k.CounterFrom(order)

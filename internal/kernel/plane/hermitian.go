@@ -66,11 +66,21 @@ func (h Hermitian) Entries() iter.Seq2[int, int] {
 // Get sets the complex number dst to the entry in row i and column j, which is at most i.
 func (h Hermitian) Get(dst Set, i, j int) {
 	re, im := dst.Complex(0)
+	h.gather(re, i, j, 0)
+	if j < i {
+		h.gather(im, i, j, 1)
+	} else {
+		clear(im[:h.bins])
+	}
+}
+
+func (h Hermitian) gather(dst []float32, i, j, part int) {
+	if h.vectorized(h, dst) && 0 <= j && j <= i && i < h.Order {
+		gatherVector(dst[:h.bins], h.at(0, i, j, part)[:], h.Order*h.Order*Width)
+		return
+	}
 	for bin := 0; bin < h.bins; bin += Width {
-		*(*line)(re[bin:]), *(*line)(im[bin:]) = *h.at(bin, i, j, 0), (line{})
-		if j < i {
-			*(*line)(im[bin:]) = *h.at(bin, i, j, 1)
-		}
+		*(*line)(dst[bin:]) = *h.at(bin, i, j, part)
 	}
 }
 
@@ -86,9 +96,12 @@ func (h Hermitian) Put(i, j int, x Set) {
 }
 
 // Diagonal sets dst to the real number in row and column i.
-func (h Hermitian) Diagonal(dst []float32, i int) {
+func (h Hermitian) Diagonal(dst []float32, i int) { h.gather(dst, i, i, 0) }
+
+// CopyCorner sets h to the first rows and columns of x, which is no smaller.
+func (h Hermitian) CopyCorner(x Hermitian) {
 	for bin := 0; bin < h.bins; bin += Width {
-		*(*line)(dst[bin:]) = *h.at(bin, i, i, 0)
+		copy(h.tile(bin), x.tile(bin))
 	}
 }
 
@@ -133,13 +146,17 @@ func (h Hermitian) Normalise(least float32, trace, scratch []float32) {
 	h.SetScaled(h, trace)
 }
 
-// Blend is like Mix, but has gains for each bin.
-func (h Hermitian) Blend(a, b Hermitian, gainA, gainB []float32) {
-	h.vectorized(a, gainA)
-	if h.vectorized(b, gainB) {
-		blendVector(gainA[:h.bins], gainB, h.data, a.data, b.data, h.Order*h.Order)
+// Blend sets h to the sum of up to MostTerms matrices, each times a gain for each bin.
+func (h Hermitian) Blend(terms []Hermitian, gains [][]float32) {
+	var data [MostTerms][]float32
+	for i, term := range terms {
+		h.vectorized(term, gains[i])
+		data[i] = term.data
+	}
+	if h.vectorized(h) {
+		blendVector(h.data, data[:len(terms)], gains, h.bins, h.Order*h.Order)
 	} else {
-		h.blendPlain(a, b, gainA, gainB)
+		h.blendPlain(terms, gains)
 	}
 }
 
@@ -149,6 +166,18 @@ func (h Hermitian) Update(keep []float32, x Set, gain []float32) {
 		updateVector(keep[:h.bins], gain, h.data, x.data, x.stride, h.Order)
 	} else {
 		h.updatePlain(keep, x, gain)
+	}
+}
+
+// Batch is the number of vectors that AddOuters takes.
+const Batch = 4
+
+// AddOuters adds v·vᴴ for each of Batch vectors, in one pass over h. Entry i of vector n is number i*Batch+n of x.
+func (h Hermitian) AddOuters(x Set) {
+	if h.vectorized(h, x.At(2*Batch*h.Order-1)) {
+		addOutersVector(h.data, x.data, x.stride, h.bins, h.Order)
+	} else {
+		h.addOutersPlain(x)
 	}
 }
 

@@ -40,9 +40,6 @@ func mixVector(dst []float32, a []float32, b []float32, gainA float32, gainB flo
 func fillVector(dst []float32, v float32)
 
 //go:noescape
-func smoothVector(dst []float32, x []float32)
-
-//go:noescape
 func sumVector(x []float32) float32
 
 //go:noescape
@@ -55,10 +52,28 @@ func conjugateProductVector(re []float32, im []float32, aRe []float32, aIm []flo
 func spiralVector(re []float32, im []float32, turnRe float32, turnIm float32)
 
 //go:noescape
-func gaussianFitVector(dst []float32, best []float32, power []float32, least []float32, most []float32, logVolume []float32, gain float32)
+func productsVector(re []float32, im []float32, a []float32, b []float32, numbers int, stride int)
 
 //go:noescape
-func oddsVector(x []float32, best []float32, least float32)
+func rootRatioVector(dst []float32, a []float32, b []float32, least float32, gain float32)
+
+//go:noescape
+func smoothVector(dst []float32, x []float32)
+
+//go:noescape
+func followVector(mean []float32, x []float32, keep float32, gain float32)
+
+//go:noescape
+func gaussianFitVector(dst []float32, best []float32, power []float32, least []float32, most []float32, logVolume []float32, gain float32, share float32, silence float32)
+
+//go:noescape
+func oddsVector(x []float32, best []float32, least float32, gain float32)
+
+//go:noescape
+func inverseSumVector(dst []float32, terms [][]float32, gains []float32, least float32)
+
+//go:noescape
+func localiseVector(dst []float32, likelihood []float32, inverse []float32, prior float32)
 
 //go:noescape
 func traceVector(dst []float32, h []float32, order int)
@@ -70,16 +85,22 @@ func loadVector(x []float32, h []float32, order int)
 func scaleVector(gain []float32, dst []float32, x []float32, lines int)
 
 //go:noescape
-func blendVector(gainA []float32, gainB []float32, dst []float32, a []float32, b []float32, lines int)
+func blendVector(dst []float32, terms [][]float32, gains [][]float32, bins int, lines int)
 
 //go:noescape
 func updateVector(keep []float32, gain []float32, h []float32, x []float32, stride int, order int)
 
 //go:noescape
+func addOutersVector(h []float32, x []float32, stride int, bins int, order int)
+
+//go:noescape
+func gatherVector(dst []float32, h []float32, tile int)
+
+//go:noescape
 func rowTimesVector(dst []float32, h []float32, x []float32, stride int, before int, after int, left int, tile int)
 
 //go:noescape
-func factorVector(l []float32, h []float32, tiles int, order int, least float32)
+func factorVector(l []float32, h []float32, bins int, order int, least float32)
 
 //go:noescape
 func quadraticVector(dst []float32, l []float32, y []float32, x []float32, stride int, order int)

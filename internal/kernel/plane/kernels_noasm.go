@@ -44,10 +44,6 @@ func fillVector(dst []float32, v float32) {
 	panic("built without assembly")
 }
 
-func smoothVector(dst []float32, x []float32) {
-	panic("built without assembly")
-}
-
 func sumVector(x []float32) float32 {
 	panic("built without assembly")
 }
@@ -64,11 +60,35 @@ func spiralVector(re []float32, im []float32, turnRe float32, turnIm float32) {
 	panic("built without assembly")
 }
 
-func gaussianFitVector(dst []float32, best []float32, power []float32, least []float32, most []float32, logVolume []float32, gain float32) {
+func productsVector(re []float32, im []float32, a []float32, b []float32, numbers int, stride int) {
 	panic("built without assembly")
 }
 
-func oddsVector(x []float32, best []float32, least float32) {
+func rootRatioVector(dst []float32, a []float32, b []float32, least float32, gain float32) {
+	panic("built without assembly")
+}
+
+func smoothVector(dst []float32, x []float32) {
+	panic("built without assembly")
+}
+
+func followVector(mean []float32, x []float32, keep float32, gain float32) {
+	panic("built without assembly")
+}
+
+func gaussianFitVector(dst []float32, best []float32, power []float32, least []float32, most []float32, logVolume []float32, gain float32, share float32, silence float32) {
+	panic("built without assembly")
+}
+
+func oddsVector(x []float32, best []float32, least float32, gain float32) {
+	panic("built without assembly")
+}
+
+func inverseSumVector(dst []float32, terms [][]float32, gains []float32, least float32) {
+	panic("built without assembly")
+}
+
+func localiseVector(dst []float32, likelihood []float32, inverse []float32, prior float32) {
 	panic("built without assembly")
 }
 
@@ -84,7 +104,7 @@ func scaleVector(gain []float32, dst []float32, x []float32, lines int) {
 	panic("built without assembly")
 }
 
-func blendVector(gainA []float32, gainB []float32, dst []float32, a []float32, b []float32, lines int) {
+func blendVector(dst []float32, terms [][]float32, gains [][]float32, bins int, lines int) {
 	panic("built without assembly")
 }
 
@@ -92,11 +112,19 @@ func updateVector(keep []float32, gain []float32, h []float32, x []float32, stri
 	panic("built without assembly")
 }
 
+func addOutersVector(h []float32, x []float32, stride int, bins int, order int) {
+	panic("built without assembly")
+}
+
+func gatherVector(dst []float32, h []float32, tile int) {
+	panic("built without assembly")
+}
+
 func rowTimesVector(dst []float32, h []float32, x []float32, stride int, before int, after int, left int, tile int) {
 	panic("built without assembly")
 }
 
-func factorVector(l []float32, h []float32, tiles int, order int, least float32) {
+func factorVector(l []float32, h []float32, bins int, order int, least float32) {
 	panic("built without assembly")
 }
 

@@ -97,34 +97,51 @@ func (h Hermitian) scalePlain(x Hermitian, gain []float32) {
 	}
 }
 
-func (h Hermitian) blendPlain(a, b Hermitian, gainA, gainB []float32) {
+func (h Hermitian) blendPlain(terms []Hermitian, gains [][]float32) {
 	for bin := 0; bin < h.bins; bin += Width {
-		dst, tileA, tileB, ofA, ofB := h.tile(bin), a.tile(bin), b.tile(bin), (*line)(gainA[bin:]), (*line)(gainB[bin:])
-		for i := range dst {
-			out, x, y := &dst[i], &tileA[i], &tileB[i]
-			for k := range out {
-				out[k] = ofA[k]*x[k] + ofB[k]*y[k]
+		for i := range h.tile(bin) {
+			var sum line
+			for n, term := range terms {
+				x := &term.tile(bin)[i]
+				for k, gain := range (*line)(gains[n][bin:]) {
+					sum[k] += gain * x[k]
+				}
 			}
+			h.tile(bin)[i] = sum
+		}
+	}
+}
+
+func (h Hermitian) addOutersPlain(x Set) {
+	var ones line
+	Fill(ones[:], 1)
+	for bin := 0; bin < h.bins; bin += Width {
+		for n := range Batch {
+			h.addOuter(bin, x.Slice(2*n, x.Len()), Batch, &ones)
 		}
 	}
 }
 
 func (h Hermitian) updatePlain(keep []float32, x Set, gain []float32) {
-	var a, b number
 	for bin := 0; bin < h.bins; bin += Width {
-		tile := h.tile(bin)
-		setScaled(tile, tile, (*line)(keep[bin:]))
-		for i := range h.Order {
-			numbers, diagonal := row(tile, i)
-			x.load(&a, bin, i)
-			for k, g := range (*line)(gain[bin:]) {
-				diagonal[k] += g * (a[0][k]*a[0][k] + a[1][k]*a[1][k])
-				a[0][k], a[1][k] = -g*a[0][k], -g*a[1][k]
-			}
-			for j := range i {
-				x.load(&b, bin, j)
-				takeConjugate(numberAt(numbers, j), &a, &b)
-			}
+		setScaled(h.tile(bin), h.tile(bin), (*line)(keep[bin:]))
+		h.addOuter(bin, x, 1, (*line)(gain[bin:]))
+	}
+}
+
+// addOuter adds gain·v·vᴴ to a tile. The entries of v lie step numbers apart in x.
+func (h Hermitian) addOuter(bin int, x Set, step int, gain *line) {
+	var a, b number
+	for i := range h.Order {
+		numbers, diagonal := row(h.tile(bin), i)
+		x.load(&a, bin, i*step)
+		for k, g := range gain {
+			diagonal[k] += g * (a[0][k]*a[0][k] + a[1][k]*a[1][k])
+			a[0][k], a[1][k] = -g*a[0][k], -g*a[1][k]
+		}
+		for j := range i {
+			x.load(&b, bin, j*step)
+			takeConjugate(numberAt(numbers, j), &a, &b)
 		}
 	}
 }

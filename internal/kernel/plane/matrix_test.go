@@ -10,9 +10,9 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
 )
 
-const testBins = 3 * Width
+const testBins = 5 * Width
 
-var testOrders = []int{1, 2, 3, 8, 16}
+var testOrders = []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 16}
 
 func (s Set) value(i, bin int) complex128 {
 	re, im := s.Complex(i)
@@ -23,9 +23,11 @@ func (h Hermitian) value(i, j, bin int) complex128 {
 	if j > i {
 		return cmplx.Conj(h.value(j, i, bin))
 	}
-	entry := NewSet(2, h.bins)
-	h.Get(entry, i, j)
-	return entry.value(0, bin)
+	part := func(part int) float64 { return float64(h.at(bin/Width*Width, i, j, part)[bin%Width]) }
+	if j == i {
+		return complex(part(0), 0)
+	}
+	return complex(part(0), part(1))
 }
 
 func realValue(x []float32, bin int) complex128 { return complex(float64(x[bin]), 0) }
@@ -70,14 +72,15 @@ func TestSetsFollowTheirFormulas(t *testing.T) {
 		product.SetConjugateProduct(a, b)
 		o.expect("SetConjugateProduct", func(bin int) complex128 { return product.value(0, bin) },
 			func(bin int) complex128 { return a.value(0, bin) * cmplx.Conj(b.value(0, bin)) })
-		multiples, sum := NewSet(2*o.order, testBins), NewSet(2, testBins)
-		multiples.AddMultiple(a, b)
-		sum.AddProducts(multiples, a)
-		o.expect("AddMultiple and AddProducts", func(bin int) complex128 { return sum.value(0, bin) }, func(bin int) (sum complex128) {
+		others, sum := o.numbers(o.order), o.numbers(1)
+		sum.Copy(b)
+		sum.Conjugate()
+		sum.AddProducts(a, others)
+		o.expect("Conjugate and AddProducts", func(bin int) complex128 { return sum.value(0, bin) }, func(bin int) (sum complex128) {
 			for i := range o.order {
-				sum += a.value(i, bin) * a.value(i, bin) * b.value(0, bin)
+				sum += a.value(i, bin) * others.value(i, bin)
 			}
-			return sum
+			return sum + cmplx.Conj(b.value(0, bin))
 		})
 		turn := cmplx.Rect(1, o.rng.Float64())
 		product.SetSpiral(2i, turn)
@@ -98,7 +101,11 @@ func TestMatricesFollowTheirFormulas(t *testing.T) {
 		a, b, x, f, g := o.matrix(), o.matrix(), o.numbers(o.order), o.plane(), o.plane()
 		scaled, blended, updated, loaded, trace, row := o.matrix(), o.matrix(), o.matrix(), o.matrix(), o.plane(), o.numbers(1)
 		scaled.SetScaled(a, f)
-		blended.Blend(a, b, f, g)
+		blended.Blend([]Hermitian{a, b}, [][]float32{f, g})
+		batch, added, corner := o.numbers(Batch*o.order), o.matrix(), NewHermitian(max(1, o.order-2), testBins)
+		added.Copy(a)
+		added.AddOuters(batch)
+		corner.CopyCorner(a)
 		updated.Copy(a)
 		updated.Update(f, x, g)
 		loaded.Copy(a)
@@ -108,11 +115,23 @@ func TestMatricesFollowTheirFormulas(t *testing.T) {
 			for j := range i + 1 {
 				of := func(h Hermitian) func(int) complex128 { return func(bin int) complex128 { return h.value(i, j, bin) } }
 				faded := func(bin int) complex128 { return realValue(f, bin) * a.value(i, j, bin) }
+				a.Get(row, i, j)
+				o.expect("Get", func(bin int) complex128 { return row.value(0, bin) }, of(a))
 				o.expect("SetScaled", of(scaled), faded)
 				o.expect("Blend", of(blended), func(bin int) complex128 { return faded(bin) + realValue(g, bin)*b.value(i, j, bin) })
 				o.expect("Update", of(updated), func(bin int) complex128 {
 					return faded(bin) + realValue(g, bin)*x.value(i, bin)*cmplx.Conj(x.value(j, bin))
 				})
+				o.expect("AddOuters", of(added), func(bin int) complex128 {
+					sum := a.value(i, j, bin)
+					for n := range Batch {
+						sum += batch.value(i*Batch+n, bin) * cmplx.Conj(batch.value(j*Batch+n, bin))
+					}
+					return sum
+				})
+				if i < corner.Order {
+					o.expect("CopyCorner", of(corner), of(a))
+				}
 				o.expect("Load", of(loaded), func(bin int) complex128 {
 					if i == j {
 						return a.value(i, j, bin) + realValue(f, bin)
@@ -180,7 +199,10 @@ func TestGaussianFitFollowsItsFormula(t *testing.T) {
 		Exp2(least, least)
 		Affine(most, least, 2, 0)
 		before := slices.Clone(best)
-		GaussianFit(fit, best, power, least, most, volume, float32(o.order))
+		quadratic := slices.Clone(power)
+		GaussianFit(fit, best, power, least, most, volume, float32(o.order), 0.125)
+		o.expect("GaussianFit's power", func(bin int) complex128 { return realValue(power, bin) },
+			func(bin int) complex128 { return realValue(quadratic, bin)/complex(float64(o.order), 0) + 0.125 })
 		o.expect("GaussianFit", func(bin int) complex128 { return complex(float64(fit[bin]), float64(best[bin])) }, func(bin int) complex128 {
 			n, variance := float64(o.order), float64(min(max(power[bin], least[bin]), most[bin]))
 			want := (-n*float64(power[bin])/variance-n*math.Log(variance))/math.Ln2 - float64(volume[bin])

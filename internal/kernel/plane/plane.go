@@ -11,7 +11,7 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-//go:generate go run gen.go gen_matrix.go
+//go:generate go run gen.go gen_matrix.go gen_mixture.go gen_unrolled.go
 
 // Width is the number of bins that a kernel takes at a time.
 const Width = 16
@@ -163,18 +163,36 @@ func Fill(dst []float32, v float32) {
 	}
 }
 
-// Smooth sets dst[i] to the mean of x[i] and its two neighbours. At either end x[i] stands in for the
-// missing one. dst must not overlap x.
-func Smooth(dst, x []float32) {
-	const third = float32(1) / 3
-	n := len(dst)
-	if vectorized(dst, x, x) && n > Width {
-		smoothVector(dst[1:n-Width+1], x)
-		smoothVector(dst[n-Width-1:n-1], x[n-Width-2:])
-	} else {
-		for i := 1; i < n-1; i++ {
-			dst[i] = (x[i-1] + x[i] + x[i+1]) * third
-		}
+// RootRatio sets dst[i] to gain times the square root of a[i]/b[i], which is held between least and 1. The ratio is not negative.
+func RootRatio(dst, a, b []float32, least, gain float32) {
+	if vectorized(dst, a, b) {
+		rootRatioVector(dst, a, b, least, gain)
+		return
 	}
-	dst[0], dst[n-1] = (2*x[0]+x[1])*third, (2*x[n-1]+x[n-2])*third
+	for i := range dst {
+		dst[i] = gain * min(max(float32(math.Sqrt(float64(a[i]/b[i]))), least), 1)
+	}
+}
+
+// Smooth sets dst[i] to the mean of x[i] and its two neighbours. At either end x[i] stands in for the missing one.
+func Smooth(dst, x []float32) {
+	if vectorized(dst, x, x) && len(dst) > 0 {
+		smoothVector(dst, x)
+		return
+	}
+	before := x[0]
+	for i := range dst {
+		before, dst[i] = x[i], (before+x[i]+x[min(i+1, len(dst)-1)])/3
+	}
+}
+
+// Follow keeps a share of mean, and takes the rest from what Smooth makes of x, which it must not overlap.
+func Follow(mean, x []float32, keep float32) {
+	if vectorized(mean, x, x) && len(mean) > 0 {
+		followVector(mean, x, keep, 1-keep)
+		return
+	}
+	for i := range mean {
+		mean[i] = keep*mean[i] + (1-keep)/3*(x[max(i-1, 0)]+x[i]+x[min(i+1, len(mean)-1)])
+	}
 }

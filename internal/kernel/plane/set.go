@@ -107,15 +107,32 @@ func (s Set) SetSpiral(first, turn complex128) {
 // AddProducts adds to the complex number s the product of each number of a with that of b.
 func (s Set) AddProducts(a, b Set) {
 	re, im := s.Complex(0)
+	if vectorized(re, a.At(0), b.At(a.Len()-1)) && a.stride == b.stride {
+		productsVector(re, im, a.data, b.data, a.Len()/2, a.stride)
+		return
+	}
 	for i, j := 0, 0; i < len(a.data); i, j = i+2*a.stride, j+2*b.stride {
 		vec.ComplexMulAdd(re, im, a.data[i:], a.data[i+a.stride:], b.data[j:], b.data[j+b.stride:])
 	}
 }
 
-// AddMultiple adds to each complex number of s that of x times the complex number by.
-func (s Set) AddMultiple(x, by Set) {
-	re, im := by.Complex(0)
-	for i, j := 0, 0; i < len(s.data); i, j = i+2*s.stride, j+2*x.stride {
-		vec.ComplexMulAdd(s.data[i:][:s.bins], s.data[i+s.stride:], x.data[j:], x.data[j+x.stride:], re, im)
+// Conjugate negates the imaginary part of each complex number.
+func (s Set) Conjugate() {
+	for i := 1; i < s.Len(); i += 2 {
+		vec.Scale(s.At(i), s.At(i), -1)
+	}
+}
+
+// Blur smooths the complex number s up the bins and then down, each time moving towards each bin by a share.
+func (s Set) Blur(share float32) {
+	re, im := s.Complex(0)
+	keep, x, y := 1-share, re[0], im[0]
+	for i := range re {
+		x, y = keep*x+share*re[i], keep*y+share*im[i]
+		re[i], im[i] = x, y
+	}
+	for i := len(re) - 1; i >= 0; i-- {
+		x, y = keep*x+share*re[i], keep*y+share*im[i]
+		re[i], im[i] = x, y
 	}
 }

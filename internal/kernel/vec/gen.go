@@ -3,6 +3,7 @@
 package main
 
 import (
+	"math"
 	"slices"
 
 	"github.com/demix-audio/demix/internal/kernel/asmgen"
@@ -19,6 +20,8 @@ func main() {
 	f.Scalable("dotVector", dot)
 	f.Scalable("energiesVector", energies)
 	f.Scalable("peakVector", peak)
+	f.Scalable("highestVector", highest)
+	runs(f.Kernel("runsVector"))
 	f.Scalable("complexMulAddVector", complexMulAdd)
 	f.Scalable("firVector", fir)
 	deinterleave(f.Kernel("deinterleaveVector"))
@@ -148,6 +151,44 @@ func energies(k *asmgen.Kernel) {
 func peak(k *asmgen.Kernel) {
 	x := k.Slice("x")
 	k.Return(reduce(k, k.Len(x), []asmgen.Ptr{x}, k.MaxBits, func(s step, top asmgen.Vec) { k.Set(top, k.MaxBits(top, k.Abs(s.load(x)))) }))
+}
+
+// highest takes its tail one value at a time, since a Partial load would add zeros.
+func highest(k *asmgen.Kernel) {
+	x, gain := k.Slice("x"), k.Float("gain")
+	n, top := k.Len(x), k.Const(float32(math.Inf(-1)))
+	k.Blocks(n, k.Lanes, func() {
+		k.Set(top, k.Max(k.Mul(gain, k.Load(x, 0)), top))
+		k.Advance(k.Lanes, x)
+	})
+	k.Blocks(n, 1, func() {
+		k.Set(top, k.Max(k.Mul(gain, k.Broadcast(x, 0)), top))
+		k.Advance(1, x)
+	})
+	k.Return(k.Reduce(top, k.Max))
+}
+
+// runs sums four runs at a time, so that one transposition stands for four reductions.
+func runs(k *asmgen.Kernel) {
+	dst, x, weights, layout := k.Slice("dst"), k.Slice("x"), k.Slice("weights"), k.Ints("layout")
+	k.Blocks(k.Len(dst), 4, func() {
+		var in []asmgen.Ptr
+		var sums []asmgen.Vec
+		for range 4 {
+			in, sums = append(in, k.Offset(x, k.NextInt(layout))), append(sums, k.Const(0))
+		}
+		k.Blocks(k.NextInt(layout), lanes, func() {
+			for i, sum := range sums {
+				k.FMA(sum, k.Load(in[i], 0), k.Load(weights, i*lanes))
+			}
+			k.Advance(lanes, in...)
+			k.Advance(4*lanes, weights)
+		})
+		parts := k.Transpose(sums...)
+		halves := k.Add(k.Add(parts[0], parts[1]), k.Add(parts[2], parts[3]))
+		k.StoreLow(dst, 0, k.Add(halves, k.High(halves)))
+		k.Advance(4, dst)
+	})
 }
 
 func complexMulAdd(k *asmgen.Kernel) {

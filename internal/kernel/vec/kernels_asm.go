@@ -29,6 +29,12 @@ func energiesVector(dst []float32, x []float32, run int)
 func peakVector(x []float32) float32
 
 //go:noescape
+func highestVector(x []float32, gain float32) float32
+
+//go:noescape
+func runsVector(dst []float32, x []float32, weights []float32, layout []int)
+
+//go:noescape
 func complexMulAddVector(dstRe []float32, dstIm []float32, aRe []float32, aIm []float32, bRe []float32, bIm []float32)
 
 //go:noescape

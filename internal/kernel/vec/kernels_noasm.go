@@ -32,6 +32,14 @@ func peakVector(x []float32) float32 {
 	panic("built without assembly")
 }
 
+func highestVector(x []float32, gain float32) float32 {
+	panic("built without assembly")
+}
+
+func runsVector(dst []float32, x []float32, weights []float32, layout []int) {
+	panic("built without assembly")
+}
+
 func complexMulAddVector(dstRe []float32, dstIm []float32, aRe []float32, aIm []float32, bRe []float32, bIm []float32) {
 	panic("built without assembly")
 }

@@ -5,6 +5,8 @@
 // between kernel sets, since only the vector ones fuse a multiplication with an addition.
 package vec
 
+import "math"
+
 //go:generate go run gen.go
 
 // need panics if a slice has fewer than n values. Slicing would check only its capacity.
@@ -83,6 +85,18 @@ func Peak(x []float32) float32 {
 		return peakVector(x)
 	}
 	return peakPlain(x)
+}
+
+// Highest returns the greatest gain*x[i], or minus infinity if x is empty. It may or may not pass over NaN.
+func Highest(x []float32, gain float32) float32 {
+	if Vectorized() {
+		return highestVector(x, gain)
+	}
+	top := float32(math.Inf(-1))
+	for _, v := range x {
+		top = max(top, gain*v)
+	}
+	return top
 }
 
 // ComplexMulAdd adds the complex product a[i]*b[i] to dst[i].

@@ -135,6 +135,39 @@ func TestDotSumsEveryProduct(t *testing.T) {
 	})
 }
 
+func TestHighestFindsEitherExtreme(t *testing.T) {
+	vectest.EachKernelSet(t, func(t *testing.T) {
+		for n := 1; n < longest; n++ {
+			x := newOperands(t, n)[0]
+			for i := range x {
+				x[i] += 10
+			}
+			if high, low := vec.Highest(x, 2), vec.Highest(x, -1); high != 2*slices.Max(x) || low != -slices.Min(x) {
+				t.Fatalf("%d values: got %v and %v", n, high, low)
+			}
+		}
+	})
+}
+
+func TestRunsAreThoseThatDotGives(t *testing.T) {
+	vectest.EachKernelSet(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(7, 8))
+		for span := 1; span < 60; span++ {
+			x, got, runs := vectest.Guarded(t, rng, span), vectest.Guarded(t, rng, 8), make([]vec.Run, 8)
+			for i := range runs {
+				first := rng.IntN(span + 1)
+				runs[i] = vec.Run{First: first, Weights: vectest.Guarded(t, rng, rng.IntN(span+1-first))}
+			}
+			vec.NewRuns(runs, span).Dots(got, x)
+			for i, run := range runs {
+				if want := vec.Dot(run.Weights, x[run.First:]); !near(got[i], want) {
+					t.Fatalf("run %d in %d values: got %v, want %v", i, span, got[i], want)
+				}
+			}
+		}
+	})
+}
+
 func TestEnergiesAreThoseThatDotGives(t *testing.T) {
 	vectest.EachKernelSet(t, func(t *testing.T) {
 		for run := 1; run < 50; run++ {

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/internal/kernel/neural"
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -38,14 +39,10 @@ func Centre(band int) float64 {
 
 // A Filterbank converts between the bins of one kind of spectrum and bands. Goroutines may share it.
 type Filterbank struct {
-	bands [Bands]triangle
+	bands [Bands]vec.Run // Each has a triangle's mean over each bin, so that bins may be wider than bands.
+	runs  *vec.Runs
 	bins  int // Those that any band covers.
 	top   int // The first bin that reaches past the last band's peak.
-}
-
-type triangle struct {
-	first   int
-	heights []float32 // The mean over each bin from first on, so that bins may be wider than bands.
 }
 
 // NewFilterbank returns a Filterbank for spectra of some bins, of which bin k is centred on k·binHz.
@@ -64,8 +61,9 @@ func NewFilterbank(bins int, binHz float64) *Filterbank {
 		for i := range heights {
 			heights[i] = float32((areaBelow(first+i+1) - areaBelow(first+i)) / binHz)
 		}
-		f.bands[band] = triangle{first, heights}
+		f.bands[band] = vec.Run{First: first, Weights: heights}
 	}
+	f.runs = vec.NewRuns(f.bands[:], f.bins)
 	return f
 }
 
@@ -75,15 +73,16 @@ func (f *Filterbank) Bins() int { return f.bins }
 // Frame sets dst from a power spectrum. The models ignore its scale, as long as that stays the same and
 // keeps speech above 1e-12. A band that is not finite counts as silent.
 func (f *Filterbank) Frame(dst *Frame, power []float32) {
-	for band := range f.bands {
-		t := &f.bands[band]
-		sum := vec.Dot(t.heights, power[t.first:])
-		if sum > 0 && sum < loudest {
-			dst[band] = sum + silence
-		} else {
-			dst[band] = silence
+	f.runs.Dots(dst[:], power)
+	if sound := vec.Peak(dst[:]) < loudest; !sound {
+		for band, sum := range dst {
+			if sound := sum < loudest; !sound {
+				dst[band] = 0
+			}
 		}
 	}
+	plane.AtLeast(dst[:], dst[:], 0)
+	plane.Affine(dst[:], dst[:], 1, silence)
 	neural.Log(dst[:])
 }
 
@@ -96,8 +95,8 @@ func (f *Filterbank) Spread(dst []float32, values *[Bands]float32) {
 	}
 	for band := 1; band < Bands; band++ {
 		t := &f.bands[band]
-		from := min(t.first, len(dst))
-		vec.MulAdd(dst[from:min(t.first+len(t.heights), len(dst))], t.heights, values[band]-values[0])
+		from := min(t.First, len(dst))
+		vec.MulAdd(dst[from:min(t.First+len(t.Weights), len(dst))], t.Weights, values[band]-values[0])
 	}
 	top := min(f.top, len(dst))
 	for i := range dst[top:] {
@@ -124,14 +123,9 @@ func (n *Normaliser) Step(dst *[Bands]float32, frame *Frame) (rise float32) {
 	const scale = 2.0 / depth
 	before := n.peak + lowestPeak
 	peak := max(before-peakDecay, lowestPeak)
-	for _, v := range frame {
-		if v > peak {
-			peak = v
-		}
-	}
+	peak = max(peak, vec.Highest(frame[:], 1))
 	n.peak = peak - lowestPeak
-	for band, v := range frame {
-		dst[band] = max((v-peak)*scale+1, -1)
-	}
+	plane.Affine(dst[:], frame[:], scale, 1-peak*scale)
+	plane.AtLeast(dst[:], dst[:], -1)
 	return (peak - before) * scale
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/demix-audio/demix/internal/kernel/neural"
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/internal/model/mel"
 	"github.com/demix-audio/demix/internal/model/weights"
@@ -57,6 +58,7 @@ type Detector struct {
 	net        *network
 	normaliser mel.Normaliser
 	in         [(margin + mel.Bands + margin) * features]float32 // By band and feature.
+	rows       [features][mel.Bands]float32                      // The same, by feature and band.
 	cell       [width]float32
 	hidden     [2 * width]float32 // The LSTM's output, then its input.
 	out        [outputs]float32
@@ -72,9 +74,7 @@ func New() *Detector {
 // Reset starts a new stream.
 func (d *Detector) Reset() {
 	*d = Detector{net: d.net}
-	for band := range mel.Bands {
-		d.band(band)[0] = -2
-	}
+	plane.Fill(d.rows[0][:], -2)
 }
 
 // Step takes the next frame, and returns the probability that somebody is speaking in it. It does not allocate.
@@ -90,10 +90,8 @@ func (d *Detector) Step(frame *mel.Frame) float32 {
 	neural.LSTM(d.hidden[:width], d.cell[:], gates[:])
 	vec.Flush(d.cell[:], d.cell[:], negligible)
 	d.net.head.Apply(d.out[:], d.hidden[:])
-	gains := [features]float32(d.out[gainsAt:])
-	for band := range mel.Bands {
-		x := d.band(band)
-		d.out[band] += gains[0]*x[0] + gains[1]*x[1] + gains[2]*x[2] + gains[3]*x[3]
+	for i := range d.rows {
+		vec.MulAdd(d.out[:mel.Bands], d.rows[i][:], d.out[gainsAt+i])
 	}
 	neural.Sigmoid(d.out[:])
 	return d.out[probabilityAt]
@@ -103,16 +101,16 @@ func (d *Detector) Step(frame *mel.Frame) float32 {
 func (d *Detector) describe(frame *mel.Frame) {
 	var levels [mel.Bands]float32
 	rise := min(d.normaliser.Step(&levels, frame), largestRise)
-	for band, level := range &levels {
-		x := d.band(band)
-		change := min(max(2*(level+rise)-x[0], -2), 2)
-		x[0], x[1], x[2], x[3] = 2*level, change, shortKept*x[2]+change, longKept*x[3]+change
-	}
-	vec.Flush(d.in[:], d.in[:], negligible)
-}
-
-func (d *Detector) band(band int) *[features]float32 {
-	return (*[features]float32)(d.in[(margin+band)*features:])
+	level, change, short, long := d.rows[0][:], d.rows[1][:], d.rows[2][:], d.rows[3][:]
+	plane.Affine(change, level, -1, 2*rise)
+	vec.Scale(level, levels[:], 2)
+	vec.MulAdd(change, level, 1)
+	plane.Clamp(change, change, -2, 2)
+	plane.Mix(short, short, change, shortKept, 1)
+	plane.Mix(long, long, change, longKept, 1)
+	vec.Flush(short, short, negligible)
+	vec.Flush(long, long, negligible)
+	vec.Interleave(d.in[margin*features:][:mel.Bands*features], [][]float32{level, change, short, long}, 0)
 }
 
 // Shares returns how much of each band's power was speech in the last frame, from 0 to 1. Speech includes its

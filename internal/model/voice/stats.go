@@ -3,6 +3,7 @@ package voice
 import (
 	"math"
 
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -58,10 +59,13 @@ func (s *Stats) Vector() Vector {
 		return Vector{}
 	}
 	var moments [2 * width]float32
-	vec.Scale(moments[:width], s.Sum[:], 1/s.Weight)
-	for i, mean := range moments[:width] {
-		moments[width+i] = sqrt(max(s.Squares[i]/s.Weight-mean*mean, 0) + varianceFloor)
-	}
+	mean, spread := moments[:width], moments[width:]
+	vec.Scale(mean, s.Sum[:], 1/s.Weight)
+	vec.Mul(spread, mean, mean)
+	plane.Mix(spread, s.Squares[:], spread, 1/s.Weight, -1)
+	plane.AtLeast(spread, spread, 0)
+	plane.Affine(spread, spread, 1, varianceFloor)
+	plane.Sqrt(spread, spread)
 	m := load()
 	var direction [embedding]float32
 	m.embed.Apply(direction[:], moments[:])
