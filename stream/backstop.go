@@ -25,6 +25,8 @@ const (
 	closeRatio = 4
 )
 
+var keptDecay = level.Decay(1.0/floor.TicksPerSecond, keptSeconds)
+
 // A backstop keeps the promise that whatever sounds on a healthy microphone is in some track. It compares
 // the two in every tick, and passes on a microphone for as long as the engine drops more than steady noise.
 type backstop struct {
@@ -62,7 +64,7 @@ func (b *backstop) rescue(dst []float32, latency int) {
 
 // judge ends a tick in which the engine put out some energy. output is the sum of that, over the meter's frames.
 func (b *backstop) judge(energy float64, output []float32, usable []bool, latency int) {
-	b.kept.Follow(energy, level.Decay(1.0/floor.TicksPerSecond, keptSeconds))
+	b.kept.Follow(energy, keptDecay)
 	b.heard = b.heard[:0]
 	loudest, most, next := -1, 0.0, 0.0
 	for m, ok := range usable {

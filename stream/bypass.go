@@ -19,6 +19,7 @@ type bypass struct {
 
 	taken, view audio.Block // [mic]
 	sums, given audio.Block // [track]: what it was last given.
+	gave        bool        // Those may not be silent.
 	peaks       []float32   // [track]: of that, in this tick.
 }
 
@@ -60,10 +61,12 @@ func (b *bypass) take(mics audio.Block) {
 
 // give adds what was taken to the tracks, in time with them, and its noise to aside.
 func (b *bypass) give(tracks audio.Block, aside []float32) {
-	for _, samples := range b.sums.Slice(b.given, 0, len(aside)) {
-		clear(samples)
+	b.given = b.sums.Slice(b.given, 0, len(aside))
+	for k := 0; k < len(b.sums) && b.gave; k++ {
+		clear(b.sums[k])
 	}
-	if b.busy <= 0 && b.filters == nil { // Filters must keep to their grid.
+	b.gave = b.busy > 0 || b.filters != nil // Filters must keep to their grid.
+	if !b.gave {
 		return
 	}
 	taken := b.taken.Slice(b.view, 0, len(aside))

@@ -26,6 +26,8 @@ const (
 	leakSeconds = 0.08
 )
 
+var leakDecay = level.Decay(1.0/ticksPerSecond, leakSeconds)
+
 // A detector hears which tracks sound and which speak, where an engine cannot say. Steady noise and the
 // leakage of another track are neither.
 type detector struct {
@@ -52,7 +54,7 @@ type detectedTrack struct {
 	recent                level.Mean // Energy in a tick, beyond the noise.
 	soundPeak, speechPeak level.Peak // Of that, and of the part that may be speech.
 
-	waited          int // Ticks for which only others had sound, before its first.
+	waited          int // Ticks for which only others had sound, before its first, up to gatedTicks.
 	unspoken, quiet int // Ticks: of its own sound since it last spoke or was long silent, and since that sound.
 }
 
@@ -64,7 +66,7 @@ func newDetector(rate, tracks int) *detector {
 	for k := range d.tracks {
 		d.tracks[k] = detectedTrack{meter: floor.NewMeter(rate, 1, speechSeconds, false), model: newSpeechModel(rate)}
 	}
-	d.history = stft.NewHistory(tracks, catchUpTicks*d.tick)
+	d.history = stft.NewSparseHistory(tracks, catchUpTicks*d.tick)
 	return d
 }
 
@@ -79,7 +81,10 @@ func (d *detector) judge(v *engine.Voices) {
 	}
 	for k := range d.tracks {
 		t := &d.tracks[k]
-		leakedSound, leakedSpeech := d.leakage(k)
+		var leakedSound, leakedSpeech float64
+		if t.sounds {
+			leakedSound, leakedSpeech = d.leakage(k)
+		}
 		v.Sounding[k] = v.Sounding[k] || t.sounds && t.recent.Value >= leakedSound
 		wanted := t.sounds && t.recent.Value >= leakedSpeech // Speech counts even under another track's music.
 		t.model.next(d.history.Last(k, catchUpTicks*d.tick), wanted)
@@ -100,7 +105,10 @@ func (d *detector) warn(ts *turns, offline bool) {
 // measure updates the levels of one track. It costs little where the engine's word is enough.
 func (d *detector) measure(track int, v *engine.Voices) {
 	t, x := &d.tracks[track], d.history.Last(track, d.tick)
-	energy := float64(vec.Dot(x, x))
+	var energy float64
+	if !d.history.Silent(track) {
+		energy = float64(vec.Dot(x, x))
+	}
 	d.energy[track] = energy
 	t.judged, t.sounds = !v.Known || t.mostlyBypassed(x), false
 	if t.judged && energy > 0 {
@@ -110,7 +118,7 @@ func (d *detector) measure(track int, v *engine.Voices) {
 		if firstWord := t.waited >= gatedTicks && t.meter.Heard() < firstWordSeconds; !firstWord {
 			t.sounds, energy = t.meter.Sounds, energy*t.meter.Share
 		}
-	} else if energy == 0 && t.meter.Heard() == 0 && slices.Max(d.energy) > 0 {
+	} else if energy == 0 && t.waited < gatedTicks && t.meter.Heard() == 0 && slices.Max(d.energy) > 0 {
 		t.waited++
 	}
 	const smoothTicks = 3
@@ -123,9 +131,8 @@ func (d *detector) measure(track int, v *engine.Voices) {
 	case t.otherSound():
 		speech = 0
 	}
-	decay := level.Decay(1.0/ticksPerSecond, leakSeconds)
-	t.soundPeak.Follow(t.recent.Value, decay)
-	t.speechPeak.Follow(speech, decay)
+	t.soundPeak.Follow(t.recent.Value, leakDecay)
+	t.speechPeak.Follow(speech, leakDecay)
 }
 
 // leakage returns the most energy that the other tracks' sound, and their speech, may have put on one.

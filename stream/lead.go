@@ -53,7 +53,7 @@ func (l *lead) follow(speaking, sounding []bool, energy []float64) {
 	l.since++
 	rival, loudest := -1, l.track
 	for k, speaks := range speaking {
-		l.peaks[k].Follow(energy[k], level.Decay(1.0/ticksPerSecond, leakSeconds))
+		l.peaks[k].Follow(energy[k], leakDecay)
 		l.quiet[k]++
 		l.busy[k]++
 		l.otherQuiet[k]++

@@ -43,7 +43,7 @@ func newStage(halves engine.Halves, spec engine.Spec, tick int) *stage {
 		processor: halves.Processor, latency: halves.Latency, inTime: halves.Foresight == 0, tick: tick,
 		conditions: engine.Conditions{Usable: make([]bool, spec.Mics), Reserved: make([]bool, halves.Tracks)},
 		bypass:     newBypass(spec, halves.Tracks, halves.Latency, tick), selects: halves.Selects,
-		backstop: backstop, output: stft.NewHistory(halves.Tracks+2, backstop.meter.Frames()), sum: make([]float32, backstop.meter.Frames()),
+		backstop: backstop, output: stft.NewSparseHistory(halves.Tracks+2, backstop.meter.Frames()), sum: make([]float32, backstop.meter.Frames()),
 		evicted: fade.New(halves.Tracks, spec.Rate, fadeSeconds), moved: make([]float32, tick),
 		made: engine.Output{Aside: make([]float32, tick), Foreground: make([]float32, tick), Person: make([]float32, tick)}, rescued: make([]float32, tick),
 	}
@@ -85,8 +85,10 @@ func (s *stage) process(tracks audio.Block, unowned []float32, mics audio.Block)
 	}
 	s.check(len(tracks), unowned)
 	s.check(len(tracks)+1, s.made.Aside)
-	s.silenceNonsense(s.made.Foreground)
-	s.silenceNonsense(s.made.Person)
+	if s.conditions.Selecting {
+		s.silenceNonsense(s.made.Foreground)
+		s.silenceNonsense(s.made.Person)
+	}
 	s.evict(tracks, unowned)
 	s.backstop.rescue(s.rescued, s.latency)
 	vec.MulAdd(unowned, s.rescued, 1)
@@ -120,18 +122,20 @@ func (s *stage) disown(v *engine.Voices) {
 
 // check silences what is not sound in one channel of the output, and notes the rest.
 func (s *stage) check(channel int, samples []float32) {
-	s.silenceNonsense(samples)
-	copy(s.output.Last(channel, len(samples)), samples)
+	s.output.Put(channel, samples, s.silenceNonsense(samples))
 }
 
-func (s *stage) silenceNonsense(samples []float32) {
-	if sound := vec.Peak(samples) <= largestSample; !sound { // NaN is not sound.
+// silenceNonsense reports whether the samples were digital silence already.
+func (s *stage) silenceNonsense(samples []float32) (silent bool) {
+	peak := vec.Peak(samples)
+	if sound := peak <= largestSample; !sound { // NaN is not sound.
 		for i, v := range samples {
 			if sound := max(v, -v) <= largestSample; !sound {
 				samples[i], s.failed = 0, true
 			}
 		}
 	}
+	return peak == 0
 }
 
 // endTick returns the track that unowned sound must go to, or -1 to leave that to the engine.
@@ -143,6 +147,9 @@ func (s *stage) endTick(voices *engine.Voices) (home int) {
 	var energy float32
 	clear(s.sum)
 	for channel := range len(s.evicted) + 2 {
+		if s.output.Silent(channel) {
+			continue
+		}
 		x := s.output.Last(channel, s.tick)
 		energy += vec.Dot(x, x)
 		vec.MulAdd(s.sum, s.output.Last(channel, len(s.sum)), 1)

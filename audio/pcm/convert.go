@@ -17,6 +17,10 @@ const chunkSamples = 1024
 // Decode fills dst, of at most MaxChannels, from interleaved little-endian samples.
 // It panics if src holds fewer frames than dst.
 func Decode(dst audio.Block, src []byte, e audio.Encoding) {
+	if len(dst) == 1 {
+		decode(dst[0], src[:len(dst[0])*Size(e):len(src)], e)
+		return
+	}
 	var chunk [chunkSamples]float32
 	for from := 0; from < dst.Frames(); {
 		n := min(dst.Frames()-from, max(1, chunkSamples/len(dst)))

@@ -20,7 +20,9 @@ func levelOf(meanSquare float64) uint8 {
 	return uint8(max(0, min(math.MaxUint8, math.Round(10*math.Log10(meanSquare)-levelZero))))
 }
 
-func rmsOf(level uint8) float32 { return float32(math.Pow(10, (float64(level)+levelZero)/20)) }
+func rmsOf(level uint8) float32 {
+	return float32(math.Exp((float64(level) + levelZero) * (math.Ln10 / 20)))
+}
 
 // between returns the cells from one time to another, in seconds, as far as there are any.
 func (l levels) between(from, to float64) levels {

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/internal/system/scratch"
@@ -122,12 +123,12 @@ func (p *proxy) read(dst []float32, scratch []byte, at int64) error {
 	if _, err := p.store.ReadAt(scratch[:to-from], from); err != nil {
 		return explainStore(err)
 	}
-	for dst = dst[from-at:]; from < to; {
+	dst = dst[from-at:]
+	pcm.Decode(audio.Block{dst[:to-from]}, scratch, audio.Uint8)
+	for from < to {
 		n, step := min(to-from, cellFrames-from%cellFrames), rmsOf(p.levels[from/cellFrames])/stepsPerRMS
-		for i, b := range scratch[:n] {
-			dst[i] = float32(int(b)-128) * step
-		}
-		dst, scratch, from = dst[n:], scratch[n:], from+n
+		vec.Scale(dst[:n], dst, 128*step)
+		dst, from = dst[n:], from+n
 	}
 	return nil
 }

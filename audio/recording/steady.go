@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/internal/dsp/xcorr"
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -22,14 +23,18 @@ type steadySpectrum struct {
 	limit   []float32 // Nil until it is first needed.
 }
 
-// dropSteady clears the bins of x in which neither x nor y has changed.
+// dropSteady clears the bins of x in which neither x nor y has changed. It uses up samples.
 func (p *pair) dropSteady() {
-	xLimit, yLimit := p.refSteady.limit, p.otherSteady.limit
-	for k := range p.bins {
-		if powerOf(p.x, k) <= xLimit[k] && powerOf(p.y, k) <= yLimit[k] {
-			p.x.Re[k], p.x.Im[k] = 0, 0
-		}
-	}
+	changed, other := p.samples[:frameSize/2], p.samples[frameSize/2:]
+	vec.SquaredMagnitude(changed, p.x.Re, p.x.Im)
+	vec.SquaredMagnitude(other, p.y.Re, p.y.Im)
+	vec.MulAdd(changed, p.refSteady.limit, -1)
+	vec.MulAdd(other, p.otherSteady.limit, -1)
+	plane.Max(changed, changed, other)
+	vec.Scale(changed, changed, math.MaxFloat32) // Any excess becomes 1.
+	plane.Clamp(changed, changed, 0, 1)
+	vec.Mul(p.x.Re, p.x.Re, changed)
+	vec.Mul(p.x.Im, p.x.Im, changed)
 }
 
 func powerOf(s xcorr.Spectrum, bin int) float32 { return s.Re[bin]*s.Re[bin] + s.Im[bin]*s.Im[bin] }
@@ -40,11 +45,9 @@ func (p *pair) measureSteady(s *steadySpectrum, from *proxy, t float64) {
 	if s.limit != nil && s.stretch == stretch {
 		return
 	}
-	least := make([][steadyRank]float32, p.bins) // Rising.
-	for k := range least {
-		for i := range steadyRank {
-			least[k][i] = math.MaxFloat32
-		}
+	least := plane.NewSet(steadyRank, frameSize/2) // Rising.
+	for i := range steadyRank {
+		plane.Fill(least.At(i), math.MaxFloat32)
 	}
 	start := float64(stretch * steadySeconds)
 	step := min(steadySeconds, from.seconds()-start) / steadyFrames
@@ -54,17 +57,18 @@ func (p *pair) measureSteady(s *steadySpectrum, from *proxy, t float64) {
 			continue
 		}
 		p.frames.Transform(p.x, p.samples, p.taper)
-		for k := range least {
-			power := powerOf(p.x, k)
-			for i, kept := range least[k] {
-				least[k][i], power = min(kept, power), max(kept, power)
-			}
+		power, greater := p.x.Re, p.x.Im
+		vec.SquaredMagnitude(power, p.x.Re, p.x.Im)
+		for i := range steadyRank {
+			plane.Max(greater, least.At(i), power)
+			plane.Min(least.At(i), least.At(i), power)
+			power, greater = greater, power
 		}
 	}
-	s.stretch, s.limit = stretch, make([]float32, p.bins)
-	for k := range s.limit {
-		for _, near := range least[max(0, k-steadyBins):min(p.bins, k+steadyBins+1)] {
-			if power := near[steadyRank-1]; power < math.MaxFloat32 { // Otherwise it is nearly all digital silence.
+	s.stretch, s.limit = stretch, make([]float32, frameSize/2)
+	for k := range p.bins {
+		for _, power := range least.At(steadyRank - 1)[max(0, k-steadyBins):min(p.bins, k+steadyBins+1)] {
+			if power < math.MaxFloat32 { // Otherwise it is nearly all digital silence.
 				s.limit[k] = max(s.limit[k], overSteady*power)
 			}
 		}

@@ -47,7 +47,7 @@ func newChooser(spec engine.Spec, linear engine.Halves, lag int) *chooser {
 	span := (early + 1) * tick
 	c := &chooser{
 		matcher: newMatcher(tracks, outputs), linear: linear.Processor, tick: tick, lag: lag, early: early,
-		outputs: stft.NewHistory(outputs, lag+span), rival: stft.NewHistory(tracks+moreOutputs, span), view: make(audio.Block, outputs),
+		outputs: stft.NewHistory(outputs, lag+span), rival: stft.NewSparseHistory(tracks+moreOutputs, span), view: make(audio.Block, outputs),
 		wiener: fade.New(tracks+moreOutputs, spec.Rate, chooseSeconds), scratch: make([]float32, tick),
 	}
 	for range tracks {

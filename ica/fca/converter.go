@@ -89,11 +89,11 @@ func (c *converter) decimate(mics audio.Block) {
 	}
 }
 
-// interpolate sets dst to a hop of each output.
+// interpolate sets dst to a hop of each output. It may be a view, which lasts until the next is made.
 func (c *converter) interpolate(dst audio.Block, outputs []output) {
 	if c.factor == 1 {
 		for i := range outputs {
-			copy(dst[i], outputs[i].sums)
+			dst[i] = outputs[i].sums[:c.hop]
 		}
 		return
 	}

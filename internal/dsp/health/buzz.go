@@ -40,13 +40,13 @@ type buzzTest struct {
 	energies *stft.History // [mic][cell]
 	left     []float64     // [mic]: seconds for which it counts as buzzing.
 
-	excess, sorted []float32
+	excess, amplitude, scratch []float32
 }
 
 func newBuzzTest(rate, mics int) *buzzTest {
 	return &buzzTest{
 		cell: framer.New(mics, rate/cellsPerSecond), energies: stft.NewHistory(mics, buzzCells), left: make([]float64, mics),
-		excess: make([]float32, buzzCells), sorted: make([]float32, buzzCells),
+		excess: make([]float32, buzzCells), amplitude: make([]float32, buzzCells), scratch: make([]float32, buzzCells),
 	}
 }
 
@@ -74,20 +74,20 @@ func (t *buzzTest) measure(b audio.Block, from, cells int) {
 // buzzes judges a channel after a step of some seconds.
 func (t *buzzTest) buzzes(m int, seconds float64) bool {
 	t.left[m] -= seconds
-	if t.bursts(m) && t.periodic(m) {
+	if t.bursts(m) && t.periodic(m) && t.lulls() {
 		t.left[m] = buzzHold
 	}
 	return t.left[m] > 0
 }
 
-// bursts sets t.excess, and reports whether that is a fair part of the channel, with lulls in between.
+// bursts sets t.excess, and reports whether that is a fair part of the channel, and even.
 func (t *buzzTest) bursts(m int) bool {
 	own := t.energies.Last(m, buzzCells)
 	copy(t.excess, own)
 	for other := range t.left {
 		if other != m {
-			plane.Mix(t.sorted, own, t.energies.Last(other, buzzCells), 1, -2)
-			plane.Min(t.excess, t.excess, t.sorted)
+			plane.Mix(t.scratch, own, t.energies.Last(other, buzzCells), 1, -2)
+			plane.Min(t.excess, t.excess, t.scratch)
 		}
 	}
 	plane.AtLeast(t.excess, t.excess, 0)
@@ -101,42 +101,59 @@ func (t *buzzTest) bursts(m int) bool {
 			return false
 		}
 	}
-	copy(t.sorted, t.excess)
-	slices.Sort(t.sorted)
-	return plane.Sum(t.sorted[:buzzCells/2]) < mostLull*total
+	return true
+}
+
+// lulls reports whether t.excess has them between its bursts. Its sorting costs most, so it is asked last.
+func (t *buzzTest) lulls() bool {
+	slices.Sort(t.excess)
+	return plane.Sum(t.excess[:buzzCells/2]) < mostLull*plane.Sum(t.excess)
 }
 
 // periodic reports whether t.excess repeats, at a lag at which no channel but m does. A low note pulses
-// too, but on every microphone. It uses up t.excess.
+// too, but on every microphone.
 func (t *buzzTest) periodic(m int) bool {
-	contrasts := t.contrasts(t.excess)
-	best := slices.Max(contrasts)
-	if !(best > buzzContrast) {
+	correlations := t.correlate(t.excess)
+	best := vec.Highest(correlations, 1)
+	lag := slices.Index(correlations, best)
+	if lag < 0 || !standsOut(correlations, lag, buzzContrast) {
 		return false
 	}
-	lag := slices.Index(contrasts, best)
 	for other := range t.left {
-		if other != m && t.contrasts(t.energies.Last(other, buzzCells))[lag] > buzzContrast/3 {
+		if other != m && standsOut(t.correlate(t.energies.Last(other, buzzCells)), lag, buzzContrast/3) {
 			return false
 		}
 	}
 	return true
 }
 
-// contrasts returns how much better the amplitude of some cells correlates at each lag than at the median one.
-func (t *buzzTest) contrasts(energies []float32) []float32 {
+// standsOut reports whether the correlation at a lag is more than some contrast over the median one.
+func standsOut(correlations []float32, lag int, contrast float32) bool {
+	under := 0
+	for _, c := range correlations {
+		if correlations[lag]-c > contrast {
+			under++
+		}
+	}
+	return under > len(correlations)/2
+}
+
+// correlate returns how well the amplitude of some cells correlates at each lag.
+func (t *buzzTest) correlate(energies []float32) []float32 {
 	const lags = longestLag - shortestLag
-	x := t.excess
+	x := t.amplitude
 	plane.Sqrt(x, energies)
 	plane.Affine(x, x, 1, -plane.Sum(x)/buzzCells)
-	latest, correlations, sorted := x[longestLag:], t.sorted[:lags], t.sorted[lags:2*lags]
-	own := vec.Dot(latest, latest) + floor.Silence
+	latest, correlations := x[longestLag:], t.scratch[:lags]
+	clear(correlations)
+	copy(t.scratch[lags:], latest)
+	slices.Reverse(t.scratch[lags:][:len(latest)])
+	vec.FIR(correlations, x, t.scratch[lags:][:len(latest)])
+	both := float64(vec.Dot(latest, latest)) + float64(vec.Dot(x[:len(latest)], x))
 	for i := range correlations {
-		earlier := x[i:][:len(latest)]
-		correlations[i] = 2 * vec.Dot(latest, earlier) / (own + vec.Dot(earlier, earlier))
+		correlations[i] *= float32(2 / (both + floor.Silence))
+		leaving, entering := float64(x[i]), float64(x[i+len(latest)])
+		both += entering*entering - leaving*leaving
 	}
-	copy(sorted, correlations)
-	slices.Sort(sorted)
-	plane.Affine(correlations, correlations, 1, -sorted[lags/2])
 	return correlations
 }

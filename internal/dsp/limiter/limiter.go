@@ -52,6 +52,7 @@ type Limiter struct {
 	peak   float64
 	sums   []float64 // [mic]: scratch.
 	tracks []track
+	awake  []*track // Those that this call has work for.
 }
 
 type cell struct {
@@ -87,9 +88,11 @@ func New(rate, mics, tracks, lead int) *Limiter {
 		wait:       lead,
 		levels:     make([]float64, mics),
 		sums:       make([]float64, mics),
+		awake:      make([]*track, 0, tracks),
 	}
+	books := make([]float64, len(l.cells)*(mics+tracks))
 	for i := range l.cells {
-		l.cells[i] = cell{energy: make([]float64, mics), spent: make([]float64, tracks)}
+		l.cells[i].energy, l.cells[i].spent, books = books[:mics], books[mics:][:tracks], books[mics+tracks:]
 	}
 	for k := range tracks {
 		l.tracks = append(l.tracks, track{index: k, gain: 1, target: 1, debts: make([]float64, mics), input: make([]float32, 0, size)})
@@ -104,22 +107,43 @@ func New(rate, mics, tracks, lead int) *Limiter {
 // raw is mics before they were cleaned, and alone need not be finite. Where cleaning has made a microphone
 // louder, as by taking off an offset that has gone, raw sets the limit.
 func (l *Limiter) Process(tracks, mics, raw audio.Block) {
-	l.tracks = l.tracks[:len(tracks)]
+	l.wake(tracks)
 	for done := 0; done < mics.Frames(); {
 		if l.wait == 0 {
 			l.startCell()
 		}
 		n := min(mics.Frames()-done, l.wait)
-		for k, samples := range tracks {
-			if l.now < l.first {
-				clear(samples[done : done+n])
+		for _, t := range l.awake {
+			if samples := tracks[t.index][done : done+n]; l.now < l.first {
+				clear(samples)
 			} else {
-				l.tracks[k].apply(l, samples[done:done+n])
+				t.apply(l, samples)
 			}
 		}
 		l.hear(mics, raw, done, done+n)
 		l.wait -= n
 		done += n
+	}
+}
+
+// wake lists the tracks, but for those that are silent and have been for so long that a cell would change nothing.
+func (l *Limiter) wake(tracks audio.Block) {
+	l.awake = l.awake[:0]
+	for k, samples := range tracks {
+		t := &l.tracks[k]
+		if t.rested > l.window && t.raw == 0 && vec.Peak(samples) == 0 {
+			t.asleep = true
+			continue
+		}
+		if t.asleep { // It joins a cell that may have begun.
+			for age := range int64(l.window) {
+				l.cellAt(l.now - age).spent[k] = 0
+			}
+			t.account(l.cellAt(l.now-1), l.cellAt(l.now))
+			t.input = t.input[:l.size-l.wait]
+			clear(t.input)
+		}
+		t.asleep, l.awake = false, append(l.awake, t)
 	}
 }
 
@@ -138,12 +162,13 @@ func (l *Limiter) hear(mics, raw audio.Block, from, to int) {
 func (c *cell) measure(mics, raw audio.Block) {
 	c.peak, c.least, c.most = 0, math.Inf(1), 0
 	for m, samples := range mics {
-		energy := float64(vec.Dot(samples, samples))
-		if before := float64(vec.Dot(raw[m], raw[m])); before < energy {
-			energy = before
+		peak, cleaned := vec.Measure(samples)
+		energy := float64(cleaned)
+		if _, before := vec.Measure(raw[m]); before < cleaned {
+			energy = float64(before)
 		}
 		c.energy[m], c.least, c.most = energy, -larger(-c.least, -energy), larger(c.most, energy)
-		c.peak = larger(c.peak, float64(vec.Peak(samples)))
+		c.peak = larger(c.peak, float64(peak))
 	}
 }
 
@@ -159,9 +184,9 @@ func (l *Limiter) startCell() {
 		l.levels[m] = decayed(l.levels[m], l.decay) + last.energy[m]
 		level = larger(level, larger(l.levels[m], l.decay*l.levels[m]+present.energy[m]))
 	}
-	for k := range l.tracks {
-		l.tracks[k].account(last, present)
-		l.tracks[k].steer(l, level, present.most)
+	for _, t := range l.awake {
+		t.account(last, present)
+		t.steer(l, level, present.most)
 	}
 }
 

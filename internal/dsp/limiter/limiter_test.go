@@ -71,6 +71,21 @@ func TestNoWindowIsSixDecibelsAboveTheLoudestMicrophone(t *testing.T) {
 	}
 }
 
+func TestATrackWakesFromLongSilenceAsIfItHadNotSlept(t *testing.T) {
+	for seed := range uint64(8) {
+		rng := rand.New(rand.NewPCG(seed, 2))
+		mics, track := audio.Block{erratic(rng, 8*rate), erratic(rng, 8*rate)}, erratic(rng, 8*rate)
+		clear(track[:rate/2+rng.IntN(rate)])
+		clear(track[3*rate : 6*rate+rng.IntN(rate)])
+		whole := limit(track, mics, 160, 9*rate)
+		for _, block := range []int{1, 33, 160} {
+			if !slices.Equal(limit(track, mics, 160, block), whole) {
+				t.Errorf("seed %d: blocks of %d changed the output", seed, block)
+			}
+		}
+	}
+}
+
 func TestMicrophonesPassUnchanged(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	impulses := make([]float32, 3*rate)

@@ -13,6 +13,9 @@ type track struct {
 	debts []float64 // [mic]: the most by which any stretch up to now has overspent against it.
 	owes  bool      // Some debt is over zero.
 
+	rested int  // Cells in a row that have had no level, debt or gain to follow.
+	asleep bool // It has missed some since.
+
 	gain, slope, target float64 // The gain moves by slope each frame, to reach target as the cell ends.
 
 	// The present cell.
@@ -50,6 +53,10 @@ func (t *track) steer(l *Limiter, micLevel, micEnergy float64) {
 	const nearlyOne = 0.999
 	last := t.raw
 	t.level, t.raw = decayed(t.level, l.decay)+last, 0
+	t.rested = min(t.rested, l.window) + 1
+	if t.level > 0 || t.owes || t.gain != 1 || t.changed {
+		t.rested = 0
+	}
 	if t.slope > 0 && t.target == 1 {
 		t.gain = 1 // Drops the rounding of the ramp.
 	}
@@ -93,19 +100,17 @@ func (t *track) apply(l *Limiter, samples []float32) {
 
 // measure takes in samples before they are limited, and returns their peak. A cell's energy is summed in
 // one piece, so that its rounding does not depend on how the audio arrived.
-func (t *track) measure(samples []float32) (peak float64) {
-	peak = float64(vec.Peak(samples))
+func (t *track) measure(samples []float32) float64 {
+	peak, energy := vec.Measure(samples)
+	t.raw += float64(energy)
 	if len(samples) < cap(t.input) {
 		t.input = append(t.input, samples...)
 		if len(t.input) == cap(t.input) {
-			t.raw = float64(vec.Dot(t.input, t.input))
-			return peak
+			_, energy = vec.Measure(t.input)
+			t.raw = float64(energy)
 		}
 	}
-	if peak > 0 {
-		t.raw += float64(vec.Dot(samples, samples))
-	}
-	return peak
+	return float64(peak)
 }
 
 // guard applies the planned gain, or less where a sample is too large.

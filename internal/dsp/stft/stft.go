@@ -28,9 +28,7 @@ func (t *Transform) Analyse(re, im, x, window []float32) {
 // Power is like Analyse, but leaves each bin's power in dst. It uses up scratch, which is as long.
 func (t *Transform) Power(dst, scratch, x, window []float32) {
 	t.Analyse(dst, scratch, x, window)
-	vec.Mul(dst, dst, dst)
-	vec.Mul(scratch, scratch, scratch)
-	vec.MulAdd(dst, scratch, 1)
+	vec.SquaredMagnitude(dst, dst, scratch)
 }
 
 // Inverse returns Size times the frame that has a spectrum. It is valid until the next call of any method.

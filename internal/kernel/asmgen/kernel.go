@@ -1,6 +1,10 @@
 package asmgen
 
-import "fmt"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
 
 // A Kernel is one function under construction.
 type Kernel struct {
@@ -68,6 +72,11 @@ func (k *Kernel) Slices(name string) Ptr { return k.slice(name, "[][]float32") }
 // NextInt returns the integer at p, and moves p past it.
 func (k *Kernel) NextInt(p Ptr) Int { return Int{k.nextWord(p, 1)} }
 
+// Bits returns the bits of the value at p, as an unsigned integer.
+func (k *Kernel) Bits(p Ptr) Int {
+	return Int{k.define(integer, "MOVL ({1}), {0}", "MOVWU ({1}), {0}", p.value)}
+}
+
 // NextSlice points at the start of the slice at p, and moves p past that.
 func (k *Kernel) NextSlice(p Ptr) Ptr { return Ptr{value: k.nextWord(p, 3)} }
 
@@ -98,11 +107,17 @@ func (k *Kernel) Float(name string) Vec {
 	return k.vec("VMOVSS "+operand+", {0x}; VBROADCASTSS {0x}, {0}", "MOVWU "+operand+", R16; "+both("VDUP R16, V{0}.S4"))
 }
 
-// Return makes lane 0 of v the kernel's float32 result. It must be the last call.
-func (k *Kernel) Return(v Vec) {
+// Return makes lane 0 of each vector one of the kernel's float32 results. It must be the last call.
+func (k *Kernel) Return(results ...Vec) {
 	k.result = " float32"
-	operand := fmt.Sprintf("ret+%d(FP)", k.reserve(4, 8))
-	k.emit("VMOVSS {0x}, "+operand, "FMOVS F{0}, "+operand, v.value)
+	if len(results) > 1 {
+		k.result = " (float32" + strings.Repeat(", float32", len(results)-1) + ")"
+	}
+	k.reserve(0, 8)
+	for i, v := range results {
+		operand := fmt.Sprintf("ret%s+%d(FP)", strings.TrimPrefix(strconv.Itoa(i), "0"), k.reserve(4, 4))
+		k.emit("VMOVSS {0x}, "+operand, "FMOVS F{0}, "+operand, v.value)
+	}
 }
 
 // Fork returns a pointer that starts at p and moves on its own.

@@ -18,6 +18,7 @@ func main() {
 	var f asmgen.File
 	f.Scalable("onePanel", func(k *asmgen.Kernel) { block(k, panel) })
 	f.Scalable("twoPanels", func(k *asmgen.Kernel) { block(k, 2*panel) })
+	f.Scalable("sparseVector", sparse)
 	f.Scalable("sigmoidVector", sigmoids)
 	f.Scalable("logVector", logs)
 	f.Scalable("lstmVector", lstm)
@@ -84,6 +85,38 @@ func products(k *asmgen.Kernel, in []asmgen.Ptr, words asmgen.Ptr, vectors int) 
 		}
 	}
 	return parts[0]
+}
+
+// sparse keeps as many sums in registers as it can, while it goes through the terms.
+func sparse(k *asmgen.Kernel) {
+	dst, terms, words, bias, floor := k.Slice("dst"), k.Slice("terms"), k.Slice("words"), k.Slice("bias"), k.Float("floor")
+	outputs, spans := k.Len(bias), []int{2, 1}
+	if k.Lanes == asmgen.WideLanes {
+		spans = []int{12, 8, 4, 3, 1}
+	}
+	for _, blocks := range spans {
+		k.Blocks(outputs, 2*panel*blocks, func() {
+			var sums []asmgen.Vec
+			for at := 0; at < 2*panel*blocks; at += k.Lanes {
+				sums = append(sums, k.Load(bias, at))
+			}
+			term := k.Fork(terms)
+			k.Blocks(k.Len(terms), 2, func() {
+				row, value := k.Offset(words, k.Bits(term)), k.Broadcast(term, 1)
+				for at := 0; at < panel*blocks; at += k.Lanes {
+					pair, output := k.Load(row, at), at+at/panel*panel
+					k.FMA(sums[output/k.Lanes], value, pair)
+					k.FMA(sums[(output+panel)/k.Lanes], value, k.ShiftLeft(pair, 16))
+				}
+				k.Advance(2, term)
+			})
+			for i, sum := range sums {
+				k.Store(dst, i*k.Lanes, k.Max(sum, floor))
+			}
+			k.Advance(2*panel*blocks, dst, bias)
+			k.Advance(panel*blocks, words)
+		})
+	}
 }
 
 // polynomial returns c[0] + c[1]·x + c[2]·x² and so on.

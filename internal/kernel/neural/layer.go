@@ -1,11 +1,12 @@
 // Package neural holds the layers of small neural networks, in assembly and plain Go.
 //
-// Only NewLayer allocates. A function panics if a slice has the wrong length.
+// Only the constructors allocate. A function panics if a slice has the wrong length.
 package neural
 
 //go:generate go run gen.go
 
 import (
+	"encoding/binary"
 	"math"
 
 	"github.com/demix-audio/demix/internal/kernel/plane"
@@ -28,30 +29,33 @@ type Layer struct {
 	bias   []float32
 }
 
-// NewLayer returns the map from x to weights·x + bias. weights has a row for each output.
-// The outputs must be a multiple of 16, and the inputs of 4.
-func NewLayer(weights, bias []float32) *Layer {
-	inputs := len(weights) / len(bias)
-	checkLengths(len(bias)%panel == 0 && inputs%inputGroup == 0 && len(weights) == inputs*len(bias))
-	l := &Layer{inputs: inputs, words: plane.New(len(weights) / 2), bias: bias}
+// Weights are little-endian bfloat16 numbers, with a row for each output.
+type Weights []byte
+
+func (w Weights) at(i int) uint32 { return uint32(binary.LittleEndian.Uint16(w[2*i:])) }
+
+// NewLayer returns the map from x to weights·x + bias. The outputs must be a multiple of 16, and the inputs of 4.
+func NewLayer(weights Weights, bias []float32) *Layer {
+	inputs := len(weights) / 2 / len(bias)
+	checkLengths(len(bias)%panel == 0 && inputs%inputGroup == 0 && len(weights) == 2*inputs*len(bias))
+	l := &Layer{inputs: inputs, words: plane.New(len(weights) / 4), bias: bias}
 	for output := range bias {
-		first, row := output/block*block, weights[output*inputs:][:inputs]
+		first, row := output/block*block, weights[2*output*inputs:]
 		words, size := l.words[first*inputs/2+output-first:], min(block, len(bias)-first)
 		for pair := range inputs / 2 {
-			words[pair*size] = pack(row[2*pair], row[2*pair+1])
+			words[pair*size] = pack(row.at(2*pair), row.at(2*pair+1))
 		}
 	}
 	return l
 }
 
-// pack returns the word nearest to high whose last 16 bits are the first 16 of low, rounded.
-func pack(high, low float32) float32 {
-	const half = 1 << 15
-	tail := (math.Float32bits(low) + half) >> 16
-	if -0x1p-60 < high && high < 0x1p-60 {
-		high = 0x1p-60 // Zero with a tail would be denormal, and slow.
+// pack returns the word nearest to the weight high whose last 16 bits are the weight low.
+func pack(high, low uint32) float32 {
+	const half, magnitude, least = 1 << 15, 1<<15 - 1, (127 - 60) << 7
+	if high&magnitude < least {
+		high = least // Zero with a tail would be denormal, and slow.
 	}
-	return math.Float32frombits((math.Float32bits(high)-tail+half)&^0xffff | tail)
+	return math.Float32frombits((high<<16-low+half)&^0xffff | low)
 }
 
 // Apply sets dst to the map of x.
@@ -60,20 +64,22 @@ func (l *Layer) Apply(dst, x []float32) {
 	l.run(dst, x, 0, -math.MaxFloat32)
 }
 
-// Rectify is like Apply, but turns negative outputs into zero.
-func (l *Layer) Rectify(dst, x []float32) {
-	checkLengths(len(dst) == len(l.bias))
-	l.run(dst, x, 0, 0)
+// ApplyPart is like Apply, but sets only the outputs from a multiple of 32 up to another, or to the end.
+func (l *Layer) ApplyPart(dst, x []float32, from, to int) {
+	checkLengths(from%block == 0 && (to%block == 0 || to == len(l.bias)))
+	part := Layer{l.inputs, l.words[from*l.inputs/2:], l.bias[from:to]}
+	part.Apply(dst[from:to], x)
 }
 
-// Convolve fills dst with one Rectify after another, each of inputs that start stride further along x.
+// Convolve fills dst with one map after another, each of inputs that start stride further along x.
+// It turns negative outputs into zero.
 func (l *Layer) Convolve(dst, x []float32, stride int) {
 	l.run(dst, x, stride, 0)
 }
 
 func (l *Layer) run(dst, x []float32, stride int, floor float32) {
-	rows := len(dst) / len(l.bias)
-	checkLengths(len(dst) == rows*len(l.bias) && stride >= 0 && len(x) >= (rows-1)*stride+l.inputs)
+	rows := len(dst) / max(1, len(l.bias))
+	checkLengths(len(dst) == rows*len(l.bias) && stride >= 0 && len(x) >= max(0, rows-1)*stride+l.inputs)
 	for first := 0; first < len(l.bias) && rows > 0; first += block {
 		size := min(block, len(l.bias)-first)
 		words, bias := l.words[first*l.inputs/2:][:size*l.inputs/2], l.bias[first:][:size]

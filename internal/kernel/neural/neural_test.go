@@ -1,6 +1,7 @@
 package neural
 
 import (
+	"encoding/binary"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -17,32 +18,60 @@ func near(t *testing.T, name string, got float32, want, tolerance float64) {
 	}
 }
 
+// randomMap returns the weights and the bias of one, and a function that checks one of its outputs.
+func randomMap(t *testing.T, rng *rand.Rand, inputs, outputs int) (Weights, []float32, func(name string, got float32, output int, x []float32, floor float64)) {
+	values, bias := vectest.Guarded(t, rng, inputs*outputs), vectest.Guarded(t, rng, outputs)
+	clear(values[:inputs])
+	var weights Weights
+	for i, v := range values {
+		weights, values[i] = binary.LittleEndian.AppendUint16(weights, uint16(math.Float32bits(v)>>16)), math.Float32frombits(math.Float32bits(v)&^0xffff)
+	}
+	return weights, bias, func(name string, got float32, output int, x []float32, floor float64) {
+		want, tolerance := float64(bias[output]), 1e-6
+		for i := range inputs {
+			term := float64(values[output*inputs+i] * x[i])
+			want, tolerance = want+term, tolerance+math.Abs(term)/250
+		}
+		near(t, name, got, max(want, floor), tolerance)
+	}
+}
+
 func TestLayersFollowTheirFormula(t *testing.T) {
 	vectest.EachKernelSet(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))
 		for _, shape := range [][2]int{{4, 16}, {20, 16}, {100, 48}, {8, 64}} {
 			const rows, stride = 7, 7
 			inputs, outputs := shape[0], shape[1]
-			weights, bias := vectest.Guarded(t, rng, inputs*outputs), vectest.Guarded(t, rng, outputs)
-			clear(weights[:inputs])
+			weights, bias, check := randomMap(t, rng, inputs, outputs)
 			x, layer := vectest.Guarded(t, rng, (rows-1)*stride+inputs), NewLayer(weights, bias)
-			linear, rectified := vectest.Guarded(t, rng, outputs), vectest.Guarded(t, rng, outputs)
-			convolved := vectest.Guarded(t, rng, rows*outputs)
-			layer.Apply(linear, x)
-			layer.Rectify(rectified, x)
+			linear, convolved := vectest.Guarded(t, rng, outputs), vectest.Guarded(t, rng, rows*outputs)
+			layer.ApplyPart(linear, x, outputs/block*block, outputs)
+			layer.ApplyPart(linear, x, 0, outputs/block*block)
 			layer.Convolve(convolved, x, stride)
 			for at, got := range convolved {
-				row, output := at/outputs, at%outputs
-				want, tolerance := float64(bias[output]), 1e-6
-				for i := range inputs {
-					term := float64(weights[output*inputs+i] * x[row*stride+i])
-					want, tolerance = want+term, tolerance+math.Abs(term)/256
-				}
-				near(t, "Convolve", got, max(want, 0), tolerance)
-				if row == 0 {
-					near(t, "Apply", linear[output], want, tolerance)
-					near(t, "Rectify", rectified[output], max(want, 0), tolerance)
-				}
+				check("Convolve", got, at%outputs, x[at/outputs*stride:], 0)
+				check("Apply", linear[at%outputs], at%outputs, x, math.Inf(-1))
+			}
+		}
+	})
+}
+
+func TestSparseLayersFollowTheirFormula(t *testing.T) {
+	vectest.EachKernelSet(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(1, 2))
+		for _, shape := range [][3]int{{1, 32, 1}, {7, 96, 3}, {mostInputs, 160, 0}, {30, 256, 20}, {30, 512, 20}} {
+			inputs, outputs, zeros := shape[0], shape[1], shape[2]
+			weights, bias, check := randomMap(t, rng, inputs, outputs)
+			x, layer := vectest.Guarded(t, rng, inputs), NewSparse(weights, bias)
+			for _, i := range rng.Perm(inputs)[:zeros] {
+				x[i] = 0
+			}
+			linear, rectified := vectest.Guarded(t, rng, outputs), vectest.Guarded(t, rng, outputs)
+			layer.Apply(linear, x)
+			layer.Rectify(rectified, x)
+			for output := range outputs {
+				check("Apply", linear[output], output, x, math.Inf(-1))
+				check("Rectify", rectified[output], output, x, 0)
 			}
 		}
 	})
@@ -82,15 +111,16 @@ func TestFunctionsFollowTheirFormula(t *testing.T) {
 
 func TestWrongLengthsPanic(t *testing.T) {
 	floats := func(n int) []float32 { return make([]float32, n) }
-	layer := NewLayer(floats(8*16), floats(16))
+	layer := NewLayer(make(Weights, 2*8*16), floats(16))
 	for name, call := range map[string]func(){
-		"NewLayer": func() { NewLayer(floats(8*12), floats(12)) },
-		"Apply":    func() { layer.Apply(floats(16), floats(7)) },
-		"Rectify":  func() { layer.Rectify(floats(32), floats(8)) },
-		"Convolve": func() { layer.Convolve(floats(32), floats(9), 2) },
-		"Sigmoid":  func() { Sigmoid(floats(9)) },
-		"Log":      func() { Log(floats(9)) },
-		"LSTM":     func() { LSTM(floats(16), floats(16), floats(48)) },
+		"NewLayer":  func() { NewLayer(make(Weights, 2*8*12), floats(12)) },
+		"NewSparse": func() { NewSparse(make(Weights, 2*8*16), floats(16)) },
+		"Apply":     func() { layer.Apply(floats(16), floats(7)) },
+		"Rectify":   func() { NewSparse(make(Weights, 2*8*32), floats(32)).Rectify(floats(32), floats(7)) },
+		"Convolve":  func() { layer.Convolve(floats(32), floats(9), 2) },
+		"Sigmoid":   func() { Sigmoid(floats(9)) },
+		"Log":       func() { Log(floats(9)) },
+		"LSTM":      func() { LSTM(floats(16), floats(16), floats(48)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			defer func() {

@@ -2,9 +2,11 @@ package neural
 
 import "math"
 
+// low returns the second weight of a word.
+func low(word float32) float32 { return math.Float32frombits(math.Float32bits(word) << 16) }
+
 // blockPlain takes four outputs at a time, as their eight sums fit in registers.
 func blockPlain(dst, x, words, bias []float32, floor float32) {
-	low := func(word float32) float32 { return math.Float32frombits(math.Float32bits(word) << 16) }
 	for first := 0; first < len(bias); first += 4 {
 		var a0, a1, a2, a3, b0, b1, b2, b3 float32
 		for pair := range len(x) / 2 {
@@ -15,6 +17,22 @@ func blockPlain(dst, x, words, bias []float32, floor float32) {
 		for i, sum := range [...]float32{a0 + b0, a1 + b1, a2 + b2, a3 + b3} {
 			dst[first+i] = max(sum+bias[first+i], floor)
 		}
+	}
+}
+
+func sparsePlain(dst, terms, words, bias []float32, floor float32) {
+	copy(dst, bias)
+	for ; len(terms) > 0; terms = terms[2:] {
+		row, v := words[math.Float32bits(terms[0]):], terms[1]
+		for first := 0; first < len(dst); first += block {
+			sums := (*[block]float32)(dst[first:])
+			for i, word := range (*[panel]float32)(row[first/2:]) {
+				sums[i], sums[panel+i] = sums[i]+v*word, sums[panel+i]+v*low(word)
+			}
+		}
+	}
+	for i, sum := range dst {
+		dst[i] = max(sum, floor)
 	}
 }
 

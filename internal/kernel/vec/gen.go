@@ -16,10 +16,12 @@ func main() {
 	f.Scalable("mulVector", mul)
 	f.Scalable("scaleVector", scale)
 	f.Scalable("mulAddVector", mulAdd)
+	f.Scalable("squaredMagnitudeVector", squaredMagnitude)
 	f.Scalable("flushVector", flush)
 	f.Scalable("dotVector", dot)
 	f.Scalable("energiesVector", energies)
 	f.Scalable("peakVector", peak)
+	f.Scalable("measureVector", measure)
 	f.Scalable("highestVector", highest)
 	runs(f.Kernel("runsVector"))
 	f.Scalable("complexMulAddVector", complexMulAdd)
@@ -83,16 +85,21 @@ func each(k *asmgen.Kernel, pointers []asmgen.Ptr, body func(step)) {
 	})
 }
 
+// tailAfter returns the widths that go before a reduction of the lanes, and those that must follow it.
+func tailAfter(k *asmgen.Kernel, widths ...int) (before, after []int) {
+	if k.Lanes == asmgen.WideLanes {
+		return append(widths, 1), nil
+	}
+	return widths, []int{1}
+}
+
 // reduce is like each, for a result over n values: body updates a partial one, and op combines those.
 func reduce(k *asmgen.Kernel, n asmgen.Int, pointers []asmgen.Ptr, op func(a, b asmgen.Vec) asmgen.Vec, body func(step, asmgen.Vec)) asmgen.Vec {
 	var partial [unroll]asmgen.Vec
 	for i := range partial {
 		partial[i] = k.Const(0)
 	}
-	widths, tail := []int{unroll * k.Lanes, k.Lanes}, []int{1}
-	if k.Lanes == asmgen.WideLanes {
-		widths, tail = append(widths, 1), nil
-	}
+	widths, tail := tailAfter(k, unroll*k.Lanes, k.Lanes)
 	sweep(k, n, widths, pointers, func(steps []step) {
 		for _, s := range steps {
 			body(s, partial[s.index])
@@ -118,6 +125,16 @@ func mulAdd(k *asmgen.Kernel) {
 	each(k, []asmgen.Ptr{dst, x}, func(s step) {
 		sum := s.load(dst)
 		k.FMA(sum, gain, s.load(x))
+		s.store(dst, sum)
+	})
+}
+
+func squaredMagnitude(k *asmgen.Kernel) {
+	dst, re, im := k.Slice("dst"), k.Slice("re"), k.Slice("im")
+	each(k, []asmgen.Ptr{dst, re, im}, func(s step) {
+		x, y := s.load(re), s.load(im)
+		sum := k.Mul(x, x)
+		k.FMA(sum, y, y)
 		s.store(dst, sum)
 	})
 }
@@ -151,6 +168,22 @@ func energies(k *asmgen.Kernel) {
 func peak(k *asmgen.Kernel) {
 	x := k.Slice("x")
 	k.Return(reduce(k, k.Len(x), []asmgen.Ptr{x}, k.MaxBits, func(s step, top asmgen.Vec) { k.Set(top, k.MaxBits(top, k.Abs(s.load(x)))) }))
+}
+
+// measure is for short slices, so it keeps one sum.
+func measure(k *asmgen.Kernel) {
+	x := k.Slice("x")
+	n, top, sum := k.Len(x), k.Const(0), k.Const(0)
+	add := func(steps []step) {
+		v := steps[0].load(x)
+		k.Set(top, k.MaxBits(top, k.Abs(v)))
+		k.FMA(sum, v, v)
+	}
+	whole, tail := tailAfter(k, k.Lanes)
+	sweep(k, n, whole, []asmgen.Ptr{x}, add)
+	top, sum = k.Reduce(top, k.MaxBits), k.Reduce(sum, k.Add)
+	sweep(k, n, tail, []asmgen.Ptr{x}, add)
+	k.Return(top, sum)
 }
 
 // highest takes its tail one value at a time, since a Partial load would add zeros.

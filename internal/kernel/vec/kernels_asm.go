@@ -17,6 +17,9 @@ func scaleVector(dst []float32, x []float32, gain float32)
 func mulAddVector(dst []float32, x []float32, gain float32)
 
 //go:noescape
+func squaredMagnitudeVector(dst []float32, re []float32, im []float32)
+
+//go:noescape
 func flushVector(dst []float32, x []float32, limit float32)
 
 //go:noescape
@@ -27,6 +30,9 @@ func energiesVector(dst []float32, x []float32, run int)
 
 //go:noescape
 func peakVector(x []float32) float32
+
+//go:noescape
+func measureVector(x []float32) (float32, float32)
 
 //go:noescape
 func highestVector(x []float32, gain float32) float32

@@ -16,6 +16,10 @@ func mulAddVector(dst []float32, x []float32, gain float32) {
 	panic("built without assembly")
 }
 
+func squaredMagnitudeVector(dst []float32, re []float32, im []float32) {
+	panic("built without assembly")
+}
+
 func flushVector(dst []float32, x []float32, limit float32) {
 	panic("built without assembly")
 }
@@ -29,6 +33,10 @@ func energiesVector(dst []float32, x []float32, run int) {
 }
 
 func peakVector(x []float32) float32 {
+	panic("built without assembly")
+}
+
+func measureVector(x []float32) (float32, float32) {
 	panic("built without assembly")
 }
 

@@ -1,7 +1,7 @@
 // Package vec holds loops over float32 slices, in AVX-512, AVX2, NEON and plain Go.
 //
 // The first slice sets the length, and a function panics if another is too short. An element's
-// rounding never depends on that length or on where the slices start, except in Dot. It does differ
+// rounding never depends on that length or on where the slices start, except in sums. It does differ
 // between kernel sets, since only the vector ones fuse a multiplication with an addition.
 package vec
 
@@ -48,6 +48,18 @@ func MulAdd(dst, x []float32, gain float32) {
 	}
 }
 
+// SquaredMagnitude sets dst[i] to re[i]² + im[i]². dst may be re or im.
+func SquaredMagnitude(dst, re, im []float32) {
+	need(len(dst), re, im)
+	if Vectorized() {
+		squaredMagnitudeVector(dst, re, im)
+		return
+	}
+	for i := range dst {
+		dst[i] = float32(re[i]*re[i]) + float32(im[i]*im[i])
+	}
+}
+
 // Flush sets dst[i] to x[i], or to zero if its magnitude is at most limit, which is over 1e-30. dst may be x.
 func Flush(dst, x []float32, limit float32) {
 	need(len(dst), x)
@@ -85,6 +97,14 @@ func Peak(x []float32) float32 {
 		return peakVector(x)
 	}
 	return peakPlain(x)
+}
+
+// Measure returns the Peak of a short slice, and the sum of its squares.
+func Measure(x []float32) (peak, energy float32) {
+	if Vectorized() {
+		return measureVector(x)
+	}
+	return peakPlain(x), dotPlain(x, x)
 }
 
 // Highest returns the greatest gain*x[i], or minus infinity if x is empty. It may or may not pass over NaN.

@@ -51,6 +51,10 @@ var elementwise = map[string]struct {
 		func(s operands) { vec.MulAdd(s[0], s[5], 0.7) },
 		func(s operands, i int) (float32, float32) { return s[0][i] + 0.7*s[5][i], s[1][i] },
 	},
+	"SquaredMagnitude": {
+		func(s operands) { vec.SquaredMagnitude(s[0], s[0], s[5]) },
+		func(s operands, i int) (float32, float32) { return s[0][i]*s[0][i] + s[5][i]*s[5][i], s[1][i] },
+	},
 	"Flush": {
 		func(s operands) { vec.Flush(s[0], s[5], 0.7) },
 		func(s operands, i int) (float32, float32) {
@@ -130,6 +134,17 @@ func TestDotSumsEveryProduct(t *testing.T) {
 			}
 			if got := vec.Dot(s[0], s[5]); !near(got, float32(want)) {
 				t.Fatalf("%d values: got %v, want %v", n, got, want)
+			}
+		}
+	})
+}
+
+func TestMeasureIsPeakAndDot(t *testing.T) {
+	vectest.EachKernelSet(t, func(t *testing.T) {
+		for n := range longest {
+			x := newOperands(t, n)[0]
+			if peak, energy := vec.Measure(x); peak != vec.Peak(x) || !near(energy/longest, vec.Dot(x, x)/longest) {
+				t.Fatalf("%d values: got %v and %v", n, peak, energy)
 			}
 		}
 	})

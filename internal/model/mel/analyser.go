@@ -86,9 +86,7 @@ func (a *Analyser) analyse() {
 	vec.Mul(a.tapered[:older], a.recent[a.oldest:], a.taper)
 	vec.Mul(a.tapered[older:len(a.taper)], a.recent, a.taper[older:])
 	a.transform.Forward(a.re, a.im, a.tapered)
-	power, im := a.re[:a.bank.bins], a.im[:a.bank.bins]
-	vec.Mul(power, power, power)
-	vec.Mul(im, im, im)
-	vec.MulAdd(power, im, 1)
+	power := a.re[:a.bank.bins]
+	vec.SquaredMagnitude(power, power, a.im)
 	a.bank.Frame(&a.frame, power)
 }

@@ -50,14 +50,15 @@ var file []byte
 
 // network mirrors Network in train/noise.py.
 type network struct {
-	convolution, merge, gates *neural.Layer
-	heads                     [len(lags)]struct{ context, hidden, out *neural.Layer }
+	convolution  *neural.Layer
+	merge, gates *neural.Sparse
+	heads        [len(lags)]struct{ context, hidden, out *neural.Layer }
 }
 
 var load = sync.OnceValue(func() *network {
 	r := weights.Reader(file)
 	defer r.End()
-	n := &network{convolution: r.Layer(span*features, channels), merge: r.Layer(groups*channels, width), gates: r.Layer(2*width, 4*width)}
+	n := &network{convolution: r.Layer(span*features, channels), merge: r.Sparse(groups*channels, width), gates: r.Sparse(2*width, 4*width)}
 	for i := range n.heads {
 		head := &n.heads[i]
 		head.context, head.hidden, head.out = r.Layer(width, groups*context), r.Layer(decoded, channels), r.Layer(channels, paddedGains)

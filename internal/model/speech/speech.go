@@ -38,7 +38,8 @@ var file []byte
 
 // network mirrors Network in train/speech.py.
 type network struct {
-	convolution, first, second, gates, head *neural.Layer
+	convolution, head    *neural.Layer
+	first, second, gates *neural.Sparse
 }
 
 var load = sync.OnceValue(func() *network {
@@ -46,9 +47,9 @@ var load = sync.OnceValue(func() *network {
 	defer r.End()
 	return &network{
 		convolution: r.Layer(span*features, channels),
-		first:       r.Layer(convolved, merged),
-		second:      r.Layer(merged, width),
-		gates:       r.Layer(2*width, 4*width),
+		first:       r.Sparse(convolved, merged),
+		second:      r.Sparse(merged, width),
+		gates:       r.Sparse(2*width, 4*width),
 		head:        r.Layer(2*width, outputs),
 	}
 })
@@ -89,12 +90,10 @@ func (d *Detector) Step(frame *mel.Frame) float32 {
 	d.net.gates.Apply(gates[:], d.hidden[:])
 	neural.LSTM(d.hidden[:width], d.cell[:], gates[:])
 	vec.Flush(d.cell[:], d.cell[:], negligible)
-	d.net.head.Apply(d.out[:], d.hidden[:])
-	for i := range d.rows {
-		vec.MulAdd(d.out[:mel.Bands], d.rows[i][:], d.out[gainsAt+i])
-	}
-	neural.Sigmoid(d.out[:])
-	return d.out[probabilityAt]
+	d.net.head.ApplyPart(d.out[:], d.hidden[:], probabilityAt, outputs)
+	probability := [outputs - probabilityAt]float32(d.out[probabilityAt:])
+	neural.Sigmoid(probability[:])
+	return probability[0]
 }
 
 // describe updates the features. They are doubled, which brings them near unit size.
@@ -114,7 +113,13 @@ func (d *Detector) describe(frame *mel.Frame) {
 }
 
 // Shares returns how much of each band's power was speech in the last frame, from 0 to 1. Speech includes its
-// reverberation. The next Step overwrites them.
+// reverberation. The next call overwrites them.
 func (d *Detector) Shares() *[mel.Bands]float32 {
-	return (*[mel.Bands]float32)(d.out[:])
+	shares := d.out[:mel.Bands]
+	d.net.head.ApplyPart(shares, d.hidden[:], 0, mel.Bands)
+	for i := range d.rows {
+		vec.MulAdd(shares, d.rows[i][:], d.out[gainsAt+i])
+	}
+	neural.Sigmoid(shares)
+	return (*[mel.Bands]float32)(shares)
 }

@@ -35,13 +35,18 @@ func (r *Reader) Float() float32 {
 
 // Layer reads a layer.
 func (r *Reader) Layer(inputs, outputs int) *neural.Layer {
-	weights, bias := make([]float32, inputs*outputs), make([]float32, outputs)
-	data := r.take(2 * len(weights))
-	for i := range weights {
-		weights[i] = math.Float32frombits(uint32(binary.LittleEndian.Uint16(data[2*i:])) << 16)
-	}
+	return neural.NewLayer(r.affine(inputs, outputs))
+}
+
+// Sparse reads a layer whose inputs are often zero.
+func (r *Reader) Sparse(inputs, outputs int) *neural.Sparse {
+	return neural.NewSparse(r.affine(inputs, outputs))
+}
+
+func (r *Reader) affine(inputs, outputs int) (neural.Weights, []float32) {
+	weights, bias := r.take(2*inputs*outputs), make([]float32, outputs)
 	r.Floats(bias)
-	return neural.NewLayer(weights, bias)
+	return weights, bias
 }
 
 // End panics if anything is left.

@@ -19,7 +19,7 @@ func (s *session) standingTracks() int {
 func (s *session) watchExtraTracks() {
 	if tracks := s.separator.Tracks(); tracks > s.standingTracks() {
 		s.sounded = make(soundDetector, tracks)
-		s.job.Tracks = append(s.job.Tracks, s.sounded)
+		s.quickTracks = append(s.quickTracks, s.sounded)
 	}
 }
 

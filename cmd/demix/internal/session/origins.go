@@ -24,7 +24,13 @@ type sampler struct {
 	next, stride int         // Frames to the next one to keep, and between two.
 }
 
-func newSampler(channels int) *sampler { return &sampler{kept: make([][]float64, channels), stride: 1} }
+func newSampler(channels int) *sampler {
+	s := &sampler{stride: 1}
+	for range channels {
+		s.kept = append(s.kept, make([]float64, 0, mostSamples))
+	}
+	return s
+}
 
 func (s *sampler) Write(src audio.Block) error {
 	for ; s.next < src.Frames(); s.next += s.stride {
@@ -59,7 +65,7 @@ type origins struct{ mics, tracks *sampler }
 // watchOrigins gives originOf what it needs to know.
 func (s *session) watchOrigins() {
 	s.origins = &origins{newSampler(len(s.channels)), newSampler(s.separator.Tracks())}
-	s.job.Mics, s.job.Tracks = append(s.job.Mics, s.origins.mics), append(s.job.Tracks, s.origins.tracks)
+	s.quickMics, s.quickTracks = append(s.quickMics, s.origins.mics), append(s.quickTracks, s.origins.tracks)
 }
 
 // originOf returns, once the run is over, the channel of the input that a track came from. It reports

@@ -78,6 +78,7 @@ func (s *session) channelOf(selected int) int {
 // route gives each sink its own channels of the job, in which selections follow the tracks, and references the microphones.
 func (s *session) route() {
 	s.job.Selections = s.noise != nil || s.Track < NoTrack || s.Listen != NoTrack || s.VirtualMic != "" || s.input.device != nil && s.mayShowView()
+	s.job.Tracks, s.job.Mics = s.withQuick(s.job.Tracks, s.quickTracks), s.withQuick(s.job.Mics, s.quickMics)
 	for i, sink := range s.job.Tracks {
 		s.job.Tracks[i] = channelRange{sink, 0, s.separator.Tracks()}
 	}
@@ -92,6 +93,18 @@ func (s *session) route() {
 		channel := s.channelOf(s.Track.selected())
 		s.job.Tracks = append(s.job.Tracks, channelRange{sink, channel, channel + 1})
 	}
+}
+
+// withQuick adds sinks that have too little to do for a goroutine and a ring each. Live, they must not lose audio
+// with another sink, so they share only with one another.
+func (s *session) withQuick(sinks []audio.Sink, quick tee) []audio.Sink {
+	switch {
+	case len(quick) == 0:
+		return sinks
+	case len(sinks) == 0 || s.Separation.Live:
+		return append(sinks, quick)
+	}
+	return append([]audio.Sink{append(quick, sinks[0])}, sinks[1:]...)
 }
 
 // A plannedSink or plannedWriter stands for an output until the openers have run.

@@ -60,6 +60,8 @@ type session struct {
 	clipping    *clipMeter // Nil unless tracks are written as integers.
 	levelling   *levelling // Nil without Config.Loudness.
 
+	quickTracks, quickMics tee // Sinks that only take notes.
+
 	sounded soundDetector // Nil without extra tracks.
 	origins *origins      // Nil unless the tracks are traced to their microphones.
 	results results
@@ -107,6 +109,7 @@ func newSession(c Config, in input) (*session, error) {
 	if err := s.placeMics(picked[mics:]); err != nil {
 		return nil, err
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // The heap now grows several times over, with next to no garbage.
 	s.separator, err = stream.New(s.Separation)
 	return s, err
 }
