@@ -103,7 +103,7 @@ func (l *learned) strayed(r ruler) float32 { return l.place.distance(&l.anchor.p
 func newSource(slot, mics, bins int) *source {
 	return &source{
 		learned: newLearned(mics, bins), slot: slot, presence: 1,
-		covariance: plane.NewHermitian(mics, bins), inverse: plane.NewCholesky(mics, bins), logVolume: plane.New(bins),
+		covariance: plane.NewHermitian(mics, bins), inverse: plane.NewCompactCholesky(mics, bins), logVolume: plane.New(bins),
 	}
 }
 

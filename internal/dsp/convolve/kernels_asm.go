@@ -4,5 +4,10 @@
 
 package convolve
 
+import "github.com/demix-audio/demix/internal/kernel/vec"
+
+//nolint:unused // The assembly reads it.
+var lanesInUse = vec.LanesInUse()
+
 //go:noescape
 func addProductsVector(sum []float32, a []float32, b []float32, bins int, spectra int)

@@ -31,7 +31,7 @@ const (
 type Gains struct {
 	*noise.Model
 	track, rest []float32 // For each bin.
-	bank        *mel.Filterbank
+	bank        mel.Spreader
 	least       float32
 	timing      noise.Timing
 	open        float32 // The recent mean gain.
@@ -41,7 +41,7 @@ type Gains struct {
 func NewGains(rate float64, size int, timing noise.Timing, decibels float64) *Gains {
 	return &Gains{
 		Model: noise.New(rate, timing), track: plane.New(size / 2), rest: plane.New(size / 2), timing: timing,
-		bank: mel.NewFilterbank(size/2, rate/float64(size)), least: float32(math.Pow(10, -decibels/20)),
+		bank: mel.NewSpreader(size/2, rate/float64(size)), least: float32(math.Pow(10, -decibels/20)),
 	}
 }
 

@@ -40,7 +40,7 @@ type Filter struct {
 	echoes     audio.Block // [mic]: an overlap-add, which starts with this hop.
 	ringing    int         // Hops until that is silent.
 	hop, phase int
-	echo       plane.Set // A complex number.
+	echo       plane.Set // A complex number for each microphone.
 }
 
 // New returns a Filter that is off. size is that of a frame: a power of two, and about 64 ms.
@@ -48,7 +48,7 @@ func New(rate float64, size, mics int) *Filter {
 	taps, hop := max(1, (order+mics/3)/mics), size/2
 	f := &Filter{
 		predictor: newPredictor(mics, taps, hop, float64(hop)/rate), usable: slices.Repeat([]bool{true}, mics),
-		history: stft.NewHistory(mics, size), transform: stft.New(size), echoes: audio.NewBlock(mics, size), hop: hop, echo: plane.NewSet(2, hop),
+		history: stft.NewHistory(mics, size), transform: stft.New(size), echoes: audio.NewBlock(mics, size), hop: hop, echo: plane.NewSet(2*(mics+mics%2), hop),
 	}
 	f.analysis, f.synthesis = stft.Even(size, hop)
 	for range lag + taps {
@@ -129,10 +129,10 @@ func (f *Filter) endHop() {
 	if f.whole < f.taps || !f.knows {
 		return
 	}
+	f.predict(f.echo, f.frames)
 	for m, ok := range f.usable {
 		if ok {
-			f.predict(f.echo, m, f.frames)
-			re, im := f.echo.Complex(0)
+			re, im := f.echo.Complex(m)
 			im[0] = 0
 			f.transform.Synthesise(f.echoes[m], re, im, f.synthesis)
 		}

@@ -32,7 +32,7 @@ func (f *Filter) Read(r *stored.Reader) (loaded []plane.Set) {
 		return nil
 	}
 	length := plane.New(f.hop)
-	for m, own := range f.mics {
+	for m, own := range f.first {
 		loaded = append(loaded, plane.NewSet(own.Len(), f.hop))
 		r.GetWithin(length, 0, longest)
 		r.GetRounded(loaded[m], length)
@@ -44,7 +44,7 @@ func (f *Filter) Read(r *stored.Reader) (loaded []plane.Set) {
 func (f *Filter) Start(loaded []plane.Set) {
 	f.kept.Show(func(kept *gains) {
 		for m, own := range loaded {
-			f.mics[m].Copy(own)
+			f.matrix.SetRow(m, own)
 			f.first[m].Copy(own)
 			kept.mics[m].Copy(own)
 			f.knows, kept.knows = true, true

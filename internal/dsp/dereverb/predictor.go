@@ -43,9 +43,10 @@ type gains struct {
 
 // A predictor finds the gains by least squares, with each cell weighted by the inverse of its power.
 type predictor struct {
-	gains
-	first []plane.Set // What a young fit falls back on: zeros, or the gains of a room that was saved.
-	taps  int         // Frames.
+	matrix plane.Compact // The gains, with a row for each microphone.
+	knows  bool          // As in gains.
+	first  []plane.Set   // What a young fit falls back on: zeros, or the gains of a room that was saved.
+	taps   int           // Frames.
 
 	// A vector is those frames, and then the one that they predict. The sums are too large for a near cache, so
 	// vectors are added a batch at a time.
@@ -61,6 +62,7 @@ type predictor struct {
 	step    int // Of solve.
 	kept    *conduit.Mailbox[gains]
 
+	planes              [][]float32
 	ones, weight, scale []float32
 }
 
@@ -73,7 +75,7 @@ func newPredictor(mics, taps, bins int, hopSeconds float64) *predictor {
 	}
 	newGains := func() gains { return gains{mics: sets()} }
 	p := &predictor{
-		gains: newGains(), first: sets(), taps: taps, hopSeconds: hopSeconds, kept: conduit.NewMailbox(newGains),
+		matrix: plane.NewCompact(mics+mics%2, taps*mics, bins), planes: make([][]float32, 0, 2*taps*mics), first: sets(), taps: taps, hopSeconds: hopSeconds, kept: conduit.NewMailbox(newGains),
 		batch: plane.NewSet(2*plane.Batch*(taps+1)*mics, bins), sums: plane.NewHermitian((taps+1)*mics, bins), inverse: plane.NewCholesky(taps*mics, bins),
 		ones: plane.New(bins), weight: plane.New(bins), scale: plane.New(bins),
 	}
@@ -81,12 +83,15 @@ func newPredictor(mics, taps, bins int, hopSeconds float64) *predictor {
 	return p
 }
 
-// predict sets the complex number dst to the echo at a microphone of some frames, the newest first.
-func (p *predictor) predict(dst plane.Set, mic int, frames []frame) {
-	dst.Clear()
-	for i, frame := range frames[:p.taps] {
-		dst.AddProducts(p.mics[mic].Numbers(i*len(p.mics), (i+1)*len(p.mics)), frame.Set)
+// predict sets dst to the echo of some frames, the newest first. It has an even number of microphones.
+func (p *predictor) predict(dst plane.Set, frames []frame) {
+	p.planes = p.planes[:0]
+	for _, past := range frames[:p.taps] {
+		for i := range 2 * len(p.first) {
+			p.planes = append(p.planes, past.At(i))
+		}
 	}
+	p.matrix.Times(dst, p.planes)
 }
 
 // learn takes a frame, and those that should have predicted it.
@@ -108,7 +113,7 @@ func (p *predictor) learn(x frame, frames []frame) {
 	plane.Sqrt(p.weight, p.weight)
 	at := p.batched
 	stack := func(f frame) {
-		for m := range p.mics {
+		for m := range p.first {
 			p.batch.Numbers(at, at+1).SetScaled(f.Numbers(m, m+1), p.weight)
 			at += plane.Batch
 		}
@@ -130,14 +135,14 @@ func (p *predictor) solve() {
 		return
 	case p.step == 0:
 		p.factor()
-	case m < len(p.mics):
+	case m < len(p.first):
 		p.fit(m)
-	case m == len(p.mics):
+	case m == len(p.first):
 		p.kept.Draft().knows = true
 		p.kept.Post()
 		p.fade()
 	}
-	steps := max(len(p.mics)+2, int(solveSeconds/p.hopSeconds))
+	steps := max(len(p.first)+2, int(solveSeconds/p.hopSeconds))
 	if p.seconds > matureSeconds {
 		steps *= 2
 	}
@@ -169,7 +174,7 @@ func (p *predictor) fit(mic int) {
 	p.inverse.Solve(draft, draft)
 	draft.Conjugate()
 	draft.Mix(draft, p.first[mic], trust, 1-trust)
-	p.mics[mic].Copy(draft)
+	p.matrix.SetRow(mic, draft)
 	p.knows = true
 }
 
@@ -187,8 +192,8 @@ func (p *predictor) forget() {
 		return
 	}
 	p.sums.Clear()
-	for m := range p.mics {
-		p.mics[m].Clear()
+	p.matrix.Clear()
+	for m := range p.first {
 		p.first[m].Clear()
 	}
 	p.seconds, p.step, p.batched, p.turn, p.knows = 0, 0, 0, false, false

@@ -72,8 +72,11 @@ func (k *Kernel) Slices(name string) Ptr { return k.slice(name, "[][]float32") }
 // NextInt returns the integer at p, and moves p past it.
 func (k *Kernel) NextInt(p Ptr) Int { return Int{k.nextWord(p, 1)} }
 
-// Bits returns the bits of the value at p, as an unsigned integer.
-func (k *Kernel) Bits(p Ptr) Int {
+// Indices declares a []uint32 parameter, for Index.
+func (k *Kernel) Indices(name string) Ptr { return k.slice(name, "[]uint32") }
+
+// Index returns the one at p.
+func (k *Kernel) Index(p Ptr) Int {
 	return Int{k.define(integer, "MOVL ({1}), {0}", "MOVWU ({1}), {0}", p.value)}
 }
 
@@ -153,6 +156,13 @@ func (k *Kernel) Counter() Int { return Int{k.word("$0")} }
 // CounterFrom returns a new Int that starts at n.
 func (k *Kernel) CounterFrom(n Int) Int {
 	return Int{k.define(integer, "MOVQ {1}, {0}", "MOVD {1}, {0}", n.value)}
+}
+
+// Times returns a new Int that is a*b.
+func (k *Kernel) Times(a, b Int) Int {
+	product := k.CounterFrom(a)
+	k.emit("IMULQ {1}, {0}", "MUL {1}, {0}, {0}", product.value, b.value)
+	return product
 }
 
 // Count adds by to n, in place. by may be negative.

@@ -89,7 +89,8 @@ func products(k *asmgen.Kernel, in []asmgen.Ptr, words asmgen.Ptr, vectors int) 
 
 // sparse keeps as many sums in registers as it can, while it goes through the terms.
 func sparse(k *asmgen.Kernel) {
-	dst, terms, words, bias, floor := k.Slice("dst"), k.Slice("terms"), k.Slice("words"), k.Slice("bias"), k.Float("floor")
+	dst, x, terms, words, bias := k.Slice("dst"), k.Slice("x"), k.Indices("terms"), k.Slice("words"), k.Slice("bias")
+	stride, floor := k.Int("stride"), k.Float("floor")
 	outputs, spans := k.Len(bias), []int{2, 1}
 	if k.Lanes == asmgen.WideLanes {
 		spans = []int{12, 8, 4, 3, 1}
@@ -101,14 +102,15 @@ func sparse(k *asmgen.Kernel) {
 				sums = append(sums, k.Load(bias, at))
 			}
 			term := k.Fork(terms)
-			k.Blocks(k.Len(terms), 2, func() {
-				row, value := k.Offset(words, k.Bits(term)), k.Broadcast(term, 1)
+			k.Blocks(k.Len(terms), 1, func() {
+				input := k.Index(term)
+				value, row := k.Broadcast(k.Offset(x, input), 0), k.Offset(words, k.Times(input, stride))
 				for at := 0; at < panel*blocks; at += k.Lanes {
 					pair, output := k.Load(row, at), at+at/panel*panel
 					k.FMA(sums[output/k.Lanes], value, pair)
 					k.FMA(sums[(output+panel)/k.Lanes], value, k.ShiftLeft(pair, 16))
 				}
-				k.Advance(2, term)
+				k.Advance(1, term)
 			})
 			for i, sum := range sums {
 				k.Store(dst, i*k.Lanes, k.Max(sum, floor))

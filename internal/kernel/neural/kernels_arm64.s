@@ -684,70 +684,73 @@ done131:
 done119:
 	RET
 
-// func sparseVector(dst []float32, terms []float32, words []float32, bias []float32, floor float32)
-TEXT ·sparseVector(SB), NOSPLIT, $0-100
+// func sparseVector(dst []float32, x []float32, terms []uint32, words []float32, bias []float32, stride int, floor float32)
+TEXT ·sparseVector(SB), NOSPLIT, $0-132
 	MOVD dst_base+0(FP), R0
-	MOVD terms_base+24(FP), R1
-	MOVD words_base+48(FP), R2
-	MOVD bias_base+72(FP), R3
-	MOVWU floor+96(FP), R16
+	MOVD x_base+24(FP), R1
+	MOVD terms_base+48(FP), R2
+	MOVD words_base+72(FP), R3
+	MOVD bias_base+96(FP), R4
+	MOVD stride+120(FP), R5
+	MOVWU floor+128(FP), R16
 	VDUP R16, V0.S4
 	VDUP R16, V1.S4
-	MOVD bias_len+80(FP), R4
-	CMP $64, R4
-	BLT done6
-loop6:
-	FLDPQ 0(R3), (F2, F3)
-	FLDPQ 32(R3), (F4, F5)
-	FLDPQ 64(R3), (F6, F7)
-	FLDPQ 96(R3), (F8, F9)
-	FLDPQ 128(R3), (F10, F11)
-	FLDPQ 160(R3), (F12, F13)
-	FLDPQ 192(R3), (F14, F15)
-	FLDPQ 224(R3), (F16, F17)
-	MOVD R1, R5
-	MOVD terms_len+32(FP), R6
-	CMP $2, R6
-	BLT done17
-loop17:
-	MOVWU (R5), R7
-	ADD R7<<2, R2, R7
-	ADD $4, R5, R16
-	VLD1R (R16), [V18.S4]
+	MOVD bias_len+104(FP), R6
+	CMP $64, R6
+	BLT done8
+loop8:
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 32(R4), (F4, F5)
+	FLDPQ 64(R4), (F6, F7)
+	FLDPQ 96(R4), (F8, F9)
+	FLDPQ 128(R4), (F10, F11)
+	FLDPQ 160(R4), (F12, F13)
+	FLDPQ 192(R4), (F14, F15)
+	FLDPQ 224(R4), (F16, F17)
+	MOVD R2, R7
+	MOVD terms_len+56(FP), R8
+	CMP $1, R8
+	BLT done19
+loop19:
+	MOVWU (R7), R9
+	ADD R9<<2, R1, R10
+	VLD1R (R10), [V18.S4]
 	VMOV V18.B16, V19.B16
-	FLDPQ 0(R7), (F20, F21)
+	MUL R5, R9, R9
+	ADD R9<<2, R3, R9
+	FLDPQ 0(R9), (F20, F21)
 	VFMLA V20.S4, V18.S4, V2.S4
 	VFMLA V21.S4, V19.S4, V3.S4
 	VSHL $16, V20.S4, V20.S4
 	VSHL $16, V21.S4, V21.S4
 	VFMLA V20.S4, V18.S4, V6.S4
 	VFMLA V21.S4, V19.S4, V7.S4
-	FLDPQ 32(R7), (F20, F21)
+	FLDPQ 32(R9), (F20, F21)
 	VFMLA V20.S4, V18.S4, V4.S4
 	VFMLA V21.S4, V19.S4, V5.S4
 	VSHL $16, V20.S4, V20.S4
 	VSHL $16, V21.S4, V21.S4
 	VFMLA V20.S4, V18.S4, V8.S4
 	VFMLA V21.S4, V19.S4, V9.S4
-	FLDPQ 64(R7), (F20, F21)
+	FLDPQ 64(R9), (F20, F21)
 	VFMLA V20.S4, V18.S4, V10.S4
 	VFMLA V21.S4, V19.S4, V11.S4
 	VSHL $16, V20.S4, V20.S4
 	VSHL $16, V21.S4, V21.S4
 	VFMLA V20.S4, V18.S4, V14.S4
 	VFMLA V21.S4, V19.S4, V15.S4
-	FLDPQ 96(R7), (F20, F21)
+	FLDPQ 96(R9), (F20, F21)
 	VFMLA V20.S4, V18.S4, V12.S4
 	VFMLA V21.S4, V19.S4, V13.S4
 	VSHL $16, V20.S4, V20.S4
 	VSHL $16, V21.S4, V21.S4
 	VFMLA V20.S4, V18.S4, V16.S4
 	VFMLA V21.S4, V19.S4, V17.S4
-	ADD $8, R5
-	SUB $2, R6
-	CMP $2, R6
-	BGE loop17
-done17:
+	ADD $4, R7
+	SUB $1, R8
+	CMP $1, R8
+	BGE loop19
+done19:
 	WORD $0x4e20f442 // VFMAX V0.S4, V2.S4, V2.S4
 	WORD $0x4e21f463 // VFMAX V1.S4, V3.S4, V3.S4
 	FSTPQ (F2, F3), 0(R0)
@@ -773,48 +776,49 @@ done17:
 	WORD $0x4e21f631 // VFMAX V1.S4, V17.S4, V17.S4
 	FSTPQ (F16, F17), 224(R0)
 	ADD $256, R0
-	ADD $256, R3
-	ADD $128, R2
-	SUB $64, R4
-	CMP $64, R4
-	BGE loop6
-done6:
-	CMP $32, R4
-	BLT done59
-loop59:
-	FLDPQ 0(R3), (F2, F3)
-	FLDPQ 32(R3), (F4, F5)
-	FLDPQ 64(R3), (F6, F7)
-	FLDPQ 96(R3), (F8, F9)
-	MOVD R1, R5
-	MOVD terms_len+32(FP), R6
-	CMP $2, R6
-	BLT done66
-loop66:
-	MOVWU (R5), R7
-	ADD R7<<2, R2, R7
-	ADD $4, R5, R16
-	VLD1R (R16), [V10.S4]
+	ADD $256, R4
+	ADD $128, R3
+	SUB $64, R6
+	CMP $64, R6
+	BGE loop8
+done8:
+	CMP $32, R6
+	BLT done64
+loop64:
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 32(R4), (F4, F5)
+	FLDPQ 64(R4), (F6, F7)
+	FLDPQ 96(R4), (F8, F9)
+	MOVD R2, R7
+	MOVD terms_len+56(FP), R8
+	CMP $1, R8
+	BLT done71
+loop71:
+	MOVWU (R7), R9
+	ADD R9<<2, R1, R10
+	VLD1R (R10), [V10.S4]
 	VMOV V10.B16, V11.B16
-	FLDPQ 0(R7), (F12, F13)
+	MUL R5, R9, R9
+	ADD R9<<2, R3, R9
+	FLDPQ 0(R9), (F12, F13)
 	VFMLA V12.S4, V10.S4, V2.S4
 	VFMLA V13.S4, V11.S4, V3.S4
 	VSHL $16, V12.S4, V12.S4
 	VSHL $16, V13.S4, V13.S4
 	VFMLA V12.S4, V10.S4, V6.S4
 	VFMLA V13.S4, V11.S4, V7.S4
-	FLDPQ 32(R7), (F12, F13)
+	FLDPQ 32(R9), (F12, F13)
 	VFMLA V12.S4, V10.S4, V4.S4
 	VFMLA V13.S4, V11.S4, V5.S4
 	VSHL $16, V12.S4, V12.S4
 	VSHL $16, V13.S4, V13.S4
 	VFMLA V12.S4, V10.S4, V8.S4
 	VFMLA V13.S4, V11.S4, V9.S4
-	ADD $8, R5
-	SUB $2, R6
-	CMP $2, R6
-	BGE loop66
-done66:
+	ADD $4, R7
+	SUB $1, R8
+	CMP $1, R8
+	BGE loop71
+done71:
 	WORD $0x4e20f442 // VFMAX V0.S4, V2.S4, V2.S4
 	WORD $0x4e21f463 // VFMAX V1.S4, V3.S4, V3.S4
 	FSTPQ (F2, F3), 0(R0)
@@ -828,12 +832,12 @@ done66:
 	WORD $0x4e21f529 // VFMAX V1.S4, V9.S4, V9.S4
 	FSTPQ (F8, F9), 96(R0)
 	ADD $128, R0
-	ADD $128, R3
-	ADD $64, R2
-	SUB $32, R4
-	CMP $32, R4
-	BGE loop59
-done59:
+	ADD $128, R4
+	ADD $64, R3
+	SUB $32, R6
+	CMP $32, R6
+	BGE loop64
+done64:
 	RET
 
 // func sigmoidVector(x []float32)

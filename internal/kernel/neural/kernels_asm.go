@@ -16,7 +16,7 @@ func onePanel(dst []float32, x []float32, words []float32, bias []float32, rows 
 func twoPanels(dst []float32, x []float32, words []float32, bias []float32, rows int, stride int, outputs int, floor float32)
 
 //go:noescape
-func sparseVector(dst []float32, terms []float32, words []float32, bias []float32, floor float32)
+func sparseVector(dst []float32, x []float32, terms []uint32, words []float32, bias []float32, stride int, floor float32)
 
 //go:noescape
 func sigmoidVector(x []float32)

@@ -12,7 +12,7 @@ func twoPanels(dst []float32, x []float32, words []float32, bias []float32, rows
 	panic("built without assembly")
 }
 
-func sparseVector(dst []float32, terms []float32, words []float32, bias []float32, floor float32) {
+func sparseVector(dst []float32, x []float32, terms []uint32, words []float32, bias []float32, stride int, floor float32) {
 	panic("built without assembly")
 }
 

@@ -58,11 +58,8 @@ func pack(high, low uint32) float32 {
 	return math.Float32frombits((high<<16-low+half)&^0xffff | low)
 }
 
-// Apply sets dst to the map of x.
-func (l *Layer) Apply(dst, x []float32) {
-	checkLengths(len(dst) == len(l.bias))
-	l.run(dst, x, 0, -math.MaxFloat32)
-}
+// Apply fills dst with the map of each run of inputs in x.
+func (l *Layer) Apply(dst, x []float32) { l.run(dst, x, l.inputs, -math.MaxFloat32) }
 
 // ApplyPart is like Apply, but sets only the outputs from a multiple of 32 up to another, or to the end.
 func (l *Layer) ApplyPart(dst, x []float32, from, to int) {

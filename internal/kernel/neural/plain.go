@@ -20,10 +20,10 @@ func blockPlain(dst, x, words, bias []float32, floor float32) {
 	}
 }
 
-func sparsePlain(dst, terms, words, bias []float32, floor float32) {
+func sparsePlain(dst, x []float32, terms []uint32, words, bias []float32, floor float32) {
 	copy(dst, bias)
-	for ; len(terms) > 0; terms = terms[2:] {
-		row, v := words[math.Float32bits(terms[0]):], terms[1]
+	for _, input := range terms {
+		row, v := words[int(input)*len(dst)/2:], x[input]
 		for first := 0; first < len(dst); first += block {
 			sums := (*[block]float32)(dst[first:])
 			for i, word := range (*[panel]float32)(row[first/2:]) {

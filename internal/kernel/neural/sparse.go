@@ -2,6 +2,7 @@ package neural
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -41,18 +42,15 @@ func (s *Sparse) Rectify(dst, x []float32) { s.run(dst, x, 0) }
 
 func (s *Sparse) run(dst, x []float32, floor float32) {
 	checkLengths(len(dst) == len(s.bias) && len(x) == s.inputs)
-	var terms [2 * mostInputs]float32 // For each input that is not zero: the bits of where its words start, and its value.
-	var n uint
-	start, step := uint32(0), uint32(len(s.bias)/2)
-	for _, v := range x {
-		at := n % mostInputs * 2 // The remainder spares a check of the bounds.
-		terms[at], terms[at+1] = math.Float32frombits(start), v
-		n += uint((math.Float32bits(v)&math.MaxInt32 + math.MaxInt32) >> 31) // A branch would be mispredicted.
-		start += step
+	var terms [mostInputs]uint32 // The inputs that are not zero.
+	var n uint32
+	for i, bits := range unsafe.Slice((*uint32)(unsafe.Pointer(&x[0])), len(x)) {
+		terms[n%mostInputs] = uint32(i)                 // The remainder spares a check of the bounds.
+		n += (bits&math.MaxInt32 + math.MaxInt32) >> 31 // A branch would be mispredicted.
 	}
 	if vec.Vectorized() {
-		sparseVector(dst, terms[:2*n], s.words, s.bias, floor)
+		sparseVector(dst, x, terms[:n], s.words, s.bias, len(s.bias)/2, floor)
 	} else {
-		sparsePlain(dst, terms[:2*n], s.words, s.bias, floor)
+		sparsePlain(dst, x, terms[:n], s.words, s.bias, floor)
 	}
 }

@@ -41,7 +41,7 @@ func Odds(x, best []float32, gain float32) {
 // MostTerms is the most that one call adds up.
 const MostTerms = 16
 
-// InverseSum sets dst to the reciprocal of least plus the sum of some planes, each times a gain. It is none of them.
+// InverseSum sets dst to the reciprocal of least plus the sum of some planes, each times a gain.
 func InverseSum(dst []float32, terms [][]float32, gains []float32, least float32) {
 	gains = gains[:len(terms)]
 	for _, term := range terms {
@@ -51,11 +51,11 @@ func InverseSum(dst []float32, terms [][]float32, gains []float32, least float32
 		inverseSumVector(dst, terms, gains, least)
 		return
 	}
-	Fill(dst, least)
-	for n, term := range terms {
-		vec.MulAdd(dst, term, gains[n])
-	}
-	for i, sum := range dst {
+	for i := range dst {
+		sum := least
+		for n, term := range terms {
+			sum += gains[n] * term[i]
+		}
 		dst[i] = 1 / sum
 	}
 }

@@ -37,9 +37,10 @@ func main() {
 	f.Scalable("powerVector", power)
 	f.Scalable("conjugateProductVector", conjugateProduct)
 	f.Scalable("spiralVector", spiral)
-	f.Scalable("productsVector", products)
+	f.Scalable("combineVector", combine)
 	f.Scalable("rootRatioVector", rootRatio)
 	mixtureKernels(&f)
+	compactKernels(&f)
 	matrixKernels(&f)
 	f.Write("plane")
 }
@@ -200,37 +201,26 @@ func spiral(k kernel) {
 	})
 }
 
-// products keeps two sums in registers while it goes down the planes, for several vectors at a time if it can.
-func products(k kernel) {
-	re, im, a, b, numbers, stride := k.Slice("re"), k.Slice("im"), k.Slice("a"), k.Slice("b"), k.Int("numbers"), k.Int("stride")
-	n := k.Len(re)
-	for _, size := range []int{4 * k.Lanes, width} {
-		k.Blocks(n, size, func() {
-			var sums []complexVec
-			for at := 0; at < size; at += k.Lanes {
-				sums = append(sums, complexVec{k.Load(re, at), k.Load(im, at)})
-			}
-			aRe, bRe := k.Fork(a), k.Fork(b)
-			k.Loop(numbers, func() {
-				aIm, bIm := k.Offset(aRe, stride), k.Offset(bRe, stride)
-				for i, sum := range sums {
-					at := i * k.Lanes
-					addProduct(k.FMA, k.FNMA, sum.re, sum.im, k.Load(aRe, at), k.Load(aIm, at), k.Load(bRe, at), k.Load(bIm, at), false)
-				}
-				k.AdvanceBy(stride, aRe, aRe, bRe, bRe)
-			})
-			for i, sum := range sums {
-				k.Store(re, i*k.Lanes, sum.re)
-				k.Store(im, i*k.Lanes, sum.im)
-			}
-			k.Advance(size, re, im, a, b)
-		})
-	}
-}
-
 func rootRatio(k kernel) {
 	dst, a, b, least, gain, one := k.Slice("dst"), k.Slice("a"), k.Slice("b"), k.Float("least"), k.Float("gain"), k.Const(1)
 	sweep(k, k.Len(dst), []asmgen.Ptr{dst, a, b}, func(at int) {
 		k.Store(dst, at, k.Mul(gain, k.Min(k.Max(k.Sqrt(k.Div(k.Load(a, at), k.Load(b, at))), least), one)))
+	})
+}
+
+func combine(k kernel) {
+	dst, values, weights, spans := k.Slice("dst"), k.Slice("values"), k.Slice("weights"), k.Ints("spans")
+	k.Blocks(k.Len(dst), width, func() {
+		sum, value := zeros(k), k.Offset(values, k.NextInt(spans))
+		k.Blocks(k.NextInt(spans), 1, func() {
+			gain := k.Broadcast(value, 0)
+			for v, weight := range loadLine(k, weights, 0) {
+				k.FMA(sum[v], gain, weight)
+			}
+			k.Advance(1, value)
+			k.Advance(width, weights)
+		})
+		storeLine(k, dst, 0, sum)
+		k.Advance(width, dst)
 	})
 }

@@ -300,7 +300,7 @@ func rowTimes(k kernel) {
 func factor(k kernel) {
 	l, h, bins, order, least := k.Slice("l"), k.Slice("h"), k.Int("bins"), k.Int("order"), k.Float("least")
 	one := k.Const(1)
-	eachSmallOrder(k, order, func() integer { return bins }, nil, []pointer{l, h}, func(n int) { factorSmall(k, l, h, least, one, n) })
+	eachSmallOrder(k, order, func() integer { return bins }, nil, []pointer{l, h}, square, func(n int) { factorSmall(k, l, h, least, one, n) })
 	k.Blocks(bins, width, func() {
 		tile, i := k.Fork(l), k.Counter()
 		k.Loop(order, func() {
@@ -350,7 +350,9 @@ func whiten(k kernel, l, y, x pointer, stride, order integer, each func(number))
 
 func quadratic(k kernel) {
 	dst, l, y, x, stride, order := k.Slice("dst"), k.Slice("l"), k.Slice("y"), k.Slice("x"), k.Int("stride"), k.Int("order")
-	eachSmallOrder(k, order, func() integer { return k.Len(dst) }, []pointer{dst, x}, []pointer{l}, func(n int) { quadraticSmall(k, dst, l, x, stride, n) })
+	eachSmallOrder(k, order, func() integer { return k.Len(dst) }, []pointer{dst, x}, []pointer{l}, square, func(n int) {
+		k.Store(dst, 0, powerOf(k, whitenBy(k, l, x, stride, n)))
+	})
 	k.Blocks(k.Len(dst), width, func() {
 		power := zeros(k)
 		whiten(k, l, y, x, stride, order, func(n number) { addPower(k, power, n) })
@@ -362,7 +364,7 @@ func quadratic(k kernel) {
 // solve whitens, and then substitutes back from the last row.
 func solve(k kernel) {
 	dst, l, y, x, stride, order := k.Slice("dst"), k.Slice("l"), k.Slice("y"), k.Slice("x"), k.Int("stride"), k.Int("order")
-	eachSmallOrder(k, order, func() integer { return k.Len(dst) }, []pointer{dst, x}, []pointer{l}, func(n int) { solveSmall(k, dst, l, x, stride, n) })
+	eachSmallOrder(k, order, func() integer { return k.Len(dst) }, []pointer{dst, x}, []pointer{l}, square, func(n int) { solveSmall(k, dst, l, x, stride, n) })
 	k.Blocks(k.Len(dst), width, func() {
 		end := whiten(k, l, y, x, stride, order, func(number) {})
 		entry, i := k.Fork(l), k.CounterFrom(order)

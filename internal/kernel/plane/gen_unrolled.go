@@ -9,7 +9,7 @@ package main
 type complexVec struct{ re, im vec }
 
 // eachSmallOrder adds a case for each order. body works on one vector of bins, in the planes and the matrices.
-func eachSmallOrder(k kernel, order integer, bins func() integer, planes, matrices []pointer, body func(order int)) {
+func eachSmallOrder(k kernel, order integer, bins func() integer, planes, matrices []pointer, lines func(order int) int, body func(order int)) {
 	for n := 2; n <= min(8, k.Lanes-2); n++ {
 		k.Case(order, n, func() {
 			k.Blocks(bins(), width, func() {
@@ -25,11 +25,13 @@ func eachSmallOrder(k kernel, order integer, bins func() integer, planes, matric
 					k.Count(left, width)
 					k.Blocks(left, k.Lanes, strip)
 				}
-				k.Advance((n*n-1)*width, matrices...)
+				k.Advance((lines(n)-1)*width, matrices...)
 			})
 		})
 	}
 }
+
+func square(order int) int { return order * order }
 
 func loadEntry(k kernel, h pointer, i, j int) complexVec {
 	return complexVec{loadDiagonal(k, h, i, j), k.Load(h, (i*i+2*j+1)*width)}
@@ -69,7 +71,7 @@ func factorSmall(k kernel, l, h pointer, least, one vec, order int) {
 }
 
 // whitenSmall returns L⁻¹·x.
-func whitenSmall(k kernel, l, x pointer, stride integer, order int) []complexVec {
+func whitenSmall(k kernel, x pointer, stride integer, order int, entry func(i, j int) complexVec, reciprocal func(i int) vec) []complexVec {
 	y, in := make([]complexVec, order), k.Fork(x)
 	next := func() vec {
 		defer k.AdvanceBy(stride, in)
@@ -78,23 +80,27 @@ func whitenSmall(k kernel, l, x pointer, stride integer, order int) []complexVec
 	for i := range y {
 		z := complexVec{next(), next()}
 		for j := range i {
-			z.take(k, loadEntry(k, l, i, j), y[j], false)
+			z.take(k, entry(i, j), y[j], false)
 		}
-		y[i] = z.times(k, loadDiagonal(k, l, i, i))
+		y[i] = z.times(k, reciprocal(i))
 	}
 	return y
 }
 
-func quadraticSmall(k kernel, dst, l, x pointer, stride integer, order int) {
-	y, power := whitenSmall(k, l, x, stride, order), k.Const(0)
+func whitenBy(k kernel, l, x pointer, stride integer, order int) []complexVec {
+	return whitenSmall(k, x, stride, order, func(i, j int) complexVec { return loadEntry(k, l, i, j) }, func(i int) vec { return loadDiagonal(k, l, i, i) })
+}
+
+func powerOf(k kernel, y []complexVec) vec {
+	power := k.Const(0)
 	for _, z := range y {
 		z.addPower(k, power)
 	}
-	k.Store(dst, 0, power)
+	return power
 }
 
 func solveSmall(k kernel, dst, l, x pointer, stride integer, order int) {
-	y := whitenSmall(k, l, x, stride, order)
+	y := whitenBy(k, l, x, stride, order)
 	for i := order - 1; i >= 0; i-- {
 		y[i] = y[i].times(k, loadDiagonal(k, l, i, i))
 		for j := i - 1; j >= 0; j-- {

@@ -52,7 +52,7 @@ func conjugateProductVector(re []float32, im []float32, aRe []float32, aIm []flo
 func spiralVector(re []float32, im []float32, turnRe float32, turnIm float32)
 
 //go:noescape
-func productsVector(re []float32, im []float32, a []float32, b []float32, numbers int, stride int)
+func combineVector(dst []float32, values []float32, weights []float32, spans []int)
 
 //go:noescape
 func rootRatioVector(dst []float32, a []float32, b []float32, least float32, gain float32)
@@ -74,6 +74,18 @@ func inverseSumVector(dst []float32, terms [][]float32, gains []float32, least f
 
 //go:noescape
 func localiseVector(dst []float32, likelihood []float32, inverse []float32, prior float32)
+
+//go:noescape
+func packVector(gain []float32, dst []float32, re []float32, im []float32, tile int)
+
+//go:noescape
+func compactTimesVector(dst []float32, words []float32, x [][]float32, stride int, bins int)
+
+//go:noescape
+func packFactorVector(dst []float32, l []float32, bins int, order int)
+
+//go:noescape
+func compactQuadraticVector(dst []float32, l []float32, x []float32, stride int, order int)
 
 //go:noescape
 func traceVector(dst []float32, h []float32, order int)

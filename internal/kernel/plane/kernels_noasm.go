@@ -60,7 +60,7 @@ func spiralVector(re []float32, im []float32, turnRe float32, turnIm float32) {
 	panic("built without assembly")
 }
 
-func productsVector(re []float32, im []float32, a []float32, b []float32, numbers int, stride int) {
+func combineVector(dst []float32, values []float32, weights []float32, spans []int) {
 	panic("built without assembly")
 }
 
@@ -89,6 +89,22 @@ func inverseSumVector(dst []float32, terms [][]float32, gains []float32, least f
 }
 
 func localiseVector(dst []float32, likelihood []float32, inverse []float32, prior float32) {
+	panic("built without assembly")
+}
+
+func packVector(gain []float32, dst []float32, re []float32, im []float32, tile int) {
+	panic("built without assembly")
+}
+
+func compactTimesVector(dst []float32, words []float32, x [][]float32, stride int, bins int) {
+	panic("built without assembly")
+}
+
+func packFactorVector(dst []float32, l []float32, bins int, order int) {
+	panic("built without assembly")
+}
+
+func compactQuadraticVector(dst []float32, l []float32, x []float32, stride int, order int) {
 	panic("built without assembly")
 }
 

@@ -168,7 +168,7 @@ func (h Hermitian) rowTimesPlain(dst Set, i int, x Set) {
 	}
 }
 
-func (c Cholesky) factorPlain(h Hermitian) {
+func (c *Cholesky) factorPlain(h Hermitian) {
 	c.triangle.Copy(h)
 	for bin := 0; bin < h.bins; bin += Width {
 		tile := c.triangle.tile(bin)
@@ -192,7 +192,7 @@ func (c Cholesky) factorPlain(h Hermitian) {
 }
 
 // whitenPlain returns L⁻¹·x in one tile.
-func (c Cholesky) whitenPlain(bin int, x Set) []line {
+func (c *Cholesky) whitenPlain(bin int, x Set) []line {
 	tile, y := c.triangle.tile(bin), lines(c.whitened)
 	for i := range c.triangle.Order {
 		numbers, reciprocal := row(tile, i)
@@ -206,14 +206,14 @@ func (c Cholesky) whitenPlain(bin int, x Set) []line {
 	return y
 }
 
-func (c Cholesky) quadraticPlain(dst []float32, x Set) {
+func (c *Cholesky) quadraticPlain(dst []float32, x Set) {
 	clear(dst[:c.triangle.bins])
 	for bin := 0; bin < c.triangle.bins; bin += Width {
 		addSquares((*line)(dst[bin:]), c.whitenPlain(bin, x))
 	}
 }
 
-func (c Cholesky) solvePlain(dst, x Set) {
+func (c *Cholesky) solvePlain(dst, x Set) {
 	for bin := 0; bin < c.triangle.bins; bin += Width {
 		tile, y := c.triangle.tile(bin), c.whitenPlain(bin, x)
 		for i := c.triangle.Order - 1; i >= 0; i-- {

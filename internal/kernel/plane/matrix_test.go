@@ -72,16 +72,9 @@ func TestSetsFollowTheirFormulas(t *testing.T) {
 		product.SetConjugateProduct(a, b)
 		o.expect("SetConjugateProduct", func(bin int) complex128 { return product.value(0, bin) },
 			func(bin int) complex128 { return a.value(0, bin) * cmplx.Conj(b.value(0, bin)) })
-		others, sum := o.numbers(o.order), o.numbers(1)
-		sum.Copy(b)
-		sum.Conjugate()
-		sum.AddProducts(a, others)
-		o.expect("Conjugate and AddProducts", func(bin int) complex128 { return sum.value(0, bin) }, func(bin int) (sum complex128) {
-			for i := range o.order {
-				sum += a.value(i, bin) * others.value(i, bin)
-			}
-			return sum + cmplx.Conj(b.value(0, bin))
-		})
+		product.Copy(b)
+		product.Conjugate()
+		o.expect("Conjugate", func(bin int) complex128 { return product.value(0, bin) }, func(bin int) complex128 { return cmplx.Conj(b.value(0, bin)) })
 		turn := cmplx.Rect(1, o.rng.Float64())
 		product.SetSpiral(2i, turn)
 		o.expect("SetSpiral", func(bin int) complex128 { return product.value(0, bin) },
@@ -160,7 +153,7 @@ func TestFactorsFollowTheirFormulas(t *testing.T) {
 	eachOrder(t, func(o operands) {
 		const delta = 0.25
 		h, u, x, solved, back := NewHermitian(o.order, testBins), o.numbers(o.order), o.numbers(o.order), o.numbers(o.order), o.numbers(1)
-		inverse, ones, power, got := Cholesky{o.matrix(), vectest.Guarded(o, o.rng, 2*o.order*Width)}, o.plane(), o.plane(), o.plane()
+		inverse, ones, power, got := Cholesky{o.matrix(), vectest.Guarded(o, o.rng, 2*o.order*Width), nil}, o.plane(), o.plane(), o.plane()
 		Fill(ones, delta)
 		h.Load(ones)
 		Fill(ones, 1)
@@ -186,6 +179,63 @@ func TestFactorsFollowTheirFormulas(t *testing.T) {
 		o.expect("Quadratic", func(bin int) complex128 { return realValue(got, bin) }, func(bin int) (sum complex128) {
 			for i := range o.order {
 				sum += cmplx.Conj(x.value(i, bin)) * solved.value(i, bin)
+			}
+			return sum
+		})
+	})
+}
+
+func TestACompactFactorGivesTheSameQuadratic(t *testing.T) {
+	eachOrder(t, func(o operands) {
+		h, ones, got, want, x := NewHermitian(o.order, testBins), o.plane(), o.plane(), o.plane(), o.numbers(o.order)
+		Fill(ones, 1)
+		h.Update(ones, o.numbers(o.order), ones)
+		h.Normalise(0, got, want)
+		Fill(got, 0.01)
+		h.Load(got)
+		exact, compact, copied := NewCholesky(o.order, testBins), NewCompactCholesky(o.order, testBins), NewCompactCholesky(o.order, testBins)
+		exact.Factor(h)
+		exact.Quadratic(want, x)
+		compact.Factor(h)
+		copied.Copy(compact)
+		copied.Quadratic(got, x)
+		o.expect("Quadratic", func(bin int) complex128 { return realValue(got, bin) }, func(bin int) complex128 { return realValue(want, bin) })
+	})
+}
+
+func TestCompactMatricesFollowTheirFormula(t *testing.T) {
+	eachOrder(t, func(o operands) {
+		rows, x, got := []Set{o.numbers(o.order), o.numbers(o.order), NewSet(2*o.order, testBins), o.numbers(o.order)}, o.numbers(o.order), o.numbers(4)
+		c := NewCompact(len(rows), o.order, testBins)
+		for i, row := range rows {
+			c.SetRow(i, row)
+		}
+		var planes [][]float32
+		for i := range x.Len() {
+			planes = append(planes, x.At(i))
+		}
+		c.Times(got, planes)
+		for i, row := range rows {
+			o.expect("Times", func(bin int) complex128 { return got.value(i, bin) }, func(bin int) (sum complex128) {
+				for j := range o.order {
+					sum += row.value(j, bin) * x.value(j, bin)
+				}
+				return sum
+			})
+		}
+	})
+}
+
+func TestABasisCombinesItsPlanes(t *testing.T) {
+	eachOrder(t, func(o operands) {
+		planes, values, got := NewSet(o.order, testBins), o.plane(), o.plane()
+		for i := range o.order {
+			copy(planes.At(i)[o.rng.IntN(testBins):], o.plane()[:20])
+		}
+		NewBasis(planes).Combine(got, values)
+		o.expect("Combine", func(bin int) complex128 { return realValue(got, bin) }, func(bin int) (sum complex128) {
+			for i := range o.order {
+				sum += realValue(values, i) * realValue(planes.At(i), bin)
 			}
 			return sum
 		})

@@ -104,18 +104,6 @@ func (s Set) SetSpiral(first, turn complex128) {
 	}
 }
 
-// AddProducts adds to the complex number s the product of each number of a with that of b.
-func (s Set) AddProducts(a, b Set) {
-	re, im := s.Complex(0)
-	if vectorized(re, a.At(0), b.At(a.Len()-1)) && a.stride == b.stride {
-		productsVector(re, im, a.data, b.data, a.Len()/2, a.stride)
-		return
-	}
-	for i, j := 0, 0; i < len(a.data); i, j = i+2*a.stride, j+2*b.stride {
-		vec.ComplexMulAdd(re, im, a.data[i:], a.data[i+a.stride:], b.data[j:], b.data[j+b.stride:])
-	}
-}
-
 // Conjugate negates the imaginary part of each complex number.
 func (s Set) Conjugate() {
 	for i := 1; i < s.Len(); i += 2 {

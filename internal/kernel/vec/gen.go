@@ -238,16 +238,21 @@ func complexMulAdd(k *asmgen.Kernel) {
 	})
 }
 
-// fir keeps up to 8 vectors of sums in registers while the taps go by. newest is the sample that
-// meets the first tap in dst[0]. Taps go in pairs that lie a vector apart, as those can share their loads.
+// fir keeps some vectors of sums in registers while the taps go by. newest is the sample that meets the first tap
+// in dst[0]. Taps go in pairs that lie a vector apart, as those can share their loads. Wide vectors are too few to
+// hide the latency of addition, so there the far taps have sums of their own.
 func fir(k *asmgen.Kernel) {
 	dst, newest, taps := k.Slice("dst"), k.Slice("newest"), k.Slice("taps")
 	lanes := k.Lanes
 	widths := []int{8 * lanes, 4 * lanes, 2 * lanes, lanes, 1}
 	sweep(k, k.Len(dst), widths, []asmgen.Ptr{dst, newest}, func(steps []step) {
-		var sums []asmgen.Vec
-		for _, s := range steps {
+		var sums, farSums []asmgen.Vec
+		for i, s := range steps {
 			sums = append(sums, s.load(dst))
+			farSums = append(farSums, sums[i])
+			if lanes == asmgen.WideLanes {
+				farSums[i] = k.Const(0)
+			}
 		}
 		x, tap, left := k.Fork(newest), k.Fork(taps), k.Len(taps)
 		next := func(n int) {
@@ -260,7 +265,7 @@ func fir(k *asmgen.Kernel) {
 			k.Blocks(pairs, 1, func() {
 				near, far, earlier := k.Broadcast(tap, 0), k.Broadcast(tap, lanes), step{k, -1, steps[0].single}.load(x)
 				for i, s := range steps {
-					k.FMA(sums[i], far, earlier)
+					k.FMA(farSums[i], far, earlier)
 					earlier = s.load(x)
 					k.FMA(sums[i], near, earlier)
 				}
@@ -276,6 +281,9 @@ func fir(k *asmgen.Kernel) {
 			next(1)
 		})
 		for i, s := range steps {
+			if farSums[i] != sums[i] {
+				sums[i] = k.Add(sums[i], farSums[i])
+			}
 			s.store(dst, sums[i])
 		}
 	})

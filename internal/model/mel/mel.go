@@ -37,17 +37,16 @@ func Centre(band int) float64 {
 	return 700 * math.Expm1(low+(high-low)*float64(band+1)/(Bands+1))
 }
 
-// A Filterbank converts between the bins of one kind of spectrum and bands. Goroutines may share it.
+// A Filterbank converts the bins of one kind of spectrum to bands. Goroutines may share it.
 type Filterbank struct {
 	bands [Bands]vec.Run // Each has a triangle's mean over each bin, so that bins may be wider than bands.
 	runs  *vec.Runs
 	bins  int // Those that any band covers.
-	top   int // The first bin that reaches past the last band's peak.
 }
 
 // NewFilterbank returns a Filterbank for spectra of some bins, of which bin k is centred on k·binHz.
 func NewFilterbank(bins int, binHz float64) *Filterbank {
-	f := &Filterbank{top: int(Centre(Bands-1)/binHz + 0.5)}
+	f := new(Filterbank)
 	for band := range f.bands {
 		low, peak, high := Centre(band-1), Centre(band), Centre(band+1)
 		areaBelow := func(bin int) float64 {
@@ -86,23 +85,30 @@ func (f *Filterbank) Frame(dst *Frame, power []float32) {
 	neural.Log(dst[:])
 }
 
-// Spread interpolates a value for each band into one for each bin of dst. The first and the last band
-// also serve the bins beyond them.
-func (f *Filterbank) Spread(dst []float32, values *[Bands]float32) {
-	// Neighbouring triangles add up to one, so they can weigh each band's difference from the first.
-	for i := range dst {
-		dst[i] = values[0]
+// A Spreader interpolates a value for each band into one for each bin. The first and the last band also serve the
+// bins beyond them. Goroutines may share it.
+type Spreader struct{ basis *plane.Basis }
+
+// NewSpreader takes the arguments of NewFilterbank. The bins are a multiple of plane.Width.
+func NewSpreader(bins int, binHz float64) Spreader {
+	shares, top := plane.NewSet(Bands, bins), min(int(Centre(Bands-1)/binHz+0.5), bins)
+	first, peak := shares.At(0), min(int(Centre(1)/binHz+1.5), top)
+	plane.Fill(first, 1)
+	for band, t := range NewFilterbank(bins, binHz).bands[1:] {
+		own := shares.At(band + 1)
+		copy(own[t.First:], t.Weights)
+		clear(own[top:])
+		vec.MulAdd(first, own, -1) // Neighbouring triangles add up to one.
 	}
-	for band := 1; band < Bands; band++ {
-		t := &f.bands[band]
-		from := min(t.First, len(dst))
-		vec.MulAdd(dst[from:min(t.First+len(t.Weights), len(dst))], t.Weights, values[band]-values[0])
+	clear(first[peak:])
+	for bin := top; bin < bins; bin++ {
+		shares.At(Bands - 1)[bin] = 1
 	}
-	top := min(f.top, len(dst))
-	for i := range dst[top:] {
-		dst[top+i] = values[Bands-1]
-	}
+	return Spreader{plane.NewBasis(shares)}
 }
+
+// Spread sets the bins of dst.
+func (s Spreader) Spread(dst []float32, values *[Bands]float32) { s.basis.Combine(dst, values[:]) }
 
 // A Normaliser makes frames independent of their level, by measuring them against a decaying peak.
 // The zero value has heard only silence.

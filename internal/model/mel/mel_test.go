@@ -106,7 +106,7 @@ func TestSpreadInterpolatesBetweenBands(t *testing.T) {
 	const binHz = 15.625
 	for _, bins := range []int{256, 1536} {
 		got := make([]float32, bins)
-		mel.NewFilterbank(bins, binHz).Spread(got, &centres)
+		mel.NewSpreader(bins, binHz).Spread(got, &centres)
 		for bin, v := range got {
 			if want := min(max(float32(bin)*binHz, centres[0]), centres[mel.Bands-1]); math.Abs(float64(v-want)) > binHz/2 {
 				t.Fatalf("bin %d of %d is %g, want %g", bin, bins, v, want)

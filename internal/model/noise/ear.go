@@ -3,7 +3,6 @@ package noise
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/plane"
@@ -61,7 +60,7 @@ type ear struct {
 	steps       int // Up to fillSteps.
 	peak        float32
 	last        [3]mel.Frame // The track's levels through both views, and the microphone's through the long one.
-	excesses    [mel.Bands][len(excessKept)]float32
+	excesses    [len(excessKept)]mel.Frame
 }
 
 func newEar(rate float64) *ear {
@@ -80,7 +79,7 @@ func (e *ear) describe(dst, track, mic []float32) {
 	e.short.measure(ownShort, track)
 	e.long.measure(all, mic)
 	e.short.measure(allShort, mic)
-	e.peak = max(e.peak-peakDecay, slices.Max(own[:]), slices.Max(all[:]))
+	e.peak = max(e.peak-peakDecay, vec.Highest(own[:], 1), vec.Highest(all[:], 1))
 	for i := range levels {
 		plane.AtLeast(levels[i][:], levels[i][:], e.peak-depth)
 		vec.Scale(levels[i][:], levels[i][:], 1.0/unit)
@@ -101,10 +100,14 @@ func (e *ear) describe(dst, track, mic []float32) {
 	plane.Mix(underShort[:], allShort[:], ownShort[:], 1, -1)
 	plane.AtLeast(under[:], under[:], -0.5)
 	plane.AtLeast(underShort[:], underShort[:], -0.5)
-	for b := range mel.Bands {
-		x := &e.excesses[b]
-		x[0], x[1], x[2] = excessKept[0]*x[0]+changes[0][b], excessKept[1]*x[1]+changes[0][b], excessKept[2]*x[2]+changes[2][b]
-		*(*[features]float32)(dst[b*features:]) = [...]float32{own[b] - e.peak/unit + 2, 2 * (ownShort[b] - own[b]), underShort[b], under[b], 2 * changes[1][b], x[0], x[1], x[2]}
+	x := &e.excesses
+	for i, change := range [...]*mel.Frame{&changes[0], &changes[0], &changes[2]} {
+		plane.Mix(x[i][:], x[i][:], change[:], excessKept[i], 1)
 	}
+	var level, moment mel.Frame
+	plane.Affine(level[:], own[:], 1, 2-e.peak/unit)
+	plane.Mix(moment[:], ownShort[:], own[:], 2, -2)
+	vec.Scale(changes[1][:], changes[1][:], 2)
+	vec.Interleave(dst[:features*mel.Bands], [][]float32{level[:], moment[:], underShort[:], under[:], changes[1][:], x[0][:], x[1][:], x[2][:]}, 0)
 	e.last = [3]mel.Frame(levels[:])
 }

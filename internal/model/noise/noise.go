@@ -126,7 +126,7 @@ func (m *Model) decode() {
 		contexts [groups * context]float32
 		in       [groups * decoded]float32
 		hidden   [groups * channels]float32
-		logits   [paddedGains]float32
+		logits   [groups * paddedGains]float32
 	)
 	head.context.Apply(contexts[:], m.hidden[:width])
 	for g := range groups {
@@ -136,10 +136,10 @@ func (m *Model) decode() {
 	}
 	head.hidden.Convolve(hidden[:], in[:], decoded)
 	track, rest := m.gains.Track[:], m.gains.Rest[:]
+	head.out.Apply(logits[:], hidden[:])
 	for g := range groups {
-		head.out.Apply(logits[:], hidden[g*channels:][:channels])
-		copy(track[g*stride:], logits[:stride])
-		copy(rest[g*stride:], logits[stride:2*stride])
+		*(*[stride]float32)(track[g*stride:]) = [stride]float32(logits[g*paddedGains:])
+		*(*[stride]float32)(rest[g*stride:]) = [stride]float32(logits[g*paddedGains+stride:])
 	}
 	neural.Sigmoid(track)
 	neural.Sigmoid(rest)

@@ -71,11 +71,17 @@ type lateFile struct {
 	create  func() (output.AudioFile, error)
 	file    output.AudioFile
 	silence int64 // Frames.
+	sounded bool
 }
 
 func (f *lateFile) Write(src audio.Block) (err error) {
+	const worthSkipping = 4096 // Frames.
+	f.sounded = f.sounded || hasSound(src[0])
+	if f.file != nil && !f.sounded && src.Frames() >= worthSkipping {
+		return f.file.WriteSilence(int64(src.Frames()))
+	}
 	if f.file == nil {
-		if !hasSound(src[0]) {
+		if !f.sounded {
 			f.silence += int64(src.Frames())
 			return nil
 		}
