@@ -69,6 +69,23 @@ func (k *Kernel) Sqrt(v Vec) Vec {
 	return k.vec("VSQRTPS {1}, {0}", both("VFSQRT V{1}.S4, V{0}.S4"), v.value)
 }
 
+// InverseSqrt returns 1/√v to about 22 bits, for v that is positive, finite and normal. Each architecture rounds it differently.
+func (k *Kernel) InverseSqrt(v Vec) Vec {
+	estimate := "VRSQRTPS"
+	if k.Lanes == WideLanes {
+		estimate = "VRSQRT14PS"
+	}
+	// NEON's own estimate is too rough for one step of Newton's method.
+	y := k.vec(estimate+" {1}, {0}", both("VFSQRT V{1}.S4, V{0}.S4"), v.value)
+	one := k.vec("", fmt.Sprintf("MOVD $0x%08x, R16; ", math.Float32bits(1))+both("VDUP R16, V{0}.S4"))
+	k.emit("", both("VFDIV V{0}.S4, V{1}.S4, V{0}.S4"), y.value, one.value)
+	miss := k.vec("VMULPS {2}, {1}, {0}", "", v.value, y.value)
+	factor := k.vec("VBROADCASTSS "+k.file.constant(math.Float32bits(3))+", {0}", "")
+	k.emit("VFNMADD231PS {2}, {1}, {0}; VBROADCASTSS "+k.file.constant(math.Float32bits(0.5))+", {1}; VMULPS {1}, {2}, {2}; VMULPS {0}, {2}, {2}",
+		"", factor.value, miss.value, y.value)
+	return y
+}
+
 // Abs returns the magnitude of v.
 func (k *Kernel) Abs(v Vec) Vec {
 	// Shifting the sign out needs no register for a mask.

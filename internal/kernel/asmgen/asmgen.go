@@ -1,5 +1,5 @@
 // Package asmgen turns one description of a kernel into Go assembly: for AVX2 with FMA and for NEON, in vectors
-// of 8 float32 lanes, and if it is Scalable, for AVX-512 in vectors of 16. All round each operation alike.
+// of 8 float32 lanes, and if it is Scalable, for AVX-512 in vectors of 16. All round each operation alike, but for InverseSqrt.
 //
 // A package describes its kernels in a file gen.go, with the build tag ignore, and runs it through
 // "//go:generate go run gen.go":

@@ -202,9 +202,9 @@ func spiral(k kernel) {
 }
 
 func rootRatio(k kernel) {
-	dst, a, b, least, gain, one := k.Slice("dst"), k.Slice("a"), k.Slice("b"), k.Float("least"), k.Float("gain"), k.Const(1)
+	dst, a, b, most, gain, one := k.Slice("dst"), k.Slice("a"), k.Slice("b"), k.Float("most"), k.Float("gain"), k.Const(1)
 	sweep(k, k.Len(dst), []asmgen.Ptr{dst, a, b}, func(at int) {
-		k.Store(dst, at, k.Mul(gain, k.Min(k.Max(k.Sqrt(k.Div(k.Load(a, at), k.Load(b, at))), least), one)))
+		k.Store(dst, at, k.Mul(gain, k.InverseSqrt(k.Min(k.Max(k.Div(k.Load(b, at), k.Load(a, at)), one), most))))
 	})
 }
 

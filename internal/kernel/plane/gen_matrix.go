@@ -299,8 +299,7 @@ func rowTimes(k kernel) {
 
 func factor(k kernel) {
 	l, h, bins, order, least := k.Slice("l"), k.Slice("h"), k.Int("bins"), k.Int("order"), k.Float("least")
-	one := k.Const(1)
-	eachSmallOrder(k, order, func() integer { return bins }, nil, []pointer{l, h}, square, func(n int) { factorSmall(k, l, h, least, one, n) })
+	eachSmallOrder(k, order, func() integer { return bins }, nil, []pointer{l, h}, square, func(n int) { factorSmall(k, l, h, least, n) })
 	k.Blocks(bins, width, func() {
 		tile, i := k.Fork(l), k.Counter()
 		k.Loop(order, func() {
@@ -316,7 +315,7 @@ func factor(k kernel) {
 				k.Count(j, 1)
 			})
 			storeLine(k, l, 0, makeLine(k, func(v int) vec {
-				return k.Div(one, k.Sqrt(k.Max(k.Sub(k.Load(h, v*k.Lanes), power[v]), least)))
+				return k.InverseSqrt(k.Max(k.Sub(k.Load(h, v*k.Lanes), power[v]), least))
 			}))
 			k.Advance(width, l, h)
 			k.Count(i, 1)

@@ -53,7 +53,7 @@ func (z complexVec) addPower(k kernel, sum vec) {
 	k.FMA(sum, z.im, z.im)
 }
 
-func factorSmall(k kernel, l, h pointer, least, one vec, order int) {
+func factorSmall(k kernel, l, h pointer, least vec, order int) {
 	for i := range order {
 		row, power := make([]complexVec, i), k.Const(0)
 		for j := range row {
@@ -66,7 +66,7 @@ func factorSmall(k kernel, l, h pointer, least, one vec, order int) {
 			k.Store(l, (i*i+2*j+1)*width, row[j].im)
 			row[j].addPower(k, power)
 		}
-		k.Store(l, (i*i+2*i)*width, k.Div(one, k.Sqrt(k.Max(k.Sub(loadDiagonal(k, h, i, i), power), least))))
+		k.Store(l, (i*i+2*i)*width, k.InverseSqrt(k.Max(k.Sub(loadDiagonal(k, h, i, i), power), least)))
 	}
 }
 
@@ -78,11 +78,13 @@ func whitenSmall(k kernel, x pointer, stride integer, order int, entry func(i, j
 		return k.Load(in, 0)
 	}
 	for i := range y {
-		z := complexVec{next(), next()}
-		for j := range i {
-			z.take(k, entry(i, j), y[j], false)
+		y[i] = complexVec{next(), next()}
+	}
+	for j := range y { // Column by column, neighbouring operations do not wait for one another.
+		y[j] = y[j].times(k, reciprocal(j))
+		for i := j + 1; i < order; i++ {
+			y[i].take(k, entry(i, j), y[j], false)
 		}
-		y[i] = z.times(k, reciprocal(i))
 	}
 	return y
 }

@@ -55,7 +55,7 @@ func spiralVector(re []float32, im []float32, turnRe float32, turnIm float32)
 func combineVector(dst []float32, values []float32, weights []float32, spans []int)
 
 //go:noescape
-func rootRatioVector(dst []float32, a []float32, b []float32, least float32, gain float32)
+func rootRatioVector(dst []float32, a []float32, b []float32, most float32, gain float32)
 
 //go:noescape
 func smoothVector(dst []float32, x []float32)

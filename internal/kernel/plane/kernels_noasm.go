@@ -64,7 +64,7 @@ func combineVector(dst []float32, values []float32, weights []float32, spans []i
 	panic("built without assembly")
 }
 
-func rootRatioVector(dst []float32, a []float32, b []float32, least float32, gain float32) {
+func rootRatioVector(dst []float32, a []float32, b []float32, most float32, gain float32) {
 	panic("built without assembly")
 }
 

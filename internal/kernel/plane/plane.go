@@ -163,10 +163,11 @@ func Fill(dst []float32, v float32) {
 	}
 }
 
-// RootRatio sets dst[i] to gain times the square root of a[i]/b[i], which is held between least and 1. The ratio is not negative.
+// RootRatio sets dst[i] to gain times the square root of a[i]/b[i], which is held between least and 1. Neither is negative,
+// and b[i] is not zero.
 func RootRatio(dst, a, b []float32, least, gain float32) {
 	if vectorized(dst, a, b) {
-		rootRatioVector(dst, a, b, least, gain)
+		rootRatioVector(dst, a, b, 1/max(least*least, 1e-30), gain)
 		return
 	}
 	for i := range dst {
