@@ -15,8 +15,8 @@ type Basis struct {
 
 // NewBasis returns that of the planes of a Set.
 func NewBasis(s Set) *Basis {
-	b := &Basis{planes: s.Len(), bins: s.bins}
-	for bin := 0; bin < s.bins; bin += Width {
+	b := &Basis{planes: s.Len(), bins: s.bins()}
+	for bin := 0; bin < s.bins(); bin += Width {
 		var used []int
 		for i := range s.Len() {
 			if vec.Peak(s.At(i)[bin:][:Width]) > 0 {

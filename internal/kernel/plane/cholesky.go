@@ -42,32 +42,32 @@ func (c *Cholesky) Matrix() Hermitian { return c.triangle }
 
 // Factor takes a positive definite matrix whose trace is about 1.
 func (c *Cholesky) Factor(h Hermitian) {
-	if h.vectorized(c.triangle) {
-		factorVector(c.triangle.data, h.data, h.bins, h.Order, leastPivot)
+	if h.vectorized(c.triangle, len(h.data)) {
+		factorVector(c.triangle.data, h.data, h.bins(), h.Order, leastPivot)
 	} else {
 		c.factorPlain(h)
 	}
 	if c.packed != nil {
-		packFactorVector(c.packed, c.triangle.data, h.bins, h.Order)
+		packFactorVector(c.packed, c.triangle.data, h.bins(), h.Order)
 	}
 }
 
 // Quadratic sets dst to xᴴ·h⁻¹·x.
 func (c *Cholesky) Quadratic(dst []float32, x Set) {
-	switch l := &c.triangle; {
-	case !l.vectorized(*l, dst, l.end(x)):
+	switch l := c.triangle; {
+	case !l.vectorized(l, min(len(dst), l.span(x))):
 		c.quadraticPlain(dst, x)
 	case c.packed != nil && unrolled(l.Order):
-		compactQuadraticVector(dst[:l.bins], c.packed, x.data, x.stride, l.Order)
+		compactQuadraticVector(dst[:l.bins()], c.packed, x.data, x.stride(), l.Order)
 	default:
-		quadraticVector(dst[:l.bins], l.data, c.whitened, x.data, x.stride, l.Order)
+		quadraticVector(dst[:l.bins()], l.data, c.whitened, x.data, x.stride(), l.Order)
 	}
 }
 
 // Solve sets the vector dst to h⁻¹·x.
 func (c *Cholesky) Solve(dst, x Set) {
-	if l := c.triangle; l.vectorized(l, l.end(dst), l.end(x)) && dst.stride == x.stride {
-		solveVector(dst.data[:l.bins], l.data, c.whitened, x.data, x.stride, l.Order)
+	if l := c.triangle; l.vectorized(l, min(l.span(dst), l.span(x))) && dst.stride() == x.stride() {
+		solveVector(dst.data[:l.bins()], l.data, c.whitened, x.data, x.stride(), l.Order)
 	} else {
 		c.solvePlain(dst, x)
 	}

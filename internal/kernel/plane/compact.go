@@ -78,7 +78,7 @@ func (c Compact) Times(dst Set, x [][]float32) {
 	}
 	for row := 0; row < c.rows; row += 2 {
 		if pair := dst.Numbers(row, row+2); vectorized(c.gain, pair.At(3), c.gain) {
-			compactTimesVector(pair.data, c.from(row, 0, 0), x, pair.stride, c.bins)
+			compactTimesVector(pair.data, c.from(row, 0, 0), x, pair.stride(), c.bins)
 		} else {
 			c.timesPlain(pair.Numbers(0, 1), row, x)
 			c.timesPlain(pair.Numbers(1, 2), row+1, x)

@@ -37,6 +37,7 @@ func main() {
 	f.Scalable("powerVector", power)
 	f.Scalable("conjugateProductVector", conjugateProduct)
 	f.Scalable("spiralVector", spiral)
+	f.Scalable("scalePlanesVector", scalePlanes)
 	f.Scalable("combineVector", combine)
 	f.Scalable("rootRatioVector", rootRatio)
 	mixtureKernels(&f)
@@ -173,6 +174,23 @@ func power(k kernel) {
 			k.Advance(size, dst, x)
 		})
 	}
+}
+
+func scalePlanes(k kernel) {
+	gain, dst, x, planes, stride := k.Slice("gain"), k.Slice("dst"), k.Slice("x"), k.Int("planes"), k.Int("stride")
+	k.Blocks(planes, 1, func() {
+		p := []asmgen.Ptr{k.Fork(dst), k.Fork(x), k.Fork(gain)}
+		n := k.Len(gain)
+		for _, size := range []int{4 * k.Lanes, width} {
+			k.Blocks(n, size, func() {
+				for at := 0; at < size; at += k.Lanes {
+					k.Store(p[0], at, k.Mul(k.Load(p[1], at), k.Load(p[2], at)))
+				}
+				k.Advance(size, p...)
+			})
+		}
+		k.AdvanceBy(stride, dst, x)
+	})
 }
 
 func conjugateProduct(k kernel) {

@@ -12,16 +12,21 @@ import (
 // A tile holds the lower triangle, row by row, in lines of Width values: a real and an imaginary one for
 // each entry under the diagonal, and then the diagonal's. So row i starts at line i².
 type Hermitian struct {
-	data        []float32
-	Order, bins int
+	data  []float32 // As with a Set, a third field would keep it out of registers.
+	Order int
 }
+
+func (h Hermitian) bins() int { return len(h.data) / (h.Order * h.Order) }
 
 // A line is one real number for each bin of a tile.
 type line = [Width]float32
 
 // NewHermitian returns a matrix of zeros.
 func NewHermitian(order, bins int) Hermitian {
-	return Hermitian{New(order * order * bins), order, bins}
+	if bins%Width != 0 {
+		panic("plane: lengths do not fit")
+	}
+	return Hermitian{New(order * order * bins), order}
 }
 
 // at returns the line of entry i, j in the tile that starts at a bin. part is 1 for the imaginary one.
@@ -29,20 +34,16 @@ func (h Hermitian) at(bin, i, j, part int) *line {
 	return (*line)(h.data[bin*h.Order*h.Order+(i*i+2*j+part)*Width:])
 }
 
-// vectorized checks a kernel's operands, and reports whether to use assembly.
-func (h Hermitian) vectorized(other Hermitian, planes ...[]float32) bool {
-	fit := other.Order == h.Order && other.bins == h.bins && h.bins%Width == 0
-	for _, x := range planes {
-		fit = fit && len(x) >= h.bins
-	}
-	if !fit {
+// vectorized checks a kernel's operands: another matrix, and the shortest of its planes. It reports whether to use assembly.
+func (h Hermitian) vectorized(other Hermitian, shortest int) bool {
+	if other.Order != h.Order || len(other.data) != len(h.data) || shortest*h.Order*h.Order < len(h.data) {
 		panic("plane: lengths do not fit")
 	}
 	return vec.Vectorized()
 }
 
-// end returns the last plane of a vector, for vectorized to check.
-func (h Hermitian) end(x Set) []float32 { return x.At(2*h.Order - 1) }
+// span returns the bins of a vector, and panics if it has too few numbers.
+func (h Hermitian) span(x Set) int { return len(x.At(2*h.Order - 1)) }
 
 // Clear sets every entry to zero.
 func (h Hermitian) Clear() { clear(h.data) }
@@ -70,16 +71,16 @@ func (h Hermitian) Get(dst Set, i, j int) {
 	if j < i {
 		h.gather(im, i, j, 1)
 	} else {
-		clear(im[:h.bins])
+		clear(im[:h.bins()])
 	}
 }
 
 func (h Hermitian) gather(dst []float32, i, j, part int) {
-	if h.vectorized(h, dst) && 0 <= j && j <= i && i < h.Order {
-		gatherVector(dst[:h.bins], h.at(0, i, j, part)[:], h.Order*h.Order*Width)
+	if h.vectorized(h, len(dst)) && 0 <= j && j <= i && i < h.Order {
+		gatherVector(dst[:h.bins()], h.at(0, i, j, part)[:], h.Order*h.Order*Width)
 		return
 	}
-	for bin := 0; bin < h.bins; bin += Width {
+	for bin := 0; bin < h.bins(); bin += Width {
 		*(*line)(dst[bin:]) = *h.at(bin, i, j, part)
 	}
 }
@@ -87,7 +88,7 @@ func (h Hermitian) gather(dst []float32, i, j, part int) {
 // Put is the reverse of Get. On the diagonal, it takes only the real part.
 func (h Hermitian) Put(i, j int, x Set) {
 	re, im := x.Complex(0)
-	for bin := 0; bin < h.bins; bin += Width {
+	for bin := 0; bin < h.bins(); bin += Width {
 		*h.at(bin, i, j, 0) = line(re[bin:])
 		if j < i {
 			*h.at(bin, i, j, 1) = line(im[bin:])
@@ -100,15 +101,15 @@ func (h Hermitian) Diagonal(dst []float32, i int) { h.gather(dst, i, i, 0) }
 
 // CopyCorner sets h to the first rows and columns of x, which is no smaller.
 func (h Hermitian) CopyCorner(x Hermitian) {
-	for bin := 0; bin < h.bins; bin += Width {
+	for bin := 0; bin < h.bins(); bin += Width {
 		copy(h.tile(bin), x.tile(bin))
 	}
 }
 
 // Trace sets dst to the sum of the diagonal.
 func (h Hermitian) Trace(dst []float32) {
-	if h.vectorized(h, dst) {
-		traceVector(dst[:h.bins], h.data, h.Order)
+	if h.vectorized(h, len(dst)) {
+		traceVector(dst[:h.bins()], h.data, h.Order)
 	} else {
 		h.tracePlain(dst)
 	}
@@ -116,8 +117,8 @@ func (h Hermitian) Trace(dst []float32) {
 
 // Load adds x to the diagonal.
 func (h Hermitian) Load(x []float32) {
-	if h.vectorized(h, x) {
-		loadVector(x[:h.bins], h.data, h.Order)
+	if h.vectorized(h, len(x)) {
+		loadVector(x[:h.bins()], h.data, h.Order)
 	} else {
 		h.loadPlain(x)
 	}
@@ -130,8 +131,8 @@ func (h Hermitian) Mix(a, b Hermitian, gainA, gainB float32) {
 
 // SetScaled sets h to x times a gain for each bin.
 func (h Hermitian) SetScaled(x Hermitian, gain []float32) {
-	if h.vectorized(x, gain) {
-		scaleVector(gain[:h.bins], h.data, x.data, h.Order*h.Order)
+	if h.vectorized(x, len(gain)) {
+		scaleVector(gain[:h.bins()], h.data, x.data, h.Order*h.Order)
 	} else {
 		h.scalePlain(x, gain)
 	}
@@ -150,11 +151,11 @@ func (h Hermitian) Normalise(least float32, trace, scratch []float32) {
 func (h Hermitian) Blend(terms []Hermitian, gains [][]float32) {
 	var data [MostTerms][]float32
 	for i, term := range terms {
-		h.vectorized(term, gains[i])
+		h.vectorized(term, len(gains[i]))
 		data[i] = term.data
 	}
-	if h.vectorized(h) {
-		blendVector(h.data, data[:len(terms)], gains, h.bins, h.Order*h.Order)
+	if h.vectorized(h, len(h.data)) {
+		blendVector(h.data, data[:len(terms)], gains, h.bins(), h.Order*h.Order)
 	} else {
 		h.blendPlain(terms, gains)
 	}
@@ -162,8 +163,8 @@ func (h Hermitian) Blend(terms []Hermitian, gains [][]float32) {
 
 // Update sets h to keep·h + gain·x·xᴴ.
 func (h Hermitian) Update(keep []float32, x Set, gain []float32) {
-	if h.vectorized(h, keep, gain, h.end(x)) {
-		updateVector(keep[:h.bins], gain, h.data, x.data, x.stride, h.Order)
+	if h.vectorized(h, min(len(keep), len(gain), h.span(x))) {
+		updateVector(keep[:h.bins()], gain, h.data, x.data, x.stride(), h.Order)
 	} else {
 		h.updatePlain(keep, x, gain)
 	}
@@ -174,8 +175,8 @@ const Batch = 4
 
 // AddOuters adds v·vᴴ for each of Batch vectors, in one pass over h. Entry i of vector n is number i*Batch+n of x.
 func (h Hermitian) AddOuters(x Set) {
-	if h.vectorized(h, x.At(2*Batch*h.Order-1)) {
-		addOutersVector(h.data, x.data, x.stride, h.bins, h.Order)
+	if h.vectorized(h, len(x.At(2*Batch*h.Order-1))) {
+		addOutersVector(h.data, x.data, x.stride(), h.bins(), h.Order)
 	} else {
 		h.addOutersPlain(x)
 	}
@@ -183,8 +184,8 @@ func (h Hermitian) AddOuters(x Set) {
 
 // RowTimes sets the complex number dst to entry i of h·x.
 func (h Hermitian) RowTimes(dst Set, i int, x Set) {
-	if h.vectorized(h, dst.At(1), h.end(x)) && dst.stride == x.stride {
-		rowTimesVector(dst.data[:h.bins], h.data[i*i*Width:], x.data, x.stride, i, h.Order-1-i, 2*i*Width, h.Order*h.Order*Width)
+	if h.vectorized(h, min(len(dst.At(1)), h.span(x))) && dst.stride() == x.stride() {
+		rowTimesVector(dst.data[:h.bins()], h.data[i*i*Width:], x.data, x.stride(), i, h.Order-1-i, 2*i*Width, h.Order*h.Order*Width)
 	} else {
 		h.rowTimesPlain(dst, i, x)
 	}

@@ -1083,6 +1083,137 @@ done7w:
 	VZEROUPPER
 	RET
 
+// func scalePlanesVector(gain []float32, dst []float32, x []float32, planes int, stride int)
+TEXT ·scalePlanesVector(SB), NOSPLIT, $0-88
+	MOVQ ·lanesInUse(SB), AX
+	CMPL (AX), $16
+	JEQ wide
+	MOVQ gain_base+0(FP), AX
+	MOVQ dst_base+24(FP), BX
+	MOVQ x_base+48(FP), CX
+	MOVQ planes+72(FP), DX
+	MOVQ stride+80(FP), SI
+	CMPQ DX, $1
+	JLT done5
+loop5:
+	MOVQ BX, DI
+	MOVQ CX, R8
+	MOVQ AX, R9
+	MOVQ gain_len+8(FP), R10
+	CMPQ R10, $32
+	JLT done10
+loop10:
+	VMOVUPS 0(R8), Y0
+	VMOVUPS 0(R9), Y1
+	VMULPS Y1, Y0, Y1
+	VMOVUPS Y1, 0(DI)
+	VMOVUPS 32(R8), Y0
+	VMOVUPS 32(R9), Y1
+	VMULPS Y1, Y0, Y1
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS 64(R8), Y0
+	VMOVUPS 64(R9), Y1
+	VMULPS Y1, Y0, Y1
+	VMOVUPS Y1, 64(DI)
+	VMOVUPS 96(R8), Y0
+	VMOVUPS 96(R9), Y1
+	VMULPS Y1, Y0, Y1
+	VMOVUPS Y1, 96(DI)
+	ADDQ $128, DI
+	ADDQ $128, R8
+	ADDQ $128, R9
+	SUBQ $32, R10
+	CMPQ R10, $32
+	JGE loop10
+done10:
+	CMPQ R10, $16
+	JLT done31
+loop31:
+	VMOVUPS 0(R8), Y0
+	VMOVUPS 0(R9), Y1
+	VMULPS Y1, Y0, Y1
+	VMOVUPS Y1, 0(DI)
+	VMOVUPS 32(R8), Y0
+	VMOVUPS 32(R9), Y1
+	VMULPS Y1, Y0, Y1
+	VMOVUPS Y1, 32(DI)
+	ADDQ $64, DI
+	ADDQ $64, R8
+	ADDQ $64, R9
+	SUBQ $16, R10
+	CMPQ R10, $16
+	JGE loop31
+done31:
+	LEAQ (BX)(SI*4), BX
+	LEAQ (CX)(SI*4), CX
+	SUBQ $1, DX
+	CMPQ DX, $1
+	JGE loop5
+done5:
+	VZEROUPPER
+	RET
+wide:
+	MOVQ gain_base+0(FP), AX
+	MOVQ dst_base+24(FP), BX
+	MOVQ x_base+48(FP), CX
+	MOVQ planes+72(FP), DX
+	MOVQ stride+80(FP), SI
+	CMPQ DX, $1
+	JLT done5w
+loop5w:
+	MOVQ BX, DI
+	MOVQ CX, R8
+	MOVQ AX, R9
+	MOVQ gain_len+8(FP), R10
+	CMPQ R10, $64
+	JLT done10w
+loop10w:
+	VMOVUPS 0(R8), Z0
+	VMOVUPS 0(R9), Z1
+	VMULPS Z1, Z0, Z1
+	VMOVUPS Z1, 0(DI)
+	VMOVUPS 64(R8), Z0
+	VMOVUPS 64(R9), Z1
+	VMULPS Z1, Z0, Z1
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS 128(R8), Z0
+	VMOVUPS 128(R9), Z1
+	VMULPS Z1, Z0, Z1
+	VMOVUPS Z1, 128(DI)
+	VMOVUPS 192(R8), Z0
+	VMOVUPS 192(R9), Z1
+	VMULPS Z1, Z0, Z1
+	VMOVUPS Z1, 192(DI)
+	ADDQ $256, DI
+	ADDQ $256, R8
+	ADDQ $256, R9
+	SUBQ $64, R10
+	CMPQ R10, $64
+	JGE loop10w
+done10w:
+	CMPQ R10, $16
+	JLT done31w
+loop31w:
+	VMOVUPS 0(R8), Z0
+	VMOVUPS 0(R9), Z1
+	VMULPS Z1, Z0, Z1
+	VMOVUPS Z1, 0(DI)
+	ADDQ $64, DI
+	ADDQ $64, R8
+	ADDQ $64, R9
+	SUBQ $16, R10
+	CMPQ R10, $16
+	JGE loop31w
+done31w:
+	LEAQ (BX)(SI*4), BX
+	LEAQ (CX)(SI*4), CX
+	SUBQ $1, DX
+	CMPQ DX, $1
+	JGE loop5w
+done5w:
+	VZEROUPPER
+	RET
+
 // func combineVector(dst []float32, values []float32, weights []float32, spans []int)
 TEXT ·combineVector(SB), NOSPLIT, $0-96
 	MOVQ ·lanesInUse(SB), AX

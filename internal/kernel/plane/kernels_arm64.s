@@ -685,6 +685,78 @@ loop9:
 done9:
 	RET
 
+// func scalePlanesVector(gain []float32, dst []float32, x []float32, planes int, stride int)
+TEXT ·scalePlanesVector(SB), NOSPLIT, $0-88
+	MOVD gain_base+0(FP), R0
+	MOVD dst_base+24(FP), R1
+	MOVD x_base+48(FP), R2
+	MOVD planes+72(FP), R3
+	MOVD stride+80(FP), R4
+	CMP $1, R3
+	BLT done5
+loop5:
+	MOVD R1, R5
+	MOVD R2, R6
+	MOVD R0, R7
+	MOVD gain_len+8(FP), R8
+	CMP $32, R8
+	BLT done10
+loop10:
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 0(R7), (F2, F3)
+	WORD $0x6e22dc02 // VFMUL V2.S4, V0.S4, V2.S4
+	WORD $0x6e23dc23 // VFMUL V3.S4, V1.S4, V3.S4
+	FSTPQ (F2, F3), 0(R5)
+	FLDPQ 32(R6), (F0, F1)
+	FLDPQ 32(R7), (F2, F3)
+	WORD $0x6e22dc02 // VFMUL V2.S4, V0.S4, V2.S4
+	WORD $0x6e23dc23 // VFMUL V3.S4, V1.S4, V3.S4
+	FSTPQ (F2, F3), 32(R5)
+	FLDPQ 64(R6), (F0, F1)
+	FLDPQ 64(R7), (F2, F3)
+	WORD $0x6e22dc02 // VFMUL V2.S4, V0.S4, V2.S4
+	WORD $0x6e23dc23 // VFMUL V3.S4, V1.S4, V3.S4
+	FSTPQ (F2, F3), 64(R5)
+	FLDPQ 96(R6), (F0, F1)
+	FLDPQ 96(R7), (F2, F3)
+	WORD $0x6e22dc02 // VFMUL V2.S4, V0.S4, V2.S4
+	WORD $0x6e23dc23 // VFMUL V3.S4, V1.S4, V3.S4
+	FSTPQ (F2, F3), 96(R5)
+	ADD $128, R5
+	ADD $128, R6
+	ADD $128, R7
+	SUB $32, R8
+	CMP $32, R8
+	BGE loop10
+done10:
+	CMP $16, R8
+	BLT done31
+loop31:
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 0(R7), (F2, F3)
+	WORD $0x6e22dc02 // VFMUL V2.S4, V0.S4, V2.S4
+	WORD $0x6e23dc23 // VFMUL V3.S4, V1.S4, V3.S4
+	FSTPQ (F2, F3), 0(R5)
+	FLDPQ 32(R6), (F0, F1)
+	FLDPQ 32(R7), (F2, F3)
+	WORD $0x6e22dc02 // VFMUL V2.S4, V0.S4, V2.S4
+	WORD $0x6e23dc23 // VFMUL V3.S4, V1.S4, V3.S4
+	FSTPQ (F2, F3), 32(R5)
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUB $16, R8
+	CMP $16, R8
+	BGE loop31
+done31:
+	ADD R4<<2, R1, R1
+	ADD R4<<2, R2, R2
+	SUB $1, R3
+	CMP $1, R3
+	BGE loop5
+done5:
+	RET
+
 // func combineVector(dst []float32, values []float32, weights []float32, spans []int)
 TEXT ·combineVector(SB), NOSPLIT, $0-96
 	MOVD dst_base+0(FP), R0

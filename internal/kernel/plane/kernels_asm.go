@@ -52,6 +52,9 @@ func conjugateProductVector(re []float32, im []float32, aRe []float32, aIm []flo
 func spiralVector(re []float32, im []float32, turnRe float32, turnIm float32)
 
 //go:noescape
+func scalePlanesVector(gain []float32, dst []float32, x []float32, planes int, stride int)
+
+//go:noescape
 func combineVector(dst []float32, values []float32, weights []float32, spans []int)
 
 //go:noescape

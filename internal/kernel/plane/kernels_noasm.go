@@ -60,6 +60,10 @@ func spiralVector(re []float32, im []float32, turnRe float32, turnIm float32) {
 	panic("built without assembly")
 }
 
+func scalePlanesVector(gain []float32, dst []float32, x []float32, planes int, stride int) {
+	panic("built without assembly")
+}
+
 func combineVector(dst []float32, values []float32, weights []float32, spans []int) {
 	panic("built without assembly")
 }

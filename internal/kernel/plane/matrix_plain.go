@@ -26,11 +26,11 @@ type number = [2]line
 func numberAt(x []line, i int) *number { return (*number)(x[2*i:]) }
 
 func (s Set) load(dst *number, bin, i int) {
-	dst[0], dst[1] = line(s.data[2*i*s.stride+bin:]), line(s.data[(2*i+1)*s.stride+bin:])
+	dst[0], dst[1] = line(s.data[2*i*s.stride()+bin:]), line(s.data[(2*i+1)*s.stride()+bin:])
 }
 
 func (s Set) store(bin, i int, n *number) {
-	*(*line)(s.data[2*i*s.stride+bin:]), *(*line)(s.data[(2*i+1)*s.stride+bin:]) = n[0], n[1]
+	*(*line)(s.data[2*i*s.stride()+bin:]), *(*line)(s.data[(2*i+1)*s.stride()+bin:]) = n[0], n[1]
 }
 
 // takeProduct takes a·b from n, and takeConjugate a times the conjugate of b.
@@ -70,8 +70,8 @@ func addSquares(dst *line, x []line) {
 }
 
 func (h Hermitian) tracePlain(dst []float32) {
-	clear(dst[:h.bins])
-	for bin := 0; bin < h.bins; bin += Width {
+	clear(dst[:h.bins()])
+	for bin := 0; bin < h.bins(); bin += Width {
 		for i := range h.Order {
 			for k, v := range h.at(bin, i, i, 0) {
 				dst[bin+k] += v
@@ -81,7 +81,7 @@ func (h Hermitian) tracePlain(dst []float32) {
 }
 
 func (h Hermitian) loadPlain(x []float32) {
-	for bin := 0; bin < h.bins; bin += Width {
+	for bin := 0; bin < h.bins(); bin += Width {
 		for i := range h.Order {
 			diagonal := h.at(bin, i, i, 0)
 			for k := range diagonal {
@@ -92,13 +92,13 @@ func (h Hermitian) loadPlain(x []float32) {
 }
 
 func (h Hermitian) scalePlain(x Hermitian, gain []float32) {
-	for bin := 0; bin < h.bins; bin += Width {
+	for bin := 0; bin < h.bins(); bin += Width {
 		setScaled(h.tile(bin), x.tile(bin), (*line)(gain[bin:]))
 	}
 }
 
 func (h Hermitian) blendPlain(terms []Hermitian, gains [][]float32) {
-	for bin := 0; bin < h.bins; bin += Width {
+	for bin := 0; bin < h.bins(); bin += Width {
 		for i := range h.tile(bin) {
 			var sum line
 			for n, term := range terms {
@@ -115,7 +115,7 @@ func (h Hermitian) blendPlain(terms []Hermitian, gains [][]float32) {
 func (h Hermitian) addOutersPlain(x Set) {
 	var ones line
 	Fill(ones[:], 1)
-	for bin := 0; bin < h.bins; bin += Width {
+	for bin := 0; bin < h.bins(); bin += Width {
 		for n := range Batch {
 			h.addOuter(bin, x.Slice(2*n, x.Len()), Batch, &ones)
 		}
@@ -123,7 +123,7 @@ func (h Hermitian) addOutersPlain(x Set) {
 }
 
 func (h Hermitian) updatePlain(keep []float32, x Set, gain []float32) {
-	for bin := 0; bin < h.bins; bin += Width {
+	for bin := 0; bin < h.bins(); bin += Width {
 		setScaled(h.tile(bin), h.tile(bin), (*line)(keep[bin:]))
 		h.addOuter(bin, x, 1, (*line)(gain[bin:]))
 	}
@@ -147,7 +147,7 @@ func (h Hermitian) addOuter(bin int, x Set, step int, gain *line) {
 }
 
 func (h Hermitian) rowTimesPlain(dst Set, i int, x Set) {
-	for bin := 0; bin < h.bins; bin += Width {
+	for bin := 0; bin < h.bins(); bin += Width {
 		var negated, a number
 		tile := h.tile(bin)
 		for j := range h.Order {
@@ -170,7 +170,7 @@ func (h Hermitian) rowTimesPlain(dst Set, i int, x Set) {
 
 func (c *Cholesky) factorPlain(h Hermitian) {
 	c.triangle.Copy(h)
-	for bin := 0; bin < h.bins; bin += Width {
+	for bin := 0; bin < h.bins(); bin += Width {
 		tile := c.triangle.tile(bin)
 		for i := range h.Order {
 			numbers, diagonal := row(tile, i)
@@ -207,14 +207,14 @@ func (c *Cholesky) whitenPlain(bin int, x Set) []line {
 }
 
 func (c *Cholesky) quadraticPlain(dst []float32, x Set) {
-	clear(dst[:c.triangle.bins])
-	for bin := 0; bin < c.triangle.bins; bin += Width {
+	clear(dst[:c.triangle.bins()])
+	for bin := 0; bin < c.triangle.bins(); bin += Width {
 		addSquares((*line)(dst[bin:]), c.whitenPlain(bin, x))
 	}
 }
 
 func (c *Cholesky) solvePlain(dst, x Set) {
-	for bin := 0; bin < c.triangle.bins; bin += Width {
+	for bin := 0; bin < c.triangle.bins(); bin += Width {
 		tile, y := c.triangle.tile(bin), c.whitenPlain(bin, x)
 		for i := c.triangle.Order - 1; i >= 0; i-- {
 			numbers, reciprocal := row(tile, i)

@@ -47,7 +47,7 @@ func (o operands) numbers(n int) Set {
 }
 
 func (o operands) matrix() Hermitian {
-	return Hermitian{vectest.Guarded(o, o.rng, o.order*o.order*testBins), o.order, testBins}
+	return Hermitian{vectest.Guarded(o, o.rng, o.order*o.order*testBins), o.order}
 }
 
 func (o operands) expect(name string, got, want func(bin int) complex128) {

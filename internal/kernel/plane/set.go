@@ -11,33 +11,36 @@ const lineFloats = 16
 
 // A Set is a view of planes of one length. A complex number takes two: the real part, then the imaginary.
 type Set struct {
-	data         []float32
-	bins, stride int
+	data                []float32
+	binCount, planeStep int32 // At 32 bytes, the compiler keeps a Set in registers. Copies in memory would stall.
 }
+
+func (s Set) bins() int   { return int(s.binCount) }
+func (s Set) stride() int { return int(s.planeStep) }
 
 // NewSet returns planes of zeros, each of which starts on a cache line.
 func NewSet(planes, bins int) Set {
 	stride := bins + lineFloats
 	data := make([]float32, planes*stride+lineFloats)
 	skip := int(-(uintptr(unsafe.Pointer(&data[0])) / 4) % lineFloats)
-	return Set{data[skip:][:planes*stride], bins, stride}
+	return Set{data[skip:][:planes*stride], int32(bins), int32(stride)}
 }
 
 // New returns one plane of zeros.
 func New(bins int) []float32 { return NewSet(1, bins).At(0) }
 
 // Len returns the number of planes.
-func (s Set) Len() int { return len(s.data) / s.stride }
+func (s Set) Len() int { return len(s.data) / s.stride() }
 
 // At returns plane i.
-func (s Set) At(i int) []float32 { return s.data[i*s.stride:][:s.bins:s.bins] }
+func (s Set) At(i int) []float32 { return s.data[i*s.stride():][:s.bins():s.bins()] }
 
 // Complex returns the two planes of complex number i.
 func (s Set) Complex(i int) (re, im []float32) { return s.At(2 * i), s.At(2*i + 1) }
 
 // Slice returns a view of planes from up to to.
 func (s Set) Slice(from, to int) Set {
-	return Set{s.data[from*s.stride : to*s.stride], s.bins, s.stride}
+	return Set{s.data[from*s.stride() : to*s.stride()], s.binCount, s.planeStep}
 }
 
 // Numbers returns a view of complex numbers from up to to.
@@ -54,6 +57,10 @@ func (s Set) Mix(a, b Set, gainA, gainB float32) { Mix(s.data, a.data, b.data, g
 
 // SetScaled sets each plane of s to that of x times gain. x may be s.
 func (s Set) SetScaled(x Set, gain []float32) {
+	if gain = gain[:s.bins():len(gain)]; vectorized(gain, gain, gain) && s.stride() == x.stride() && s.bins() <= x.bins() && len(s.data) <= len(x.data) {
+		scalePlanesVector(gain, s.data, x.data, s.Len(), s.stride())
+		return
+	}
 	for i := range s.Len() {
 		vec.Mul(s.At(i), x.At(i), gain)
 	}
@@ -61,9 +68,9 @@ func (s Set) SetScaled(x Set, gain []float32) {
 
 // Power sets dst to the sum of the squares of the planes.
 func (s Set) Power(dst []float32) {
-	dst = dst[:s.bins]
+	dst = dst[:s.bins()]
 	if vectorized(dst, s.data, s.data) {
-		powerVector(dst, s.data, s.Len(), s.stride)
+		powerVector(dst, s.data, s.Len(), s.stride())
 		return
 	}
 	clear(dst)

@@ -8,23 +8,26 @@ import (
 )
 
 var (
-	supported = assembled && (runtime.GOARCH == "arm64" || cpu.X86.HasAVX2 && cpu.X86.HasFMA)
-	plain     atomic.Bool
-	lanes     atomic.Int32
+	supported  = assembled && (runtime.GOARCH == "arm64" || cpu.X86.HasAVX2 && cpu.X86.HasFMA)
+	vectorized atomic.Bool
+	lanes      atomic.Int32
 )
 
-func init() { UseNarrow(false) }
+func init() {
+	UsePlain(false)
+	UseNarrow(false)
+}
 
 // Vectorized reports whether assembly kernels are in use. Packages with kernels of their own ask it
 // before each call.
 func Vectorized() bool {
-	return supported && !plain.Load()
+	return assembled && vectorized.Load()
 }
 
 // UsePlain turns the assembly kernels of the whole process off, or back on where the CPU has them.
 // The build tag noasm leaves them out altogether.
 func UsePlain(on bool) {
-	plain.Store(on)
+	vectorized.Store(supported && !on)
 }
 
 // UseNarrow turns the AVX-512 kernels of the whole process off, or back on where the CPU has them.

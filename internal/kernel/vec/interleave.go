@@ -11,7 +11,9 @@ func Deinterleave(channels [][]float32, from int, frames []float32) {
 		return
 	}
 	done, n := vectorFrames(frames, stride), len(frames)/stride
-	need(from+n, channels...)
+	for _, channel := range channels {
+		need(from+n, len(channel))
+	}
 	for first := 0; first < stride && done > 0; first += group {
 		a, b, c, d := groupAt(channels[first:], from, done)
 		deinterleaveVector(a, b, c, d, frames[first:], stride)
@@ -31,7 +33,9 @@ func Interleave(frames []float32, channels [][]float32, from int) {
 		return
 	}
 	done, n := vectorFrames(frames, stride), len(frames)/stride
-	need(from+n, channels...)
+	for _, channel := range channels {
+		need(from+n, len(channel))
+	}
 	// A short last group spills into the next frame, so it goes first.
 	for first := (stride - 1) / group * group; first >= 0 && done > 0; first -= group {
 		a, b, c, d := groupAt(channels[first:], from, done)

@@ -48,8 +48,8 @@ func NewRuns(runs []Run, span int) *Runs {
 
 // Dots sets dst[i] to the weighted sum of run i of x. A value that is not finite may also spoil runs that are near it.
 func (r *Runs) Dots(dst, x []float32) {
-	need(r.span, x)
-	need(len(r.runs), dst)
+	need(r.span, len(x))
+	need(len(r.runs), len(dst))
 	if Vectorized() && r.layout != nil {
 		runsVector(dst[:len(r.runs)], x, r.weights, r.layout)
 		return

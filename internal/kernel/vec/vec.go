@@ -9,18 +9,16 @@ import "math"
 
 //go:generate go run gen.go
 
-// need panics if a slice has fewer than n values. Slicing would check only its capacity.
-func need(n int, slices ...[]float32) {
-	for _, x := range slices {
-		if len(x) < n {
-			panic("vec: slice is too short")
-		}
+// need panics if the shortest of some slices has fewer than n values. Slicing would check only its capacity.
+func need(n, shortest int) {
+	if shortest < n {
+		panic("vec: slice is too short")
 	}
 }
 
 // Mul sets dst[i] to a[i]*b[i]. dst may be a or b.
 func Mul(dst, a, b []float32) {
-	need(len(dst), a, b)
+	need(len(dst), min(len(a), len(b)))
 	if Vectorized() {
 		mulVector(dst, a, b)
 	} else {
@@ -30,7 +28,7 @@ func Mul(dst, a, b []float32) {
 
 // Scale sets dst[i] to gain*x[i]. dst may be x.
 func Scale(dst, x []float32, gain float32) {
-	need(len(dst), x)
+	need(len(dst), len(x))
 	if Vectorized() {
 		scaleVector(dst, x, gain)
 	} else {
@@ -40,7 +38,7 @@ func Scale(dst, x []float32, gain float32) {
 
 // MulAdd adds gain*x[i] to dst[i].
 func MulAdd(dst, x []float32, gain float32) {
-	need(len(dst), x)
+	need(len(dst), len(x))
 	if Vectorized() {
 		mulAddVector(dst, x, gain)
 	} else {
@@ -50,7 +48,7 @@ func MulAdd(dst, x []float32, gain float32) {
 
 // SquaredMagnitude sets dst[i] to re[i]² + im[i]². dst may be re or im.
 func SquaredMagnitude(dst, re, im []float32) {
-	need(len(dst), re, im)
+	need(len(dst), min(len(re), len(im)))
 	if Vectorized() {
 		squaredMagnitudeVector(dst, re, im)
 		return
@@ -62,7 +60,7 @@ func SquaredMagnitude(dst, re, im []float32) {
 
 // Flush sets dst[i] to x[i], or to zero if its magnitude is at most limit, which is over 1e-30. dst may be x.
 func Flush(dst, x []float32, limit float32) {
-	need(len(dst), x)
+	need(len(dst), len(x))
 	if Vectorized() {
 		flushVector(dst, x, limit)
 	} else {
@@ -72,7 +70,7 @@ func Flush(dst, x []float32, limit float32) {
 
 // Dot returns the sum of a[i]*b[i].
 func Dot(a, b []float32) float32 {
-	need(len(a), b)
+	need(len(a), len(b))
 	if Vectorized() {
 		return dotVector(a, b)
 	}
@@ -81,7 +79,7 @@ func Dot(a, b []float32) float32 {
 
 // Energies sets dst[i] to the Dot with itself of the ith run of samples in x.
 func Energies(dst, x []float32, run int) {
-	need(len(dst)*run, x)
+	need(len(dst)*run, len(x))
 	if Vectorized() {
 		energiesVector(dst, x, run)
 		return
@@ -121,7 +119,7 @@ func Highest(x []float32, gain float32) float32 {
 
 // ComplexMulAdd adds the complex product a[i]*b[i] to dst[i].
 func ComplexMulAdd(dstRe, dstIm, aRe, aIm, bRe, bIm []float32) {
-	need(len(dstRe), dstIm, aRe, aIm, bRe, bIm)
+	need(len(dstRe), min(len(dstIm), len(aRe), len(aIm), len(bRe), len(bIm)))
 	if Vectorized() {
 		complexMulAddVector(dstRe, dstIm, aRe, aIm, bRe, bIm)
 	} else {
@@ -135,7 +133,7 @@ func FIR(dst, x, taps []float32) {
 		return
 	}
 	history := len(taps) - 1
-	need(history+len(dst), x)
+	need(history+len(dst), len(x))
 	if Vectorized() {
 		firVector(dst, x[history:], taps)
 	} else {
