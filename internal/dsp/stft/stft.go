@@ -22,6 +22,11 @@ func (t *Transform) Size() int { return len(t.wave) }
 
 // Analyse sets re and im to the spectrum of the first frame of x, times a window.
 func (t *Transform) Analyse(re, im, x, window []float32) {
+	if n := len(t.wave); x[n-1] == 0 && vec.Peak(x[:n]) == 0 {
+		clear(re[:n/2])
+		clear(im[:n/2])
+		return
+	}
 	t.fft.ForwardWindowed(re, im, x, window)
 }
 

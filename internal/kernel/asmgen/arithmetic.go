@@ -107,6 +107,11 @@ func (k *Kernel) Or(a, b Vec) Vec {
 	return k.vec("VORPS {2}, {1}, {0}", both("VORR V{2}.B16, V{1}.B16, V{0}.B16"), a.value, b.value)
 }
 
+// And returns the bits that are set in both a and b.
+func (k *Kernel) And(a, b Vec) Vec {
+	return k.vec("VANDPS {2}, {1}, {0}", both("VAND V{2}.B16, V{1}.B16, V{0}.B16"), a.value, b.value)
+}
+
 // FromInt returns the value of lanes that hold signed integers.
 func (k *Kernel) FromInt(v Vec) Vec {
 	return k.vec("VCVTDQ2PS {1}, {0}", both("VSCVTF V{1}.S4, V{0}.S4"), v.value)
@@ -189,4 +194,15 @@ func (k *Kernel) Reverse(v Vec) Vec {
 		return k.vec("VPERMPS {1}, {2}, {0}", "", v.value, k.indices(func(lane int) int { return WideLanes - 1 - lane }).value)
 	}
 	return k.Flip(k.Window(v, v)(4))
+}
+
+// ToBFloat returns the lanes of a and then those of b, rounded to bfloat16, two to a lane. Like DotPairs, it is
+// only for wide kernels, on CPUs with AVX512_BF16.
+func (k *Kernel) ToBFloat(a, b Vec) Vec {
+	return k.vec("VCVTNE2PS2BF16 {1}, {2}, {0}", "", a.value, b.value)
+}
+
+// DotPairs adds to each lane of sum the products of both its bfloat16 numbers in a with those in b.
+func (k *Kernel) DotPairs(sum, a, b Vec) {
+	k.emit("VDPBF16PS {2}, {1}, {0}", "", sum.value, a.value, b.value)
 }

@@ -21,7 +21,7 @@ func both(template string) string {
 }
 
 func (in instruction) amd64Lines() []string {
-	return in.expand(in.amd64, func(v *value, suffix string) string {
+	lines := in.expand(in.amd64, func(v *value, suffix string) string {
 		switch {
 		case v.bank == integer:
 			return amd64Integers[v.register]
@@ -33,6 +33,27 @@ func (in instruction) amd64Lines() []string {
 			return fmt.Sprint("Y", v.register)
 		}
 	})
+	for i, line := range lines {
+		lines[i] = encodeEVEX(line)
+	}
+	return lines
+}
+
+// evexOpcodes are the instructions on three Z registers that Go's assembler lacks. All are in map 0F38.
+var evexOpcodes = map[string]struct{ prefix, opcode int }{"VDPBF16PS": {2, 0x52}, "VCVTNE2PS2BF16": {3, 0x72}}
+
+func encodeEVEX(line string) string {
+	var mnemonic string
+	var rm, v, reg int
+	_, err := fmt.Sscanf(line, "%s Z%d, Z%d, Z%d", &mnemonic, &rm, &v, &reg)
+	code, lacking := evexOpcodes[mnemonic]
+	if err != nil || !lacking {
+		return line
+	}
+	inverted := func(register, bit int) int { return ^register >> bit & 1 }
+	p0 := inverted(reg, 3)<<7 | inverted(rm, 4)<<6 | inverted(rm, 3)<<5 | inverted(reg, 4)<<4 | 2
+	p1, p2 := ^v&15<<3|4|code.prefix, 0x40|inverted(v, 4)<<3
+	return fmt.Sprintf("LONG $0x%02x%02x%02x62; WORD $0x%02x%02x // %s", p2, p1, p0, 0xc0|reg&7<<3|rm&7, code.opcode, line)
 }
 
 func (in instruction) arm64Lines() []string {

@@ -11,13 +11,14 @@ import (
 const (
 	panel      = 16
 	inputGroup = 4
-	chains     = 8 // Sums that are kept at once, which hides the latency of addition.
 )
 
 func main() {
 	var f asmgen.File
-	f.Scalable("onePanel", func(k *asmgen.Kernel) { block(k, panel) })
-	f.Scalable("twoPanels", func(k *asmgen.Kernel) { block(k, 2*panel) })
+	f.Scalable("onePanel", func(k *asmgen.Kernel) { block(k, panel, false) })
+	f.Scalable("twoPanels", func(k *asmgen.Kernel) { block(k, 2*panel, false) })
+	f.Scalable("twoPanelsPaired", func(k *asmgen.Kernel) { block(k, 2*panel, true) })
+	f.Scalable("pairVector", pair)
 	f.Scalable("sparseVector", sparse)
 	f.Scalable("sigmoidVector", sigmoids)
 	f.Scalable("logVector", logs)
@@ -26,17 +27,21 @@ func main() {
 }
 
 // block sets some outputs of each row. Rows go several at a time if they can, and share the loads of the weights.
-func block(k *asmgen.Kernel, size int) {
+// If it is paired, x is what pair has made, and the kernel must be wide.
+func block(k *asmgen.Kernel, size int, paired bool) {
 	dst, x, words, bias := k.Slice("dst"), k.Slice("x"), k.Slice("words"), k.Slice("bias")
 	rows, stride, outputs := k.Int("rows"), k.Int("stride"), k.Int("outputs")
 	floor, vectors := k.Float("floor"), size/k.Lanes
-	for _, together := range []int{min(4, chains/vectors), 1} {
+	if paired && k.Lanes != asmgen.WideLanes {
+		return
+	}
+	for _, together := range []int{min(4, k.Lanes/vectors), 1} {
 		k.Blocks(rows, together, func() {
 			in := []asmgen.Ptr{k.Fork(x)}
 			for len(in) < together {
 				in = append(in, k.Offset(in[len(in)-1], stride))
 			}
-			for _, row := range products(k, in, words, vectors) {
+			for _, row := range products(k, in, words, vectors, paired) {
 				for v, sum := range row {
 					k.Store(dst, v*k.Lanes, k.Max(k.Add(sum, k.Load(bias, v*k.Lanes)), floor))
 				}
@@ -48,33 +53,42 @@ func block(k *asmgen.Kernel, size int) {
 }
 
 // products returns some vectors of weighted sums for each row of inputs.
-func products(k *asmgen.Kernel, in []asmgen.Ptr, words asmgen.Ptr, vectors int) [][]asmgen.Vec {
-	parts := make([][][]asmgen.Vec, min(inputGroup, chains/vectors/len(in))) // Inputs go to these in turn.
+func products(k *asmgen.Kernel, in []asmgen.Ptr, words asmgen.Ptr, vectors int, paired bool) [][]asmgen.Vec {
+	// Half of the registers hold sums, which hides the latency of addition. Inputs go to these parts in turn.
+	parts := make([][][]asmgen.Vec, min(inputGroup, k.Lanes/vectors/len(in)))
 	for i := range parts {
 		parts[i] = make([][]asmgen.Vec, len(in))
 		for j := range len(in) * vectors {
 			parts[i][j/vectors] = append(parts[i][j/vectors], k.Const(0))
 		}
 	}
-	w, size := k.Fork(words), vectors*k.Lanes
+	w, size, high := k.Fork(words), vectors*k.Lanes, k.Const(math.Float32frombits(0xffff0000))
 	k.Blocks(k.Len(words), inputGroup/2*size, func() {
-		pairs := make([]asmgen.Vec, vectors)
-		for i := range inputGroup {
-			for v := range pairs {
-				if i%2 == 0 {
-					pairs[v] = k.Load(w, i/2*size+v*k.Lanes)
-				} else {
-					pairs[v] = k.ShiftLeft(pairs[v], 16)
-				}
-			}
-			for row, sums := range parts[i%len(parts)] {
-				value := k.Broadcast(in[row], i)
+		inputs := 0
+		add := func(weights []asmgen.Vec, op func(sum, a, b asmgen.Vec)) {
+			for row, sums := range parts[inputs%len(parts)] {
+				value := k.Broadcast(in[row], inputs)
 				for v, sum := range sums {
-					k.FMA(sum, value, pairs[v])
+					op(sum, value, weights[v])
 				}
 			}
+			inputs++
 		}
-		k.Advance(inputGroup, in...)
+		for at := 0; at < inputGroup/2*size; at += size {
+			each := func(op func(asmgen.Vec) asmgen.Vec) (weights []asmgen.Vec) {
+				for v := range vectors {
+					weights = append(weights, op(k.Load(w, at+v*k.Lanes)))
+				}
+				return weights
+			}
+			if paired {
+				add(each(func(word asmgen.Vec) asmgen.Vec { return word }), k.DotPairs)
+				continue
+			}
+			add(each(func(word asmgen.Vec) asmgen.Vec { return k.ShiftLeft(word, 16) }), k.FMA)
+			add(each(func(word asmgen.Vec) asmgen.Vec { return k.And(word, high) }), k.FMA)
+		}
+		k.Advance(inputs, in...)
 		k.Advance(inputGroup/2*size, w)
 	})
 	for _, part := range parts[1:] {
@@ -85,6 +99,18 @@ func products(k *asmgen.Kernel, in []asmgen.Ptr, words asmgen.Ptr, vectors int) 
 		}
 	}
 	return parts[0]
+}
+
+// pair rounds the values of x to bfloat16, and puts two in each word of dst.
+func pair(k *asmgen.Kernel) {
+	dst, x := k.Slice("dst"), k.Slice("x")
+	if k.Lanes == asmgen.WideLanes {
+		k.Blocks(k.Len(x), 2*k.Lanes, func() {
+			k.Store(dst, 0, k.ToBFloat(k.Load(x, 0), k.Load(x, k.Lanes)))
+			k.Advance(k.Lanes, dst)
+			k.Advance(2*k.Lanes, x)
+		})
+	}
 }
 
 // sparse keeps as many sums in registers as it can, while it goes through the terms.

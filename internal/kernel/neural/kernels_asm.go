@@ -16,6 +16,12 @@ func onePanel(dst []float32, x []float32, words []float32, bias []float32, rows 
 func twoPanels(dst []float32, x []float32, words []float32, bias []float32, rows int, stride int, outputs int, floor float32)
 
 //go:noescape
+func twoPanelsPaired(dst []float32, x []float32, words []float32, bias []float32, rows int, stride int, outputs int, floor float32)
+
+//go:noescape
+func pairVector(dst []float32, x []float32)
+
+//go:noescape
 func sparseVector(dst []float32, x []float32, terms []uint32, words []float32, bias []float32, stride int, floor float32)
 
 //go:noescape

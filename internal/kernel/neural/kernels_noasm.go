@@ -12,6 +12,14 @@ func twoPanels(dst []float32, x []float32, words []float32, bias []float32, rows
 	panic("built without assembly")
 }
 
+func twoPanelsPaired(dst []float32, x []float32, words []float32, bias []float32, rows int, stride int, outputs int, floor float32) {
+	panic("built without assembly")
+}
+
+func pairVector(dst []float32, x []float32) {
+	panic("built without assembly")
+}
+
 func sparseVector(dst []float32, x []float32, terms []uint32, words []float32, bias []float32, stride int, floor float32) {
 	panic("built without assembly")
 }

@@ -9,6 +9,8 @@ import (
 	"encoding/binary"
 	"math"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -21,8 +23,8 @@ const (
 
 // A Layer is an affine map. It never changes, so goroutines may share it.
 //
-// A large layer is bound by memory, so each weight keeps only 8 significant bits, and two share a word. The word
-// as it stands is the weight of an even input. Shifted left by 16, it is that of the next.
+// A large layer is bound by memory, so each weight keeps only 8 significant bits, and two share a word. Its low
+// half is the weight of an even input, and its high half that of the next.
 type Layer struct {
 	inputs int
 	words  []float32 // By block, pair of inputs and output.
@@ -43,19 +45,10 @@ func NewLayer(weights Weights, bias []float32) *Layer {
 		first, row := output/block*block, weights[2*output*inputs:]
 		words, size := l.words[first*inputs/2+output-first:], min(block, len(bias)-first)
 		for pair := range inputs / 2 {
-			words[pair*size] = pack(row.at(2*pair), row.at(2*pair+1))
+			words[pair*size] = math.Float32frombits(row.at(2*pair) | row.at(2*pair+1)<<16)
 		}
 	}
 	return l
-}
-
-// pack returns the word nearest to the weight high whose last 16 bits are the weight low.
-func pack(high, low uint32) float32 {
-	const half, magnitude, least = 1 << 15, 1<<15 - 1, (127 - 60) << 7
-	if high&magnitude < least {
-		high = least // Zero with a tail would be denormal, and slow.
-	}
-	return math.Float32frombits((high<<16-low+half)&^0xffff | low)
 }
 
 // Apply fills dst with the map of each run of inputs in x.
@@ -77,6 +70,10 @@ func (l *Layer) Convolve(dst, x []float32, stride int) {
 func (l *Layer) run(dst, x []float32, stride int, floor float32) {
 	rows := len(dst) / max(1, len(l.bias))
 	checkLengths(len(dst) == rows*len(l.bias) && stride >= 0 && len(x) >= max(0, rows-1)*stride+l.inputs)
+	if reach := (rows-1)*stride + l.inputs; rows > 1 && len(l.bias)%block == 0 && mayPair(reach, stride) {
+		l.runPaired(dst, x[:reach], rows, stride, floor)
+		return
+	}
 	for first := 0; first < len(l.bias) && rows > 0; first += block {
 		size := min(block, len(l.bias)-first)
 		words, bias := l.words[first*l.inputs/2:][:size*l.inputs/2], l.bias[first:][:size]
@@ -90,6 +87,22 @@ func (l *Layer) run(dst, x []float32, stride int, floor float32) {
 		default:
 			onePanel(dst[first:], x, words, bias, rows, stride, len(l.bias), floor)
 		}
+	}
+}
+
+// mostPaired bounds the inputs that runPaired keeps on the stack.
+const mostPaired = 1536
+
+func mayPair(inputs, stride int) bool {
+	return vec.Vectorized() && vec.Lanes() == vec.WideLanes && cpu.X86.HasAVX512BF16 && inputs <= mostPaired && inputs%block == 0 && stride%2 == 0
+}
+
+// runPaired rounds the inputs as the weights are. The CPU then multiplies twice as many at a time.
+func (l *Layer) runPaired(dst, x []float32, rows, stride int, floor float32) {
+	var pairs [mostPaired / 2]float32
+	pairVector(pairs[:], x)
+	for first := 0; first < len(l.bias); first += block {
+		twoPanelsPaired(dst[first:], pairs[:], l.words[first*l.inputs/2:][:block*l.inputs/2], l.bias[first:], rows, stride/2, len(l.bias), floor)
 	}
 }
 

@@ -39,9 +39,9 @@ func randomMap(t *testing.T, rng *rand.Rand, inputs, outputs int) (Weights, []fl
 func TestLayersFollowTheirFormula(t *testing.T) {
 	vectest.EachKernelSet(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))
-		for _, shape := range [][2]int{{4, 16}, {20, 16}, {100, 48}, {8, 64}} {
-			const rows, stride = 7, 7
-			inputs, outputs := shape[0], shape[1]
+		for _, shape := range [][3]int{{4, 16, 7}, {20, 16, 7}, {100, 48, 7}, {8, 64, 7}, {20, 64, 18}} {
+			const rows = 7
+			inputs, outputs, stride := shape[0], shape[1], shape[2]
 			weights, bias, check := randomMap(t, rng, inputs, outputs)
 			x, layer := vectest.Guarded(t, rng, (rows-1)*stride+inputs), NewLayer(weights, bias)
 			linear, convolved := vectest.Guarded(t, rng, outputs), vectest.Guarded(t, rng, rows*outputs)

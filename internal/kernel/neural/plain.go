@@ -2,16 +2,17 @@ package neural
 
 import "math"
 
-// low returns the second weight of a word.
-func low(word float32) float32 { return math.Float32frombits(math.Float32bits(word) << 16) }
+// high and low return the weights in the halves of a word.
+func high(word float32) float32 { return math.Float32frombits(math.Float32bits(word) &^ 0xffff) }
+func low(word float32) float32  { return math.Float32frombits(math.Float32bits(word) << 16) }
 
 // blockPlain takes four outputs at a time, as their eight sums fit in registers.
 func blockPlain(dst, x, words, bias []float32, floor float32) {
 	for first := 0; first < len(bias); first += 4 {
 		var a0, a1, a2, a3, b0, b1, b2, b3 float32
 		for pair := range len(x) / 2 {
-			w, a, b := (*[4]float32)(words[pair*len(bias)+first:]), x[2*pair], x[2*pair+1]
-			a0, a1, a2, a3 = a0+a*w[0], a1+a*w[1], a2+a*w[2], a3+a*w[3]
+			w, a, b := (*[4]float32)(words[pair*len(bias)+first:]), x[2*pair+1], x[2*pair]
+			a0, a1, a2, a3 = a0+a*high(w[0]), a1+a*high(w[1]), a2+a*high(w[2]), a3+a*high(w[3])
 			b0, b1, b2, b3 = b0+b*low(w[0]), b1+b*low(w[1]), b2+b*low(w[2]), b3+b*low(w[3])
 		}
 		for i, sum := range [...]float32{a0 + b0, a1 + b1, a2 + b2, a3 + b3} {

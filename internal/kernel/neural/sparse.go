@@ -34,6 +34,15 @@ func NewSparse(weights Weights, bias []float32) *Sparse {
 	return s
 }
 
+// pack returns the word nearest to the weight high whose last 16 bits are the weight low.
+func pack(high, low uint32) float32 {
+	const half, magnitude, least = 1 << 15, 1<<15 - 1, (127 - 60) << 7
+	if high&magnitude < least {
+		high = least // Zero with a tail would be denormal, and slow.
+	}
+	return math.Float32frombits((high<<16-low+half)&^0xffff | low)
+}
+
 // Apply sets dst to the map of x.
 func (s *Sparse) Apply(dst, x []float32) { s.run(dst, x, -math.MaxFloat32) }
 

@@ -48,7 +48,9 @@ func (c *claim) lock() error {
 	file, err := createLocked(c.Path+partialSuffix, c.Path)
 	if err == nil {
 		c.file, c.state = file, locked
-		err = file.Truncate(0)
+		if info, unknown := file.Stat(); unknown != nil || info.Size() > 0 { // ext4 flushes a truncated file as it is closed.
+			err = file.Truncate(0)
+		}
 		if isLocked(c.Path) {
 			err = errLocked
 		}
