@@ -15,9 +15,11 @@ type analyser interface {
 	// restore is called before any audio.
 	restore(*snapshot)
 	prepare(*engine.Conditions)
-	// analyse takes a hop of decimated microphones. It returns the frame to filter, or nil for digital
+	// analyse uses up a hop of decimated microphones. It returns the frame to filter, or nil for digital
 	// silence, and whether the E-step has just had that.
 	analyse(hop audio.Block) (f *frame, updated bool)
+	// echo returns the late echoes that were taken off the last hop of that frame.
+	echo() audio.Block
 	reset()
 }
 
@@ -28,12 +30,13 @@ type liveAnalyser struct {
 	tracker     *tracker
 	observation observation
 	past        *frame
+	taken       audio.Block // As echo returns.
 	store       *store
 	phase       int // Hops since the last update.
 }
 
 func newLiveAnalyser(p *plan, k *store, trace func(Event)) *liveAnalyser {
-	a := &liveAnalyser{plan: p, frontEnd: newFrontEnd(p, p.updates(learnLag)*p.updateHops*p.hop), store: k}
+	a := &liveAnalyser{plan: p, frontEnd: newFrontEnd(p, k.dry, p.updates(learnLag)*p.updateHops*p.hop), store: k, taken: audio.NewBlock(p.mics, p.hop)}
 	even := stft.Sine(p.size, math.Sqrt(2*float64(vec.Dot(p.analysis, p.analysis))/float64(p.size))) // It has the energy of analysis.
 	a.past = newFrame(p.mics, a.frontEnd.transform, even)
 	a.tracker, a.observation = newTracker(newScene(p, trace), a.recall), a.frontEnd.newObservation()
@@ -53,13 +56,14 @@ func (a *liveAnalyser) restore(from *snapshot) { a.tracker.restore(from) }
 
 func (a *liveAnalyser) prepare(c *engine.Conditions) {
 	a.tracker.adapt(c.Usable, c.Reserved)
+	a.frontEnd.dry.Prepare(a.tracker.echoing(), c.Usable, c.Hold)
 	if c.Hold {
 		a.frontEnd.hold()
 	}
 }
 
 func (a *liveAnalyser) analyse(hop audio.Block) (f *frame, updated bool) {
-	a.frontEnd.history.Add(hop, 0, a.plan.hop)
+	a.frontEnd.hear(hop, a.taken)
 	a.phase = (a.phase + 1) % a.plan.updateHops
 	if a.phase == 0 {
 		a.frontEnd.observe(&a.observation, a.tracker.usable)
@@ -70,6 +74,8 @@ func (a *liveAnalyser) analyse(hop audio.Block) (f *frame, updated bool) {
 	}
 	return a.observation.sound(), a.phase == 0
 }
+
+func (a *liveAnalyser) echo() audio.Block { return a.taken }
 
 func (a *liveAnalyser) reset() {
 	a.tracker.reset()
@@ -87,7 +93,7 @@ type offlineAnalyser struct {
 }
 
 func newOfflineAnalyser(p *plan, k *store, trace func(Event)) *offlineAnalyser {
-	a := &offlineAnalyser{pipeline: newPipeline(p, trace, k.follow), behind: int64(p.ahead / p.hop), view: newScene(p, trace), eStep: newEStep(p)}
+	a := &offlineAnalyser{pipeline: newPipeline(k, trace, k.follow), behind: int64(p.ahead / p.hop), view: newScene(p, trace), eStep: newEStep(p)}
 	a.pipeline.tracker.store = k
 	return a
 }
@@ -105,9 +111,10 @@ func (a *offlineAnalyser) analyse(hop audio.Block) (f *frame, updated bool) {
 		p.wait()
 		a.advise(p.tracker.scene)
 		a.view.mirror(p.tracker.scene)
+		p.echoing = a.view.echoing()
 		p.start()
 	}
-	due := p.at(p.added - 1 - a.behind)
+	due := a.due()
 	for _, src := range a.view.sources {
 		then := &due.places[src.slot]
 		if then.id != src.id { // It was found later, so its present state is the nearest.
@@ -126,6 +133,11 @@ func (a *offlineAnalyser) analyse(hop audio.Block) (f *frame, updated bool) {
 	}
 	return due.sound(), true
 }
+
+// due returns the hop whose frame is filtered.
+func (a *offlineAnalyser) due() *queuedHop { return a.pipeline.at(a.pipeline.added - 1 - a.behind) }
+
+func (a *offlineAnalyser) echo() audio.Block { return a.due().echo }
 
 func (a *offlineAnalyser) reset() {
 	a.pipeline.reset()

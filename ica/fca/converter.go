@@ -4,13 +4,12 @@ import (
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
-	"github.com/demix-audio/demix/internal/dsp/dereverb"
 	"github.com/demix-audio/demix/internal/dsp/resample"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-// A converter goes between the input and the decimated, dry audio that is separated, a hop at a time. An output
+// A converter goes between the input and the decimated audio that is separated, a hop at a time. An output
 // is the separator's, interpolated, plus the microphones at full rate times the gains of its treble.
 type converter struct {
 	*plan
@@ -21,10 +20,7 @@ type converter struct {
 	low    *stft.History // [output]: decimated.
 	raised audio.Block   // [phase]: of a hop of one output at the input's rate.
 	view   audio.Block   // [phase]
-
-	dry    *dereverb.Filter
-	echo   audio.Block   // [mic]: what that took off the last hop,
-	echoes *stft.History // and before.
+	echoes *stft.History // [mic]: the late echoes that were taken off the filtered frame.
 
 	crossfade, lowCrossfade []float32   // What analysis and synthesis come to together, at the input's rate and decimated.
 	trebles                 audio.Block // [output]: an overlap-add.
@@ -32,8 +28,8 @@ type converter struct {
 	scratch                 []float32
 }
 
-func newConverter(p *plan, dry *dereverb.Filter, outputs int) *converter {
-	c := &converter{plan: p, dry: dry, echo: audio.NewBlock(p.mics, p.hop)}
+func newConverter(p *plan, outputs int) *converter {
+	c := &converter{plan: p}
 	if p.factor == 1 {
 		return c
 	}
@@ -51,7 +47,7 @@ func newConverter(p *plan, dry *dereverb.Filter, outputs int) *converter {
 		gain := p.analysis[p.size-p.delay+i] * p.synthesis[i] * float32(p.size)
 		c.lowCrossfade, c.crossfade = append(c.lowCrossfade, gain), append(c.crossfade, slices.Repeat([]float32{gain}, p.factor)...)
 	}
-	c.echoes = stft.NewHistory(p.mics, p.ahead+p.delay)
+	c.echoes = stft.NewHistory(p.mics, p.delay)
 	c.input, c.hopped = stft.NewHistory(p.mics, p.latency()), audio.NewBlock(p.mics, p.hop)
 	c.phases, c.low = stft.NewHistory(p.mics*p.factor, p.hop+taps), stft.NewHistory(outputs, p.hop+taps)
 	c.trebles, c.ringing = audio.NewBlock(outputs, (p.delay+p.reach)*p.factor), make([]int, outputs)
@@ -60,17 +56,14 @@ func newConverter(p *plan, dry *dereverb.Filter, outputs int) *converter {
 	return c
 }
 
-// convert uses up a hop of microphones. It returns them decimated and without late echoes, until the next call.
+// convert returns a hop of microphones decimated, until the next call.
 func (c *converter) convert(mics audio.Block) audio.Block {
 	if c.factor == 1 {
-		c.dry.Process(mics, c.echo)
 		return mics
 	}
 	c.decimate(mics)
-	c.dry.Process(c.hopped, c.echo)
 	if len(c.trebles) > 0 {
 		c.input.Add(mics, 0, mics.Frames())
-		c.echoes.Add(c.echo, 0, c.hop)
 	}
 	return c.hopped
 }
@@ -90,13 +83,15 @@ func (c *converter) decimate(mics audio.Block) {
 }
 
 // interpolate sets dst to a hop of each output. It may be a view, which lasts until the next is made.
-func (c *converter) interpolate(dst audio.Block, outputs []output) {
+// echo is what analyser.echo returns.
+func (c *converter) interpolate(dst audio.Block, outputs []output, echo audio.Block) {
 	if c.factor == 1 {
 		for i := range outputs {
 			dst[i] = outputs[i].sums[:c.hop]
 		}
 		return
 	}
+	c.echoes.Add(echo, 0, c.hop)
 	c.low.Grow(c.hop)
 	for i := range outputs {
 		o := &outputs[i]
@@ -123,7 +118,7 @@ func (c *converter) interpolate(dst audio.Block, outputs []output) {
 func (c *converter) takeEchoes(o *output) {
 	for m, gain := range o.treble[:c.mics] {
 		if echo := c.scratch[:c.delay]; gain > 0 {
-			vec.Mul(echo, c.echoes.Last(m, c.ahead+c.delay), c.lowCrossfade)
+			vec.Mul(echo, c.echoes.Last(m, c.delay), c.lowCrossfade)
 			vec.MulAdd(o.sums, echo, -gain)
 		}
 	}
@@ -144,7 +139,6 @@ func (c *converter) addTreble(dst, sums []float32, o *output) {
 }
 
 func (c *converter) reset() {
-	c.dry.Forget()
 	if c.factor > 1 {
 		c.echoes.Clear()
 		c.input.Clear()

@@ -35,7 +35,7 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	latency, outputs := max(p.latency(), linear.Latency), spec.MostTracks+moreOutputs
 	k := newStore(p)
 	proc := &processor{
-		spec: spec, converter: newConverter(p, k.dry, outputs), chooser: newChooser(spec, linear, latency-linear.Latency), store: k, waiting: latency - p.latency(),
+		spec: spec, converter: newConverter(p, outputs), chooser: newChooser(spec, linear, latency-linear.Latency), store: k, waiting: latency - p.latency(),
 		in: framer.New(p.mics, p.hop*p.factor), made: audio.NewBlock(outputs, p.hop*p.factor),
 		out: make(audio.Block, outputs), view: make(audio.Block, p.mics), unwanted: audio.NewBlock(moreOutputs, spec.Rate/ticksPerSecond),
 	}

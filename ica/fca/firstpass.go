@@ -21,7 +21,6 @@ type firstPass struct {
 	pipeline  *pipeline // Nil but during the survey.
 	converter *converter
 	in        *framer.Framer // Of hops.
-	echoing   bool           // The late echoes are being learned.
 
 	spells []heardSpell
 	found  *snapshot
@@ -56,12 +55,11 @@ func (s *firstPass) Survey(step *engine.Step) {
 		s.begin()
 	}
 	for done := 0; done < step.Mics.Frames(); {
-		s.store.dry.Prepare(s.echoing, step.Usable, step.Damaged)
 		n := min(step.Mics.Frames()-done, s.in.Room())
 		s.pipeline.prepare(&engine.Conditions{Usable: step.Usable, Hold: step.Damaged && done == 0})
 		if s.in.Add(step.Mics, done, n) && s.pipeline.add(s.converter.convert(s.in.Block)) {
 			s.pipeline.wait()
-			s.echoing = s.pipeline.tracker.echoing() && s.seconds < surveyedEchoes
+			s.pipeline.echoing = s.pipeline.tracker.echoing() && s.seconds < surveyedEchoes
 			s.pipeline.start()
 		}
 		done += n
@@ -87,7 +85,7 @@ func (s *firstPass) EndSurvey() {
 }
 
 func (s *firstPass) begin() {
-	s.pipeline, s.converter = newPipeline(s.plan, s.trace, s.follow), newConverter(s.plan, s.store.dry, 0)
+	s.pipeline, s.converter = newPipeline(s.store, s.trace, s.follow), newConverter(s.plan, 0)
 	s.in, s.found = framer.New(s.mics, s.hop*s.factor), newSnapshot(s.plan)
 	s.pipeline.tracker.collect = func(src *source, spell *people.Spell) {
 		s.spells = append(s.spells, heardSpell{*spell, src.place.position, noTrack})

@@ -1,6 +1,8 @@
 package fca
 
 import (
+	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/dsp/dereverb"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/internal/model/mel"
@@ -27,6 +29,7 @@ func (h *observation) sound() *frame {
 // A frontEnd makes observations. It needs nothing of the scene, so it can run ahead of the tracker.
 type frontEnd struct {
 	*plan
+	dry       *dereverb.Filter
 	history   *stft.History
 	transform *stft.Transform
 
@@ -39,8 +42,8 @@ type frontEnd struct {
 }
 
 // newFrontEnd returns one whose history reaches back by a frame and some more samples.
-func newFrontEnd(p *plan, more int) *frontEnd {
-	e := &frontEnd{plan: p, history: stft.NewHistory(p.mics, p.size+more), transform: stft.New(p.size), onsets: newOnsets(p), mel: newMelSensor(p)}
+func newFrontEnd(p *plan, dry *dereverb.Filter, more int) *frontEnd {
+	e := &frontEnd{plan: p, dry: dry, history: stft.NewHistory(p.mics, p.size+more), transform: stft.New(p.size), onsets: newOnsets(p), mel: newMelSensor(p)}
 	e.locator = newLocator(p.mics, e.onsets.hop, p.rate)
 	return e
 }
@@ -50,6 +53,12 @@ func (e *frontEnd) newObservation() observation {
 		frame: newFrame(e.mics, e.transform, e.analysis), sightings: make([]sighting, 0, e.updateHops*e.hop/e.onsets.hop+1),
 		mel: make([]mel.Frame, 0, int(e.updateSeconds()/mel.FrameSeconds)+2),
 	}
+}
+
+// hear uses up a hop of microphones. It adds them to history without their late echoes, which it writes to echo.
+func (e *frontEnd) hear(hop, echo audio.Block) {
+	e.dry.Process(hop, echo)
+	e.history.Add(hop, 0, e.hop)
 }
 
 // hold keeps the tracker from learning from the present.
@@ -81,6 +90,7 @@ func (e *frontEnd) cutOff() bool {
 }
 
 func (e *frontEnd) reset() {
+	e.dry.Forget()
 	e.history.Clear()
 	e.onsets.reset()
 	e.mel.reset()

@@ -21,6 +21,7 @@ type pipeline struct {
 
 	ring    []queuedHop
 	present engine.Conditions
+	echoing bool // Late echoes are being taken off. The caller sets it before start.
 
 	// Counts of hops. Each stage works from its own count up to its goal.
 	added                 int64
@@ -32,8 +33,8 @@ type pipeline struct {
 }
 
 type queuedHop struct {
-	samples    audio.Block
-	conditions engine.Conditions
+	samples, echo audio.Block
+	conditions    engine.Conditions
 	observation
 	places [slots]placeState // As the tracker had them after this hop.
 }
@@ -46,14 +47,17 @@ type placeState struct {
 	presence, speech float32
 }
 
-func newPipeline(p *plan, trace func(Event), follow func(*tracker)) *pipeline {
+func newPipeline(k *store, trace func(Event), follow func(*tracker)) *pipeline {
+	p := k.plan
 	newConditions := func() engine.Conditions {
 		return engine.Conditions{Usable: slices.Repeat([]bool{true}, p.mics), Reserved: make([]bool, p.spec.MostTracks)}
 	}
-	r := &pipeline{plan: p, frontEnd: newFrontEnd(p, p.hop), follow: follow, present: newConditions()}
+	r := &pipeline{plan: p, frontEnd: newFrontEnd(p, k.dry, p.hop), follow: follow, present: newConditions()}
 	r.tracker = newTracker(newScene(p, trace), func(ago int) *frame { return r.at(r.tracked - int64(ago)).sound() })
 	for range 1 + max(p.ahead/p.hop, 3*p.batch+p.updates(learnLag)) {
-		r.ring = append(r.ring, queuedHop{samples: audio.NewBlock(p.mics, p.hop), conditions: newConditions(), observation: r.frontEnd.newObservation()})
+		r.ring = append(r.ring, queuedHop{
+			samples: audio.NewBlock(p.mics, p.hop), echo: audio.NewBlock(p.mics, p.hop), conditions: newConditions(), observation: r.frontEnd.newObservation(),
+		})
 	}
 	r.stages = [...]func(){r.stage(r.observeBatch), r.stage(r.trackBatch)}
 	return r
@@ -119,10 +123,11 @@ func (r *pipeline) finish() {
 func (r *pipeline) observeBatch() {
 	for ; r.observed < r.observeGoal; r.observed++ {
 		hop := r.at(r.observed)
-		r.frontEnd.history.Add(hop.samples, 0, r.hop)
 		if hop.conditions.Hold {
 			r.frontEnd.hold()
 		}
+		r.frontEnd.dry.Prepare(r.echoing, hop.conditions.Usable, r.frontEnd.held > 0)
+		r.frontEnd.hear(hop.samples, hop.echo)
 		r.frontEnd.observe(&hop.observation, hop.conditions.Usable)
 	}
 }
@@ -146,5 +151,8 @@ func (r *pipeline) reset() {
 	r.added, r.observed, r.observeGoal, r.tracked, r.trackGoal = 0, 0, 0, 0, 0
 	for i := range r.ring {
 		r.ring[i].sounds = false
+		for _, echo := range r.ring[i].echo {
+			clear(echo)
+		}
 	}
 }

@@ -47,7 +47,6 @@ func (p *processor) Prepare(c *engine.Conditions) {
 	}
 	p.played, p.separator.selecting, p.separator.following = c.Played, c.Selecting, p.store.followed != nil
 	p.analyser.prepare(c)
-	p.converter.dry.Prepare(p.scene.echoing(), c.Usable, c.Hold)
 }
 
 // Process puts out each hop while it takes in the next.
@@ -74,7 +73,7 @@ func (p *processor) Process(dst *engine.Output, mics audio.Block) {
 		}
 		if p.in.Add(due, done, n) {
 			p.separator.separate(p.analyser.analyse(p.converter.convert(p.in.Block)))
-			p.converter.interpolate(p.made, p.separator.outputs)
+			p.converter.interpolate(p.made, p.separator.outputs, p.analyser.echo())
 		}
 		done += n
 	}
