@@ -91,11 +91,12 @@ func (f *Floor) Hear(power []float32) {
 	f.frames++
 	age := f.Heard()
 	plane.Follow(f.recent, power, min(1-1/float32(f.frames), f.keep))
+	least := f.recent
 	if age >= smoothSeconds {
-		plane.Min(f.least, f.least, f.recent)
+		least = f.least
+		plane.Min(least, least, f.recent)
 	}
-	plane.Min(f.Power, f.least, f.recent)
-	plane.Min(f.Power, f.Power, f.earlier)
+	plane.Min(f.Power, least, f.earlier)
 	gain := bias
 	if f.Patient && age < youthSeconds {
 		f.mean += (float64(plane.Sum(power)) - f.mean) / float64(f.frames)

@@ -1,8 +1,8 @@
 package voice
 
 import (
-	"math"
-
+	"github.com/demix-audio/demix/internal/kernel/neural"
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -51,17 +51,12 @@ func (e *Evidence) Session() Evidence {
 // It takes the members of a set to be independent, so it is calibrated for sums of what Session returns.
 func (e *Evidence) LogLikelihood() float64 {
 	m := load()
-	var fit, logs float64
-	spread := 1.0 // A product spares a logarithm for each dimension.
-	for i, between := range &m.between {
-		sum, ratio := float64(e.Sum[i]), 1+float64(between*e.Precision)
-		fit += float64(between) * sum * sum / ratio
-		spread *= ratio
-		if spread > 1e200 {
-			logs, spread = logs+math.Log(spread), 1
-		}
-	}
-	return float64(m.trust) * (fit - logs - math.Log(spread)) / 2
+	var ratio, mean [Dimensions]float32
+	plane.Affine(ratio[:], m.between[:], e.Precision, 1)
+	vec.Mul(mean[:], m.between[:], e.Sum[:])
+	plane.Div(mean[:], mean[:], ratio[:])
+	neural.Log(ratio[:])
+	return float64(m.trust) * (float64(vec.Dot(mean[:], e.Sum[:])) - float64(plane.Sum(ratio[:]))) / 2
 }
 
 // Compare returns the natural log of the likelihood ratio that two sets of segments are one person's rather
