@@ -24,6 +24,7 @@ func replay(ctx context.Context, c Config, files Files) error {
 	}
 	defer func() { _ = in.close() }() // It was only read.
 	c.Raw = files.Raw
+	putOffCollecting()
 	rereadable := in.recording != nil && !in.live
 	finished := c.Separation.Offline || len(files.Paths) > 1 // Otherwise the run is exactly as live would be.
 	if rereadable && (finished || c.Names != nil) {          // Names count a desk's inputs.

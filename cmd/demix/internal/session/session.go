@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -80,15 +78,6 @@ type results struct {
 	failure    error // Of something that is no reason to take the tracks back.
 }
 
-// KeepHeapTight keeps a long run's memory flat. By default, a trickle of garbage would double it in the end.
-// Collecting is cheap, since the heap is nearly all samples.
-func KeepHeapTight() {
-	const spareHeapPercent = 20
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(spareHeapPercent)
-	}
-}
-
 // An observer follows a session from a goroutine of its own, until ctx ends.
 type observer func(ctx context.Context)
 
@@ -109,7 +98,6 @@ func newSession(c Config, in input) (*session, error) {
 	if err := s.placeMics(picked[mics:]); err != nil {
 		return nil, err
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // The heap now grows several times over, with next to no garbage.
 	s.separator, err = stream.New(s.Separation)
 	return s, err
 }
