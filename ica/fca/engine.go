@@ -43,6 +43,8 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 	if spec.Offline {
 		g := newOfflineAnalyser(p, k, trace)
 		proc.analyser, proc.scene, proc.eStep, g.advise = g, g.view, g.eStep, proc.chooser.lendMics
+		proc.idle = linear.Foresight - linear.Foresight%(p.hop*p.factor)
+		g.pipeline.tracker.clock = float64(proc.idle) / float64(spec.Rate)
 	} else {
 		g := newLiveAnalyser(p, k, trace)
 		proc.analyser, proc.scene, proc.eStep = g, g.tracker.scene, g.tracker.eStep

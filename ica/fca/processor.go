@@ -30,6 +30,8 @@ type processor struct {
 	wait    *stft.History // Holds the microphones back for a linear filter that is later than the separator.
 	waiting int           // By this many frames.
 
+	idle int // Frames that are left of the silence with which foresight starts a stream. It needs no separating.
+
 	in        *framer.Framer // Of hops of the microphones.
 	made      audio.Block    // The last hop of outputs.
 	out, view audio.Block
@@ -71,7 +73,8 @@ func (p *processor) Process(dst *engine.Output, mics audio.Block) {
 		for k, samples := range p.out {
 			copy(samples[done:done+n], p.made[k][played:])
 		}
-		if p.in.Add(due, done, n) {
+		p.idle = max(p.idle-n, -1)
+		if p.in.Add(due, done, n) && p.idle < 0 {
 			p.separator.separate(p.analyser.analyse(p.converter.convert(p.in.Block)))
 			p.converter.interpolate(p.made, p.separator.outputs, p.analyser.echo())
 		}
