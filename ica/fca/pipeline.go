@@ -59,7 +59,7 @@ func newPipeline(k *store, trace func(Event), follow func(*tracker)) *pipeline {
 			samples: audio.NewBlock(p.mics, p.hop), echo: audio.NewBlock(p.mics, p.hop), conditions: newConditions(), observation: r.frontEnd.newObservation(),
 		})
 	}
-	r.stages = [...]func(){r.stage(r.observeBatch), r.stage(r.trackBatch)}
+	r.stages = [...]func(){r.stage(r.trackBatch), r.stage(r.observeBatch)} // A free core takes the first, so that is the longer.
 	return r
 }
 
