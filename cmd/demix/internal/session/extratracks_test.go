@@ -23,6 +23,7 @@ func TestAnExtraTrackShowsOnlyIfItHasSound(t *testing.T) {
 		s.separator.Close()
 		s.watchExtraTracks()
 		s.attachTracks(t.Context())
+		s.route()
 		files, err := output.Claim(s.plan)
 		must(t, err)
 		for _, open := range s.openers {
