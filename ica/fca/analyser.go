@@ -101,6 +101,7 @@ func newOfflineAnalyser(p *plan, k *store, trace func(Event)) *offlineAnalyser {
 func (a *offlineAnalyser) restore(from *snapshot) {
 	a.pipeline.tracker.restore(from)
 	a.view.mirror(a.pipeline.tracker.scene)
+	a.pipeline.echoing = a.view.echoing()
 }
 
 func (a *offlineAnalyser) prepare(c *engine.Conditions) { a.pipeline.prepare(c) }

@@ -11,7 +11,7 @@ import (
 )
 
 // A pipeline tracks a finished recording on several cores. While its caller adds one batch of hops, the
-// front end observes the batch before, and the tracker the one before that. They meet only between batches, so
+// front end observes the batch before, and the tracker the one before that. They hand over only whole batches, so
 // the result does not depend on their speeds.
 type pipeline struct {
 	*plan
@@ -21,20 +21,26 @@ type pipeline struct {
 
 	ring    []queuedHop
 	present engine.Conditions
-	echoing bool // Late echoes are being taken off. The caller sets it before start.
+	echoing bool // Late echoes are to be taken off the hops that are added.
 
-	// Counts of hops. Each stage works from its own count up to its goal.
-	added                 int64
-	observed, observeGoal int64
-	tracked, trackGoal    int64
+	added, observed, tracked int64 // Counts of hops.
 
-	stages  [2]func()
-	working sync.WaitGroup
+	batches  [3]batch // A ring.
+	started  int      // The latest of those.
+	tracking sync.WaitGroup
+}
+
+// A batch is the hops up to a goal. The tracker may still wait for one when the caller starts the next but one.
+type batch struct {
+	goal      int64
+	observing sync.WaitGroup
+	stages    [2]func() // The tracker's on the batch before, and the front end's on this.
 }
 
 type queuedHop struct {
 	samples, echo audio.Block
 	conditions    engine.Conditions
+	echoing       bool
 	observation
 	places [slots]placeState // As the tracker had them after this hop.
 }
@@ -59,16 +65,21 @@ func newPipeline(k *store, trace func(Event), follow func(*tracker)) *pipeline {
 			samples: audio.NewBlock(p.mics, p.hop), echo: audio.NewBlock(p.mics, p.hop), conditions: newConditions(), observation: r.frontEnd.newObservation(),
 		})
 	}
-	r.stages = [...]func(){r.stage(r.trackBatch), r.stage(r.observeBatch)} // A free core takes the first, so that is the longer.
+	for i := range r.batches {
+		before, b := &r.batches[i], &r.batches[(i+1)%len(r.batches)]
+		// A free core takes the first, so that is the longer.
+		b.stages = [...]func(){stage(before, r.trackBatch, before, &r.tracking), stage(before, r.observeBatch, b, &b.observing)}
+	}
 	return r
 }
 
 // stage returns a function that a go statement can start without allocating.
-func (r *pipeline) stage(work func()) func() {
+func stage(after *batch, work func(goal int64), upTo *batch, working *sync.WaitGroup) func() {
 	return func() {
-		defer r.working.Done()
+		defer working.Done()
+		after.observing.Wait()
 		defer vec.FlushDenormals().Restore()
-		work()
+		work(upTo.goal)
 	}
 }
 
@@ -91,24 +102,29 @@ func (r *pipeline) add(samples audio.Block) (complete bool) {
 	copy(hop.conditions.Usable, r.present.Usable)
 	copy(hop.conditions.Reserved, r.present.Reserved)
 	hop.conditions.Hold, r.present.Hold = r.present.Hold, false
+	hop.echoing = r.echoing
 	r.added++
-	return r.added-r.observeGoal == int64(r.batch)
+	return r.added-r.batches[r.started].goal == int64(r.batch)
 }
 
-// wait leaves the front end and the tracker at rest.
-func (r *pipeline) wait() { r.working.Wait() }
+// wait leaves the tracker at rest. The front end may go on, which keeps a core busy meanwhile.
+func (r *pipeline) wait() { r.tracking.Wait() }
 
 // start follows wait. A trace is kept on the caller's goroutine, and so in order.
 func (r *pipeline) start() {
-	r.observeGoal, r.trackGoal = r.added, r.observed
-	r.working.Add(len(r.stages))
-	for _, stage := range r.stages {
+	r.started = (r.started + 1) % len(r.batches)
+	b := &r.batches[r.started]
+	b.goal = r.added
+	b.observing.Add(1)
+	r.tracking.Add(1)
+	for _, stage := range b.stages {
 		if r.tracker.trace != nil {
 			stage()
 		} else {
 			go stage()
 		}
 	}
+	go func() {}() // Go keeps the newest goroutine for the core that started it, even while another is idle.
 }
 
 // finish returns once the tracker has had every hop.
@@ -118,22 +134,23 @@ func (r *pipeline) finish() {
 		r.start()
 		r.wait()
 	}
+	r.batches[r.started].observing.Wait()
 }
 
-func (r *pipeline) observeBatch() {
-	for ; r.observed < r.observeGoal; r.observed++ {
+func (r *pipeline) observeBatch(goal int64) {
+	for ; r.observed < goal; r.observed++ {
 		hop := r.at(r.observed)
 		if hop.conditions.Hold {
 			r.frontEnd.hold()
 		}
-		r.frontEnd.dry.Prepare(r.echoing, hop.conditions.Usable, r.frontEnd.held > 0)
+		r.frontEnd.dry.Prepare(hop.echoing, hop.conditions.Usable, r.frontEnd.held > 0)
 		r.frontEnd.hear(hop.samples, hop.echo)
 		r.frontEnd.observe(&hop.observation, hop.conditions.Usable)
 	}
 }
 
-func (r *pipeline) trackBatch() {
-	for ; r.tracked < r.trackGoal; r.tracked++ {
+func (r *pipeline) trackBatch(goal int64) {
+	for ; r.tracked < goal; r.tracked++ {
 		hop := r.at(r.tracked)
 		r.tracker.adapt(hop.conditions.Usable, hop.conditions.Reserved)
 		r.tracker.update(&hop.observation)
@@ -146,9 +163,10 @@ func (r *pipeline) trackBatch() {
 
 func (r *pipeline) reset() {
 	r.wait()
+	r.batches[r.started].observing.Wait()
 	r.frontEnd.reset()
 	r.tracker.reset()
-	r.added, r.observed, r.observeGoal, r.tracked, r.trackGoal = 0, 0, 0, 0, 0
+	r.added, r.observed, r.tracked, r.batches[r.started].goal = 0, 0, 0, 0
 	for i := range r.ring {
 		r.ring[i].sounds = false
 		for _, echo := range r.ring[i].echo {
