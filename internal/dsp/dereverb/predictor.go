@@ -15,11 +15,11 @@ const (
 	leastSeconds = 1.5
 	youthSeconds = 5.0
 
-	// Fits are solveSeconds apart, or if that is longer, this share of the sound in the sums.
-	solveSeconds, solveShare = 1.0, 0.08
+	// solveSeconds is the time between fits.
+	solveSeconds = 1.0
 
 	// Once the sums hold so much sound, they change slowly. Only every other frame is learned, which
-	// still covers all samples.
+	// still covers all samples, and fits come half as often.
 	matureSeconds = 20
 
 	// A frame counts as having at least this share of the power of those before. One that is cut off would
@@ -142,9 +142,11 @@ func (p *predictor) solve() {
 		p.kept.Post()
 		p.fade()
 	}
-	if p.step++; p.step >= max(len(p.first)+2, int(max(solveSeconds, solveShare*p.seconds)/p.hopSeconds)) {
-		p.step = 0
+	steps := max(len(p.first)+2, int(solveSeconds/p.hopSeconds))
+	if p.seconds > matureSeconds {
+		steps *= 2
 	}
+	p.step = (p.step + 1) % steps
 }
 
 // factor also notes the correlations of each microphone with its past, since they must be of the same frames.
