@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA f30000000<>(SB)/4, $0x30000000
+DATA f30000000<>+0(SB)/4, $0x30000000
 GLOBL f30000000<>(SB), RODATA|NOPTR, $4
 
 // func widenVector(dst []float32, src []byte, order []byte, size int)

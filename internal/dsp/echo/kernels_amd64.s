@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA f3f800000<>(SB)/4, $0x3f800000
+DATA f3f800000<>+0(SB)/4, $0x3f800000
 GLOBL f3f800000<>(SB), RODATA|NOPTR, $4
 
 // func addProductsVector(dst []float32, a []float32, b []float32)
