@@ -1,6 +1,8 @@
 package pcm
 
 import (
+	"unsafe"
+
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -35,8 +37,19 @@ func vectorSamples(n int, e audio.Encoding) int {
 	return max(0, n-spill) / turn * turn
 }
 
+// isNative reports whether samples need only be copied. Every CPU with kernels is little-endian.
+func isNative(e audio.Encoding) bool { return e == audio.Float32 && vec.Vectorized() }
+
+func bytesOf(samples []float32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(samples))), 4*len(samples))
+}
+
 // widen decodes as much of the start of dst as a kernel can, and returns that number of samples.
 func widen(dst []float32, src []byte, e audio.Encoding) int {
+	if isNative(e) {
+		copy(bytesOf(dst), src[:4*len(dst)])
+		return len(dst)
+	}
 	n, size := vectorSamples(len(dst), e), Size(e)
 	if n > 0 {
 		widenVector(dst[:n], src[:len(dst)*size], widening[size][:], size)
@@ -46,6 +59,10 @@ func widen(dst []float32, src []byte, e audio.Encoding) int {
 
 // narrow is the reverse of widen. It leaves alone samples among which some clip or are NaN.
 func narrow(dst []byte, src []float32, e audio.Encoding) int {
+	if isNative(e) {
+		copy(dst[:4*len(src)], bytesOf(src))
+		return len(src)
+	}
 	n, size := vectorSamples(len(src), e), Size(e)
 	if n == 0 || !(vec.Peak(src) <= 1-0x1p-15) {
 		return 0

@@ -117,7 +117,7 @@ func (f *file) chooseDecoder(ctx context.Context, size int64) error {
 	if err := f.openContent(io.NewSectionReader(f.handle, 0, size)); !needsFFmpeg(err) {
 		return err
 	}
-	probed, err := ffmpeg.Probe(ctx, f.name)
+	probed, err := f.probe(ctx, size)
 	if err != nil {
 		return err
 	}
@@ -125,6 +125,16 @@ func (f *file) chooseDecoder(ctx context.Context, size int64) error {
 	f.exact = new(audio.Float32)
 	f.decoder, err = f.decode(ctx)
 	return err
+}
+
+func (f *file) probe(ctx context.Context, size int64) (*ffmpeg.File, error) {
+	content := bufio.NewReader(io.NewSectionReader(f.handle, 0, size))
+	tagSize, _ := skipID3(content) // ffprobe meets any error again.
+	opening, _ := content.Peek(ffmpeg.OpeningBytes)
+	if mp3 := ffmpeg.DescribeMP3(f.name, opening, size-tagSize); mp3 != nil {
+		return mp3, nil
+	}
+	return ffmpeg.Probe(ctx, f.name)
 }
 
 func needsFFmpeg(err error) bool {

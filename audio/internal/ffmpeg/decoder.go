@@ -77,7 +77,7 @@ func (d *decoder) start(ctx context.Context, rate int, options ...string) error 
 	ctx, d.stop = context.WithCancel(ctx)
 	context.AfterFunc(ctx, func() { _ = ours.Close() })
 	cmd := command(ctx, "ffmpeg", []string{"-v", "level+error", "-nostdin"}, d.path, append(options,
-		"-map", fmt.Sprint("0:", d.index), "-map_metadata", "-1", "-af", filter, "-c:a", "pcm_f32le", "-f", "wav", "-")...)
+		"-map", fmt.Sprint("0:", d.index), "-map_metadata", "-1", "-af", filter, "-c:a", "pcm_f32le", "-flush_packets", "0", "-f", "wav", "-")...)
 	cmd.Stdout, cmd.Stderr = theirs, &d.log
 	err = cmd.Start()
 	_ = theirs.Close() // ffmpeg has its own.

@@ -143,3 +143,21 @@ func TestAnErrorGivesItsCause(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnMP3IsDescribedAsFFprobeDoes(t *testing.T) {
+	for _, form := range []string{"-ac 1", "-ac 2 -ar 44100 -q:a 2", "-ac 2 -ar 32000", "-ac 1 -ar 22050", "-ac 2 -ar 16000", "-ac 1 -ar 8000"} {
+		content := audiotest.Make(t, "ffmpeg"+noise+form+" -id3v2_version 0 -f mp3 FILE", nil)
+		path, size := audiotest.Save(t, "upload", content), int64(len(content))
+		want, err := Probe(t.Context(), path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// Later versions of ffprobe leave the encoder's padding out.
+		if got := DescribeMP3(path, content, size); got == nil || got.format != want.format || math.Abs(got.seconds-want.seconds) > lengthDoubt {
+			t.Errorf("%s: got %+v, want %+v", form, got, want)
+		}
+		if DescribeMP3(path, content, size/2) != nil || DescribeMP3(path, content, 2*size) != nil {
+			t.Errorf("%s: a cut or joined file was taken at its word", form)
+		}
+	}
+}
