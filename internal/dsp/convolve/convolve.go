@@ -126,9 +126,9 @@ func (c *Convolver) emit(dst []float32, output int) {
 func (c *Convolver) play(dst []float32, v voice, output int) {
 	copy(dst, v.ahead[output][c.at:])
 	now := c.span + c.at
-	for m, r := range v.filter.responses[output] {
-		if len(r.head) > 0 {
-			vec.FIR(dst, c.history[m][now+1-len(r.head):now+len(dst)], r.head)
+	for m, head := range v.filter.heads[output] {
+		if len(head) > 0 {
+			vec.FIR(dst, c.history[m][now+1-len(head):now+len(dst)], head)
 		}
 	}
 }

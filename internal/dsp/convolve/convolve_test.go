@@ -88,6 +88,7 @@ func TestMatchesDirectConvolutionForAnyCallLengths(t *testing.T) {
 			for p := range filters {
 				filters[p] = raggedTaps(rng, c)
 			}
+			filters[3] = fullTaps(rng, c) // Outputs of one length are applied together.
 			src := noise(rng, c.Inputs, len(filters)*c.Period)
 			got, latency := run(c, filters, src, func() int { return c.Period })
 			if latency > c.MaxLatency {

@@ -18,25 +18,22 @@ type Filter struct {
 	*store
 	retired *atomic.Pointer[store] // The Convolver's.
 	ffts    []*fft.Real            // One per stage.
-	padded  []float32
+
+	padded, spectrum []float32
 }
 
 // A store is a Filter's memory. However many filters go round, they pass on the stores that have been
 // written, so that the system never has to provide more than three.
 type store struct {
-	responses [][]response // [output][input]
-	written   bool
-}
-
-// A response's slices are as long as its taps need, and have room for the longest.
-type response struct {
-	head    []float32
-	spectra [][]float32 // [stage][partitions spectra]
+	// These are as long as their taps need, and have room for the longest.
+	heads   [][][]float32 // [output][input]
+	spectra [][][]float32 // [stage][output]: cells.
+	written bool
 }
 
 // NewFilter returns a silent filter for c.
 func (c *Convolver) NewFilter() *Filter {
-	f := &Filter{layout: c.layout, store: c.newStore(), retired: &c.retired, padded: make([]float32, 2*c.span)}
+	f := &Filter{layout: c.layout, store: c.newStore(), retired: &c.retired, padded: make([]float32, 2*c.span), spectrum: make([]float32, 2*c.span)}
 	for _, cut := range f.cuts {
 		f.ffts = append(f.ffts, fft.New(2*cut.block))
 	}
@@ -44,16 +41,19 @@ func (c *Convolver) NewFilter() *Filter {
 }
 
 func (l *layout) newStore() *store {
+	empty := func(count, room int) [][]float32 {
+		each := make([][]float32, count)
+		for i := range each {
+			each[i] = make([]float32, 0, room)
+		}
+		return each
+	}
 	s := new(store)
 	for range l.outputs {
-		row := make([]response, l.inputs)
-		for m := range row {
-			row[m].head = make([]float32, 0, l.head)
-			for _, cut := range l.cuts {
-				row[m].spectra = append(row[m].spectra, make([]float32, 0, 2*cut.block*cut.partitions))
-			}
-		}
-		s.responses = append(s.responses, row)
+		s.heads = append(s.heads, empty(l.inputs, l.head))
+	}
+	for _, cut := range l.cuts {
+		s.spectra = append(s.spectra, empty(l.outputs, 2*cut.block*cut.partitions*l.inputs))
 	}
 	return s
 }
@@ -64,35 +64,39 @@ func (f *Filter) Set(taps [][][]float32) {
 		f.store = f.retired.Swap(f.store)
 	}
 	f.written = true
-	for k, row := range f.responses {
-		for m := range row {
-			r := &row[m]
-			r.head = append(r.head[:0], audible(taps[k][m], 0, f.head)...)
-			for i := range f.cuts {
-				r.spectra[i] = f.transform(r.spectra[i], taps[k][m], i)
-			}
+	for k, heads := range f.heads {
+		for m := range heads {
+			heads[m] = append(heads[m][:0], audible(taps[k][m], 0, f.head)...)
+		}
+		for i, spectra := range f.spectra {
+			spectra[k] = f.transform(spectra[k], taps[k][:f.inputs], i)
 		}
 	}
 }
 
-// transform overwrites dst with a stage's partitions, up to the last that is audible.
-func (f *Filter) transform(dst, taps []float32, stage int) []float32 {
+// transform overwrites dst with a stage's partitions of one output, up to the last that is audible.
+func (f *Filter) transform(dst []float32, taps [][]float32, stage int) []float32 {
 	c := f.cuts[stage]
 	size, used := 2*c.block, 0
-	padded := f.padded[:size]
-	for p := range c.partitions {
-		part := audible(taps, c.first+p*c.block, c.block)
-		if len(part) == 0 {
-			continue
+	for _, response := range taps {
+		for p := c.partitions; p > used; p-- {
+			if audible(response, c.first+(p-1)*c.block, c.block) != nil {
+				used = p
+			}
 		}
-		clear(dst[used : p*size])
-		used = (p + 1) * size
-		vec.Scale(padded[:len(part)], part, 1/float32(size)) // The inverse transform is unscaled.
-		clear(padded[len(part):])
-		spectrum := dst[p*size : used]
-		f.ffts[stage].Forward(spectrum[:c.block], spectrum[c.block:], padded)
 	}
-	return dst[:used]
+	dst, padded, spectrum := dst[:used*len(taps)*size], f.padded[:size], f.spectrum[:size]
+	for cell := range used * len(taps) {
+		if part := audible(taps[cell%len(taps)], c.first+cell/len(taps)*c.block, c.block); part == nil {
+			clear(spectrum)
+		} else {
+			vec.Scale(padded[:len(part)], part, 1/float32(size)) // The inverse transform is unscaled.
+			clear(padded[len(part):])
+			f.ffts[stage].Forward(spectrum[:c.block], spectrum[c.block:], padded)
+		}
+		scatter(dst, cell, spectrum)
+	}
+	return dst
 }
 
 // audible returns up to n taps from first on, or none if they are all negligible.

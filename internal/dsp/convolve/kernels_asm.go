@@ -10,4 +10,13 @@ import "github.com/demix-audio/demix/internal/kernel/vec"
 var lanesInUse = vec.LanesInUse()
 
 //go:noescape
-func addProductsVector(sum []float32, a []float32, b []float32, bins int, spectra int)
+func scatterVector(re []float32, im []float32, cells []float32, stride int)
+
+//go:noescape
+func products1Vector(sums []float32, filters [][]float32, ring []float32, bins int, stride int, newest int, beforeWrap int, afterWrap int)
+
+//go:noescape
+func products2Vector(sums []float32, filters [][]float32, ring []float32, bins int, stride int, newest int, beforeWrap int, afterWrap int)
+
+//go:noescape
+func products3Vector(sums []float32, filters [][]float32, ring []float32, bins int, stride int, newest int, beforeWrap int, afterWrap int)

@@ -4,6 +4,18 @@
 
 package convolve
 
-func addProductsVector(sum []float32, a []float32, b []float32, bins int, spectra int) {
+func scatterVector(re []float32, im []float32, cells []float32, stride int) {
+	panic("built without assembly")
+}
+
+func products1Vector(sums []float32, filters [][]float32, ring []float32, bins int, stride int, newest int, beforeWrap int, afterWrap int) {
+	panic("built without assembly")
+}
+
+func products2Vector(sums []float32, filters [][]float32, ring []float32, bins int, stride int, newest int, beforeWrap int, afterWrap int) {
+	panic("built without assembly")
+}
+
+func products3Vector(sums []float32, filters [][]float32, ring []float32, bins int, stride int, newest int, beforeWrap int, afterWrap int) {
 	panic("built without assembly")
 }

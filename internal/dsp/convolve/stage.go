@@ -10,59 +10,60 @@ import (
 // all the imaginary ones.
 type stage struct {
 	cut
-	fft       *fft.Real
-	heard     audio.Block // [input][partitions spectra]: a ring that runs from new to old.
-	newest    int         // Where the ring starts, in floats.
-	sum, wave []float32
+	fft        *fft.Real
+	heard      []float32 // Cells. Each strip is a ring that runs from new to old.
+	newest     int       // The partition at which the rings start.
+	inputs     int
+	sums, wave []float32 // mostShared spectra, and room for one.
 }
 
 func newStage(c cut, inputs int) *stage {
 	size := 2 * c.block
 	return &stage{
-		cut:   c,
-		fft:   fft.New(size),
-		heard: audio.NewBlock(inputs, c.partitions*size),
-		sum:   make([]float32, size),
-		wave:  make([]float32, size),
+		cut:    c,
+		fft:    fft.New(size),
+		heard:  make([]float32, c.partitions*inputs*size),
+		inputs: inputs,
+		sums:   make([]float32, mostShared*size),
+		wave:   make([]float32, size),
 	}
 }
 
 // hear transforms the two blocks of history before end. All outputs and filters share the result.
 func (s *stage) hear(history audio.Block, end int) {
-	size := 2 * s.block
-	if s.newest == 0 {
-		s.newest = s.heard.Frames()
-	}
-	s.newest -= size
-	for m, ring := range s.heard {
-		spectrum := ring[s.newest:][:size]
-		s.fft.Forward(spectrum[:s.block], spectrum[s.block:], history[m][end-size:end])
+	s.newest = (s.newest + s.partitions - 1) % s.partitions
+	for m, samples := range history {
+		s.fft.Forward(s.wave[:s.block], s.wave[s.block:], samples[end-2*s.block:end])
+		scatter(s.heard, s.newest*s.inputs+m, s.wave)
 	}
 }
 
 // render works out the stage's share of v's next block. The first stage overwrites; the rest add.
 func (s *stage) render(v voice, index, at int) {
-	for k, responses := range v.filter.responses {
-		dst := v.ahead[k][at : at+s.block]
-		if index == 0 {
-			clear(dst)
+	if index == 0 {
+		for _, ahead := range v.ahead {
+			clear(ahead[at : at+s.block])
 		}
-		if s.multiply(responses, index) {
-			s.fft.Inverse(s.wave, s.sum[:s.block], s.sum[s.block:])
-			vec.MulAdd(dst, s.wave[s.block:], 1)
+	}
+	size, filters := 2*s.block, v.filter.spectra[index]
+	for first, n := 0, 0; first < len(filters); first += n {
+		if n = sharing(filters[first:]); len(filters[first]) == 0 {
+			continue
+		}
+		sumProducts(s.sums[:n*size], filters[first:first+n], s.heard, s.newest*s.inputs)
+		for k, ahead := range v.ahead[first : first+n] {
+			sum := s.sums[k*size:][:size]
+			s.fft.Inverse(s.wave, sum[:s.block], sum[s.block:])
+			vec.MulAdd(ahead[at:at+s.block], s.wave[s.block:], 1)
 		}
 	}
 }
 
-// multiply leaves one output's spectrum in s.sum, and reports whether any response reached it.
-func (s *stage) multiply(responses []response, index int) (reached bool) {
-	clear(s.sum)
-	for m, ring := range s.heard {
-		spectra := responses[m].spectra[index]
-		beforeWrap := min(len(spectra), len(ring)-s.newest)
-		addProducts(s.sum, spectra[:beforeWrap], ring[s.newest:])
-		addProducts(s.sum, spectra[beforeWrap:], ring)
-		reached = reached || len(spectra) > 0
+// sharing returns how many of the first filters can be applied together.
+func sharing(filters [][]float32) int {
+	n := 1
+	for n < min(mostShared, len(filters)) && len(filters[n]) == len(filters[0]) {
+		n++
 	}
-	return reached
+	return n
 }
