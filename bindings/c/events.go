@@ -42,7 +42,7 @@ func setEvent(out *C.demix_event, kind C.int, e front.Event) {
 		out.azimuth = C.double(*e.Azimuth)
 	}
 	setText(out.name[:], e.Name)
-	setText(out.text[:], cmp.Or(e.Fault, e.Note))
+	setText(out.text[:], cmp.Or(e.Fault, e.Text))
 }
 
 //export demixGoGetTrack

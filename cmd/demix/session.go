@@ -139,21 +139,15 @@ func (f *sessionFlags) parseFormat() error {
 	return nil
 }
 
-func (f *sessionFlags) parseTrack(track *session.Track, flag, value string) error {
-	switch n, _ := strconv.Atoi(value); {
-	case value == session.Loudest.String():
-		*track = session.Loudest
-	case value == session.Foreground.String():
-		*track = session.Foreground
-	case n >= 1 && n <= stream.MaxSources:
-		*track = session.Track(n)
-	case value == "":
-	case f.Voices == "" && f.Turns == "":
-		return usagef("--%s %q is no track: choose 1 to %d, loudest, foreground, or a name with --voices", flag, value, stream.MaxSources)
+func (f *sessionFlags) parseTrack(track *job.Track, flag, value string) (err error) {
+	switch *track, err = job.ParseTrack(value, f.Voices != "" || f.Turns != "", "--voices"); {
+	case err != nil:
+		return usagef("--%s %w", flag, err)
+	case *track != job.Person:
 	case f.Person != "" && !strings.EqualFold(f.Person, value):
 		return usagef("--track and --listen can follow only one person, not %q and %q", f.Person, value)
 	default:
-		*track, f.Person = session.Person, value
+		f.Person = value
 	}
 	return nil
 }

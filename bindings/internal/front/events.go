@@ -2,7 +2,6 @@ package front
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,15 +13,8 @@ import (
 	"github.com/demix-audio/demix/stream"
 )
 
-// An Event is a line of the command's --events, or of two more kinds: "note", and "turn", which is one of --rttm.
-// Tracks and channels count from 1, and are zero where they do not apply.
-type Event struct {
-	Kind                 string `json:"event"`
-	Time, Duration       float64
-	Track, Into, Channel int
-	Azimuth              *float64
-	Name, Fault, Note    string
-}
+// An Event is a line of the command's --events, or of two more kinds: "note", with a Text, and "turn", which is one of --rttm.
+type Event = timeline.Event
 
 // events wait for the caller. Front.news guards all but the queue.
 type events struct {
@@ -40,7 +32,7 @@ type events struct {
 }
 
 func (e *events) follow(f *Front) {
-	log := timeline.NewLog(e)
+	log := timeline.LogTo(e.take)
 	e.timeline = timeline.New(f.rate, f.separator, f.namesNow, log)
 	e.compass = &timeline.Compass{Rate: f.rate, News: f.separator.Directions, Names: f.namesNow, Log: log}
 	e.backgrounds = &timeline.Backgrounds{Rate: f.rate, News: f.separator.BackgroundChanges, Log: log}
@@ -55,15 +47,13 @@ func (e *events) follow(f *Front) {
 	e.pace = make([]float32, f.rate)
 }
 
-// Write takes one line of the log.
-func (e *events) Write(line []byte) (int, error) {
-	var event Event
-	err := json.Unmarshal(line, &event)
+// take gives every track a name, and never fails.
+func (e *events) take(event Event) error {
 	if event.Name == "" && event.Track > 0 {
 		event.Name = timeline.Names{}.Of(cmp.Or(event.Into, event.Track) - 1)
 	}
 	e.push(event)
-	return len(line), err
+	return nil
 }
 
 func (e *events) push(event Event) {
@@ -83,10 +73,10 @@ func (e *events) pop() (event Event, found bool) {
 }
 
 func (e *events) note(seconds float64, text string) {
-	e.push(Event{Kind: "note", Time: seconds, Note: text})
+	e.push(Event{Kind: "note", Time: seconds, Text: text})
 }
 
-// gather fetches the separator's news. The log takes its own lines, so nothing here can fail.
+// gather fetches the separator's news. Only the log could make that fail.
 func (e *events) gather() {
 	_, _, _ = e.timeline.Write(nil), e.backgrounds.Write(nil), e.compass.Write(nil)
 	_ = e.watch.Write(audio.Block{e.pace[:min(e.unwatched.Swap(0), int64(len(e.pace)))]})

@@ -15,7 +15,6 @@ import (
 	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/job/status"
 	"github.com/demix-audio/demix/internal/job/timeline"
-	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -49,14 +48,13 @@ type Front struct {
 	separator *stream.Separator // Nil offline, until the microphones are chosen.
 	picked    []int             // The input's channels that are microphones, and then the references.
 	mics      int
-	tracks    int  // That the caller gets.
-	named     bool // By voices or turns.
+	tracks    int // That the caller gets.
 	names     timeline.Names
 	followed  string      // The person whose track is wanted.
 	view      audio.Block // For wanted.
 	settled   bool        // The names are final.
 	events    events
-	roomClaim *output.Set
+	room      *job.Room // That of the options, while it is claimed.
 }
 
 // New returns a Front for Process or, if it is offline, for Separate. Options are such as "sources=2".
@@ -69,7 +67,7 @@ func New(rate, channels int, items []string, offline bool) (*Front, error) {
 		return nil, err
 	}
 	f := &Front{options: o, rate: rate, width: channels, tracks: stream.MaxSources + o.beside()}
-	if o.track.name != "" {
+	if o.track != job.NoTrack {
 		f.tracks = 1 + o.beside()
 	}
 	f.open, f.close = context.WithCancel(context.Background())
@@ -106,12 +104,12 @@ func (f *Front) introducePeople() (err error) {
 			return fmt.Errorf("turns: %w", err)
 		}
 	}
-	if err != nil || !o.track.isPerson() {
+	if err != nil || o.track != job.Person {
 		return err
 	}
 	f.news.Lock()
 	defer f.news.Unlock()
-	f.followed, err = job.Follow(f.separator, o.track.name, names)
+	f.followed, err = job.Follow(f.separator, o.trackText, names)
 	return err
 }
 
@@ -128,18 +126,17 @@ func (f *Front) newSeparator(channels string) (err error) {
 		}
 	}
 	c.Rate, c.Mics, c.References = f.rate, f.mics, len(f.picked)-f.mics
-	c.ExtraTracks = c.Offline || o.track.name != "" // A stream of all tracks keeps one for each microphone.
-	c.ForegroundOnly = o.track.selection && (o.track.index == stream.ForegroundSelection || o.track.index == stream.PersonSelection)
+	c.ExtraTracks = c.Offline || o.track != job.NoTrack // A stream of all tracks keeps one for each microphone.
+	c.ForegroundOnly = o.track.InForeground()
 	if f.separator, err = stream.New(c); err != nil {
 		return err
 	}
-	f.named = o.voices != "" || o.turns != nil
 	f.events.follow(f)
 	switch tracks := f.separator.Tracks(); {
-	case o.track.name == "":
+	case o.track == job.NoTrack:
 		f.tracks = tracks + o.beside()
-	case !o.track.selection && o.track.index >= tracks:
-		return fmt.Errorf("there is no track %s: choose 1 to %d, or loudest or foreground", o.track.name, tracks)
+	case int(o.track) > tracks:
+		return fmt.Errorf("there is no track %s: choose 1 to %d, or loudest or foreground", o.track, tracks)
 	}
 	return nil
 }
@@ -147,11 +144,8 @@ func (f *Front) newSeparator(channels string) (err error) {
 // wanted returns, until the next call, the caller's tracks of the separator's and any selections.
 func (f *Front) wanted(all audio.Block) audio.Block {
 	tracks, selections := all[:f.separator.Tracks()], all[f.separator.Tracks():]
-	switch track := f.options.track; {
-	case track.selection:
-		tracks = selections[track.index:][:1]
-	case track.name != "":
-		tracks = tracks[track.index:][:1]
+	if track := f.options.track; track != job.NoTrack {
+		tracks = all[track.Channel(len(tracks)):][:1]
 	}
 	if !f.options.background {
 		return tracks
@@ -218,11 +212,11 @@ func (f *Front) Track(k int) (Track, error) {
 	case f.options.background && k == f.tracks-1:
 		track.Name = job.NoiseName
 		return track, nil
-	case chosen.selection:
-		track.Name = cmp.Or(f.followed, "track-"+chosen.name)
+	case chosen.IsSelection():
+		track.Name = cmp.Or(f.followed, "track-"+chosen.String())
 		return track, nil
 	}
-	k += chosen.index
+	k += max(0, chosen.Index())
 	stats := f.separator.Stats().Tracks[k]
 	track.Name, track.Speaking, track.Level = f.namesNow().Of(k), stats.Speaking, stats.Level
 	if stats.Bearing.Known {
@@ -234,7 +228,7 @@ func (f *Front) Track(k int) (Track, error) {
 var errNothingYet = errors.New("nothing has been separated yet")
 
 func (f *Front) namesNow() timeline.Names {
-	if !f.named || f.settled {
+	if !f.options.named() || f.settled {
 		return f.names
 	}
 	return job.TrackNames(f.separator.People(), f.separator.Tracks())

@@ -90,7 +90,7 @@ func (f *Front) inspect(r *recording.Recording) (layout job.Layout, err error) {
 	if err != nil || o.channels != "" {
 		return layout, err
 	}
-	layout = job.NewLayout(uses, job.Request{Files: 1, References: references, Sources: o.config.Sources, AllInOne: o.track.selection})
+	layout = job.NewLayout(uses, job.Request{Files: 1, References: references, Sources: o.config.Sources, AllInOne: o.track.IsSelection()})
 	for _, note := range layout.Notes() {
 		f.events.note(0, note)
 	}

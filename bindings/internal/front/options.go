@@ -20,22 +20,14 @@ type options struct {
 	channels, references string
 	voices, room         string
 	array                *geometry.Array
-	track                choice
+	trackText            string // A person's name, if that is what it means.
+	track                job.Track
 	background           bool // What denoising has taken out follows the tracks.
 
 	// Only offline.
 	outRate int
 	turns   []timeline.Record
 }
-
-// A choice is the one track that is wanted. The zero value wants all.
-type choice struct {
-	name      string
-	index     int  // Of a track, or of a selection.
-	selection bool // It follows the tracks.
-}
-
-func (c choice) isPerson() bool { return c.selection && c.index == stream.PersonSelection }
 
 // parseOptions takes items such as "sources=2" and "postfilter".
 func parseOptions(items []string, offline bool) (*options, error) {
@@ -65,20 +57,22 @@ func parseOptions(items []string, offline bool) (*options, error) {
 	return o, o.check()
 }
 
-func (o *options) check() error {
+func (o *options) check() (err error) {
 	switch {
 	case o.voices != "" && o.turns != nil:
 		return errors.New("voices and turns both name the tracks: give one of them")
-	case o.track.isPerson() && o.voices == "" && o.turns == nil:
-		return fmt.Errorf("%.40q is no track: choose 1 to %d, loudest, foreground, or a name with voices", o.track.name, stream.MaxSources)
 	case o.background && o.config.Denoise == 0:
 		return errors.New("there is a background only with denoise")
 	}
-	return nil
+	o.track, err = job.ParseTrack(o.trackText, o.named(), "voices")
+	return err
 }
 
+// named reports whether people have names.
+func (o *options) named() bool { return o.voices != "" || o.turns != nil }
+
 // selects reports whether the separator must make its selections.
-func (o *options) selects() bool { return o.track.selection || o.background }
+func (o *options) selects() bool { return o.track.IsSelection() || o.background }
 
 // beside counts what follows the separated tracks.
 func (o *options) beside() int {
@@ -106,7 +100,7 @@ func (o *options) flags() *flag.FlagSet {
 	})
 	flags.BoolFunc("denoise", "true, false or the most decibels to take out", o.setDenoise)
 	flags.BoolVar(&o.background, "background", false, "true or false")
-	flags.Func("track", "", o.setTrack)
+	flags.StringVar(&o.trackText, "track", "", "")
 	flags.Func("geometry", "", o.setGeometry)
 	flags.Func("engine", "", func(name string) (err error) {
 		c.Engine, err = job.Engine(name)
@@ -119,20 +113,6 @@ func (o *options) flags() *flag.FlagSet {
 	flags.Func("out-rate", fmt.Sprintf("%d to %d Hz", stream.MinRate, stream.MaxRate), o.setOutRate)
 	flags.Func("turns", "", o.setTurns)
 	return flags
-}
-
-func (o *options) setTrack(name string) error {
-	switch n, _ := strconv.Atoi(name); {
-	case name == "loudest":
-		o.track = choice{name, stream.LoudestSelection, true}
-	case name == "foreground":
-		o.track = choice{name, stream.ForegroundSelection, true}
-	case n >= 1 && n <= stream.MaxSources:
-		o.track = choice{name, n - 1, false}
-	default:
-		o.track = choice{name, stream.PersonSelection, true}
-	}
-	return nil
 }
 
 func (o *options) setDenoise(value string) (err error) {

@@ -1,15 +1,10 @@
 package front
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 
-	"github.com/demix-audio/demix/internal/system/output"
+	"github.com/demix-audio/demix/internal/job"
 )
 
 // LoadRoom starts a stream from a file that SaveRoom or the command's --room wrote.
@@ -24,19 +19,7 @@ func (f *Front) LoadRoom(path string) error {
 	if f.stage != fresh {
 		return errors.New("a room can be loaded only before the first block")
 	}
-	return f.loadRoom(path)
-}
-
-func (f *Front) loadRoom(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if err := f.separator.LoadRoom(file); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return job.LoadRoom(f.separator, path)
 }
 
 // SaveRoom replaces a file, all at once, by what has been learned. Only its owner can read a new one.
@@ -47,13 +30,7 @@ func (f *Front) SaveRoom(path string) error {
 	if separator == nil {
 		return errNothingYet
 	}
-	return output.ReplacePrivate(resolve(path), separator.SaveRoom)
-}
-
-// resolve keeps a link from being replaced.
-func resolve(path string) string {
-	target, _ := filepath.EvalSymlinks(path) // It fails if there is no file yet.
-	return cmp.Or(target, path)
+	return job.SaveRoom(separator, path)
 }
 
 // openRoom keeps other runs from the room of the options, and loads it if it exists. One that it refuses is never replaced.
@@ -65,28 +42,27 @@ func (f *Front) openRoom() (err error) {
 	if err := f.separator.SaveRoom(io.Discard); err != nil {
 		return err
 	}
-	if f.roomClaim, err = output.Claim(output.Plan{Files: []output.File{{Path: resolve(path)}}}); err != nil {
+	if f.room, err = job.ClaimRoom(path, nil); err != nil {
 		return err
 	}
-	if err := f.loadRoom(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := f.room.Load(f.separator); err != nil {
 		f.abandonRoom()
 		return err
 	}
 	return nil
 }
 
-// closeRoom leaves the earlier file if there has been nothing to learn from.
 func (f *Front) closeRoom() error {
-	defer f.abandonRoom()
-	if stats := f.separator.Stats(); f.roomClaim == nil || stats.Frames == 0 || stats.Identical {
+	if f.room == nil {
 		return nil
 	}
-	return f.SaveRoom(f.options.room)
+	defer f.abandonRoom()
+	return f.room.Save(f.separator)
 }
 
 func (f *Front) abandonRoom() {
-	if f.roomClaim != nil {
-		_ = f.roomClaim.Undo() // It has created nothing of worth.
-		f.roomClaim = nil
+	if f.room != nil {
+		f.room.Release()
+		f.room = nil
 	}
 }

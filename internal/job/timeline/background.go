@@ -23,7 +23,7 @@ func (b *Backgrounds) Write(audio.Block) error {
 		if c.Background {
 			name = "background_start"
 		}
-		b.Log.write(event{Time: float64(c.Frame) / float64(b.Rate), Event: name, Track: c.Track + 1})
+		b.Log.write(Event{Time: float64(c.Frame) / float64(b.Rate), Kind: name, Track: c.Track + 1})
 	}
 	return b.Log.failure()
 }

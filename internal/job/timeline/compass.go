@@ -27,7 +27,7 @@ func (c *Compass) Write(audio.Block) error {
 	}
 	for _, d := range c.directions {
 		seconds := float64(d.Frame) / float64(c.Rate)
-		c.Log.write(event{Time: seconds, Event: "direction", Track: d.Track + 1, Name: names.Given(d.Track), Azimuth: new(Degrees(d.Azimuth, 1))})
+		c.Log.write(Event{Time: seconds, Kind: "direction", Track: d.Track + 1, Name: names.Given(d.Track), Azimuth: new(Degrees(d.Azimuth, 1))})
 		if c.Tell != nil {
 			c.Tell(d.Track, seconds, d.Azimuth)
 		}

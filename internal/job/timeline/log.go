@@ -6,10 +6,10 @@ import (
 	"sync"
 )
 
-// An event is one line of a Log. Times are in seconds, and tracks and channels count from 1.
-type event struct {
+// An Event is one line of a Log. Times are in seconds, and tracks and channels count from 1.
+type Event struct {
 	Time     float64  `json:"time"`
-	Event    string   `json:"event"`
+	Kind     string   `json:"event"`
 	Track    int      `json:"track,omitempty"`
 	Into     int      `json:"into,omitempty"`
 	Name     string   `json:"name,omitempty"`
@@ -21,23 +21,29 @@ type event struct {
 	Text     string   `json:"text,omitempty"`
 }
 
-// A Log writes events as JSON lines, each at once and whole, from any goroutine.
+// A Log passes events on, one at a time, from any goroutine.
 // A nil Log discards them.
 type Log struct {
-	mu      sync.Mutex
-	encoder *json.Encoder
-	err     error // The first.
+	mu   sync.Mutex
+	take func(Event) error
+	err  error // The first.
 }
 
-// NewLog returns a Log that writes to w.
-func NewLog(w io.Writer) *Log { return &Log{encoder: json.NewEncoder(w)} }
+// NewLog returns a Log that writes JSON lines to w, each at once and whole.
+func NewLog(w io.Writer) *Log {
+	encoder := json.NewEncoder(w)
+	return LogTo(func(e Event) error { return encoder.Encode(e) })
+}
+
+// LogTo returns a Log that calls take, until that fails.
+func LogTo(take func(Event) error) *Log { return &Log{take: take} }
 
 // Caption logs what was said in a turn.
 func (l *Log) Caption(turn Turn, text string, names Names) {
-	l.write(event{Time: turn.Start, Event: "caption", Track: turn.Track + 1, Name: names.Given(turn.Track), Duration: turn.End - turn.Start, Text: text})
+	l.write(Event{Time: turn.Start, Kind: "caption", Track: turn.Track + 1, Name: names.Given(turn.Track), Duration: turn.End - turn.Start, Text: text})
 }
 
-func (l *Log) write(e event) {
+func (l *Log) write(e Event) {
 	if l == nil {
 		return
 	}
@@ -45,7 +51,7 @@ func (l *Log) write(e event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.err == nil {
-		l.err = l.encoder.Encode(e)
+		l.err = l.take(e)
 	}
 }
 

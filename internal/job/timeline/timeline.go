@@ -59,7 +59,7 @@ func (t *Timeline) Write(audio.Block) error {
 	for _, m := range t.merges {
 		t.merged[m.Talker] = m
 		if from, spoke := t.tracks[m.Talker]; spoke && from != m.Track {
-			t.log.write(event{Time: t.latest, Event: "same_talker", Track: from + 1, Into: m.Track + 1, Name: t.name(m.Track)})
+			t.log.write(Event{Time: t.latest, Kind: "same_talker", Track: from + 1, Into: m.Track + 1, Name: t.name(m.Track)})
 		}
 	}
 	return t.log.failure()
@@ -104,12 +104,12 @@ func (t *Timeline) note(c stream.Change) {
 	if c.Speaking {
 		t.starts[c.Track] = at
 		t.tell(Turn{c.Track, at, math.Inf(1), c.Talker})
-		t.log.write(event{Time: at, Event: "speech_start", Track: c.Track + 1, Name: t.name(c.Track)})
+		t.log.write(Event{Time: at, Kind: "speech_start", Track: c.Track + 1, Name: t.name(c.Track)})
 		return
 	}
 	t.turns = append(t.turns, Turn{c.Track, t.starts[c.Track], at, c.Talker})
 	t.tell(t.turns[len(t.turns)-1])
-	t.log.write(event{Time: at, Event: "speech_end", Track: c.Track + 1, Name: t.name(c.Track), Duration: at - t.starts[c.Track]})
+	t.log.write(Event{Time: at, Kind: "speech_end", Track: c.Track + 1, Name: t.name(c.Track), Duration: at - t.starts[c.Track]})
 }
 
 // name returns that of a track, for the log.

@@ -55,7 +55,7 @@ func (w *Watch) followFault(now status.Status, fault stream.Fault) {
 		before = w.before.Faults[i]
 	}
 	write := func(name string, at time.Duration) {
-		w.log.write(event{Time: max(0, at.Seconds()), Event: name, Channel: now.Channel(fault.Mic), Fault: status.FaultName(fault.Kind)})
+		w.log.write(Event{Time: max(0, at.Seconds()), Kind: name, Channel: now.Channel(fault.Mic), Fault: status.FaultName(fault.Kind)})
 	}
 	lasted := now.Duration(fault.Frames - before.Frames)
 	began := !before.Now && (fault.Now || lasted > 0)
@@ -78,7 +78,7 @@ func checked(s status.Status) time.Duration {
 func (w *Watch) followDevice(now status.Status, where string, health, before status.Device) {
 	write := func(happened bool, name string) {
 		if happened {
-			w.log.write(event{Time: now.Done.Seconds(), Event: name, Where: where})
+			w.log.write(Event{Time: now.Done.Seconds(), Kind: name, Where: where})
 		}
 	}
 	lost, back := status.Outage(health, before)
@@ -90,6 +90,6 @@ func (w *Watch) followDevice(now status.Status, where string, health, before sta
 
 func (w *Watch) followLoss(now status.Status, where string, lost time.Duration) {
 	if lost > 0 {
-		w.log.write(event{Time: max(0, (now.Done - lost).Seconds()), Event: "audio_lost", Where: where, Duration: lost.Seconds()})
+		w.log.write(Event{Time: max(0, (now.Done - lost).Seconds()), Kind: "audio_lost", Where: where, Duration: lost.Seconds()})
 	}
 }

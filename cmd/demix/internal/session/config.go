@@ -7,49 +7,18 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/geometry"
 	"github.com/demix-audio/demix/cmd/demix/internal/session/transcribe"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/system/process"
 	"github.com/demix-audio/demix/stream"
 )
 
 // Piped stands for standard input or standard output, in place of a path.
 const Piped = "-"
-
-// A Track is one track, counting from 1, or one of these.
-type Track int
-
-// The choices that are not a number.
-const (
-	NoTrack    Track = 0
-	Loudest    Track = liveview.Loudest
-	Foreground Track = liveview.Foreground
-	Person     Track = liveview.Person // That of Config.Person.
-)
-
-// String returns the track as the command line gives it.
-func (t Track) String() string {
-	switch t {
-	case Loudest:
-		return "loudest"
-	case Foreground:
-		return "foreground"
-	}
-	return strconv.Itoa(int(t))
-}
-
-// selected returns the track as a liveview.Choice holds it: a number counts from 0.
-func (t Track) selected() int {
-	if t < NoTrack {
-		return int(t)
-	}
-	return int(t) - 1
-}
 
 // A Config is what the command line asks of a session. The command has checked whatever does not
 // depend on the input.
@@ -68,7 +37,7 @@ type Config struct {
 	Turns      string         // An RTTM file to follow, or "". At most one of these three is given.
 
 	Out      string           // A folder for the tracks, Piped or "".
-	Track    Track            // The only one to write, or NoTrack for all.
+	Track    job.Track        // The only one to write, or NoTrack for all.
 	Encoding *audio.Encoding  // Of the tracks. Nil means the input's.
 	OutRate  int              // Of the tracks. Zero means the input's.
 	Raw      binary.ByteOrder // Makes piped tracks samples without a header.
@@ -89,7 +58,7 @@ type Config struct {
 	VirtualMic     string // The name of a source that offers Track, or else Foreground, or "".
 	Wait           bool   // For devices that are absent at the start.
 
-	Listen  Track
+	Listen  job.Track
 	Speaker string
 	Buffer  time.Duration // What a device moves at once, or zero for the default.
 
@@ -109,21 +78,21 @@ func (c *Config) PipedOutputs() int {
 }
 
 // AllInFolder reports whether every track gets a file.
-func (c *Config) AllInFolder() bool { return c.Out != "" && c.Out != Piped && c.Track == NoTrack }
+func (c *Config) AllInFolder() bool { return c.Out != "" && c.Out != Piped && c.Track == job.NoTrack }
 
 // foregroundOnly reports whether the foreground, or a person in it, is written or played, and no other track is.
 func (c *Config) foregroundOnly() bool {
-	var used []Track
+	var used []job.Track
 	if c.Out != "" {
 		used = append(used, c.Track)
 	}
 	if c.VirtualMic != "" {
-		used = append(used, cmp.Or(c.Track, Foreground))
+		used = append(used, cmp.Or(c.Track, job.Foreground))
 	}
-	if c.Listen != NoTrack {
+	if c.Listen != job.NoTrack {
 		used = append(used, c.Listen)
 	}
-	return c.Recogniser == nil && len(used) > 0 && !slices.ContainsFunc(used, func(t Track) bool { return t != Foreground && t != Person })
+	return c.Recogniser == nil && len(used) > 0 && !slices.ContainsFunc(used, func(t job.Track) bool { return !t.InForeground() })
 }
 
 // A UsageError is a mistake in the command line that shows only once the input is open.

@@ -3,6 +3,8 @@ package session
 import (
 	"os"
 	"testing"
+
+	"github.com/demix-audio/demix/internal/job"
 )
 
 func TestTheForegroundIsAloneOnlyIfNoOtherTrackIsUsed(t *testing.T) {
@@ -10,12 +12,12 @@ func TestTheForegroundIsAloneOnlyIfNoOtherTrackIsUsed(t *testing.T) {
 		Config
 		want bool
 	}{
-		"no output":                    {Config{Track: Foreground}, false},
-		"written":                      {Config{Out: "out", Track: Foreground}, true},
-		"written and played":           {Config{Out: "out", Track: Foreground, Listen: Foreground}, true},
-		"another is played":            {Config{Out: "out", Track: Foreground, Listen: 1}, false},
+		"no output":                    {Config{Track: job.Foreground}, false},
+		"written":                      {Config{Out: "out", Track: job.Foreground}, true},
+		"written and played":           {Config{Out: "out", Track: job.Foreground, Listen: job.Foreground}, true},
+		"another is played":            {Config{Out: "out", Track: job.Foreground, Listen: 1}, false},
 		"a virtual microphone":         {Config{VirtualMic: "mic"}, true},
-		"that, of another track":       {Config{VirtualMic: "mic", Track: Loudest}, false},
+		"that, of another track":       {Config{VirtualMic: "mic", Track: job.Loudest}, false},
 		"that, and all tracks written": {Config{VirtualMic: "mic", Out: "out"}, false},
 	} {
 		if got := c.foregroundOnly(); got != c.want {
@@ -37,9 +39,9 @@ func TestOutIsAFileOnlyForOneTrack(t *testing.T) {
 	must(t, os.Mkdir("folder.wav", 0o700))
 	for _, c := range []struct {
 		out   string
-		track Track
+		track job.Track
 		want  bool
-	}{{"a.WAV", 1, true}, {"a.wav", Loudest, true}, {"a.wav", NoTrack, false}, {"a", 1, false}, {"folder.wav", 1, false}} {
+	}{{"a.WAV", 1, true}, {"a.wav", job.Loudest, true}, {"a.wav", job.NoTrack, false}, {"a", 1, false}, {"folder.wav", 1, false}} {
 		if config := (Config{Out: c.out, Track: c.track}); config.OutIsFile() != c.want {
 			t.Errorf("%+v is wrong", c)
 		}

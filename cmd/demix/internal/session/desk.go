@@ -27,10 +27,10 @@ func (in *input) inspect(ctx context.Context, c *Config) error {
 	if err != nil || c.Channels != "" {
 		return err
 	}
-	pipeOfAll := c.Out == Piped && c.Track == NoTrack
+	pipeOfAll := c.Out == Piped && c.Track == job.NoTrack
 	in.layout = job.NewLayout(uses, job.Request{
 		Files: len(in.paths), References: references, Sources: c.Separation.Sources, Named: c.Names != nil,
-		AllInOne: c.Track < NoTrack || pipeOfAll, FixedWidth: pipeOfAll && c.Separation.Sources == 0,
+		AllInOne: c.Track.IsSelection() || pipeOfAll, FixedWidth: pipeOfAll && c.Separation.Sources == 0,
 	})
 	c.Channels = in.layout.Mics()
 	return nil

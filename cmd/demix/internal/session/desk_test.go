@@ -37,7 +37,7 @@ func TestOnlyADesksMicrophonesAreChosen(t *testing.T) {
 		"more than an array":          {paths: []string{wide}, want: fmt.Sprint(stream.MaxMics, "-", stream.MaxMics+1)},
 		"the empty side of a file":    {paths: []string{saved(t, "a.wav", unused, a), saved(t, "b.wav", b)}, want: "2-3"},
 		"a stereo feed":               {paths: []string{jingle}, want: "1-2", feeds: []int{2, 3}},
-		"that, with all in one track": {paths: []string{jingle}, Config: Config{Track: Loudest}},
+		"that, with all in one track": {paths: []string{jingle}, Config: Config{Track: job.Loudest}},
 	} {
 		in, chosen := opened(t, c.paths...), c.Channels != ""
 		c.Stderr = io.Discard

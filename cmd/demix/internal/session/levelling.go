@@ -25,7 +25,7 @@ type levelling struct {
 func (s *session) planLevelling() audio.Sink {
 	l := &levelling{session: s}
 	s.levelling = l
-	if s.Track == NoTrack {
+	if s.Track == job.NoTrack {
 		s.plan.Files = append(s.plan.Files, output.File{Path: s.pathFor(job.MixName), Kind: s.trackKind(), Group: tracksGroup, Optional: true})
 	}
 	dir := s.Out
@@ -62,14 +62,14 @@ func (l *levelling) finish(turns []timeline.Turn) error {
 	l.Plan(l.stemTurns(turns))
 	mono, metadata := l.monoFormat(), l.input.metadata(l.trackFormat.Rate)
 	for i, path := range l.trackPaths {
-		track, stem := l.Track.selected(), 0
-		if l.Track == NoTrack {
+		track, stem := l.Track.Index(), 0
+		if l.Track == job.NoTrack {
 			track = l.savedStems()[i]
 			stem = track
 		}
 		if err := l.files.RewriteAudio(path, mono, metadata, func(sink audio.Sink) error {
 			reached, err := l.Stem(stem, sink)
-			if track < 0 || l.Track != NoTrack || l.status().Tracks[track].OtherSound > 0 || !math.IsInf(reached, 0) { // A spare track needs no note.
+			if track < 0 || l.Track != job.NoTrack || l.status().Tracks[track].OtherSound > 0 || !math.IsInf(reached, 0) { // A spare track needs no note.
 				l.judge(path, reached)
 			}
 			return err
@@ -79,7 +79,7 @@ func (l *levelling) finish(turns []timeline.Turn) error {
 		progress.Set("Levelling", float64(i+1)/float64(len(l.trackPaths)+1))
 	}
 	l.clipping = nil
-	if l.Track != NoTrack {
+	if l.Track != job.NoTrack {
 		return nil
 	}
 	path := l.pathFor(job.MixName)
@@ -98,9 +98,9 @@ func (l *levelling) stemTurns(turns []timeline.Turn) []timeline.Turn {
 	turns = slices.Clone(turns)
 	for i, turn := range turns {
 		switch {
-		case l.Track < NoTrack || turn.Track == l.Track.selected() && l.Track != NoTrack:
+		case l.Track.IsSelection() || turn.Track == l.Track.Index() && l.Track != job.NoTrack:
 			turns[i].Track = 0
-		case l.Track != NoTrack:
+		case l.Track != job.NoTrack:
 			turns[i].Track = -1
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/audio/feedback"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -32,10 +33,10 @@ func (s *session) attachListener(ctx context.Context) error {
 			l.play(tracks, mics[:len(s.channels)])
 		}
 	}
-	if s.Listen == NoTrack {
+	if s.Listen == job.NoTrack {
 		return nil
 	}
-	s.playing.Track = s.Listen.selected()
+	s.playing.Track = s.Listen.Index()
 	return s.listen(ctx, s.playing)
 }
 

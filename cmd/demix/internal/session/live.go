@@ -49,7 +49,7 @@ func Live(ctx context.Context, c Config, microphones device.Config) error {
 }
 
 func live(ctx context.Context, c Config, microphones device.Config) error {
-	if c.Listen == NoTrack && c.Out != Piped && c.VirtualMic == "" {
+	if c.Listen == job.NoTrack && c.Out != Piped && c.VirtualMic == "" {
 		c.Buffer = cmp.Or(c.Buffer, fileBuffer)
 	}
 	c.Buffer = cmp.Or(c.Buffer, device.DefaultBuffer)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/pcm"
-	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/stream"
 )
@@ -35,7 +35,7 @@ func (s *session) attachTracks(ctx context.Context) {
 	} else if size > 2 && s.FLAC {
 		format.Encoding = audio.Int24
 	}
-	if s.Track != NoTrack {
+	if s.Track != job.NoTrack {
 		format.Channels = 1
 	}
 	s.trackFormat = format
@@ -55,7 +55,7 @@ func (s *session) attachTracks(ctx context.Context) {
 	}
 	sink = s.atOutRate(sink, format.Channels)
 	s.planNoiseFile()
-	if s.Track == NoTrack {
+	if s.Track == job.NoTrack {
 		s.job.Tracks = append(s.job.Tracks, sink)
 	} else {
 		s.chosen = append(s.chosen, sink)
@@ -64,20 +64,15 @@ func (s *session) attachTracks(ctx context.Context) {
 
 // channelOf returns where the job's output holds the Track of a liveview.Choice.
 func (s *session) channelOf(selected int) int {
-	switch selected {
-	case liveview.Loudest:
-		return s.separator.Tracks() + stream.LoudestSelection
-	case liveview.Foreground:
-		return s.separator.Tracks() + stream.ForegroundSelection
-	case liveview.Person:
-		return s.separator.Tracks() + stream.PersonSelection
+	if track := job.Track(selected); track.IsSelection() {
+		return track.Channel(s.separator.Tracks())
 	}
 	return selected
 }
 
 // route gives each sink its own channels of the job, in which selections follow the tracks, and references the microphones.
 func (s *session) route() {
-	s.job.Selections = s.noise != nil || s.Track < NoTrack || s.Listen != NoTrack || s.VirtualMic != "" || s.input.device != nil && s.mayShowView()
+	s.job.Selections = s.noise != nil || s.Track.IsSelection() || s.Listen != job.NoTrack || s.VirtualMic != "" || s.input.device != nil && s.mayShowView()
 	s.job.Tracks, s.job.Mics = s.withQuick(s.job.Tracks, s.quickTracks), s.withQuick(s.job.Mics, s.quickMics)
 	for i, sink := range s.job.Tracks {
 		s.job.Tracks[i] = channelRange{sink, 0, s.separator.Tracks()}
@@ -90,7 +85,7 @@ func (s *session) route() {
 		s.job.Tracks = append(s.job.Tracks, channelRange{s.noise, channel, channel + 1})
 	}
 	for _, sink := range s.chosen {
-		channel := s.channelOf(s.Track.selected())
+		channel := s.Track.Channel(s.separator.Tracks())
 		s.job.Tracks = append(s.job.Tracks, channelRange{sink, channel, channel + 1})
 	}
 }

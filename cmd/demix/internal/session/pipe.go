@@ -10,6 +10,7 @@ import (
 	"github.com/demix-audio/demix/audio/flacfile"
 	"github.com/demix-audio/demix/audio/pcm"
 	"github.com/demix-audio/demix/audio/wavfile"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/system/output"
 	"github.com/demix-audio/demix/internal/system/process"
 )
@@ -57,7 +58,7 @@ func (s *session) planAudioPipe(ctx context.Context) audio.Sink {
 
 // hasOtherOutputs reports whether the run has a point without standard output.
 func (s *session) hasOtherOutputs() bool {
-	return len(s.plan.Files) > 0 || s.Listen != NoTrack || s.VirtualMic != ""
+	return len(s.plan.Files) > 0 || s.Listen != job.NoTrack || s.VirtualMic != ""
 }
 
 // A pipeWriter lets Ctrl-C end a run whose reader is stuck. It is of no use after an error.

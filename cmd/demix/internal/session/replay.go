@@ -6,6 +6,7 @@ import (
 
 	"github.com/demix-audio/demix/audio/device"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/system/process"
 )
 
@@ -46,7 +47,7 @@ func replay(ctx context.Context, c Config, files Files) error {
 	if finished || c.Summary != "" {
 		s.watchOrigins()
 	}
-	if c.RealTime || c.Listen != NoTrack {
+	if c.RealTime || c.Listen != job.NoTrack {
 		s.job.Pace = cmp.Or(c.Buffer, device.DefaultBuffer)
 	}
 	if in.live || s.job.Pace > 0 {

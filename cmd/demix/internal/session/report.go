@@ -10,6 +10,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/report"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/system/output"
 )
@@ -53,7 +54,7 @@ func (s *session) attachReportAudio(r *report.Report) (urlOf func(track int) str
 		mix := s.planWAV(filepath.Join(s.Out, reportAudio, "mix.wav"), reportGroup, format)
 		s.job.Mics, r.MixURL = append(s.job.Mics, report.Mixdown(mix)), reportAudio+"/mix.wav"
 	}
-	if s.Track == NoTrack && report.Playable(s.trackFormat.Encoding) {
+	if s.Track == job.NoTrack && report.Playable(s.trackFormat.Encoding) {
 		return func(track int) string { return url.PathEscape(s.trackFile(track)) }
 	}
 	urlOf = func(track int) string { return reportAudio + "/" + output.Numbered("", "track", track) }

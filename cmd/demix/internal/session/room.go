@@ -1,28 +1,23 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"sync/atomic"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
-	"github.com/demix-audio/demix/internal/system/output"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/stream"
 )
 
 // roomSeconds is how much audio passes between saves of the room.
 const roomSeconds = 60
 
-// A roomFile holds what the separator has learned, from one run to the next.
+// A roomFile is a room that is saved as the run goes on.
 type roomFile struct {
-	path    string
-	claim   *output.Set           // It keeps other runs away.
+	*job.Room
 	failure atomic.Pointer[error] // Of the last save.
 }
 
@@ -42,7 +37,7 @@ func (s *session) openRoom() error {
 	if err := s.claimRoom(name); err != nil {
 		return err
 	}
-	refusal := s.room.load(s.separator)
+	refusal := errors.Unwrap(s.room.Load(s.separator))
 	if refusal != nil && s.input.device != nil {
 		s.closeRoom()
 		name = fmt.Sprintf("%s.%dx%d", s.Room, len(s.channels), s.rate())
@@ -50,7 +45,7 @@ func (s *session) openRoom() error {
 		if err := s.claimRoom(name); err != nil {
 			return err
 		}
-		refusal = s.room.load(s.separator)
+		refusal = errors.Unwrap(s.room.Load(s.separator))
 	}
 	if refusal != nil {
 		return fmt.Errorf("%s: %w; it is left as it is, so remove it or give --room another name", console.Printable(name), refusal)
@@ -66,34 +61,21 @@ func (s *session) openRoom() error {
 	return nil
 }
 
-func (s *session) claimRoom(name string) (err error) {
-	path, _ := filepath.EvalSymlinks(name) // It fails if there is no file yet.
-	room := &roomFile{path: cmp.Or(path, name)}
-	if room.claim, err = output.Claim(output.Plan{Files: []output.File{{Path: room.path}}, Inputs: s.input.files}); err != nil {
+func (s *session) claimRoom(name string) error {
+	room, err := job.ClaimRoom(name, s.input.files)
+	if err != nil {
 		return err
 	}
-	s.room = room
-	s.plan.Protect(room.path)
+	s.room = &roomFile{Room: room}
+	s.plan.Protect(room.Path)
 	return nil
 }
 
-func (r *roomFile) load(separator *stream.Separator) error {
-	file, err := os.Open(r.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return errors.Unwrap(err) // Without the path.
-	}
-	defer file.Close()
-	return separator.LoadRoom(file)
-}
-
-// saveRoom leaves the earlier file if the run has had nothing to learn from.
 func (s *session) saveRoom() error {
-	if s.room == nil || s.job.Done() == 0 || s.separator.Stats().Identical {
+	if s.room == nil || s.job.Done() == 0 {
 		return nil
 	}
-	err := output.ReplacePrivate(s.room.path, s.separator.SaveRoom)
+	err := s.room.Save(s.separator)
 	if err != nil {
 		err = fmt.Errorf("the room was not saved: %w", err)
 	}
@@ -113,6 +95,6 @@ func (r *roomFile) trouble() string {
 
 func (s *session) closeRoom() {
 	if s.room != nil {
-		_ = s.room.claim.Undo() // It has created nothing of worth.
+		s.room.Release()
 	}
 }

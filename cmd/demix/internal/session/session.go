@@ -14,6 +14,7 @@ import (
 	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/liveview"
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/job/status"
 	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/system/output"
@@ -93,7 +94,7 @@ func newSession(c Config, in input) (*session, error) {
 	}
 	s.channels, s.job.Source = picked[:mics], recording.Pick(in, picked)
 	s.Separation.Rate, s.Separation.Mics, s.Separation.References = s.rate(), mics, len(picked)-mics
-	s.Separation.ExtraTracks = c.Out != Piped || c.Track != NoTrack // A pipe of all tracks keeps a channel for each microphone.
+	s.Separation.ExtraTracks = c.Out != Piped || c.Track != job.NoTrack // A pipe of all tracks keeps a channel for each microphone.
 	s.Separation.ForegroundOnly = c.foregroundOnly()
 	if err := s.placeMics(picked[mics:]); err != nil {
 		return nil, err
@@ -140,7 +141,7 @@ func (s *session) run(ctx context.Context, attach func(context.Context)) (ending
 	return end, cmp.Or(err, roomErr, feedErr)
 }
 
-func (s *session) checkTrack(flag string, track Track) error {
+func (s *session) checkTrack(flag string, track job.Track) error {
 	if tracks := s.separator.Tracks(); int(track) > tracks {
 		return UsageError{fmt.Errorf("%s %d is no track: choose 1 to %d, or loudest or foreground", flag, track, tracks)}
 	}

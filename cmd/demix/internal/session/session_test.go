@@ -13,6 +13,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/wavfile"
 	"github.com/demix-audio/demix/ica/iva"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -146,7 +147,7 @@ func wavsIn(t *testing.T, folder string) string {
 func TestOnlyATrackThatExistsCanBeChosen(t *testing.T) {
 	t.Chdir(t.TempDir())
 	s := sessionOn(t, Config{Out: Piped}, saved(t, "in.wav", bursts(1), bursts(2)))
-	for track, exists := range map[Track]bool{2: true, 3: false, Loudest: true, NoTrack: true} {
+	for track, exists := range map[job.Track]bool{2: true, 3: false, job.Loudest: true, job.NoTrack: true} {
 		if err := s.checkTrack("--track", track); (err == nil) != exists {
 			t.Errorf("track %v: %v", track, err)
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -58,13 +59,13 @@ func (m *clipMeter) Write(tracks audio.Block) error {
 }
 
 // notes is for after the last Write, of all tracks or only the given one. A nil clipMeter has none.
-func (m *clipMeter) notes(only Track) (lines []string) {
+func (m *clipMeter) notes(only job.Track) (lines []string) {
 	if m == nil {
 		return nil
 	}
 	for k, peak := range m.peaks {
 		name := fmt.Sprint("track ", cmp.Or(int(only), k+1))
-		if only < NoTrack {
+		if only.IsSelection() {
 			name = fmt.Sprint("the ", only, " track")
 		}
 		if peak > clipLevel {

@@ -10,13 +10,14 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/recording"
 	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/system/output"
 )
 
 // attachStereoFeeds gives each side of a desk's stereo feeds a file, as it is. It has nothing to be separated from,
 // and an engine would take it for a talker.
 func (s *session) attachStereoFeeds(ctx context.Context) {
-	if s.input.layout.Feeds == nil || s.Out == "" || s.Track != NoTrack {
+	if s.input.layout.Feeds == nil || s.Out == "" || s.Track != job.NoTrack {
 		return
 	}
 	var files splitter

@@ -119,7 +119,7 @@ func TestAClippedTrackIsNamedWithItsPeak(t *testing.T) {
 		must(t, all.Write(audio.Block{{1.005}, {peak}}))
 		must(t, one.Write(audio.Block{{peak}}))
 	}
-	for name, notes := range map[string][]string{"track 2": all.notes(NoTrack), "track 3": one.notes(3), "the loudest track": one.notes(Loudest)} {
+	for name, notes := range map[string][]string{"track 2": all.notes(job.NoTrack), "track 3": one.notes(3), "the loudest track": one.notes(job.Loudest)} {
 		if len(notes) != 1 || !strings.HasPrefix(notes[0], name+" clips, as it peaks 6.0 dB") {
 			t.Errorf("%s: the notes are %q", name, notes)
 		}

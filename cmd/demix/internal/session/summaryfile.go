@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/system/output"
 )
@@ -93,7 +94,7 @@ func (s *session) trackSummaries(turns []timeline.Turn) (tracks []trackSummary) 
 		}
 		switch {
 		case len(s.trackPaths) == 0:
-		case s.Track == NoTrack:
+		case s.Track == job.NoTrack:
 			track.File = s.trackPaths[i]
 		case int(s.Track) == k+1:
 			track.File = s.trackPaths[0]

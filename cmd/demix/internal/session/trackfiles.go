@@ -31,7 +31,7 @@ var (
 // OutIsFile reports whether Out is the file of the only track, and no folder.
 func (c *Config) OutIsFile() bool {
 	info, err := os.Stat(c.Out)
-	return c.Track != NoTrack && slices.Contains(job.AudioEndings, c.OutEnding()) && (err != nil || !info.IsDir())
+	return c.Track != job.NoTrack && slices.Contains(job.AudioEndings, c.OutEnding()) && (err != nil || !info.IsDir())
 }
 
 // OutEnding returns the extension of Out, in lower case.
@@ -73,12 +73,12 @@ func (s *session) planTrackFiles() audio.Sink {
 	s.plan.Dir, s.plan.Subfolders = s.Out, []string{reportAudio, clipsFolder}
 	s.plan.Outdates, s.plan.Usual = []string{reportGroup, turnsGroup}, reportName
 	switch {
-	case s.Track == Person:
+	case s.Track == job.Person:
 		return only(s.pathFor(s.Person), selectedGroup)
-	case s.Track < NoTrack:
+	case s.Track.IsSelection():
 		return only(s.pathFor("track-"+s.Track.String()), selectedGroup)
-	case s.Track > NoTrack:
-		return s.planStems(mono, s.Track.selected())
+	case s.Track > job.NoTrack:
+		return s.planStems(mono, s.Track.Index())
 	}
 	s.plan.Supersedes, s.plan.Outdates = []string{tracksGroup, reportGroup}, []string{selectedGroup, turnsGroup, transcriptGroup}
 	s.plan.Usual = trackNames
@@ -94,7 +94,7 @@ func (s *session) planTrackFiles() audio.Sink {
 func (s *session) planStems(format audio.Format, tracks ...int) (files splitter) {
 	for _, k := range tracks {
 		path := func() string { return s.pathFor(s.names().Of(k)) }
-		file := output.File{Kind: s.trackKind(), Group: tracksGroup, Optional: s.Track == NoTrack && k >= s.standingTracks(), Provisional: s.Voices != ""}
+		file := output.File{Kind: s.trackKind(), Group: tracksGroup, Optional: s.Track == job.NoTrack && k >= s.standingTracks(), Provisional: s.Voices != ""}
 		files, s.stems[k] = append(files, s.planLateFile(file, path, format)), true
 	}
 	for _, name := range s.possibleNames() {
@@ -114,8 +114,8 @@ func (s *session) planStems(format audio.Format, tracks ...int) (files splitter)
 // savedStems returns, once the run is over, the tracks that planStems has given a file.
 func (s *session) savedStems() []int {
 	tracks := s.usedTracks()
-	if s.Track > NoTrack {
-		tracks = []int{s.Track.selected()}
+	if s.Track > job.NoTrack {
+		tracks = []int{s.Track.Index()}
 	}
 	return slices.DeleteFunc(tracks, func(k int) bool { return !s.stems[k] })
 }

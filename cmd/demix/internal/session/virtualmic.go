@@ -6,6 +6,7 @@ import (
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/device"
+	"github.com/demix-audio/demix/internal/job"
 )
 
 // attachVirtualMic offers the chosen track to other programs. It follows attachListener.
@@ -16,7 +17,7 @@ func (s *session) attachVirtualMic(ctx context.Context) (err error) {
 	if s.virtualMic, err = device.OpenVirtualMic(ctx, s.playback(s.VirtualMic), s.outRate()); err != nil {
 		return err
 	}
-	channel, listen := s.channelOf(cmp.Or(s.Track, Foreground).selected()), s.job.Monitor
+	channel, listen := cmp.Or(s.Track, job.Foreground).Channel(s.separator.Tracks()), s.job.Monitor
 	s.job.Monitor = func(tracks, mics audio.Block) {
 		listen(tracks, mics)
 		_ = s.virtualMic.Write(tracks[channel : channel+1]) // An Output never fails.

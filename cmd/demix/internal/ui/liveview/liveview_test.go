@@ -105,13 +105,13 @@ func TestKeysSteerTheRun(t *testing.T) {
 		key          rune
 		calls, shown string
 	}{
-		{'2', "{1 -3}", "playing track 2"},
+		{'2', "{1 -4}", "playing track 2"},
 		{'3', "", "playing track 2"},
 		{'b', "{1 1}", "playing raw microphone 3"}, // The loudest has a fault.
-		{'b', "{1 -3}", "playing track 2"},
-		{'l', "{-1 -3}", "playing the loudest"},
-		{'g', "{-2 -3}", "playing the foreground"},
-		{'0', "{-3 -3}", "nothing is playing"},
+		{'b', "{1 -4}", "playing track 2"},
+		{'l', "{-1 -4}", "playing the loudest"},
+		{'g', "{-2 -4}", "playing the foreground"},
+		{'0', "{-4 -4}", "nothing is playing"},
 		{'f', "freeze true", "Frozen"},
 		{'f', "freeze false", "Settled"},
 		{'f', "freeze true", "f resume"},

@@ -15,6 +15,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/transcript"
+	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/job/status"
 	"github.com/demix-audio/demix/internal/job/timeline"
 	"github.com/demix-audio/demix/internal/system/process"
@@ -33,10 +34,10 @@ const (
 
 // What a Choice can hold besides a number.
 const (
-	Loudest    = -1
-	Foreground = -2
-	None       = -3 // No track, or no microphone.
-	Person     = -4 // The one whom the separator follows.
+	Loudest    = int(job.Loudest)
+	Foreground = int(job.Foreground)
+	Person     = int(job.Person)
+	None       = Person - 1 // No track, or no microphone.
 )
 
 // A Choice says what plays.
