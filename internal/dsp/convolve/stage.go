@@ -45,17 +45,24 @@ func (s *stage) render(v voice, index, at int) {
 			clear(ahead[at : at+s.block])
 		}
 	}
-	size, filters := 2*s.block, v.filter.spectra[index]
-	for first, n := 0, 0; first < len(filters); first += n {
-		if n = sharing(filters[first:]); len(filters[first]) == 0 {
-			continue
+	filters := v.filter.spectra[index]
+	for first := 0; first < len(filters); {
+		end := first + sharing(filters[first:])
+		if len(filters[first]) > 0 {
+			s.apply(v.ahead[first:end], at, filters[first:end])
 		}
-		sumProducts(s.sums[:n*size], filters[first:first+n], s.heard, s.newest*s.inputs)
-		for k, ahead := range v.ahead[first : first+n] {
-			sum := s.sums[k*size:][:size]
-			s.fft.Inverse(s.wave, sum[:s.block], sum[s.block:])
-			vec.MulAdd(ahead[at:at+s.block], s.wave[s.block:], 1)
-		}
+		first = end
+	}
+}
+
+// apply adds a block to each of some outputs that share the inputs.
+func (s *stage) apply(ahead audio.Block, at int, filters [][]float32) {
+	size := 2 * s.block
+	sumProducts(s.sums[:len(filters)*size], filters, s.heard, s.newest*s.inputs)
+	for k, samples := range ahead {
+		sum := s.sums[k*size:][:size]
+		s.fft.Inverse(s.wave, sum[:s.block], sum[s.block:])
+		vec.MulAdd(samples[at:at+s.block], s.wave[s.block:], 1)
 	}
 }
 
