@@ -20,6 +20,9 @@ type eStep struct {
 	echoOf           [slots]*source // A louder place whose words it has, or nil.
 	envelopes        envelopes
 
+	peak     level.Peak // Of the greatest loudness.
+	keepPeak float64
+
 	others []*source // Scratch.
 }
 
@@ -27,7 +30,7 @@ func newEStep(p *plan) *eStep {
 	keep := func(memory float64) float64 { return level.Decay(p.updateSeconds(), memory) }
 	return &eStep{
 		mixture: newMixture(p, leastHeeded), envelopes: newEnvelopes(p), others: make([]*source, 0, slots),
-		keep: float32(keep(priorSeconds)), keepLately: float32(keep(latelySeconds)),
+		keepPeak: keep(peakSeconds), keep: float32(keep(priorSeconds)), keepLately: float32(keep(latelySeconds)),
 	}
 }
 
@@ -53,6 +56,7 @@ func (e *eStep) measure(f *frame, sources []*source) {
 		e.energy[src.slot] = vec.Dot(e.mixture.band.of(e.share(src)), e.mixture.band.of(f.power))
 		e.loudness[src.slot] += e.energy[src.slot]
 	}
+	e.peak.Follow(float64(slices.Max(e.loudness[:])), e.keepPeak)
 	placed := sources[firstTalker:]
 	e.envelopes.follow(placed, &e.energy)
 	for _, src := range placed {
@@ -88,13 +92,10 @@ func (e *eStep) gain(of *source, sources []*source) float32 {
 
 func (e *eStep) sounds(src *source) bool { return e.recent[src.slot] > speakingShare }
 
-// soundsItself is like sounds, but leaves out a place that only fits another's echoes.
+// soundsItself is like sounds, but leaves out a place that only fits another's echoes, or the babble behind them.
 func (e *eStep) soundsItself(src *source) bool {
-	least := float32(loudShare)
-	if src.presence > speakPresence {
-		least = faintShare
-	}
-	return e.sounds(src) && e.echoOf[src.slot] == nil && (src.closeMic != people.NoMic || e.loudness[src.slot] > least*slices.Max(e.loudness[:]))
+	loud := src.closeMic != people.NoMic || float64(e.loudness[src.slot]) > faintShare*float64(e.peak)
+	return e.sounds(src) && e.echoOf[src.slot] == nil && loud
 }
 
 func (e *eStep) speaks(src *source) bool {

@@ -21,7 +21,8 @@ func (t *tracker) weighOthers() {
 		if t.script != nil {
 			voices[person] = t.script.cast[person].Voice
 		} else if own.talker != 0 {
-			voices[person] = t.roster.Voice(person)
+			said, _ := t.roster.Heard(person)
+			voices[person] = said.Voice
 		}
 	}
 	for person, other := range people.Others(&voices, &t.store.followed.clip) {

@@ -20,7 +20,7 @@ func (t *tracker) identify(h *observation) {
 		if spell == nil || src.state != talker {
 			continue
 		}
-		t.hearSpell(src)
+		t.hearSpell(src, ended)
 		if ended && t.collect != nil {
 			t.collect(src, spell)
 		}
@@ -30,28 +30,30 @@ func (t *tracker) identify(h *observation) {
 	}
 }
 
-// hearSpell lets the roster judge a talker's latest spell, and follows its decision.
-func (t *tracker) hearSpell(src *source) {
-	d := t.roster.Hear(src.slot-firstTalker, t.segmenter.latest(src))
-	seat := &t.seats[d.Person]
-	if number := engine.Talker(t.roster.People[d.Person].Number); seat.talker != number {
-		*seat = vacantSeat
-		seat.talker = number
-	}
+// hearSpell lets the roster judge a talker's latest spell, and follows its decisions.
+func (t *tracker) hearSpell(src *source, ended bool) {
+	d := t.roster.Hear(src.slot-firstTalker, t.segmenter.latest(src), ended)
+	var dropped engine.Talker
 	if d.Dropped != people.Nobody {
-		t.merge = engine.Merge{Talker: t.seats[d.Dropped].talker, Into: seat.talker}
-		t.seats[d.Dropped] = vacantSeat
-		for _, other := range t.placed() {
-			if other.person == d.Dropped && other != src {
-				t.seat(other, d.Person, people.Nobody)
-			}
+		dropped = t.seats[d.Dropped].talker
+	}
+	for person, number := range t.roster.Numbers {
+		if own := &t.seats[person]; own.talker != engine.Talker(number) {
+			*own = vacantSeat
+			own.talker = engine.Talker(number)
 		}
 	}
-	t.seat(src, d.Person, d.Likeliest)
+	t.note("spell", src, t.segmenter.places[src.slot].Heard)
+	t.seat(src, t.roster.Speaker(src.slot-firstTalker), d.Likeliest)
+	for _, other := range t.placed() {
+		if person := t.roster.Speaker(other.slot - firstTalker); other.state == talker && other.person != person {
+			t.seat(other, person, people.Nobody)
+		}
+	}
 	t.weighOthers()
-	if d.Dropped != people.Nobody {
-		t.merge.Track = src.track
-		t.note("merged", src, float64(t.merge.Talker))
+	if dropped != 0 && t.seats[d.Into].track != noTrack {
+		t.merge = engine.Merge{Talker: dropped, Into: t.seats[d.Into].talker, Track: t.seats[d.Into].track}
+		t.note("merged", src, float64(dropped))
 	}
 }
 

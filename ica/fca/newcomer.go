@@ -195,6 +195,5 @@ func (t *tracker) retire() {
 // drop forgets a place.
 func (t *tracker) drop(src *source) {
 	src.state = vacant
-	t.roster.Leave(src.slot - firstTalker)
 	t.list()
 }

@@ -58,7 +58,7 @@ func (t *tracker) restore(from *snapshot) {
 		}
 		t.seats[person] = m.seat
 		if t.script == nil {
-			t.seats[person].talker = engine.Talker(t.roster.People[t.roster.Know(m.Profile)].Number)
+			t.seats[person].talker = engine.Talker(t.roster.Numbers[t.roster.Know(m.Profile)])
 		}
 		if m.track >= len(t.reserved) {
 			t.seats[person].track = noTrack
@@ -77,7 +77,9 @@ func (t *tracker) restore(from *snapshot) {
 			continue
 		}
 		src.confirmed = src.spoken > youngSeconds && t.script == nil
-		t.roster.Seat(src.slot-firstTalker, src.id, src.person)
+		if t.script == nil {
+			t.roster.Seat(src.slot-firstTalker, src.id, src.person)
+		}
 		t.seat(src, src.person, people.Nobody)
 	}
 	t.weighOthers()

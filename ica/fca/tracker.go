@@ -25,7 +25,7 @@ type tracker struct {
 	detectors *speechDetectors
 
 	segmenter segmenter
-	roster    people.Roster
+	roster    *people.Roster
 	store     *store                       // For whom it follows. Nil in a first pass.
 	script    *script                      // Nil but in a second pass, in which it stands in for those two.
 	late      float64                      // Seconds by which the clock is then ahead of the recording's.
@@ -36,7 +36,7 @@ type tracker struct {
 func newTracker(s *scene, recall func(ago int) *frame) *tracker {
 	return &tracker{
 		scene: s, eStep: newEStep(s.plan), mStep: newMStep(s.plan, recall),
-		detectors: newSpeechDetectors(s.plan), segmenter: segmenter{encoder: voice.NewEncoder()},
+		detectors: newSpeechDetectors(s.plan), segmenter: segmenter{encoder: voice.NewEncoder()}, roster: people.NewRoster(),
 		keepSighted: float32(level.Decay(s.updateSeconds(), presenceSeconds)),
 		strayFade:   float32(level.Decay(float64(sightingFrames*s.powerOfTwo(onsetFrame)/2)/s.rate, placeSeconds)),
 	}

@@ -150,8 +150,7 @@ func (t *tracker) promote(src *source) {
 		t.script.follow(t)
 		return
 	}
-	t.roster.Seat(src.slot-firstTalker, src.id, people.Nobody)
-	t.hearSpell(src)
+	t.hearSpell(src, false)
 }
 
 // A claim is what a source that is no talker has on the tracks that are silent.

@@ -93,9 +93,9 @@ const (
 	leastHeeded   = 0.85 // An absent place's likelihood is scaled by this in the E-step, since sightings miss words in overlap,
 	leastLearning = 0.1  // and by this in the M-step.
 
-	loudShare     = 0.3 // A place speaks if it has this share of the loudest one's energy,
-	faintShare    = 0.1 // or this
-	speakPresence = 0.6 // and is this present.
+	faintShare    = 0.08 // A place speaks if it has this share of the greatest loudness
+	peakSeconds   = 1    // of about this time.
+	speakPresence = 0.6
 )
 
 // Links, which say how easily someone could have got from one place to another.

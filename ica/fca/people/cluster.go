@@ -111,16 +111,49 @@ func (c *clustering) renumber(end int) int {
 	return len(numbers)
 }
 
+func (c *clustering) groups(end int) []group {
+	groups := make([]group, c.renumber(end))
+	for i, k := range c.who[:end] {
+		groups[k].add(&c.spells[i], 1)
+	}
+	return groups
+}
+
+// newTable returns that of the groups of the first spells.
+func (c *clustering) newTable(end int) *table {
+	groups := c.groups(end)
+	t := newTable(len(groups))
+	t.spoken, t.whole = c.spoken, c.whole
+	for k, g := range groups {
+		t.put(k, g)
+	}
+	for i, k := range c.who[:end] {
+		for _, tie := range c.ties[i] {
+			if tie.spell < i {
+				t.oppose(k, c.who[tie.spell], tie.conflict)
+			}
+		}
+	}
+	t.weighAll()
+	return t
+}
+
 // agglomerate joins groups of the first spells, the likeliest pair first, for as long as that is likelier than
 // not, or there are more than most.
 func (c *clustering) agglomerate(end, most int) {
 	table := c.newTable(end)
-	for {
-		a, b := table.likeliest(c.least)
-		if b == Nobody || table.odds[a][b] <= 0 && len(table.left) <= most {
-			break
+	spare := 0 // Groups that have said enough, beyond those who must stay apart.
+	enough := func(k int) bool { return table.groups[k].Seconds >= soloSeconds }
+	may := func(a, b int) bool {
+		return (table.odds[a][b] > 0 || len(table.left) > most) && (spare > 0 || !enough(a) || !enough(b))
+	}
+	for joined := true; joined; joined = table.joinLikeliest(may) {
+		spare = -c.least
+		for _, k := range table.left {
+			if enough(k) {
+				spare++
+			}
 		}
-		table.join(a, b)
 	}
 	for i, k := range c.who[:end] {
 		c.who[i] = table.into[k]
@@ -173,7 +206,7 @@ func (c *clustering) run(first int) []int {
 func (c *clustering) decode(run []int, groups []group) {
 	scores, from := make([]float64, len(groups)), make([][]int, len(run))
 	for step, i := range run {
-		c.move(i, &groups[c.who[i]], -1)
+		groups[c.who[i]].add(&c.spells[i], -1)
 		best := slices.Index(scores, slices.Max(scores))
 		change := scores[best] - goOnOdds
 		from[step] = make([]int, len(groups))
@@ -184,20 +217,14 @@ func (c *clustering) decode(run []int, groups []group) {
 			}
 			scores[k] += c.suitability(i, k, &groups[k])
 		}
-		c.move(i, &groups[c.who[i]], 1)
+		groups[c.who[i]].add(&c.spells[i], 1)
 	}
 	k := slices.Index(scores, slices.Max(scores))
 	for step, i := range slices.Backward(run) {
-		c.move(i, &groups[c.who[i]], -1)
-		c.move(i, &groups[k], 1)
+		groups[c.who[i]].add(&c.spells[i], -1)
+		groups[k].add(&c.spells[i], 1)
 		c.who[i], k = k, from[step][k]
 	}
-}
-
-func (c *clustering) move(spell int, g *group, weight float32) {
-	s := &c.spells[spell]
-	g.Add(s, weight)
-	g.places[s.Place] += float64(weight) * s.seconds()
 }
 
 // suitability returns the log odds that a spell is that of group k, rather than of someone new.
@@ -208,17 +235,11 @@ func (c *clustering) suitability(spell, k int, g *group) float64 {
 		}
 		return math.Inf(-1)
 	}
-	s := &c.spells[spell]
-	var own Profile
-	own.Add(s, 1)
-	r := relation{nearness: g.presence(s.Place)}
-	for _, link := range s.Near {
-		r.nearness = max(r.nearness, link.Nearness*g.presence(link.Place))
-	}
+	own, conflict := groupOf(&c.spells[spell]), 0.0
 	for _, t := range c.ties[spell] {
 		if c.who[t.spell] == k {
-			r.conflict += t.conflict
+			conflict += t.conflict
 		}
 	}
-	return logOdds(&own, &g.Profile, r, c.spoken)
+	return logOdds(&own, g, conflict, c.spoken)
 }

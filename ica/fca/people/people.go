@@ -73,16 +73,6 @@ func conflict(a, b *Spell) float64 {
 	return against
 }
 
-// A relation is all but the voices that is known of two sets of spells.
-type relation struct {
-	nearness float64 // Of their nearest places.
-	conflict float64 // Of all their spells.
-}
-
-func (r *relation) add(other relation) {
-	r.nearness, r.conflict = max(r.nearness, other.nearness), r.conflict+other.conflict
-}
-
 // A Profile sums up a set of spells.
 type Profile struct {
 	Voice   voice.Evidence
@@ -104,12 +94,11 @@ func (p *Profile) Add(s *Spell, weight float32) {
 	}
 }
 
-func (p *Profile) merge(other *Profile, weight float32) {
-	p.Voice.AddScaled(&other.Voice, weight)
-	p.Seconds += float64(weight) * other.Seconds
-	p.heard += float64(weight) * other.heard
+func (p *Profile) merge(other *Profile) {
+	p.Voice.Add(&other.Voice)
+	p.Seconds, p.heard = p.Seconds+other.Seconds, p.heard+other.heard
 	for m, seconds := range other.mics {
-		p.mics[m] += weight * seconds
+		p.mics[m] += seconds
 	}
 }
 
@@ -123,15 +112,15 @@ func (p *Profile) mic() int {
 	return NoMic
 }
 
-// logOdds returns those of two sets of spells being one person's, in a meeting with some seconds of speech.
-func logOdds(a, b *Profile, r relation, spoken float64) float64 {
+// logOdds returns those of two groups being one person's, given the conflict of all their spells, in a meeting with some seconds of speech.
+func logOdds(a, b *group, conflict, spoken float64) float64 {
 	moved := moveOdds + math.Log((spoken+soloSeconds)/arrivalSeconds)
-	place := moved + r.nearness*(stayOdds-moved)
+	place := moved + a.nearness(b)*(stayOdds-moved)
 	if own, other := a.mic(), b.mic(); own != NoMic && own == other {
 		place = micOdds
 	} else if own != NoMic && other != NoMic {
 		place = -micOdds
 	}
 	alike := voiceTrust * voice.Compare(&a.Voice, &b.Voice)
-	return min(alike, twinOdds+twinTrust*(alike-twinOdds)) + place - min(max(r.conflict, 0), mostConflict)
+	return min(alike, twinOdds+twinTrust*(alike-twinOdds)) + place - min(max(conflict, 0), mostConflict)
 }

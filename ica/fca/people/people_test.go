@@ -76,16 +76,11 @@ func byTurn(who, of []int) []int {
 
 // follow gives spells to a roster as they come. It returns each one's person, and how often one was dropped.
 func follow(spells []people.Spell) (who []int, merges int) {
-	var r people.Roster
-	seated := make(map[people.Place]bool)
+	r := people.NewRoster()
 	for i := range spells {
 		s := &spells[i]
-		if !seated[s.Place] {
-			r.Seat(int(s.Place), s.Place, people.Nobody)
-			seated[s.Place] = true
-		}
-		d := r.Hear(int(s.Place), s)
-		who = append(who, r.People[d.Person].Number)
+		d := r.Hear(int(s.Place), s, true)
+		who = append(who, r.Numbers[r.Speaker(int(s.Place))])
 		if d.Dropped != people.Nobody {
 			merges++
 		}

@@ -23,7 +23,7 @@ func Recognise(voices, clips []voice.Evidence) []Match {
 	odds := make([]float64, len(voices)*options)
 	for i := range voices {
 		for k := range clips {
-			odds[i*options+k] = voice.Compare(&voices[i], &clips[k]) + enrolledOdds
+			odds[i*options+k] = voice.Compare(&voices[i], &clips[k])
 		}
 	}
 	var solver assign.Solver

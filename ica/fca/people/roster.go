@@ -2,368 +2,274 @@ package people
 
 import (
 	"math"
-
-	"github.com/demix-audio/demix/internal/model/voice"
+	"slices"
 )
 
 // The sizes of a Roster.
 const (
 	MostPeople = 16
 	MostPlaces = 16
+
+	// keptGroups is how many a Roster keeps, besides a spell that is under way at each place.
+	keptGroups = 32
 )
 
 // Nobody stands for the index of no person.
 const Nobody = -1
 
-// A Person is someone on a Roster.
-type Person struct {
-	Number int // From 1, and never used again. It is 0 if there is nobody at this index.
-	Profile
-	lastHeard float64
-	apart     [MostPeople]float64 // The conflict with each of the others.
-}
-
-// A Roster follows who speaks at each place, as the speech arrives. The zero value knows nobody. It never allocates.
+// A Roster follows who speaks at each place, as the speech arrives. It never allocates.
 //
-// What a place has lately said is judged afresh each time. It becomes part of someone's voice only when it is
-// some seconds old or the turn is over, so a wrong guess does not confirm itself.
+// It keeps all that was said in a few dozen groups, by joining only the likeliest pair whenever it needs room. After each
+// spell it clusters those afresh, so no earlier decision binds it. A spell that is under way goes to the likeliest of the result.
 type Roster struct {
-	People [MostPeople]Person
+	// Numbers count people from 1, and are never used again. One is 0 if there is nobody at its index.
+	Numbers [MostPeople]int
 
-	visits  [MostPlaces]visit
-	recent  recent
-	numbers int
-	spoken  float64
+	kept, people *table          // The second is the clustering of the first.
+	became       [MostPeople]int // Who has taken the last group that each has lost.
+	visits       [MostPlaces]visit
+	counted      int
 }
 
-// A visit is what goes on at one place.
+// A visit is what goes on at one place: its last two spells.
 type visit struct {
-	place    Place
-	speaker  int // Who is taken to speak there.
-	occupant int // Who last did for certain, or Nobody.
-
-	spells [4]Spell // Of this turn, which are not yet anybody's. The last may still grow.
-	count  int
-	latest Spell
-
-	apart [MostPeople]float64 // The conflict of this turn with each person.
-
-	// Since the occupant came:
-	since   float64
-	said    Profile
-	against [MostPlaces]float64 // The conflict with each other place.
+	before, latest said
+	open           bool // The latest may still grow.
 }
 
-// A Decision says who speaks at a place.
-type Decision struct {
-	Person int // An index into People.
+type said struct {
+	Spell
+	group int // Among those that are kept, if the spell has a Place.
+}
 
-	// Likeliest is whom they are most like among the others, or Nobody.
+// A Decision comes with the news of a spell.
+type Decision struct {
+	// Likeliest is whom its speaker is most like among the others, or Nobody.
 	Likeliest int
 
-	// Dropped is the index of someone who has turned out to be Person, and is gone, or Nobody.
-	Dropped int
+	// Dropped is someone who has turned out to be Into, and is gone, or Nobody.
+	Dropped, Into int
 }
 
-// Seat puts a new place at an index, which the caller chooses, and says who is known to be there, or Nobody.
-func (r *Roster) Seat(index int, place Place, occupant int) {
-	r.Leave(index)
-	r.visits[index] = visit{place: place, speaker: occupant, occupant: occupant}
-}
-
-// Leave ends the place at an index.
-func (r *Roster) Leave(index int) {
-	v := &r.visits[index]
-	r.commit(v, v.count)
-	r.vacate(v)
-	*v = visit{}
-}
-
-// Hear takes the latest spell of the place at an index. A spell may be given again as it grows.
-func (r *Roster) Hear(index int, s *Spell) Decision {
-	v := &r.visits[index]
-	for i := range r.visits {
-		if other := &r.visits[i]; other.count > 0 && s.Start-other.latest.End > hopSeconds {
-			r.commit(other, other.count)
-		}
-	}
-	r.extend(index, s)
-	r.review()
-	r.split(v)
-	var turn Profile
-	for i := range v.spells[:v.count] {
-		turn.Add(&v.spells[i], 1)
-	}
-	d := r.decide(v, &turn)
-	if d.Person == Nobody {
-		d.Person = r.admit()
-	}
-	former := v.speaker
-	v.speaker, r.People[d.Person].lastHeard = d.Person, s.End
-	if former != Nobody && former != d.Person && r.People[former].Seconds == 0 && !r.speaks(former) {
-		d.Dropped = former
-	} else if twin := r.twin(d.Person, mergeOdds); twin != Nobody {
-		d.Dropped = twin
-		if r.People[twin].Number < r.People[d.Person].Number {
-			d.Person, d.Dropped = twin, d.Person
-		}
-	}
-	if d.Dropped != Nobody {
-		r.merge(d.Dropped, d.Person)
-	}
-	return d
-}
-
-// extend adds a spell to a turn, and counts its conflicts.
-func (r *Roster) extend(index int, s *Spell) {
-	v, fresh := &r.visits[index], *s
-	if v.count > 0 && v.latest.Start == s.Start {
-		v.count--
-		fresh.Start, fresh.First = v.latest.End, false
-	} else if s.First {
-		r.commit(v, v.count)
-	}
-	for v.count > 0 && (v.count == len(v.spells) || s.End-v.spells[0].End > turnSeconds) {
-		r.commit(v, 1)
-	}
-	v.spells[v.count], v.latest = *s, *s
-	v.count++
-	r.spoken += fresh.seconds()
-	for i := range r.visits {
-		if other := &r.visits[i]; other != v && other.count > 0 {
-			against := conflict(&fresh, &other.latest)
-			v.apart[other.speaker] += against
-			v.against[i] += against
-			other.against[index] += against
-			if v.speaker != Nobody {
-				other.apart[v.speaker] += against
-			}
-		}
-	}
-}
-
-// commit makes a turn's oldest spells part of its speaker.
-func (r *Roster) commit(v *visit, spells int) {
-	if spells == 0 {
-		return
-	}
-	p, share := &r.People[v.speaker], float64(spells)/float64(v.count)
-	if v.occupant != v.speaker {
-		r.vacate(v)
-		v.since = v.spells[0].Start
-	}
-	for i := range v.spells[:spells] {
-		p.Add(&v.spells[i], 1)
-		v.said.Add(&v.spells[i], 1)
-		r.recent.add(&v.spells[i], v.speaker)
-	}
-	for k, against := range v.apart {
-		p.apart[k] += share * against
-		r.People[k].apart[v.speaker] = p.apart[k]
-		v.apart[k] -= share * against
-	}
-	v.count, v.occupant = copy(v.spells[:], v.spells[spells:v.count]), v.speaker
-}
-
-// decide returns the likeliest person for a turn, who is Nobody if they are new.
-func (r *Roster) decide(v *visit, turn *Profile) Decision {
-	d := Decision{Person: Nobody, Likeliest: Nobody, Dropped: Nobody}
-	best, next := 0.0, math.Inf(-1)
-	if v.speaker != Nobody && r.People[v.speaker].Seconds == 0 {
-		d.Person, best = v.speaker, loyalty
-	}
-	for k := range r.People {
-		p := &r.People[k]
-		if p.Number == 0 || p.Seconds == 0 && k == v.speaker {
-			continue
-		}
-		known := r.withTurns(k, v)
-		odds := logOdds(turn, &known, relation{r.nearness(&v.latest, k, v), v.apart[k]}, r.spoken)
-		if k == v.speaker {
-			odds += loyalty
-		}
-		if odds > best {
-			if d.Person != Nobody && r.People[d.Person].Seconds > 0 {
-				d.Likeliest, next = d.Person, best
-			}
-			d.Person, best = k, odds
-		} else if odds > next {
-			d.Likeliest, next = k, odds
-		}
-	}
-	return d
-}
-
-// withTurns returns all that someone has said, with their turns at all places but one.
-func (r *Roster) withTurns(person int, but *visit) Profile {
-	known := r.People[person].Profile
-	for i := range r.visits {
-		if v := &r.visits[i]; v != but && v.speaker == person {
-			for j := range v.spells[:v.count] {
-				known.Add(&v.spells[j], 1)
-			}
-		}
-	}
-	return known
-}
-
-// nearness returns that of a spell to the nearest of someone's places. At its own, only what is certain counts.
-func (r *Roster) nearness(s *Spell, person int, own *visit) (most float64) {
-	for i := range r.visits {
-		if v := &r.visits[i]; v.place != 0 && (v.occupant == person || v != own && v.speaker == person) {
-			most = max(most, s.nearness(v.place))
-		}
-	}
-	return most
-}
-
-// vacate forgets what is known of a place's occupant there.
-func (r *Roster) vacate(v *visit) {
-	if v.occupant == Nobody {
-		return
-	}
-	v.said, v.against = Profile{}, [MostPlaces]float64{}
-	for i := range r.visits {
-		if &r.visits[i] == v {
-			for j := range r.visits {
-				r.visits[j].against[i] = 0
-			}
-		}
-	}
-}
-
-// split makes a new person of a place's occupant, if all that was said there shows them to be someone else than
-// at an older place.
-func (r *Roster) split(v *visit) {
-	if v.occupant == Nobody || v.occupant != v.speaker || v.said.Seconds < soloSeconds {
-		return
-	}
-	known, between, older := &r.People[v.occupant], relation{}, false
-	for i := range r.visits {
-		if other := &r.visits[i]; other != v && other.place != 0 && other.occupant == v.occupant {
-			between.add(relation{v.latest.nearness(other.place), v.against[i]})
-			older = older || other.place < v.place
-		}
-	}
-	rest := known.Profile
-	rest.merge(&v.said, -1)
-	if !older || logOdds(&v.said, &rest, between, r.spoken) > -mergeOdds {
-		return
-	}
-	former := v.occupant
-	known.Profile, v.speaker = rest, r.admit()
-	v.occupant = v.speaker
-	r.People[v.speaker].Profile = v.said
-	r.recent.give(former, v.speaker, v.place)
-	r.People[v.speaker].apart[former], known.apart[v.speaker] = between.conflict, between.conflict
-}
-
-// twin returns someone else who is a person with more than some log odds, or Nobody.
-func (r *Roster) twin(person int, odds float64) int {
-	p := &r.People[person]
-	for k := range r.People {
-		other := &r.People[k]
-		if k == person || other.Seconds == 0 || p.Seconds == 0 {
-			continue
-		}
-		between := relation{conflict: p.apart[k]}
-		for i := range r.visits {
-			if v := &r.visits[i]; v.place != 0 && v.occupant == person {
-				between.add(relation{r.nearness(&v.latest, k, nil), v.apart[k]})
-			}
-		}
-		if logOdds(&p.Profile, &other.Profile, between, r.spoken) > odds {
-			return k
-		}
-	}
-	return Nobody
-}
-
-func (r *Roster) merge(from, into int) {
-	p := &r.People[into]
-	p.merge(&r.People[from].Profile, 1)
-	p.lastHeard = max(p.lastHeard, r.People[from].lastHeard)
-	for k := range r.People {
-		p.apart[k] += r.People[from].apart[k]
-		r.People[k].apart[into] = p.apart[k]
-	}
-	for i := range r.visits {
-		v := &r.visits[i]
-		v.apart[into] += v.apart[from]
-		if v.speaker == from {
-			v.speaker = into
-		}
-		if v.occupant == from {
-			v.occupant = into
-		}
-	}
-	r.recent.give(from, into, 0)
-	r.forget(from)
-}
-
-// speaks reports whether someone is the speaker of any place.
-func (r *Roster) speaks(person int) bool {
-	for i := range r.visits {
-		if v := &r.visits[i]; v.place != 0 && v.speaker == person {
-			return true
-		}
-	}
-	return false
-}
-
-// admit returns the index of a new person. If there is no room, the one without a place who was heard longest ago goes.
-func (r *Roster) admit() int {
-	index := Nobody
-	for k := range r.People {
-		if r.People[k].Number == 0 {
-			index = k
-			break
-		}
-		if !r.speaks(k) && (index == Nobody || r.People[k].lastHeard < r.People[index].lastHeard) {
-			index = k
-		}
-	}
-	r.forget(index)
-	r.numbers++
-	r.People[index].Number = r.numbers
-	return index
-}
-
-func (r *Roster) forget(person int) {
-	r.People[person] = Person{}
-	r.recent.give(person, Nobody, 0)
-	for k := range r.People {
-		r.People[k].apart[person] = 0
-	}
-	for i := range r.visits {
-		v := &r.visits[i]
-		v.apart[person] = 0
-		if v.occupant == person {
-			v.occupant = Nobody
-		}
-	}
+// NewRoster returns one that knows nobody.
+func NewRoster() *Roster {
+	return &Roster{kept: newTable(keptGroups + MostPlaces), people: newTable(keptGroups + MostPlaces)}
 }
 
 // Clear forgets everyone, and goes on counting.
-func (r *Roster) Clear() { *r = Roster{numbers: r.numbers} }
+func (r *Roster) Clear() {
+	*r = Roster{kept: r.kept, people: r.people, counted: r.counted}
+	r.kept.left, r.kept.spoken = r.kept.left[:0], 0
+}
 
-// Know returns the index of a new person, who is known from elsewhere, and is none of those before.
+// Know returns the index of a new person, who is known from elsewhere, and is none of those before. It comes before any Hear.
 func (r *Roster) Know(known Profile) int {
 	person := r.admit()
-	r.People[person].Profile = known
-	for k := range r.People {
-		if k != person && r.People[k].Number != 0 {
-			r.People[k].apart[person], r.People[person].apart[k] = mostConflict, mostConflict
-		}
+	r.kept.put(person, group{Profile: known, person: person})
+	for other := range person {
+		r.kept.oppose(person, other, mostConflict)
 	}
-	r.spoken = max(r.spoken+known.Seconds, arrivalSeconds) // They may sit elsewhere by now.
+	r.kept.spoken = max(r.kept.spoken+known.Seconds, arrivalSeconds) // They may sit elsewhere by now.
 	return person
 }
 
-// Heard returns all that someone has said so far, and someone else who may be them, or Nobody.
-func (r *Roster) Heard(person int) (all Profile, mayBe int) {
-	return r.withTurns(person, nil), r.twin(person, -doubtOdds)
+// Seat says that someone from Know has been at a place, whose index the caller chooses.
+func (r *Roster) Seat(index int, place Place, person int) {
+	r.kept.groups[person].visit(stay{Link{Place: place}, soloSeconds})
+	r.visits[index] = visit{latest: said{Spell{Place: place, Start: math.Inf(-1), End: math.Inf(-1)}, person}}
 }
 
-// Voice returns that of Heard.
-func (r *Roster) Voice(person int) voice.Evidence { return r.withTurns(person, nil).Voice }
+// Speaker returns who last spoke at the place of an index.
+func (r *Roster) Speaker(index int) int { return r.speaker(&r.visits[index].latest) }
+
+func (r *Roster) speaker(s *said) int {
+	if s.Place == 0 {
+		return Nobody
+	}
+	return r.kept.groups[s.group].person
+}
+
+// Hear takes the latest spell of a place, whose index the caller chooses. It may be given again as it grows, until it has ended.
+func (r *Roster) Hear(index int, s *Spell, ended bool) Decision {
+	v := &r.visits[index]
+	if v.latest.Place != s.Place {
+		*v = visit{}
+	}
+	speaker := r.speaker(&v.latest)
+	if v.open {
+		r.kept.spoken -= v.latest.seconds()
+	} else {
+		v.before, v.latest.group = v.latest, r.vacancy()
+	}
+	v.latest.Spell, v.open = *s, !ended
+	r.kept.spoken += s.seconds()
+	r.kept.put(v.latest.group, groupOf(s))
+	for i := range r.visits {
+		for _, other := range [...]*said{&r.visits[i].before, &r.visits[i].latest} {
+			if i != index && other.Place != 0 {
+				r.kept.oppose(v.latest.group, other.group, conflict(s, &other.Spell))
+			}
+		}
+	}
+	d := Decision{Likeliest: r.decide(v, speaker), Dropped: Nobody}
+	if ended {
+		r.cluster()
+	}
+	for person, number := range r.Numbers {
+		if number != 0 && !r.holds(person) && r.holds(r.became[person]) {
+			d.Dropped, d.Into, r.Numbers[person] = person, r.became[person], 0
+			break
+		}
+	}
+	return d
+}
+
+// vacancy returns the index of no group.
+func (r *Roster) vacancy() (k int) {
+	for slices.Contains(r.kept.left, k) {
+		k++
+	}
+	return k
+}
+
+// decide gives a place's latest spell, which is nobody's, to its likeliest person, who may be new. It takes who
+// spoke there a moment ago, and returns the runner-up.
+func (r *Roster) decide(v *visit, speaker int) (second int) {
+	own := &r.kept.groups[v.latest.group]
+	first, second, best, next := Nobody, Nobody, math.Inf(-1), math.Inf(-1)
+	for person := range r.Numbers {
+		if !r.holds(person) {
+			continue
+		}
+		all, against := r.gather(person, v.latest.group)
+		for i := range r.visits { // However little they said there, they are where they last spoke.
+			if other := &r.visits[i]; other != v && r.speaker(&other.latest) == person {
+				all.visit(stay{Link{Place: other.latest.Place}, soloSeconds})
+			}
+		}
+		odds := logOdds(own, &all, against, r.kept.spoken)
+		if person == speaker {
+			odds += loyalty
+		}
+		if person == r.speaker(&v.before) && !v.latest.First {
+			odds += goOnOdds
+		}
+		if odds > best {
+			first, second, best, next = person, first, odds, best
+		} else if odds > next {
+			second, next = person, odds
+		}
+	}
+	newcomer := speaker != Nobody && !r.holds(speaker)
+	switch {
+	case newcomer && best < loyalty:
+		first, second = speaker, first
+	case best < 0 && slices.Contains(r.Numbers[:], 0):
+		first, second = r.admit(), first
+	}
+	own.person = speaker
+	r.give(own, first)
+	return second
+}
+
+// cluster makes room, and decides afresh whose each group is. A pair stays as it was, joined or apart, unless the odds are clear.
+func (r *Roster) cluster() {
+	kept, people := r.kept, r.people
+	kept.weighAll()
+	for len(kept.left) > keptGroups && kept.joinLikeliest(func(a, b int) bool { return !r.isOpen(a) && !r.isOpen(b) }) {
+		for i := range r.visits {
+			v := &r.visits[i]
+			v.before.group, v.latest.group = kept.into[v.before.group], kept.into[v.latest.group]
+		}
+	}
+	people.copy(kept)
+	may := func(a, b int) bool {
+		if people.groups[a].person == people.groups[b].person {
+			return people.odds[a][b]+people.shadow(a, b) > -loyalty
+		}
+		return people.odds[a][b] > mergeOdds || len(people.left) > MostPeople*3/4 // The rest is room for newcomers.
+	}
+	for people.joinLikeliest(may) {
+	}
+	r.name()
+}
+
+func (r *Roster) isOpen(group int) bool {
+	return slices.ContainsFunc(r.visits[:], func(v visit) bool { return v.open && v.latest.group == group })
+}
+
+// name gives each cluster the person who has had most of it, the longest first, or else a new one.
+func (r *Roster) name() {
+	var shared [keptGroups + MostPlaces][MostPeople]float64
+	for _, k := range r.kept.left {
+		g := &r.kept.groups[k]
+		shared[r.people.into[k]][g.person] += g.Seconds + 1e-9
+	}
+	var taken [MostPeople]bool
+	for unnamed := r.people.left; len(unnamed) > 0; unnamed = unnamed[1:] {
+		at, person, most := 0, Nobody, 0.0
+		for i, k := range unnamed {
+			for p, seconds := range shared[k] {
+				if seconds > most && !taken[p] {
+					at, person, most = i, p, seconds
+				}
+			}
+		}
+		if person == Nobody {
+			person = r.admit()
+		}
+		unnamed[0], unnamed[at] = unnamed[at], unnamed[0]
+		if person != Nobody {
+			r.people.groups[unnamed[0]].person, taken[person] = person, true
+		}
+	}
+	for _, k := range r.kept.left {
+		r.give(&r.kept.groups[k], r.people.groups[r.people.into[k]].person)
+	}
+}
+
+func (r *Roster) give(g *group, person int) {
+	if g.person != Nobody && g.person != person {
+		r.became[g.person] = person
+	}
+	g.person = person
+}
+
+// admit returns the index of a new person, or Nobody if there is no room.
+func (r *Roster) admit() int {
+	person := slices.Index(r.Numbers[:], 0)
+	if person != Nobody {
+		r.counted++
+		r.Numbers[person] = r.counted
+	}
+	return person
+}
+
+// holds reports whether any group is a person's.
+func (r *Roster) holds(person int) bool {
+	return slices.ContainsFunc(r.kept.left, func(k int) bool { return r.kept.groups[k].person == person })
+}
+
+// gather returns all that someone has said, and its conflict with a group.
+func (r *Roster) gather(person, with int) (all group, conflict float64) {
+	for _, k := range r.kept.left {
+		if g := &r.kept.groups[k]; g.person == person {
+			all.join(g)
+			conflict += r.kept.conflict[k][with]
+		}
+	}
+	return all, conflict
+}
+
+// Heard returns all that someone has said so far, and someone else who may be them, or Nobody.
+func (r *Roster) Heard(person int) (said Profile, mayBe int) {
+	all, _ := r.gather(person, 0)
+	for _, a := range r.people.left {
+		for _, b := range r.people.left {
+			if other := r.people.groups[b].person; r.people.groups[a].person == person && a != b && r.people.odds[a][b] > -doubtOdds {
+				return all.Profile, other
+			}
+		}
+	}
+	return all.Profile, Nobody
+}

@@ -25,14 +25,10 @@ const (
 
 	goOnOdds = 3.0 // That speech which goes on without a pause is still the same person's.
 
-	turnSeconds = 2.0 // Of a live turn, that are judged afresh.
-	loyalty     = 1.0 // The margin by which a live decision is taken back,
-	mergeOdds   = 2.0 // and by which people are joined or split.
+	loyalty   = 1.0 // The margin by which a live decision is taken back,
+	mergeOdds = 2.0 // and that by which two people are joined.
 
-	reviewOdds = 2.0 // The margin by which an earlier spell passes to another voice.
-
-	enrolledOdds = 0.0 // That someone is a given person with a clip.
-	doubtOdds    = 2.0 // A decision with a smaller margin is in doubt.
+	doubtOdds = 2.0 // A decision with a smaller margin is in doubt.
 
 	otherOdds = 2.5 // The margin by which someone is not the person of a clip,
 	foundOdds = 1.5 // and how much less that is once somebody is.
