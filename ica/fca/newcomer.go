@@ -78,7 +78,7 @@ func (t *tracker) try() {
 	}
 	switch {
 	case tr.gain > enoughGain:
-		t.admit()
+		t.admit(gain)
 	case tr.idle > candidateSeconds, tr.source.rivalOf != 0 && tr.source.spoken > candidateSeconds: // It would come to fit by learning.
 		t.dismiss()
 	}
@@ -103,12 +103,10 @@ func (t *tracker) mayBlend() bool {
 func (s *scene) gainScale() float64 { return float64(sqrt(float32(max(1, s.heard-1)))) }
 
 // admit makes the candidate a place.
-func (t *tracker) admit() {
+func (t *tracker) admit(gain float64) {
 	src := t.trial.source
 	t.link(src)
-	if src.rivalOf != 0 {
-		t.linkRival(src)
-	}
+	t.linkRival(src, gain)
 	t.trial.source = nil
 	if len(t.placed()) > mostPlaces {
 		t.retire()
@@ -136,7 +134,7 @@ func (t *tracker) hearVoices() {
 		t.lend(src)
 		switch {
 		case src.state == candidate:
-		case t.clock-src.lastSpoke > nonSpeechSeconds:
+		case t.clock-src.lastSpoke > forgetSeconds:
 			src.state = vacant
 			t.list()
 			return

@@ -11,24 +11,32 @@ import (
 // echoes put a ripple on a covariance that belongs to one spot. So that spot's sound is likelier under the covariance than
 // under a blur of it over frequency, and anyone else's is less likely.
 type signature struct {
-	blurred   plane.Cholesky
-	logVolume []float32
-	age       float64 // Seconds of the place's sound since those were derived.
+	// As the place was a moment ago. What it has learned since would fit anyone, for as long as their last sound rings on.
+	settled        learned
+	sharp, blurred plane.Cholesky
+	logVolume      []float32 // That of blurred, less that of sharp.
 
-	advantage level.Mean // Of the covariance, in the bits of a trial's gain.
+	fresh plane.Hermitian // Like learned.sum, but only of what has come since,
+	age   float64         // in these seconds.
+
+	advantage level.Mean // Of the covariance, in the bits of a trial's gain,
+	expected  float64    // and that before any surprise.
 	surprise  float64    // Bit-seconds by which it has done worse, as a cumulative sum test.
 }
 
 // signatures are those of all places, by slot.
 type signatures struct {
-	of           [slots]signature
-	weight, bits []float32
+	of                  [slots]signature
+	weight, bits, sharp []float32
 }
 
 func newSignatures(p *plan) *signatures {
-	s := &signatures{weight: plane.New(p.bins), bits: plane.New(p.bins)}
+	s := &signatures{weight: plane.New(p.bins), bits: plane.New(p.bins), sharp: plane.New(p.bins)}
 	for slot := range s.of {
-		s.of[slot] = signature{blurred: plane.NewCholesky(p.mics, p.bins), logVolume: plane.New(p.bins)}
+		s.of[slot] = signature{
+			settled: newLearned(p.mics, p.bins), sharp: plane.NewCholesky(p.mics, p.bins), blurred: plane.NewCholesky(p.mics, p.bins),
+			logVolume: plane.New(p.bins), fresh: plane.NewHermitian(p.mics, p.bins),
+		}
 	}
 	return s
 }
@@ -40,32 +48,46 @@ func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, seconds 
 	if plane.Sum(share) < speakingShare*float32(len(share)) {
 		return
 	}
-	plane.Mix(weight, share, m.band.of(m.share.At(roomSlot)), 1, 1)
-	if own.age == 0 || own.age > min(max(blurSeconds, src.spoken/4), talkerMemory) {
+	if own.age == 0 || own.age > min(max(blurSeconds, src.spoken/4), talkerMemory) && (own.surprise == 0 || own.age > talkerMemory) {
+		own.settled.copy(&src.learned)
+		own.sharp.Copy(src.inverse)
 		in.blur(own.blurred.Matrix(), src.covariance, &src.place.position)
 		own.blurred.Factor(own.blurred.Matrix())
 		own.blurred.LogVolume(own.logVolume, s.bits)
+		vec.MulAdd(own.logVolume, src.logVolume, -1)
 		own.age = 0
 	}
 	own.age += seconds
-	mics := float32(in.heard)
+	if own.surprise == 0 {
+		own.fresh.Clear()
+	}
+	plane.Mix(s.weight, m.share.At(src.slot), m.share.At(roomSlot), 1, 1)
 	own.blurred.Quadratic(s.bits, f.x)
-	plane.Affine(bits, bits, 1/mics, floor.Silence)
-	plane.Div(bits, bits, m.band.of(m.power.At(src.slot)))
+	own.sharp.Quadratic(s.sharp, f.x)
+	plane.Affine(bits, bits, 1, floor.Silence)
+	plane.Affine(s.sharp, s.sharp, 1, floor.Silence)
+	plane.Div(bits, bits, m.band.of(s.sharp))
 	plane.Log2(bits, bits)
-	plane.Mix(bits, bits, m.band.of(own.logVolume), mics, 1)
-	vec.MulAdd(bits, m.band.of(src.logVolume), -1)
+	plane.Mix(bits, bits, m.band.of(own.logVolume), float32(in.heard), 1)
 	advantage := float64(vec.Dot(bits, weight)/plane.Sum(weight)) / in.gainScale()
-	if own.advantage.Value > gainDrift {
+	if own.expected > leastAdvantage {
 		own.surprise = max(0, own.surprise-seconds*(advantage+surpriseDrift))
 	}
+	if own.surprise > 0 {
+		plane.Div(s.weight, s.weight, f.power)
+		own.fresh.Update(in.ones, f.x, s.weight)
+	}
 	own.advantage.Add(advantage, seconds, talkerMemory)
+	if own.surprise == 0 {
+		own.expected = own.advantage.Value
+	}
 	in.note("advantage", src, advantage)
 }
 
 func (s *signatures) forget(slot int) {
 	own := &s.of[slot]
-	own.age, own.advantage, own.surprise = 0, level.Mean{Weight: blurSeconds}, 0
+	own.age, own.advantage, own.expected, own.surprise = 0, level.Mean{Weight: blurSeconds}, 0, 0
+
 }
 
 // blur averages a matrix over neighbouring bins, but keeps the direct sound from a position.

@@ -52,7 +52,7 @@ const (
 	mostUnevenness = 5 // Where a small array's gains differ, by up to 12 dB, delays count up to this many times more.
 	soleGains      = 5 // Gains count this many times more where there are no delays, as between coincident capsules.
 
-	samePlace    = 0.48 // The distance within which a sighting is a seated person's.
+	samePlace    = 0.35 // The distance within which a sighting is a seated person's.
 	walkReach    = 2    // It grows by this many times the distance that they have lately come,
 	mostReach    = 0.75 // up to where neighbours at a table begin.
 	jumpReach    = 0.3  // Right after a sighting it is only this,
@@ -122,7 +122,7 @@ const (
 	sureSightings    = 0.5   // The weight of them at which nothing is put down to chance.
 	blendShare       = 0.01  // Of the cells, which each of two talkers needs for their sum to be suspected.
 	candidateSeconds = 0.8   // It is dropped after this long without any.
-	nonSpeechSeconds = 10    // What is real but no voice is forgotten after this much silence.
+	forgetSeconds    = 10    // What is real but no voice is forgotten after this much silence.
 )
 
 // Signatures, and the rivals that they find. Advantages are in the bits of a trial's gain.
@@ -132,10 +132,11 @@ const (
 
 	surpriseDrift, enoughSurprise = 0.05, 0.05 // What a turn of the head costs, and the bit-seconds beyond that which call a rival.
 
-	blurWeight          = 0.5       // The seconds that a rival's first covariance counts for.
-	rivalNear, turnNear = 0.45, 0.6 // Its least nearness to the place that it challenges, and that in the middle of a turn.
-	rivalSeconds        = 30        // Of speech in all, after which a lean is as likely as a newcomer.
-	reconcileSeconds    = 3         // Of its own, after which it rejoins a place of the same person.
+	leastAdvantage = 0.1 // With less, a place has no signature, as a walker's has not.
+
+	blurWeight   = 0.5 // The seconds that a rival's first covariance counts for.
+	leanGain     = 0.3 // What a rival typically gains when someone leans.
+	rivalSeconds = 30  // Of speech in all, after which a lean is as likely as a newcomer.
 )
 
 // Speech, and its spells.
