@@ -17,7 +17,8 @@ type mStep struct {
 	past     []priors // A ring of the E-step's.
 	updated  int64
 	present  []*source
-	prepared *frame // For a step that is yet to be finished, or nil.
+	prepared *frame // For a step that is yet to be finished, or nil,
+	shares   priors // and how it divides.
 
 	recent, gain, seconds []float32
 	stillness             *stillness
@@ -48,12 +49,12 @@ func (m *mStep) follow(s *scene, latest *priors, hold bool) {
 
 // prepare shares out the frame that is due.
 func (m *mStep) prepare(s *scene) {
-	guide := m.guide(s.sources)
+	m.shares = m.guide(s.sources)
 	m.prepared = m.recall(m.lag)
 	if m.prepared != nil {
 		m.mixture.fit(m.prepared, m.present, s.floor.Power, s.heard)
-		m.mixture.estimate(&guide, m.present)
-		m.mixture.divide(&guide, m.present)
+		m.mixture.estimate(&m.shares, m.present)
+		m.mixture.divide(&m.shares, m.present)
 	}
 }
 
@@ -77,7 +78,7 @@ func (m *mStep) finish(s *scene) {
 				m.stillness.hear(s, f.x, src, m.mixture.share.At(src.slot), float64(m.step))
 			}
 			if src.state >= nonSpeech {
-				m.signatures.hear(s, f, m.mixture, src, float64(m.step))
+				m.signatures.hear(s, f, m.mixture, src, &m.shares, float64(m.step))
 			}
 			m.updateSource(src, f)
 		}

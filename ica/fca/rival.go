@@ -80,8 +80,3 @@ func (s *scene) areRivals(src *source, id people.Place) bool {
 		return other.id == id && (other.rivalOf == src.id || src.rivalOf == id)
 	})
 }
-
-// hasRival is like areRivals, for any other place.
-func (s *scene) hasRival(src *source) bool {
-	return slices.ContainsFunc(s.placed(), func(other *source) bool { return other.rivalOf == src.id || src.rivalOf == other.id })
-}

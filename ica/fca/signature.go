@@ -41,8 +41,8 @@ func newSignatures(p *plan) *signatures {
 	return s
 }
 
-// hear takes a frame that a mixture has shared out, and that stands for some seconds.
-func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, seconds float64) {
+// hear takes a frame that a mixture has divided into some shares, and that stands for some seconds.
+func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, shares *priors, seconds float64) {
 	own, weight, bits := &s.of[src.slot], m.band.of(s.weight), m.band.of(s.bits)
 	share := m.band.of(m.share.At(src.slot))
 	if plane.Sum(share) < speakingShare*float32(len(share)) {
@@ -71,7 +71,12 @@ func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, seconds 
 	plane.Mix(bits, bits, m.band.of(own.logVolume), float32(in.heard), 1)
 	advantage := float64(vec.Dot(bits, weight)/plane.Sum(weight)) / in.gainScale()
 	if own.expected > leastAdvantage {
-		own.surprise = max(0, own.surprise-seconds*(advantage+surpriseDrift))
+		var all float32
+		for _, other := range in.placed() {
+			all += shares[other.slot]
+		}
+		alone := max(0, purity(shares[src.slot], all)) // Beside another voice, some misfit is to be expected.
+		own.surprise = max(0, own.surprise-float64(alone)*seconds*(advantage+surpriseDrift))
 	}
 	if own.surprise > 0 {
 		plane.Div(s.weight, s.weight, f.power)

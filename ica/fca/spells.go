@@ -51,9 +51,12 @@ func (s *segmenter) hearVoice(frames []mel.Frame, placed []*source, e *eStep) {
 		}
 	}
 	for i := range frames {
-		s.encoder.Step(&s.places[lead.slot].stats, &frames[i], (own/total-leastPurity)/(1-leastPurity))
+		s.encoder.Step(&s.places[lead.slot].stats, &frames[i], purity(own, total))
 	}
 }
+
+// purity says how far a part of all sound tells of its source: 1 if it is the whole, and 0 or less if it is too little.
+func purity(own, all float32) float32 { return (own/all - leastPurity) / (1 - leastPurity) }
 
 // follow extends a source's spell. It returns that if it has ended or has grown by enough to be judged again.
 func (s *segmenter) follow(src *source, speaks bool, clock, step float64) (spell *people.Spell, ended bool) {

@@ -64,8 +64,10 @@ func (t *tracker) update(h *observation) {
 	t.eStep.run(h.frame, t.sources, t.floor.Power, t.heard)
 	t.detectors.follow(h, t.sources, t.eStep)
 	if !h.held {
-		t.reconcile()
-		t.challenge()
+		if t.script == nil { // Or the first pass has found them.
+			t.reconcile()
+			t.challenge()
+		}
 		t.try()
 		t.hearVoices()
 	}
@@ -135,9 +137,6 @@ func (t *tracker) weighPresence() {
 		src.presence = 1
 		if src.state == talker && !src.scripted && src.closeMic == people.NoMic { // No echo passes for speech at one's own microphone.
 			src.presence = min(1, (src.sighted+presenceFloor)/(presenceShare*total+presenceFloor))
-			if t.script != nil && t.hasRival(src) { // They share their sightings.
-				src.presence = 0
-			}
 		}
 	}
 }
