@@ -3,6 +3,7 @@ package fca
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -176,6 +177,8 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 		return false
 	case !dense && !c.agrees():
 		return false
+	case dense && misfit == 0: // Its outputs share nothing, so any further places are blends.
+		return c.voices() >= 2 && !slices.Contains(s.reserved, true)
 	}
 	var present uint // Tracks.
 	for k, track := range c.order {
