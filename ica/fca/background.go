@@ -1,8 +1,6 @@
 package fca
 
 import (
-	"slices"
-
 	"github.com/demix-audio/demix/ica/fca/people"
 )
 
@@ -15,7 +13,7 @@ func (t *tracker) weighBackground() {
 		}
 		src.constancy.Add(indicator(t.clock-src.lastSpoke < wordPause), t.updateSeconds(), backgroundSeconds)
 		if t.eStep.sounds(src) {
-			src.leading.Add(indicator(t.eStep.loudness[src.slot] == slices.Max(t.eStep.loudness[firstTalker:])), t.updateSeconds(), backgroundSeconds)
+			src.leading.Add(indicator(t.eStep.leads(src)), t.updateSeconds(), backgroundSeconds)
 		}
 		if background := t.isBackground(src); background != src.background {
 			src.background = background

@@ -177,7 +177,7 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 		return false
 	case !dense && !c.agrees():
 		return false
-	case dense && misfit == 0: // Its outputs share nothing, so any further places are blends.
+	case s.dense() && misfit == 0: // Its outputs share nothing, so any further places are blends.
 		return c.voices() >= 2 && !slices.Contains(s.reserved, true)
 	}
 	var present uint // Tracks.

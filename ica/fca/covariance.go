@@ -1,11 +1,8 @@
 package fca
 
 import (
-	"math"
-
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/kernel/plane"
-	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 func (s *scene) refreshAll() {
@@ -59,29 +56,12 @@ func (s *scene) refresh(src *source) {
 		r.Mix(src.sum, room, 1, (1-direct)*guess+walkDiffuse*outdated)
 		plane.Fill(s.load, direct*guess+outdated)
 		r.Update(s.ones, s.vector, s.load)
-		src.width = s.width(src.sum)
 	}
 	s.condition(r, src.weight)
 	src.inverse.Factor(r)
 	src.inverse.LogVolume(src.logVolume, s.load)
 	src.stale = false
 	src.refreshes++
-}
-
-// width returns about how many seconds sound takes between the first and the last microphone, or 0 if a source's
-// sum does not show that. In the bass, the coherence of reverberation is 1 - (ωt)²/6. Direct sound makes t seem less.
-func (s *scene) width(sum plane.Hermitian) float32 {
-	last, from, to := s.mics-1, s.wholeBins(bassLowHz), s.wholeBins(bassHighHz)
-	roots := func(x []float32) float32 {
-		plane.Sqrt(x[from:to], x[from:to])
-		return plane.Sum(x[from:to]) + floor.Silence
-	}
-	sum.Diagonal(s.sums, 0)
-	sum.Diagonal(s.load, last)
-	vec.Mul(s.sums, s.sums, s.load)
-	sum.Get(s.vector, last, 0)
-	s.vector.Numbers(0, 1).Power(s.load)
-	return sqrt(6*max(0, 1-bassNoise-roots(s.load)/roots(s.sums))) / (math.Pi * (bassLowHz + bassHighHz))
 }
 
 // smoothRoom averages reverberation over neighbouring bins. That keeps the diffuse field, which changes

@@ -20,8 +20,9 @@ type eStep struct {
 	echoOf           [slots]*source // A louder place whose words it has, or nil.
 	envelopes        envelopes
 
-	peak     level.Peak // Of the greatest loudness.
-	keepPeak float64
+	peak                level.Peak // Of the greatest loudness.
+	peaks               [slots]level.Peak
+	keepPeak, keepPeaks float64
 
 	others []*source // Scratch.
 }
@@ -30,7 +31,7 @@ func newEStep(p *plan) *eStep {
 	keep := func(memory float64) float64 { return level.Decay(p.updateSeconds(), memory) }
 	return &eStep{
 		mixture: newMixture(p, leastHeeded), envelopes: newEnvelopes(p), others: make([]*source, 0, slots),
-		keepPeak: keep(peakSeconds), keep: float32(keep(priorSeconds)), keepLately: float32(keep(latelySeconds)),
+		keepPeak: keep(peakSeconds), keepPeaks: keep(presentSeconds), keep: float32(keep(priorSeconds)), keepLately: float32(keep(latelySeconds)),
 	}
 }
 
@@ -55,6 +56,7 @@ func (e *eStep) measure(f *frame, sources []*source) {
 	for _, src := range sources {
 		e.energy[src.slot] = vec.Dot(e.mixture.band.of(e.share(src)), e.mixture.band.of(f.power))
 		e.loudness[src.slot] += e.energy[src.slot]
+		e.peaks[src.slot].Follow(float64(e.loudness[src.slot]), e.keepPeaks)
 	}
 	e.peak.Follow(float64(slices.Max(e.loudness[:])), e.keepPeak)
 	placed := sources[firstTalker:]
@@ -70,6 +72,7 @@ func (e *eStep) runOnSilence() { e.now, e.recent, e.lately = priors{}, priors{},
 // expect gives a new source a share to start from.
 func (e *eStep) expect(src *source) {
 	e.recent[src.slot] = speakingShare / 2
+	e.peaks[src.slot] = 0
 	e.envelopes.forget(src.slot)
 }
 
@@ -92,9 +95,14 @@ func (e *eStep) gain(of *source, sources []*source) float32 {
 
 func (e *eStep) sounds(src *source) bool { return e.recent[src.slot] > speakingShare }
 
+// leads reports whether a source sounds, and is the loudest place.
+func (e *eStep) leads(src *source) bool {
+	return e.sounds(src) && e.loudness[src.slot] == slices.Max(e.loudness[firstTalker:])
+}
+
 // soundsItself is like sounds, but leaves out a place that only fits another's echoes, or the babble behind them.
 func (e *eStep) soundsItself(src *source) bool {
-	loud := src.closeMic != people.NoMic || float64(e.loudness[src.slot]) > faintShare*float64(e.peak)
+	loud := src.closeMic != people.NoMic || float64(e.loudness[src.slot]) > faintShare*float64(max(slices.Max(e.loudness[:]), float32(min(e.peak, e.peaks[src.slot]))))
 	return e.sounds(src) && e.echoOf[src.slot] == nil && loud
 }
 

@@ -1,12 +1,7 @@
 package fca
 
 import (
-	"math"
 	"slices"
-
-	"github.com/demix-audio/demix/ica/fca/people"
-	"github.com/demix-audio/demix/internal/dsp/floor"
-	"github.com/demix-audio/demix/internal/dsp/level"
 )
 
 // A trial decides whether a candidate is real. It must explain the sound better than the known sources
@@ -64,15 +59,8 @@ func (t *tracker) try() {
 		return
 	}
 	gain := float64(t.eStep.gain(tr.source, t.sources)) / t.gainScale()
-	drift := gainDrift
-	if tr.source.rivalOf == 0 { // A known place may have learned its sound, so sightings that keep coming count too.
-		drift *= 1 - float64(tr.source.anchor.Weight)/sureSightings
-	}
-	if t.mayBlend() {
-		gain, drift = 0, gainDrift
-	}
-	tr.gain, tr.idle = max(0, tr.gain+(gain-drift)*seconds), tr.idle+seconds
-	if gain > drift {
+	tr.gain, tr.idle = max(0, tr.gain+(gain-gainDrift)*seconds), tr.idle+seconds
+	if gain > gainDrift {
 		tr.idle = 0
 		t.note("gain", tr.source, gain)
 	}
@@ -82,21 +70,6 @@ func (t *tracker) try() {
 	case tr.idle > candidateSeconds, tr.source.rivalOf != 0 && tr.source.spoken > candidateSeconds: // It would come to fit by learning.
 		t.dismiss()
 	}
-}
-
-// mayBlend reports whether two talkers sound at once where gains tell places apart: in a mix, or at close microphones. Together they then
-// pass for a third between them.
-func (t *tracker) mayBlend() bool {
-	if mixed := t.prospects.roomless && t.talkers() >= t.heard; !mixed && (!t.closeMiked() || t.trial.source.closeMic != people.NoMic) {
-		return false
-	}
-	sounding := 0
-	for _, src := range t.placed() {
-		if src.state == talker && t.eStep.lately[src.slot] > blendShare {
-			sounding++
-		}
-	}
-	return sounding > 1
 }
 
 // gainScale is about how the evidence in a cell grows with the microphones.
@@ -150,10 +123,8 @@ func (t *tracker) weighSpeech(src *source) {
 	if !t.eStep.sounds(src) || src.voiced < -speechEnough && t.outshone(src) {
 		return
 	}
-	energy := float64(t.eStep.energy[src.slot]) + floor.Silence
-	src.loudest.Follow(energy, level.Decay(t.updateSeconds(), loudestSeconds))
 	t.note("speech", src, float64(src.speech))
-	src.voiced += t.updateSeconds() * math.Sqrt(energy/float64(src.loudest)) * float64(src.speech-speechBias)
+	src.voiced += t.updateSeconds() * float64(src.speech-speechBias)
 	doubt := min(mostDoubt, max(0, src.spoken-latelySeconds)) // The model takes a moment to hear a first word.
 	src.voiced = min(max(src.voiced, -doubt), mostDoubt)
 	src.confirmed = src.state == talker && src.voiced > speechSure

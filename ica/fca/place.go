@@ -4,8 +4,6 @@ package fca
 type place struct {
 	position
 	Weight float32 // Of those that the position is the mean of.
-
-	dissent [mostMics]float32 // By how much the latest that dispute a delay outweigh those that do not.
 }
 
 // add moves the place towards a sighting.
@@ -18,7 +16,7 @@ func (p *place) add(s *sighting, memory float32, mics int) {
 	var power float32
 	for m := range mics {
 		if s.Gains[m] > 0 { // Otherwise it was not usable.
-			p.correct(m, s.Delays[m]+offset-p.Delays[m], s.weight)
+			p.Delays[m] += share * min(max(s.Delays[m]+offset-p.Delays[m], -farDelay), farDelay) // One that misses by far is an echo's.
 			p.Gains[m] += share * (s.Gains[m] - p.Gains[m])
 		}
 		power += square(p.Gains[m])
@@ -26,21 +24,6 @@ func (p *place) add(s *sighting, memory float32, mics int) {
 	for m := range mics {
 		p.Gains[m] /= sqrt(power)
 	}
-}
-
-// correct moves one microphone's delay. A sighting that misses it by far is an error and counts for little.
-// But if those that miss by the way to a wall outvote the rest, the delay itself was an echo's.
-func (p *place) correct(m int, miss, weight float32) {
-	if max(miss, -miss) < shortDelay {
-		p.dissent[m] = max(0, p.dissent[m]-weight)
-	} else {
-		p.dissent[m] += weight
-		if p.dissent[m] > min(p.Weight, mostDissent) {
-			p.Delays[m], p.dissent[m] = p.Delays[m]+miss, 0
-			return
-		}
-	}
-	p.Delays[m] += weight / p.Weight * min(max(miss, -farDelay), farDelay)
 }
 
 // strayPlaces gathers the sightings that are no source's. Most are echoes and errors, and fade.

@@ -7,7 +7,7 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-func TestAnEchosDelayIsOutvotedAndHidesNobody(t *testing.T) {
+func TestAnEchosDelayMovesAPlaceLittleAndHidesNobody(t *testing.T) {
 	const mics, echo = 4, 3e-3
 	gains, r := [mostMics]float32{0.5, 0.5, 0.5, 0.5}, ruler{mics, 1, finestDelay}
 	talker := position{Delays: [mostMics]float32{0, 130e-6, 130e-6, 0}, Gains: gains}
@@ -15,16 +15,13 @@ func TestAnEchosDelayIsOutvotedAndHidesNobody(t *testing.T) {
 	echoing := talker
 	echoing.Delays[1] = echo
 
-	p := place{position: echoing, Weight: placeMemory}
-	if d := p.distance(&across, r); d < mostReach {
+	if d := echoing.distance(&across, r); d < mostReach {
 		t.Errorf("someone across the table is only %.2f away", d)
 	}
-	for range 5 {
-		p.add(&sighting{talker, placeMemory / 2}, placeMemory, mics)
-	}
+	p := place{position: talker, Weight: placeMemory}
 	p.add(&sighting{echoing, placeMemory / 2}, placeMemory, mics)
 	if miss := math.Abs(float64(p.Delays[1] - p.Delays[2])); miss > farDelay/2 {
-		t.Errorf("after five true sightings and a false one, a delay is %.0f µs out", 1e6*miss)
+		t.Errorf("after a false sighting, a delay is %.0f µs out", 1e6*miss)
 	}
 }
 
@@ -48,7 +45,7 @@ func seated(mics int, positions ...position) *scene {
 	s := newScene(newPlan(engine.Spec{Rate: speechRate, Mics: mics, Tracks: mics, MostTracks: mostTalkers, Delay: 160}), nil)
 	for i, p := range positions {
 		src := s.all[firstTalker+i]
-		src.state, src.place.position, src.anchor.position, src.origin, src.spoken = talker, p, p, p, 2*youngSeconds
+		src.state, src.place.position, src.anchor.position, src.spoken = talker, p, p, 2*youngSeconds
 		src.mic = s.micFor(src)
 	}
 	s.clock = 10

@@ -54,13 +54,6 @@ func (p *position) shift(q *position, mics int) float32 {
 	return sqrt(between)
 }
 
-// opposes reports whether two positions are more than widestTurn apart. Their distance can still be short,
-// since it is nothing for a pair of microphones that lies square to both.
-func (p *position) opposes(q *position, mics int) bool {
-	own, other, between := p.apertures(q, mics)
-	return between > widestTurn*widestTurn*max(own, other)
-}
-
 // apertures returns the mean square, over the pairs of microphones that hear both positions, of the delay that
 // each position makes and of the difference between those.
 func (p *position) apertures(q *position, mics int) (own, other, between float32) {

@@ -8,23 +8,15 @@ import (
 	"github.com/demix-audio/demix/internal/dsp/level"
 )
 
-// ruler allows for the width of the array, which the delays of someone straight ahead of it do not show.
-// Noise makes it seem wider, so the talker to whom it seems narrowest counts. But it is no narrower than the
-// delays of someone to its side.
+// ruler allows for the width of the array, which the delays of someone straight ahead of it do not show, but
+// those of someone to its side do.
 func (s *scene) ruler() ruler {
-	width, seen := float32(-1), float32(0)
+	r := ruler{s.mics, 1, finestDelay}
 	for _, src := range s.placed() {
-		if src.state != talker {
-			continue
-		}
-		if width < 0 || src.width < width {
-			width = src.width
-		}
-		if src.anchor.spread(s.mics) < shortDelay && src.spoken > youngSeconds {
-			seen = max(seen, src.anchor.shift(&position{Gains: src.anchor.Gains}, s.mics))
+		if src.state == talker && src.anchor.spread(s.mics) < shortDelay && src.spoken > youngSeconds {
+			r.finest = max(r.finest, finestAngle*src.anchor.shift(&position{Gains: src.anchor.Gains}, s.mics))
 		}
 	}
-	r := ruler{s.mics, 1, max(finestDelay, finestShare*width, finestSeen*seen)}
 	if s.closeMiked() {
 		r.finest = max(r.finest, swayDelay)
 	}
@@ -48,8 +40,7 @@ func (s *scene) nearestTrack(p *position) int {
 	return track
 }
 
-// owner returns the source that can have got to a position, or nil. A walker reaches further,
-// someone who was seen a moment ago less far, and a loudspeaker hardly at all.
+// owner returns the source that can have got to a position, or nil. A walker reaches further, and a loudspeaker hardly at all.
 func (s *scene) owner(p *position, shares *priors) (owner *source) {
 	least, podcast, ruler := float32(1), s.closeMiked(), s.ruler()
 	near, isNear := p.own(s.mics)
@@ -63,11 +54,6 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 			reach = samePlace
 		case src.fixed:
 			reach = fixedReach
-		default:
-			reach = min(reach, jumpReach+scatterReach*src.scatter+walkPace*float32(s.clock-src.lastSighted))
-			if src.place.opposes(p, s.mics) {
-				reach = min(reach, samePlace)
-			}
 		}
 		d := min(src.place.distance(p, ruler), src.anchor.distance(p, ruler))
 		// Delays to far microphones are often an echo's. Gains alone would join people who are far from two.
@@ -106,22 +92,18 @@ func (s *scene) follow(src *source, seen *sighting) {
 		src.mic = best
 	}
 	src.closeMic, src.stale = s.closeMic(src), true
-	if seen.weight > leastPlace {
-		src.lastSighted = s.clock
-	}
 }
 
 // link notes the talkers' places from which someone could most easily have got to a new one. That is further
 // for one who has been moving, and the new place takes over their unrest.
 func (s *scene) link(src *source) {
-	src.origin = src.place.position
 	for _, other := range s.placed() {
 		if other.state != talker || s.setsApart(other) {
 			continue
 		}
 		ruler := s.ruler()
 		ruler.finest = linkFinest*ruler.finest + linkRoam*s.unrest(other.person, ruler)
-		d := min(other.place.distance(&src.place.position, ruler), other.anchor.distance(&src.place.position, ruler), other.origin.distance(&src.place.position, ruler))
+		d := min(other.place.distance(&src.place.position, ruler), other.anchor.distance(&src.place.position, ruler))
 		near := min(1, max(0, (farPlace-float64(d))/(farPlace-nearPlace)))
 		link := people.Link{Place: other.id, Nearness: mostNear * near}
 		if link.Nearness > src.links[0].Nearness {

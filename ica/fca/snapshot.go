@@ -65,7 +65,7 @@ func (t *tracker) restore(from *snapshot) {
 		}
 	}
 	for _, src := range t.placed() {
-		src.lastSpoke, src.track, src.origin, src.closeMic = -presentSeconds, noTrack, src.place.position, people.NoMic
+		src.lastSpoke, src.track, src.closeMic = -presentSeconds, noTrack, people.NoMic
 		src.closeMic = t.closeMic(src)
 		if src.background {
 			src.fixed, src.constancy = t.setsApart(src), level.Mean{Value: 1, Weight: backgroundSeconds}

@@ -31,26 +31,23 @@ const (
 // Gribonval, 2010).
 type source struct {
 	learned
-	slot        int
-	lastSpoke   float64 // By the scene's clock.
-	lastPaused  float64 // The same,
-	lastSighted float64 // and the same.
-	sighted     float32 // The weight of its latest sightings,
-	presence    float32 // and how far that shows it to sound, from 0 to 1.
-	scripted    bool    // A script says that it speaks about now.
-	scatter     float32 // The recent mean distance of its sightings.
-	fixed       bool    // It stands as still as a loudspeaker.
+	slot      int
+	lastSpoke float64 // By the scene's clock.
+	sighted   float32 // The weight of its latest sightings,
+	presence  float32 // and how far that shows it to sound, from 0 to 1.
+	scripted  bool    // A script says that it speaks about now.
+	scatter   float32 // The recent mean distance of its sightings.
+	fixed     bool    // It stands as still as a loudspeaker.
 
 	speech    float32 // The probability that it is speaking, if it sounds.
 	voiced    float64 // Seconds in which it has sounded like speech, less those in which it has not.
 	claim     claim
-	confirmed bool       // That has left no doubt that it is a talker's.
-	loudest   level.Peak // Of its energy.
+	confirmed bool // That has left no doubt that it is a talker's.
 
-	constancy level.Mean // The share of the time in which it sounds, with the pauses between words.
-	leading   level.Mean // The share of its sound in which it is the loudest place.
+	usuallySighted level.Mean // While it is the loudest place.
+	constancy      level.Mean // The share of the time in which it sounds, with the pauses between words.
+	leading        level.Mean // The share of its sound in which it is the loudest place.
 
-	origin   position       // Where it was found.
 	links    [3]people.Link // To the places that were nearest when it was found.
 	closeMic int            // As in people.Spell.
 	echoing  level.Mean     // The share of its own sound that has had the syllables of another place.
@@ -58,7 +55,6 @@ type source struct {
 	refreshes  uint            // How often the planes below have changed.
 	stale      bool            // They do not follow from what was learned.
 	covariance plane.Hermitian // It has a trace of 1.
-	width      float32         // Seconds across the array, going by it.
 	inverse    plane.Cholesky
 	logVolume  []float32 // The binary logarithm of its determinant.
 }
@@ -122,8 +118,9 @@ func (s *source) mirror(from *source) {
 // start forgets all that was learned.
 func (s *source) start(state sourceState) {
 	s.unlearn()
+	s.usuallySighted = level.Mean{}
 	s.fixed, s.roaming, s.scatter, s.sighted, s.presence = false, 0, 0, 0, 1
-	s.state, s.stale, s.spoken, s.voiced, s.loudest = state, true, 0, 0, 0
+	s.state, s.stale, s.spoken, s.voiced = state, true, 0, 0
 	s.echoing, s.constancy, s.leading, s.background = level.Mean{Weight: latelySeconds}, level.Mean{}, level.Mean{}, false
 	s.claim, s.speech, s.scripted, s.confirmed, s.rivalOf = noClaim, 0, false, false, 0
 	s.person, s.seat, s.links, s.closeMic = people.Nobody, vacantSeat, [3]people.Link{}, people.NoMic

@@ -73,9 +73,6 @@ func (t *tracker) update(h *observation) {
 	}
 	for _, src := range t.placed() {
 		if t.eStep.sounds(src) {
-			if t.clock-src.lastSpoke > pauseSeconds {
-				src.lastPaused = t.clock
-			}
 			src.spoken, src.lastSpoke = src.spoken+t.updateSeconds(), t.clock
 			t.talked += t.updateSeconds()
 		}
@@ -134,9 +131,16 @@ func (t *tracker) weighPresence() {
 		total += src.sighted
 	}
 	for _, src := range t.placed() {
+		if t.eStep.leads(src) {
+			src.usuallySighted.Add(float64(src.sighted), t.updateSeconds(), talkerMemory)
+		}
+		expected := total
+		if src.usuallySighted.Weight > firstSeconds { // A distant talker's onsets are faint beside a near one's.
+			expected = min(total, float32(src.usuallySighted.Value))
+		}
 		src.presence = 1
 		if src.state == talker && !src.scripted && src.closeMic == people.NoMic { // No echo passes for speech at one's own microphone.
-			src.presence = min(1, (src.sighted+presenceFloor)/(presenceShare*total+presenceFloor))
+			src.presence = min(1, (src.sighted+presenceFloor)/(presenceShare*expected+presenceFloor))
 		}
 	}
 }

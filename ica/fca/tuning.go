@@ -13,7 +13,6 @@ const (
 	ambientSlower = 4     // Those of the noise and the room are this many times further apart.
 
 	bandLowHz, bandHighHz     = 250, 5000  // The band that says who speaks.
-	bassLowHz, bassHighHz     = 250, 500   // The one that shows how wide an array is.
 	trebleLowHz, trebleHighHz = 2500, 6000 // The one that shows small movements.
 )
 
@@ -45,30 +44,22 @@ const (
 const (
 	finestDelay = 30e-6 // Positions whose delays differ by less are alike on any array,
 	finestAngle = 0.25  // as are those within this many radians on a large one,
-	finestShare = 0.16  // or within this share of the time across it.
-	finestSeen  = 0.2   // So are those within this share of the longest that a talker has shown.
-	bassNoise   = 0.05  // Noise takes about this much off a talker's coherence in the bass, on any array.
 
 	mostUnevenness = 5 // Where a small array's gains differ, by up to 12 dB, delays count up to this many times more.
 	soleGains      = 5 // Gains count this many times more where there are no delays, as between coincident capsules.
 
-	samePlace    = 0.35 // The distance within which a sighting is a seated person's.
-	walkReach    = 2    // It grows by this many times the distance that they have lately come,
-	mostReach    = 0.75 // up to where neighbours at a table begin.
-	jumpReach    = 0.3  // Right after a sighting it is only this,
-	scatterReach = 3    // and this many times the mean distance of their sightings,
-	walkPace     = 1    // and it grows by this much a second.
-	widestTurn   = 1.2  // No sighting further round an array than this chord, about 75°, is a walker's.
-	soundBias    = 0.5  // Of two places that a sighting is near, it is this much nearer to one that has all the sound.
-	fixedReach   = 0.12 // That of a source which never sways.
-	farWeight    = 0.8  // A sighting loses this much of its weight for each unit of distance.
+	samePlace  = 0.35 // The distance within which a sighting is a seated person's.
+	walkReach  = 2    // It grows by this many times the distance that they have lately come,
+	mostReach  = 0.5  // up to where neighbours at a table begin.
+	soundBias  = 0.5  // Of two places that a sighting is near, it is this much nearer to one that has all the sound.
+	fixedReach = 0.12 // That of a source which never sways.
+	farWeight  = 0.8  // A sighting loses this much of its weight for each unit of distance.
 
 	placeMemory, anchorMemory = 0.06, 2 // Weights: a few onsets, and a few seconds of speech.
 	scatterMemory             = 0.5     // That of the mean distance of sightings.
 	roamMemory                = 1       // That of how far someone is from their anchor.
 
-	farDelay    = 4 * finestDelay // The most that one sighting moves a delay.
-	mostDissent = 0.15            // This weight of sightings that dispute one always wins.
+	farDelay = 4 * finestDelay // The most that one sighting moves a delay.
 
 	placeSeconds = 0.5  // The memory of a place that is no source's.
 	leastPlace   = 0.03 // The weight at which it becomes a candidate.
@@ -119,8 +110,6 @@ const (
 const (
 	gainDrift        = 0.03  // What chance and a talker's own echoes give.
 	enoughGain       = 0.012 // Bit-seconds beyond that which make it real: about a syllable.
-	sureSightings    = 0.5   // The weight of them at which nothing is put down to chance.
-	blendShare       = 0.01  // Of the cells, which each of two talkers needs for their sum to be suspected.
 	candidateSeconds = 0.8   // It is dropped after this long without any.
 	forgetSeconds    = 10    // What is real but no voice is forgotten after this much silence.
 )
@@ -141,10 +130,9 @@ const (
 
 // Speech, and its spells.
 const (
-	leastSpeech    = 0.5  // The speech model's probability, above which somebody speaks.
-	speechBias     = 0.55 // A source is speech while that is above this on the whole.
-	maskFloor      = 0.1  // The share of all the sound that the model hears beside a source's own.
-	loudestSeconds = 0.5  // A frame counts by its amplitude against the loudest in about this time.
+	leastSpeech = 0.5  // The speech model's probability, above which somebody speaks.
+	speechBias  = 0.55 // A source is speech while that is above this on the whole.
+	maskFloor   = 0.1  // The share of all the sound that the model hears beside a source's own.
 
 	speechEnough    = 0.03 // The evidence that makes a talker,
 	strangerSeconds = 0.08 // and that marks speech in sound which has no place.

@@ -115,13 +115,12 @@ func (p *Profile) mic() int {
 // logOdds returns those of two groups being one person's, given the conflict of all their spells, in a meeting with some seconds of speech.
 func logOdds(a, b *group, conflict, spoken float64) float64 {
 	moved := moveOdds + math.Log((spoken+soloSeconds)/arrivalSeconds)
-	nearness := a.nearness(b)
-	place := moved + nearness*(stayOdds-moved)
+	place := moved + a.nearness(b)*(stayOdds-moved)
 	if own, other := a.mic(), b.mic(); own != NoMic && own == other {
 		place = micOdds
 	} else if own != NoMic && other != NoMic {
 		place = -micOdds
 	}
 	alike := voiceTrust * voice.Compare(&a.Voice, &b.Voice)
-	return min(alike, twinOdds+twinTrust*(alike-twinOdds)) + place - min(max(conflict, 0), mostConflict*(1-mostConfusion*nearness))
+	return min(alike, twinOdds+twinTrust*(alike-twinOdds)) + place - min(max(conflict, 0), mostConflict)
 }

@@ -10,12 +10,11 @@ const (
 	moveOdds = -3.0 // and that speech from far away is.
 	micOdds  = 30.0 // That speech into someone's own microphone is theirs. It is as much against, into another's.
 
-	overlapOdds   = 3.0  // Against one person, for each second of other words elsewhere,
-	hopOdds       = 3.0  // and for starting elsewhere
-	hopSeconds    = 1.5  // within this time of a spell.
-	stepNearness  = 0.7  // From this on, it is only a step.
-	mostConflict  = 10.0 // Errors add up too, so conflict is bounded as the voice's ratio is.
-	mostConfusion = 0.7  // Near places also share out one voice, which takes up to this much off that bound.
+	overlapOdds  = 3.0  // Against one person, for each second of other words elsewhere,
+	hopOdds      = 3.0  // and for starting elsewhere
+	hopSeconds   = 1.5  // within this time of a spell.
+	stepNearness = 0.7  // From this on, it is only a step.
+	mostConflict = 10.0 // Errors add up too, so conflict is bounded as the voice's ratio is.
 
 	arrivalSeconds = 120 // Of speech, after which moveOdds holds. It grows in proportion.
 	soloSeconds    = 3.0 // Of speech, that show where someone has been.
