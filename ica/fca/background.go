@@ -11,9 +11,9 @@ func (t *tracker) weighBackground() {
 		if src.state == candidate {
 			continue
 		}
-		src.constancy.Add(indicator(t.clock-src.lastSpoke < wordPause), t.updateSeconds(), backgroundSeconds)
+		src.constancy.Add(indicator(t.clock-src.lastSpoke < phraseSeconds), t.updateSeconds(), exchangeSeconds)
 		if t.eStep.sounds(src) {
-			src.leading.Add(indicator(t.eStep.leads(src)), t.updateSeconds(), backgroundSeconds)
+			src.leading.Add(indicator(t.eStep.leads(src)), t.updateSeconds(), exchangeSeconds)
 		}
 		if background := t.isBackground(src); background != src.background {
 			src.background = background
@@ -28,11 +28,11 @@ func (t *tracker) isBackground(src *source) bool {
 	case src.closeMic != people.NoMic:
 		return false
 	case src.background:
-		return src.constancy.Value > backgroundShare/2 && (!known || ratio > stillEnough)
+		return src.constancy.Value > constantShare/2 && (!known || ratio > stillEnough)
 	}
-	constant := src.constancy.Weight >= backgroundSeconds && src.constancy.Value > backgroundShare
+	constant := src.constancy.Weight >= exchangeSeconds && src.constancy.Value > constantShare
 	still := known && ratio > backgroundRatio && t.mStep.signatures.of[src.slot].advantage.Value > backgroundAdvantage
-	return constant && still && src.leading.Value > backgroundShare/2 // Or it is someone's place that has a television's echoes.
+	return constant && still && src.leading.Value > constantShare/2 // Or it is someone's place that has a television's echoes.
 }
 
 func indicator(holds bool) float64 {

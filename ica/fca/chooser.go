@@ -1,18 +1,14 @@
 package fca
 
 import (
-	"math"
 	"math/bits"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/fade"
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/dsp/stft"
-	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -43,16 +39,16 @@ func newChooser(spec engine.Spec, linear engine.Halves, lag int) *chooser {
 	tracks, outputs, tick := spec.MostTracks, linear.Tracks, spec.Rate/ticksPerSecond
 	early := 0
 	if spec.Offline {
-		early = hindsightSeconds * ticksPerSecond
+		early = phraseSeconds * ticksPerSecond
 	}
 	span := (early + 1) * tick
 	c := &chooser{
 		matcher: newMatcher(tracks, outputs), linear: linear.Processor, tick: tick, lag: lag, early: early,
 		outputs: stft.NewHistory(outputs, lag+span), rival: stft.NewSparseHistory(tracks+moreOutputs, span), view: make(audio.Block, outputs),
-		wiener: fade.New(tracks+moreOutputs, spec.Rate, chooseSeconds), scratch: make([]float32, tick),
+		wiener: fade.New(tracks+moreOutputs, spec.Rate, phoneSeconds), scratch: make([]float32, tick),
 	}
 	for range tracks {
-		c.routes = append(c.routes, fade.New(outputs, spec.Rate, chooseSeconds))
+		c.routes = append(c.routes, fade.New(outputs, spec.Rate, phoneSeconds))
 	}
 	c.linear.Prepare(&engine.Conditions{Reserved: make([]bool, outputs)})
 	c.stop()
@@ -113,7 +109,7 @@ func (c *chooser) endTick(s *scene, overlapping bool) (blind bool) {
 	c.measure()
 	lacking := c.hasMore(s)
 	always := lacking || s.prospects.throughout || s.prospects.roomless && c.status.misfit == 0 // No overlap can be seen, or none is needed.
-	c.solo = min(c.solo+1, c.early+linearSeconds*ticksPerSecond)
+	c.solo = min(c.solo+1, c.early+spellSeconds*ticksPerSecond)
 	if always || s.prospects.overlapFor > 0 || overlapping {
 		c.solo = 0
 	}
@@ -121,7 +117,7 @@ func (c *chooser) endTick(s *scene, overlapping bool) (blind bool) {
 	c.trusted = (agreed || c.playing) && c.trusts(s, always || s.dense() && !s.prospects.surveyed)
 	c.lending = c.trusted && (always || !s.prospects.surveyed)
 	c.lendMics(s)
-	if playing := c.trusted && c.solo < c.early+linearSeconds*ticksPerSecond; playing != c.playing {
+	if playing := c.trusted && c.solo < c.early+spellSeconds*ticksPerSecond; playing != c.playing {
 		s.noteChoice(playing, c.status.misfit)
 		c.playing = playing
 	}
@@ -137,24 +133,15 @@ func (c *chooser) endTick(s *scene, overlapping bool) (blind bool) {
 }
 
 func (c *chooser) measure() {
-	amplitude := func(x []float32) float64 { return math.Sqrt(float64(vec.Dot(x, x))) }
 	for track := range c.tracks {
-		c.amplitude[track] = amplitude(c.rival.Last(track, c.tick))
+		c.signals[track] = c.rival.Last(track, c.tick)
 	}
 	for k := range c.order {
-		c.amplitude[c.tracks+k] = amplitude(c.outputs.Last(k, c.lag+c.tick)[:c.tick])
+		c.signals[c.tracks+k] = c.outputs.Last(k, c.lag+c.tick)[:c.tick]
 	}
-	energy := floats.Dot(c.amplitude, c.amplitude)
-	if energy > 0 {
-		c.compare()
-	}
-	var miss float64
-	for k, track := range c.order {
-		linear, wiener := c.outputs.Last(k, c.lag+c.tick)[:c.tick], c.rival.Last(track, c.tick)
-		miss -= 2 * float64(vec.Dot(linear, wiener))
-	}
-	c.miss.Add(miss+energy, 1, agreeSeconds*ticksPerSecond)
-	c.energy.Add(energy/2, 1, agreeSeconds*ticksPerSecond)
+	energy, miss := c.compare()
+	c.miss.Add(miss, 1, wordSeconds*ticksPerSecond)
+	c.energy.Add(energy/2, 1, wordSeconds*ticksPerSecond)
 }
 
 // hasMore reports whether the linear filter has a source that sounds, and that is no talker's.
@@ -187,7 +174,7 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 			return false
 		}
 		for _, src := range s.placed() {
-			if src.state != talker || s.clock-src.lastSpoke >= presentSeconds {
+			if src.state != talker || s.clock-src.lastSpoke >= exchangeSeconds {
 				continue
 			}
 			present |= 1 << src.track

@@ -17,7 +17,7 @@ func (s *scene) refreshAll() {
 // refreshDue takes the sources in turn, so that no update has much to do.
 func (s *scene) refreshDue(updated int64) {
 	for _, src := range s.sources {
-		period := s.updates(refreshHop)
+		period := s.updates(syllableSeconds)
 		if src.state == ambient && s.adapted > youngSeconds && (src.slot == noiseSlot || !s.hasBackground()) {
 			period *= ambientSlower
 		}

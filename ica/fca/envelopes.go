@@ -11,7 +11,7 @@ type envelopes struct {
 }
 
 func newEnvelopes(p *plan) envelopes {
-	return envelopes{rate: float32(1 - level.Decay(p.updateSeconds(), envelopeSeconds))}
+	return envelopes{rate: float32(1 - level.Decay(p.updateSeconds(), wordSeconds))}
 }
 
 // follow takes each slot's energy in a frame.

@@ -31,7 +31,7 @@ func newEStep(p *plan) *eStep {
 	keep := func(memory float64) float64 { return level.Decay(p.updateSeconds(), memory) }
 	return &eStep{
 		mixture: newMixture(p, leastHeeded), envelopes: newEnvelopes(p), others: make([]*source, 0, slots),
-		keepPeak: keep(peakSeconds), keepPeaks: keep(presentSeconds), keep: float32(keep(priorSeconds)), keepLately: float32(keep(latelySeconds)),
+		keepPeak: keep(phraseSeconds), keepPeaks: keep(exchangeSeconds), keep: float32(keep(phoneSeconds)), keepLately: float32(keep(syllableSeconds)),
 	}
 }
 
@@ -129,7 +129,7 @@ func (e *eStep) unexplained(placed []*source) float32 {
 func (e *eStep) overlapping(placed []*source) bool {
 	sounding := 0
 	for _, src := range placed {
-		if e.lately[src.slot] > overlapShare && src.track != noTrack && e.echoOf[src.slot] == nil {
+		if e.lately[src.slot] > speakingShare && src.track != noTrack && e.echoOf[src.slot] == nil {
 			sounding++
 		}
 	}

@@ -40,7 +40,7 @@ func (s *firstPass) throughout() bool { return s.crowded > s.seconds/2 && s.stil
 // wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
 // clip that is too short to tell, unless that has too many microphones to learn from so little.
 func (s *firstPass) wantsLinear() bool {
-	return s.promised > s.seconds/10 || s.throughout() || s.seconds < presentSeconds && s.mics <= mostClipMics
+	return s.promised > s.seconds/10 || s.throughout() || s.seconds < exchangeSeconds && s.mics <= mostClipMics
 }
 
 // FollowTurns is that of engine.Identifier.
@@ -112,7 +112,7 @@ func (s *firstPass) follow(t *tracker) {
 	if t.prospects.outlook >= plausible {
 		s.still += s.updateSeconds()
 	}
-	if t.mStep.updated%int64(s.updates(refreshHop)) == 0 {
+	if t.mStep.updated%int64(s.updates(syllableSeconds)) == 0 {
 		s.note(t)
 	}
 }
@@ -121,20 +121,20 @@ func (s *firstPass) follow(t *tracker) {
 func (s *firstPass) note(t *tracker) {
 	for _, src := range t.sources {
 		kept := &s.found.sources[src.slot]
-		if src.spoken <= firstSeconds {
+		if src.spoken <= wordSeconds {
 			s.first[src.slot] = place{position: src.anchor.position, Weight: src.place.Weight}
 		}
 		switch {
-		case src.state == ambient && t.clock < introSeconds*2:
+		case src.state == ambient && t.clock < turnSeconds*2:
 			s.found.take(t.scene, src.slot)
 			s.found.prospects = t.prospects
 		case s.full:
 		case kept.state == talker && kept.id != src.id:
 			kept.state = vacant
-		case src.state == nonSpeech && src.claim == lastFree && kept.state != talker && src.spoken < introSeconds && t.clock < presentSeconds:
+		case src.state == nonSpeech && src.claim == lastFree && kept.state != talker && src.spoken < turnSeconds && t.clock < exchangeSeconds:
 			s.found.take(t.scene, src.slot)
 		case src.state != talker:
-		case kept.state != talker || kept.spoken < introSeconds && src.spoken > kept.spoken:
+		case kept.state != talker || kept.spoken < turnSeconds && src.spoken > kept.spoken:
 			s.found.take(t.scene, src.slot)
 			kept.place, kept.anchor, kept.roaming = s.first[src.slot], s.first[src.slot], 0 // They may have walked since.
 		}
@@ -154,11 +154,11 @@ func (s *firstPass) recall(room *snapshot) {
 			if src.state != talker || src.person != person {
 				continue
 			}
-			spell := people.Spell{Place: src.id, Start: -presentSeconds, First: true, Mic: people.NoMic, Voice: m.Voice, Heard: introSeconds, Independence: 1}
+			spell := people.Spell{Place: src.id, Start: -exchangeSeconds, First: true, Mic: people.NoMic, Voice: m.Voice, Heard: turnSeconds, Independence: 1}
 			if own != nil {
-				spell.Start, spell.Near[0] = -presentSeconds*float64(1+src.id), people.Link{Place: own[0].Place, Nearness: 1}
+				spell.Start, spell.Near[0] = -exchangeSeconds*float64(1+src.id), people.Link{Place: own[0].Place, Nearness: 1}
 			}
-			spell.End = spell.Start + introSeconds
+			spell.End = spell.Start + turnSeconds
 			own = append(own, heardSpell{spell, src.place.position, m.track})
 		}
 		for i := range own {

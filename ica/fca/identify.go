@@ -73,7 +73,7 @@ func (t *tracker) linkEcho(src *source) {
 		return
 	}
 	leader := t.eStep.echoOf[src.slot]
-	src.echoing.Add(indicator(leader != nil), t.updateSeconds(), echoMemory)
+	src.echoing.Add(indicator(leader != nil), t.updateSeconds(), turnSeconds)
 	if leader != nil {
 		src.addLink(people.Link{Place: leader.id, Nearness: min(mostNear, src.echoing.Value)})
 	}

@@ -30,7 +30,7 @@ func newMStep(p *plan, recall func(ago int) *frame) *mStep {
 	every := p.updates(float64(p.size) / 2 / p.rate)
 	return &mStep{
 		mixture: newMixture(p, leastLearning), recall: recall, every: int64(every), step: float32(float64(every) * p.updateSeconds()),
-		lag: p.updates(learnLag), past: make([]priors, p.updates(learnLag)+p.updates(presenceSpan)), present: make([]*source, 0, slots),
+		lag: p.updates(learnLag), past: make([]priors, p.updates(learnLag)+p.updates(syllableSeconds)), present: make([]*source, 0, slots),
 		stillness: newStillness(p), signatures: newSignatures(p), recent: plane.New(p.bins), gain: plane.New(p.bins), seconds: plane.New(p.bins),
 	}
 }
@@ -106,9 +106,9 @@ func (m *mStep) guide(sources []*source) (most priors) {
 func (m *mStep) updateSource(src *source, f *frame) {
 	vec.Scale(m.seconds, m.mixture.share.At(src.slot), m.step)
 	plane.Div(m.gain, m.seconds, m.mixture.power.At(src.slot))
-	memory := float32(talkerMemory)
+	memory := float32(turnSeconds)
 	if src.slot == noiseSlot {
-		memory = noiseMemory
+		memory = exchangeSeconds
 	} else if src.fixed {
 		memory = fixedMemory
 	}
@@ -123,13 +123,13 @@ func (m *mStep) updateRoom(room *source, f *frame, noiseFloor []float32) {
 	plane.Clamp(m.seconds, m.seconds, 0, m.step)
 	plane.Mix(m.recent, m.recent, f.power, 0.5, 0.5)
 	plane.Div(m.gain, m.seconds, f.power)
-	room.learn(f.x, m.gain, m.seconds, roomMemory)
+	room.learn(f.x, m.gain, m.seconds, turnSeconds)
 }
 
 // updateStranger stands for updateRoom beside a background, whose sound hides a newcomer's onsets. The room is then
 // whoever has no place yet.
 func (m *mStep) updateStranger(room *source, f *frame) {
-	keep := 1 - m.step/strangerMemory
+	keep := 1 - m.step/wordSeconds
 	room.sum.Mix(room.sum, room.sum, keep, 0)
 	vec.Scale(room.weight, room.weight, keep)
 	room.stale = true

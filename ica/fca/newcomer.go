@@ -16,7 +16,7 @@ type trial struct {
 // nominate puts the strongest stray place on trial, unless a likelier one is.
 func (t *tracker) nominate() {
 	tr, best := &t.trial, t.strays.strongest()
-	if best.Weight < leastPlace || tr.source != nil && (tr.gain > enoughGain/4 && tr.idle < candidateSeconds/4 || best.Weight < tr.source.place.Weight) {
+	if best.Weight < leastPlace || tr.source != nil && (tr.gain > enoughGain/4 && tr.idle < phraseSeconds/4 || best.Weight < tr.source.place.Weight) {
 		return
 	}
 	t.propose(*best)
@@ -67,7 +67,7 @@ func (t *tracker) try() {
 	switch {
 	case tr.gain > enoughGain:
 		t.admit(gain)
-	case tr.idle > candidateSeconds, tr.source.rivalOf != 0 && tr.source.spoken > candidateSeconds: // It would come to fit by learning.
+	case tr.idle > phraseSeconds, tr.source.rivalOf != 0 && tr.source.spoken > phraseSeconds: // It would come to fit by learning.
 		t.dismiss()
 	}
 }
@@ -95,7 +95,7 @@ func (t *tracker) hearVoices() {
 		t.weighSpeech(room)
 		room.voiced = max(0, room.voiced)
 	} else {
-		room.voiced *= 1 - t.updateSeconds()/latelySeconds
+		room.voiced *= 1 - t.updateSeconds()/syllableSeconds
 	}
 	for _, src := range t.placed() {
 		if !src.confirmed {
@@ -107,7 +107,7 @@ func (t *tracker) hearVoices() {
 		t.lend(src)
 		switch {
 		case src.state == candidate:
-		case t.clock-src.lastSpoke > forgetSeconds:
+		case t.clock-src.lastSpoke > exchangeSeconds:
 			src.state = vacant
 			t.list()
 			return
@@ -125,8 +125,8 @@ func (t *tracker) weighSpeech(src *source) {
 	}
 	t.note("speech", src, float64(src.speech))
 	src.voiced += t.updateSeconds() * float64(src.speech-speechBias)
-	doubt := min(mostDoubt, max(0, src.spoken-latelySeconds)) // The model takes a moment to hear a first word.
-	src.voiced = min(max(src.voiced, -doubt), mostDoubt)
+	doubt := min(youngSeconds, max(0, src.spoken-syllableSeconds)) // The model takes a moment to hear a first word.
+	src.voiced = min(max(src.voiced, -doubt), youngSeconds)
 	src.confirmed = src.state == talker && src.voiced > speechSure
 }
 

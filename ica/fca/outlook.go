@@ -44,12 +44,12 @@ func (t *tracker) weighLinear() {
 	}
 	p.atOnce.Add(indicator(t.talkingAtOnce()), t.updateSeconds(), densitySeconds)
 	p.density.Add(indicator(overlapping), t.updateSeconds(), densitySeconds)
-	if t.mStep.updated%int64(t.updates(outlookHop)) != 0 {
+	if t.mStep.updated%int64(t.updates(reviewSeconds)) != 0 {
 		return
 	}
-	p.denseFor -= outlookHop
+	p.denseFor -= reviewSeconds
 	if p.density.Weight > 1 && p.density.Value > denseOverlap {
-		p.denseFor = presentSeconds
+		p.denseFor = exchangeSeconds
 	}
 	still, realness := &p.stillness, t.realness(t.all[roomSlot])
 	mixed := realness > enoughReal && t.dense() // Its talkers are mostly blends, and confirm nothing.
@@ -67,7 +67,7 @@ func (t *tracker) weighLinear() {
 	switch {
 	case mixed:
 		p.outlook = certain
-	case !t.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.atOnce.Value > constantOverlap,
+	case !t.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.atOnce.Value > constantShare,
 		realness > enoughReal && t.talkersAreReal(enoughReal, spoken),
 		several && still.exceeds(stillRatio, all):
 		p.outlook = promising
@@ -84,7 +84,7 @@ func (t *tracker) weighLinear() {
 // stillSources counts those present who seem still, by at least some stretches.
 func (t *tracker) stillSources(stretches float64) (n int) {
 	for _, src := range t.placed() {
-		if src.track != noTrack && t.clock-src.lastSpoke < presentSeconds && t.mStep.stillness.ripples[src.slot].exceeds(stillEnough, stretches) {
+		if src.track != noTrack && t.clock-src.lastSpoke < exchangeSeconds && t.mStep.stillness.ripples[src.slot].exceeds(stillEnough, stretches) {
 			n++
 		}
 	}
@@ -116,12 +116,16 @@ func (s *scene) realness(src *source) float64 {
 	return float64(parts[0] / (parts[0] + parts[1] + floor.Silence))
 }
 
-// talkingAtOnce reports whether more than one track has sounded within a pause between words.
+// talkingAtOnce reports whether more than one track has sounded within a pause between words. So they may have where
+// one place never pauses, since a weaker source is then hard to find.
 func (t *tracker) talkingAtOnce() bool {
 	var tracks uint
 	for _, src := range t.placed() {
-		if src.track != noTrack && t.clock-src.lastSpoke < wordPause {
+		if src.track != noTrack && t.clock-src.lastSpoke < phraseSeconds {
 			tracks |= 1 << src.track
+		}
+		if src.fixed && src.constancy.Value > constantShare && src.constancy.Weight > turnSeconds {
+			return true
 		}
 	}
 	return bits.OnesCount(tracks) > 1

@@ -35,8 +35,8 @@ func TestNobodyCrossesASquareArrayInOneStep(t *testing.T) {
 	s := seated(4, at(15))
 	walker := s.all[firstTalker]
 	walker.place.position = at(45)
-	if s.owner(new(at(90)), &priors{}) != walker || s.owner(new(at(225)), &priors{}) != nil {
-		t.Error("want a walker to reach 45° on, and not the far side")
+	if s.owner(new(at(75)), &priors{}) != walker || s.owner(new(at(225)), &priors{}) != nil {
+		t.Error("want a walker to reach 30° on, and not the far side")
 	}
 }
 

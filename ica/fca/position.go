@@ -41,7 +41,7 @@ func (p *position) distance(q *position, r ruler) float32 {
 		}
 	}
 	even, alike := 1-1/float32(mics), square(p.gainLikeness(q, mics))
-	if max(p.spread(mics), q.spread(mics)) < closeDelay { // On so small an array, uneven gains are the microphones' own.
+	if max(p.spread(mics), q.spread(mics)) < shortDelay { // On so small an array, uneven gains are the microphones' own.
 		apart *= alike * min(even/pairs, mostUnevenness)
 	}
 	return (r.gainWeight*(1-alike) + apart) / even
@@ -112,7 +112,7 @@ func (p *position) own(mics int) (mic int, found bool) {
 			continue
 		}
 		rivals++
-		if rivals > 1 || p.Delays[m] < p.Delays[mic]+closeDelay {
+		if rivals > 1 || p.Delays[m] < p.Delays[mic]+shortDelay {
 			return 0, false
 		}
 	}
@@ -125,7 +125,7 @@ func (p *position) spread(mics int) float32 {
 }
 
 // spaced reports whether p is heard by microphones that lie further apart than those of any tabletop array.
-func (p *position) spaced(mics int) bool { return p.spread(mics) > closeDelay }
+func (p *position) spaced(mics int) bool { return p.spread(mics) > shortDelay }
 
 // steer sets a complex number to the spectrum of a delay, in seconds, times a gain.
 func steer(dst plane.Set, delay, gain float32, binHz float64) {

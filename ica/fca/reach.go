@@ -53,7 +53,7 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 		case miked:
 			reach = samePlace
 		case src.fixed:
-			reach = fixedReach
+			reach = nearPlace
 		}
 		d := min(src.place.distance(p, ruler), src.anchor.distance(p, ruler))
 		// Delays to far microphones are often an echo's. Gains alone would join people who are far from two.
@@ -79,7 +79,7 @@ func (s *scene) closeMiked() bool {
 // loudest at someone else's microphone.
 func (s *scene) follow(src *source, seen *sighting) {
 	d := src.place.distance(&seen.position, s.ruler())
-	src.scatter += seen.weight / (seen.weight + scatterMemory) * (d - src.scatter)
+	src.scatter += seen.weight / (seen.weight + roamMemory) * (d - src.scatter)
 	seen.weight *= 1 - farWeight*d
 	spaced := src.anchor.spaced(s.mics) && s.usable[src.mic]
 	if seen.weight <= 0 || spaced && closeLead*square(seen.Gains[src.mic]) < square(seen.Gains[seen.loudest(s.mics)]) {
@@ -117,7 +117,7 @@ func (s *scene) link(src *source) {
 func (s *scene) unrest(person int, r ruler) (most float32) {
 	for _, src := range s.placed() {
 		if src.person == person {
-			most = max(most, (src.roaming+2*src.scatter*r.finest)*float32(level.Decay(s.clock-src.lastSpoke, roamSeconds)))
+			most = max(most, (src.roaming+2*src.scatter*r.finest)*float32(level.Decay(s.clock-src.lastSpoke, turnSeconds)))
 		}
 	}
 	return most

@@ -25,7 +25,7 @@ func (t *tracker) challenge() {
 		rival.rivalOf = src.id
 		t.blur(rival.sum, own.fresh, &src.place.position)
 		rival.sum.Normalise(floor.Silence, t.sums, t.load)
-		rival.sum.Mix(rival.sum, rival.sum, blurWeight, 0)
+		rival.sum.Mix(rival.sum, rival.sum, wordSeconds, 0)
 		t.refresh(rival)
 
 		src.sum.Copy(own.settled.sum)
@@ -62,7 +62,7 @@ func (s *scene) find(id people.Place) *source {
 func (t *tracker) reconcile() {
 	for _, src := range t.placed() {
 		first := t.find(src.rivalOf)
-		if first == nil || src.state != talker || first.person != src.person || max(src.spoken, t.clock-src.lastSpoke) < forgetSeconds {
+		if first == nil || src.state != talker || first.person != src.person || max(src.spoken, t.clock-src.lastSpoke) < exchangeSeconds {
 			continue
 		}
 		first.sum.Mix(first.sum, src.sum, 1, 1)

@@ -122,7 +122,7 @@ func (s *scene) use(usable []bool) {
 	for m, ok := range usable {
 		if ok {
 			s.heard++
-			returned = returned || !s.usable[m] && s.adapted-s.lastUsed[m] > returnSeconds
+			returned = returned || !s.usable[m] && s.adapted-s.lastUsed[m] > wordSeconds
 		} else if s.usable[m] {
 			s.lastUsed[m] = s.adapted
 		}

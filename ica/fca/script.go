@@ -26,7 +26,7 @@ type line struct {
 // follow gives each place the person of the line that is nearest to it in time and space.
 func (s *script) follow(t *tracker) {
 	now := t.clock - t.late
-	for s.next < len(s.lines)-1 && s.lines[s.next].start < now-spellSeconds-2*scriptSeconds {
+	for s.next < len(s.lines)-1 && s.lines[s.next].start < now-spellSeconds-2*wordSeconds {
 		s.next++
 	}
 	ruler := t.ruler()
@@ -43,9 +43,9 @@ func (s *script) follow(t *tracker) {
 // the first pass may have missed their word.
 func (s *script) personAt(t *tracker, src *source, now float64, r ruler) (person int, due bool) {
 	person, least := src.person, math.Inf(1)
-	for i := s.next; i < len(s.lines) && (s.lines[i].start < now+scriptSeconds || person == people.Nobody); i++ {
+	for i := s.next; i < len(s.lines) && (s.lines[i].start < now+wordSeconds || person == people.Nobody); i++ {
 		l := &s.lines[i]
-		early := max(0, l.start-now, now-l.end) / scriptSeconds
+		early := max(0, l.start-now, now-l.end) / wordSeconds
 		miss := samePlace * early
 		if l.place != src.id {
 			if src.person != people.Nobody && !s.binding && t.areRivals(src, l.place) { // The distance says nothing.

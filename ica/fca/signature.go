@@ -48,7 +48,7 @@ func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, shares *
 	if plane.Sum(share) < speakingShare*float32(len(share)) {
 		return
 	}
-	if own.age == 0 || own.age > min(max(blurSeconds, src.spoken/4), talkerMemory) && (own.surprise == 0 || own.age > talkerMemory) {
+	if own.age == 0 || own.age > min(max(reviewSeconds, src.spoken/4), turnSeconds) && (own.surprise == 0 || own.age > turnSeconds) {
 		own.settled.copy(&src.learned)
 		own.sharp.Copy(src.inverse)
 		in.blur(own.blurred.Matrix(), src.covariance, &src.place.position)
@@ -82,7 +82,7 @@ func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, shares *
 		plane.Div(s.weight, s.weight, f.power)
 		own.fresh.Update(in.ones, f.x, s.weight)
 	}
-	own.advantage.Add(advantage, seconds, talkerMemory)
+	own.advantage.Add(advantage, seconds, turnSeconds)
 	if own.surprise == 0 {
 		own.expected = own.advantage.Value
 	}
@@ -91,7 +91,7 @@ func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, shares *
 
 func (s *signatures) forget(slot int) {
 	own := &s.of[slot]
-	own.age, own.advantage, own.expected, own.surprise = 0, level.Mean{Weight: blurSeconds}, 0, 0
+	own.age, own.advantage, own.expected, own.surprise = 0, level.Mean{Weight: reviewSeconds}, 0, 0
 
 }
 

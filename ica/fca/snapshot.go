@@ -65,10 +65,10 @@ func (t *tracker) restore(from *snapshot) {
 		}
 	}
 	for _, src := range t.placed() {
-		src.lastSpoke, src.track, src.closeMic = -presentSeconds, noTrack, people.NoMic
+		src.lastSpoke, src.track, src.closeMic = -exchangeSeconds, noTrack, people.NoMic
 		src.closeMic = t.closeMic(src)
 		if src.background {
-			src.fixed, src.constancy = t.setsApart(src), level.Mean{Value: 1, Weight: backgroundSeconds}
+			src.fixed, src.constancy = t.setsApart(src), level.Mean{Value: 1, Weight: exchangeSeconds}
 		}
 	}
 	for _, src := range t.placed() {

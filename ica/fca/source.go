@@ -121,7 +121,7 @@ func (s *source) start(state sourceState) {
 	s.usuallySighted = level.Mean{}
 	s.fixed, s.roaming, s.scatter, s.sighted, s.presence = false, 0, 0, 0, 1
 	s.state, s.stale, s.spoken, s.voiced = state, true, 0, 0
-	s.echoing, s.constancy, s.leading, s.background = level.Mean{Weight: latelySeconds}, level.Mean{}, level.Mean{}, false
+	s.echoing, s.constancy, s.leading, s.background = level.Mean{Weight: syllableSeconds}, level.Mean{}, level.Mean{}, false
 	s.claim, s.speech, s.scripted, s.confirmed, s.rivalOf = noClaim, 0, false, false, 0
 	s.person, s.seat, s.links, s.closeMic = people.Nobody, vacantSeat, [3]people.Link{}, people.NoMic
 }

@@ -71,11 +71,9 @@ func TestAnOutputGoesToTheOwnerOfItsMicrophone(t *testing.T) {
 		src.closeMic, src.track = k, k
 	}
 	m := newMatcher(2, 2)
-	for i := range 100 { // The envelopes say the opposite.
-		a, b := float64(i%2), float64(i%3)
-		copy(m.amplitude, []float64{a, b, a, b})
-		m.compare()
-	}
+	a, b := []float32{1, 0}, []float32{0, 1}
+	copy(m.signals, [][]float32{a, b, a, b}) // The waveforms say the opposite.
+	m.compare()
 	m.match([]int{1, 0}, s.placed(), true)
 	if m.order[0] != 1 || m.order[1] != 0 {
 		t.Errorf("the outputs go to tracks %v", m.order)

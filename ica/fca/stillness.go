@@ -85,7 +85,7 @@ func (s *stillness) hear(m *scene, x plane.Set, src *source, share []float32, se
 		vec.MulAdd(now.At(i), s.phase.At(i)[s.from+rippleBins:], -1)
 	}
 	r.seconds += seconds * float64(plane.Sum(share[s.from:][:s.bins])) / float64(s.bins)
-	if r.seconds < stillStretch {
+	if r.seconds < syllableSeconds {
 		return
 	}
 	if r.done >= stillStretches-1 {

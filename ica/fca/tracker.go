@@ -37,8 +37,8 @@ func newTracker(s *scene, recall func(ago int) *frame) *tracker {
 	return &tracker{
 		scene: s, eStep: newEStep(s.plan), mStep: newMStep(s.plan, recall),
 		detectors: newSpeechDetectors(s.plan), segmenter: segmenter{encoder: voice.NewEncoder()}, roster: people.NewRoster(),
-		keepSighted: float32(level.Decay(s.updateSeconds(), presenceSeconds)),
-		strayFade:   float32(level.Decay(float64(sightingFrames*s.powerOfTwo(onsetFrame)/2)/s.rate, placeSeconds)),
+		keepSighted: float32(level.Decay(s.updateSeconds(), syllableSeconds)),
+		strayFade:   float32(level.Decay(float64(sightingFrames*s.powerOfTwo(onsetFrame)/2)/s.rate, wordSeconds)),
 	}
 }
 
@@ -101,12 +101,7 @@ func (t *tracker) look(seen sighting) {
 		t.nominate()
 		return
 	}
-	ruler := t.ruler()
-	for _, src := range t.placed() {
-		if src == owner || src.place.distance(&seen.position, ruler) < presenceReach {
-			src.sighted += seen.weight
-		}
-	}
+	owner.sighted += seen.weight
 	t.follow(owner, &seen)
 	if owner.state == candidate {
 		t.refresh(owner)
@@ -132,10 +127,10 @@ func (t *tracker) weighPresence() {
 	}
 	for _, src := range t.placed() {
 		if t.eStep.leads(src) {
-			src.usuallySighted.Add(float64(src.sighted), t.updateSeconds(), talkerMemory)
+			src.usuallySighted.Add(float64(src.sighted), t.updateSeconds(), turnSeconds)
 		}
 		expected := total
-		if src.usuallySighted.Weight > firstSeconds { // A distant talker's onsets are faint beside a near one's.
+		if src.usuallySighted.Weight > wordSeconds { // A distant talker's onsets are faint beside a near one's.
 			expected = min(total, float32(src.usuallySighted.Value))
 		}
 		src.presence = 1

@@ -46,7 +46,7 @@ type trainer struct {
 
 func newTrainer(spec engine.Spec, linear engine.Trainer, learner *iva.Learner, advice *adviceRing) *trainer {
 	t := &trainer{linear: linear, learner: learner, advice: advice, stepSeconds: float64(spec.Step) / float64(spec.Rate)}
-	steps := min(backlogSeconds*spec.Rate, mostBacklog/spec.Mics) / spec.Step
+	steps := min(exchangeSeconds*spec.Rate, mostBacklog/spec.Mics) / spec.Step
 	if spec.Offline {
 		steps = 0 // It is awake from the start, or never.
 	}
@@ -110,9 +110,9 @@ func (t *trainer) schedule(o outlook) {
 		}
 	case o == certain, t.given+1 < t.heard, misfit < mostMisfit, o >= plausible && (t.proven || misfit < stillMisfit):
 		t.idle = 0
-	case t.proven && t.idle > provenPatience:
+	case t.proven && t.idle > exchangeSeconds:
 		t.sleep(0)
-	case !t.proven && t.idle > firstPatience:
+	case !t.proven && t.idle > turnSeconds:
 		t.sleep(min(max(2*t.rest, firstRest), longestRest))
 	}
 }

@@ -121,6 +121,6 @@ func logOdds(a, b *group, conflict, spoken float64) float64 {
 	} else if own != NoMic && other != NoMic {
 		place = -micOdds
 	}
-	alike := voiceTrust * voice.Compare(&a.Voice, &b.Voice)
+	alike := voice.Compare(&a.Voice, &b.Voice)
 	return min(alike, twinOdds+twinTrust*(alike-twinOdds)) + place - min(max(conflict, 0), mostConflict)
 }

@@ -187,7 +187,7 @@ func (r *Roster) cluster() {
 		if people.groups[a].person == people.groups[b].person {
 			return people.odds[a][b]+people.shadow(a, b) > -loyalty
 		}
-		return people.odds[a][b] > mergeOdds || len(people.left) > MostPeople*3/4 // The rest is room for newcomers.
+		return people.odds[a][b] > doubtOdds || len(people.left) > MostPeople*3/4 // The rest is room for newcomers.
 	}
 	for people.joinLikeliest(may) {
 	}

@@ -2,9 +2,8 @@ package people
 
 // The model's numbers. Odds are natural logarithms, against someone being new.
 const (
-	voiceTrust = 1.0 // Multiplies the voice model's ratio.
-	twinOdds   = 5.0 // Some people sound alike, so what it has beyond this
-	twinTrust  = 0.3 // counts only this much.
+	twinOdds  = 5.0 // Some people sound alike, so what it has beyond this
+	twinTrust = 0.3 // counts only this much.
 
 	stayOdds = 4.0  // That speech from someone's place is theirs,
 	moveOdds = -3.0 // and that speech from far away is.
@@ -25,8 +24,7 @@ const (
 
 	goOnOdds = 3.0 // That speech which goes on without a pause is still the same person's.
 
-	loyalty   = 1.0 // The margin by which a live decision is taken back,
-	mergeOdds = 2.0 // and that by which two people are joined.
+	loyalty = 1.0 // The margin by which a live decision is taken back,
 
 	doubtOdds = 2.0 // A decision with a smaller margin is in doubt.
 
