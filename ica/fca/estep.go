@@ -31,7 +31,7 @@ func newEStep(p *plan) *eStep {
 	keep := func(memory float64) float64 { return level.Decay(p.updateSeconds(), memory) }
 	return &eStep{
 		mixture: newMixture(p, leastHeeded), envelopes: newEnvelopes(p), others: make([]*source, 0, slots),
-		keepPeak: keep(phraseSeconds), keepPeaks: keep(exchangeSeconds), keep: float32(keep(phoneSeconds)), keepLately: float32(keep(syllableSeconds)),
+		keepPeak: keep(phraseSeconds), keepPeaks: keep(exchangeSeconds), keep: float32(keep(priorSeconds)), keepLately: float32(keep(syllableSeconds)),
 	}
 }
 

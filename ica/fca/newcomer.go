@@ -2,6 +2,8 @@ package fca
 
 import (
 	"slices"
+
+	"github.com/demix-audio/demix/ica/fca/people"
 )
 
 // A trial decides whether a candidate is real. It must explain the sound better than the known sources
@@ -59,6 +61,9 @@ func (t *tracker) try() {
 		return
 	}
 	gain := float64(t.eStep.gain(tr.source, t.sources)) / t.gainScale()
+	if t.mayBlend() {
+		gain = 0
+	}
 	tr.gain, tr.idle = max(0, tr.gain+(gain-gainDrift)*seconds), tr.idle+seconds
 	if gain > gainDrift {
 		tr.idle = 0
@@ -70,6 +75,16 @@ func (t *tracker) try() {
 	case tr.idle > phraseSeconds, tr.source.rivalOf != 0 && tr.source.spoken > phraseSeconds: // It would come to fit by learning.
 		t.dismiss()
 	}
+}
+
+// mayBlend reports whether two talkers sound at once at close microphones. Together they then pass for a third between them,
+// who has no microphone but theirs.
+func (t *tracker) mayBlend() bool {
+	mic := t.trial.source.closeMic
+	taken := mic == people.NoMic || t.countPeople(func(src *source) bool { return src.closeMic == mic }) > 0
+	return taken && t.closeMiked() && t.countPeople(func(src *source) bool {
+		return t.eStep.lately[src.slot] > leastActive || t.spec.Offline && t.clock-src.lastSpoke < pauseSeconds // There is no hurry.
+	}) > 1
 }
 
 // gainScale is about how the evidence in a cell grows with the microphones.

@@ -41,8 +41,8 @@ const (
 	leastFocus     = 0.3   // How well one position must explain them: 0 is chance, and 1 is exactly.
 	gainFocus      = 0.6   // How far unequal gains count towards that. Two close talkers at once have those too.
 
-	shortDelay = 0.8e-3 // The longest across a tabletop array.
-	longDoubt  = 0.85   // A correlation within it beats a peak beyond that is not this much higher.
+	shortDelay = 1e-3 // The longest across a tabletop array, or round a head.
+	longDoubt  = 0.85 // A correlation within it beats a peak beyond that is not this much higher.
 )
 
 // Polarity. Evidence is how far a microphone's correlation peaks beyond its trough, in the weights of sightings.
@@ -151,6 +151,7 @@ const (
 	soundFloor   = 3 // Any other sound is at least this many times the floor.
 
 	priorFloor    = 0.002 // Keeps a silent talker able to start.
+	priorSeconds = 0.02 // The memory of recent shares. More blunts the first word at a close microphone.
 	priorRounds   = 2
 	speakingShare = 0.12
 	leastActive   = 0.015 // A source with less is left out of the filter.

@@ -115,12 +115,14 @@ func (p *Profile) mic() int {
 // logOdds returns those of two groups being one person's, given the conflict of all their spells, in a meeting with some seconds of speech.
 func logOdds(a, b *group, conflict, spoken float64) float64 {
 	moved := moveOdds + math.Log((spoken+soloSeconds)/arrivalSeconds)
-	place := moved + a.nearness(b)*(stayOdds-moved)
+	nearness := a.nearness(b)
+	place := moved + nearness*(stayOdds-moved)
 	if own, other := a.mic(), b.mic(); own != NoMic && own == other {
 		place = micOdds
 	} else if own != NoMic && other != NoMic {
 		place = -micOdds
 	}
+	conflict *= 1 - confusion*nearness
 	alike := voice.Compare(&a.Voice, &b.Voice)
 	return min(alike, twinOdds+twinTrust*(alike-twinOdds)) + place - min(max(conflict, 0), mostConflict)
 }

@@ -13,6 +13,7 @@ const (
 	hopOdds      = 3.0  // and for starting elsewhere
 	hopSeconds   = 1.5  // within this time of a spell.
 	stepNearness = 0.7  // From this on, it is only a step.
+	confusion    = 0.4  // Near places share out one voice, which explains up to this much of their conflict.
 	mostConflict = 10.0 // Errors add up too, so conflict is bounded as the voice's ratio is.
 
 	arrivalSeconds = 120 // Of speech, after which moveOdds holds. It grows in proportion.
