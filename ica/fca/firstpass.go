@@ -73,8 +73,11 @@ func (s *firstPass) EndSurvey() {
 		t := s.pipeline.tracker
 		t.endSpells()
 		s.note(t)
-		s.found.places, s.found.prospects.surveyed, s.found.prospects.throughout = t.places, true, s.throughout()
 		s.writeScript()
+		if s.found.cast[1].talker == 0 && t.countPeople(func(src *source) bool { return src.fixed && src.constancy.Value > constantShare }) > 0 {
+			s.crowded = s.seconds // A lone voice that never pauses or sways may be several loudspeakers, which only the linear filter tells apart.
+		}
+		s.found.places, s.found.prospects.surveyed, s.found.prospects.throughout = t.places, true, s.throughout()
 		if !s.throughout() && !t.prospects.roomless {
 			s.pin()
 		}

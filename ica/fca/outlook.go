@@ -116,16 +116,12 @@ func (s *scene) realness(src *source) float64 {
 	return float64(parts[0] / (parts[0] + parts[1] + floor.Silence))
 }
 
-// talkingAtOnce reports whether more than one track has sounded within a pause between words. So they may have where
-// one place never pauses, since a weaker source is then hard to find.
+// talkingAtOnce reports whether more than one track has sounded within a pause between words.
 func (t *tracker) talkingAtOnce() bool {
 	var tracks uint
 	for _, src := range t.placed() {
 		if src.track != noTrack && t.clock-src.lastSpoke < phraseSeconds {
 			tracks |= 1 << src.track
-		}
-		if src.fixed && src.constancy.Value > constantShare && src.constancy.Weight > turnSeconds {
-			return true
 		}
 	}
 	return bits.OnesCount(tracks) > 1

@@ -51,7 +51,7 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 		case square(p.Gains[src.mic]) > closeOver/(closeOver+float32(min(s.mics-1, closeOthers))) && src.anchor.spaced(s.mics):
 			reach = 1 // Nobody else is that close to their microphone.
 		case miked:
-			reach = samePlace
+			reach = mostReach
 		case src.fixed:
 			reach = nearPlace
 		}

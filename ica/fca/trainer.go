@@ -58,7 +58,7 @@ func (t *trainer) NewModel() engine.Model { return &linearModel{filter: t.linear
 
 func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 	switch advised := t.advice.get(step.Number); {
-	case advised.frugal, off("iva"):
+	case advised.frugal:
 		t.sleep(0)
 	case t.firstPass == nil:
 		t.remember(step)

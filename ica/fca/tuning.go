@@ -151,7 +151,7 @@ const (
 	soundFloor   = 3 // Any other sound is at least this many times the floor.
 
 	priorFloor    = 0.002 // Keeps a silent talker able to start.
-	priorSeconds = 0.02 // The memory of recent shares. More blunts the first word at a close microphone.
+	priorSeconds  = 0.02  // The memory of recent shares. More blunts the first word at a close microphone.
 	priorRounds   = 2
 	speakingShare = 0.12
 	leastActive   = 0.015 // A source with less is left out of the filter.
