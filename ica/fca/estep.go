@@ -20,7 +20,8 @@ type eStep struct {
 	echoOf           [slots]*source // A louder place whose words it has, or nil.
 	envelopes        envelopes
 
-	peak                level.Peak // Of the greatest loudness.
+	// Of loudness: anyone's in the last phrase, and by slot each one's own in the last turns.
+	peak                level.Peak
 	peaks               [slots]level.Peak
 	keepPeak, keepPeaks float64
 
@@ -100,10 +101,11 @@ func (e *eStep) leads(src *source) bool {
 	return e.sounds(src) && e.loudness[src.slot] == slices.Max(e.loudness[firstTalker:])
 }
 
-// soundsItself is like sounds, but leaves out a place that only fits another's echoes, or the babble behind them.
+// soundsItself is like sounds, but leaves out a place that only fits another's echoes, or the babble in a pause.
+// A quiet talker has never been louder, and so is measured only against the present.
 func (e *eStep) soundsItself(src *source) bool {
-	loud := src.closeMic != people.NoMic || float64(e.loudness[src.slot]) > faintShare*float64(max(slices.Max(e.loudness[:]), float32(min(e.peak, e.peaks[src.slot]))))
-	return e.sounds(src) && e.echoOf[src.slot] == nil && loud
+	greatest := max(slices.Max(e.loudness[:]), float32(min(e.peak, e.peaks[src.slot])))
+	return e.sounds(src) && e.echoOf[src.slot] == nil && (src.closeMic != people.NoMic || e.loudness[src.slot] > faintShare*greatest)
 }
 
 func (e *eStep) speaks(src *source) bool {

@@ -20,7 +20,7 @@ func (t *tracker) identify(h *observation) {
 		if spell == nil || src.state != talker {
 			continue
 		}
-		t.hearSpell(src, ended)
+		t.hearSpell(src, spell, ended)
 		if ended && t.collect != nil {
 			t.collect(src, spell)
 		}
@@ -31,8 +31,8 @@ func (t *tracker) identify(h *observation) {
 }
 
 // hearSpell lets the roster judge a talker's latest spell, and follows its decisions.
-func (t *tracker) hearSpell(src *source, ended bool) {
-	d := t.roster.Hear(src.slot-firstTalker, t.segmenter.latest(src), ended)
+func (t *tracker) hearSpell(src *source, spell *people.Spell, ended bool) {
+	d := t.roster.Hear(src.slot-firstTalker, spell, ended)
 	var dropped engine.Talker
 	if d.Dropped != people.Nobody {
 		dropped = t.seats[d.Dropped].talker
@@ -43,7 +43,6 @@ func (t *tracker) hearSpell(src *source, ended bool) {
 			own.talker = engine.Talker(number)
 		}
 	}
-	t.note("spell", src, t.segmenter.places[src.slot].Heard)
 	t.seat(src, t.roster.Speaker(src.slot-firstTalker), d.Likeliest)
 	for _, other := range t.placed() {
 		if person := t.roster.Speaker(other.slot - firstTalker); other.state == talker && other.person != person {

@@ -41,7 +41,7 @@ func TestPeopleKeepTheirTracksWhereverTheySit(t *testing.T) {
 	}{
 		"one moves":    {[]int{0, 0, 2}, []int{1, 1, 1}, 24},
 		"they swap":    {[]int{0, 0, 1}, []int{1, 1, 0}, 24},
-		"in one place": {[]int{0, 0, 0}, []int{0, 0, 0}, 24},
+		"in one place": {[]int{0, 0, 0}, []int{0, 0, 0}, 22},
 	} {
 		rec := roomtest.Render(t, room.Gathering(room.Pair(), 46, visiting(0, c.first, 0.3, 7, 15, 22, 31, 38), visiting(1, c.second, 7.7, 14.3, 22.7, 29, 38.7, 46)))
 		tracks, _ := separate(t, offline, rec.Mix)

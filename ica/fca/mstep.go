@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
@@ -77,7 +78,7 @@ func (m *mStep) finish(s *scene) {
 			if src.track != noTrack {
 				m.stillness.hear(s, f.x, src, m.mixture.share.At(src.slot), float64(m.step))
 			}
-			if src.state >= nonSpeech {
+			if src.state >= nonSpeech && src.closeMic == people.NoMic {
 				m.signatures.hear(s, f, m.mixture, src, &m.shares, float64(m.step))
 			}
 			m.updateSource(src, f)

@@ -26,7 +26,7 @@ func newOnsets(p *plan) *onsets {
 	size := p.powerOfTwo(onsetFrame)
 	bins, hop := size/2, float64(size/2)/p.rate
 	o := &onsets{
-		frame: newFrame(p.mics, stft.New(size), stft.Hann(size, 1)), hop: size / 2, decay: float32(level.Decay(hop, onsetMemory)),
+		frame: newFrame(p.mics, stft.New(size), stft.Hann(size, 1)), hop: size / 2, decay: float32(level.Decay(hop, phoneSeconds)),
 		floor: floor.New(floor.Config{Bins: bins, Hop: hop, Window: floorSeconds}),
 		band:  plane.New(bins), recent: plane.New(bins), weight: plane.New(bins),
 		ones: plane.New(bins), sum: plane.NewHermitian(p.mics, bins),

@@ -121,7 +121,7 @@ func (p *processor) report(v *engine.Voices) {
 	if p.scene.merge != p.merged {
 		v.Merge, p.merged = p.scene.merge, p.scene.merge
 	}
-	if room := p.scene.all[roomSlot]; room.voiced > strangerSeconds && p.eStep.speaks(room) { // A voice too far off to locate.
+	if room := p.scene.all[roomSlot]; room.voiced > syllableSeconds && p.eStep.speaks(room) { // A voice too far off to locate.
 		v.Speaking[p.separator.nearest] = true
 	}
 	v.Known, v.Nearest, v.Settled = !p.chooser.endTick(p.scene, p.eStep.overlapping(p.scene.placed())), p.separator.nearest, p.settled()

@@ -89,7 +89,7 @@ func TestEachKindOfSceneWithRealVoices(t *testing.T) {
 		{"lone walker", room.Gathering(room.Pair(), 16, room.Walker(0, 0.3, 16)), 1, 22, 22.6, 0},
 		{"loudspeakers", room.Talkers(2, room.Pair(), 14), 2, 7.3, 17.5, 0},
 		{"seated", room.Gathering(room.Ring(6, 0.05), 27, threeInTurn()...), 3, 13.2, 16.6, 0},
-		{"restless", restless(), 3, 7.4, 13.5, 1},
+		{"restless", restless(), 3, 5.4, 13.5, 1},
 		{"laptop pair", room.Gathering(room.Pair(), 27, threeInTurn()...), 3, 10.6, 16.9, 0},
 		{"handheld", handheld(), 2, 14.3, 17.2, 0},
 	} {

@@ -112,11 +112,8 @@ func (s *scene) echoing() bool {
 	return s.heard >= 3 && far >= 2 && s.prospects.outlook < promising
 }
 
-// use says which microphones there are.
+// use follows a change in which microphones there are.
 func (s *scene) use(usable []bool) {
-	if slices.Equal(s.usable, usable) {
-		return
-	}
 	s.heard = 0
 	returned := false
 	for m, ok := range usable {

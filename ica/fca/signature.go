@@ -15,9 +15,9 @@ type signature struct {
 	settled        learned
 	sharp, blurred plane.Cholesky
 	logVolume      []float32 // That of blurred, less that of sharp.
+	age            float64   // Seconds of its sound since then.
 
-	fresh plane.Hermitian // Like learned.sum, but only of what has come since,
-	age   float64         // in these seconds.
+	fresh plane.Hermitian // Of the outer products of the cells that have come since the surprise began.
 
 	advantage level.Mean // Of the covariance, in the bits of a trial's gain,
 	expected  float64    // and that before any surprise.
@@ -43,33 +43,18 @@ func newSignatures(p *plan) *signatures {
 
 // hear takes a frame that a mixture has divided into some shares, and that stands for some seconds.
 func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, shares *priors, seconds float64) {
-	own, weight, bits := &s.of[src.slot], m.band.of(s.weight), m.band.of(s.bits)
-	share := m.band.of(m.share.At(src.slot))
+	own, share := &s.of[src.slot], m.band.of(m.share.At(src.slot))
 	if plane.Sum(share) < speakingShare*float32(len(share)) {
 		return
 	}
-	if own.age == 0 || own.age > min(max(reviewSeconds, src.spoken/4), turnSeconds) && (own.surprise == 0 || own.age > turnSeconds) {
-		own.settled.copy(&src.learned)
-		own.sharp.Copy(src.inverse)
-		in.blur(own.blurred.Matrix(), src.covariance, &src.place.position)
-		own.blurred.Factor(own.blurred.Matrix())
-		own.blurred.LogVolume(own.logVolume, s.bits)
-		vec.MulAdd(own.logVolume, src.logVolume, -1)
-		own.age = 0
+	if own.age == 0 || own.age > turnSeconds || own.age > max(reviewSeconds, src.spoken/4) && own.surprise == 0 {
+		s.settle(in, src)
 	}
 	own.age += seconds
-	if own.surprise == 0 {
-		own.fresh.Clear()
-	}
 	plane.Mix(s.weight, m.share.At(src.slot), m.share.At(roomSlot), 1, 1)
-	own.blurred.Quadratic(s.bits, f.x)
-	own.sharp.Quadratic(s.sharp, f.x)
-	plane.Affine(bits, bits, 1, floor.Silence)
-	plane.Affine(s.sharp, s.sharp, 1, floor.Silence)
-	plane.Div(bits, bits, m.band.of(s.sharp))
-	plane.Log2(bits, bits)
-	plane.Mix(bits, bits, m.band.of(own.logVolume), float32(in.heard), 1)
-	advantage := float64(vec.Dot(bits, weight)/plane.Sum(weight)) / in.gainScale()
+	advantage, calm := s.advantage(in, f, own), own.surprise == 0
+	in.note("advantage", src, advantage)
+	own.advantage.Add(advantage, seconds, turnSeconds)
 	if own.expected > leastAdvantage {
 		var all float32
 		for _, other := range in.placed() {
@@ -78,15 +63,40 @@ func (s *signatures) hear(in *scene, f *frame, m *mixture, src *source, shares *
 		alone := max(0, purity(shares[src.slot], all)) // Beside another voice, some misfit is to be expected.
 		own.surprise = max(0, own.surprise-float64(alone)*seconds*(advantage+surpriseDrift))
 	}
-	if own.surprise > 0 {
-		plane.Div(s.weight, s.weight, f.power)
-		own.fresh.Update(in.ones, f.x, s.weight)
-	}
-	own.advantage.Add(advantage, seconds, turnSeconds)
 	if own.surprise == 0 {
 		own.expected = own.advantage.Value
+		return
 	}
-	in.note("advantage", src, advantage)
+	if calm {
+		own.fresh.Clear()
+	}
+	plane.Div(s.weight, s.weight, f.power)
+	own.fresh.Update(in.ones, f.x, s.weight)
+}
+
+// settle takes a place's signature as it is now.
+func (s *signatures) settle(in *scene, src *source) {
+	own := &s.of[src.slot]
+	own.settled.copy(&src.learned)
+	own.sharp.Copy(src.inverse)
+	in.blur(own.blurred.Matrix(), src.covariance, &src.place.position)
+	own.blurred.Factor(own.blurred.Matrix())
+	own.blurred.LogVolume(own.logVolume, s.bits)
+	vec.MulAdd(own.logVolume, src.logVolume, -1)
+	own.age = 0
+}
+
+// advantage returns how much likelier a frame's cells are with a signature than without, as a mean by weight.
+func (s *signatures) advantage(in *scene, f *frame, own *signature) float64 {
+	own.blurred.Quadratic(s.bits, f.x)
+	own.sharp.Quadratic(s.sharp, f.x)
+	weight, bits, sharp := in.band.of(s.weight), in.band.of(s.bits), in.band.of(s.sharp)
+	plane.AtLeast(bits, bits, floor.Silence)
+	plane.AtLeast(sharp, sharp, floor.Silence)
+	plane.Div(bits, bits, sharp)
+	plane.Log2(bits, bits)
+	plane.Mix(bits, bits, in.band.of(own.logVolume), float32(in.heard), 1)
+	return float64(vec.Dot(bits, weight)/plane.Sum(weight)) / in.gainScale()
 }
 
 func (s *signatures) forget(slot int) {

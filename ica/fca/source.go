@@ -44,7 +44,7 @@ type source struct {
 	claim     claim
 	confirmed bool // That has left no doubt that it is a talker's.
 
-	usuallySighted level.Mean // While it is the loudest place.
+	usuallySighted level.Mean // Of sighted, while it is the loudest place.
 	constancy      level.Mean // The share of the time in which it sounds, with the pauses between words.
 	leading        level.Mean // The share of its sound in which it is the loudest place.
 

@@ -22,7 +22,7 @@ type melSensor struct {
 }
 
 func newMelSensor(p *plan) *melSensor {
-	s := &melSensor{analyser: mel.NewAnalyser(int(math.Round(p.rate))), keep: float32(level.Decay(p.updateSeconds(), latelySeconds))}
+	s := &melSensor{analyser: mel.NewAnalyser(int(math.Round(p.rate))), keep: float32(level.Decay(p.updateSeconds(), syllableSeconds))}
 	if p.spec.Offline {
 		s.lag = p.size * 3 / 8
 	}

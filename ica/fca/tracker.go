@@ -130,7 +130,7 @@ func (t *tracker) weighPresence() {
 			src.usuallySighted.Add(float64(src.sighted), t.updateSeconds(), turnSeconds)
 		}
 		expected := total
-		if src.usuallySighted.Weight > wordSeconds { // A distant talker's onsets are faint beside a near one's.
+		if src.usuallySighted.Weight > wordSeconds && !src.background { // A distant talker's onsets are faint beside a near one's.
 			expected = min(total, float32(src.usuallySighted.Value))
 		}
 		src.presence = 1

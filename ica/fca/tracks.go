@@ -150,7 +150,7 @@ func (t *tracker) promote(src *source) {
 		t.script.follow(t)
 		return
 	}
-	t.hearSpell(src, false)
+	t.hearSpell(src, t.segmenter.latest(src), false)
 }
 
 // A claim is what a source that is no talker has on the tracks that are silent.
@@ -201,7 +201,12 @@ func (s *scene) lastFree(least sourceState) int {
 
 // adapt takes the microphones that there are now, and the tracks that are not the engine's.
 func (t *tracker) adapt(usable, reserved []bool) {
-	t.use(usable)
+	if !slices.Equal(t.usable, usable) {
+		t.use(usable)
+		for _, src := range t.placed() {
+			t.mStep.signatures.forget(src.slot) // They are those of other microphones.
+		}
+	}
 	if len(reserved) == 0 || slices.Equal(t.reserved, reserved) {
 		return
 	}

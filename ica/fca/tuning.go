@@ -7,14 +7,11 @@ const (
 	phoneSeconds    = 0.03
 	syllableSeconds = 0.125
 	wordSeconds     = 0.5
-	phraseSeconds   = 0.8 // The pauses within a turn are shorter, too.
+	phraseSeconds   = 0.8 // Also the longest pause between words.
 	turnSeconds     = 4
 	exchangeSeconds = 12 // A few turns, in which whoever is present mostly speaks.
 
 	reviewSeconds = wordSeconds / 2 // Between decisions that need not follow each frame.
-
-	onsetMemory, levelSeconds      = phoneSeconds, phoneSeconds
-	latelySeconds, strangerSeconds = syllableSeconds, syllableSeconds
 )
 
 // Frames.
@@ -24,7 +21,7 @@ const (
 	onsetFrame   = 0.016 // Short enough to hold a sound's direct path before most of its echoes.
 	updateHop    = 0.008 // Between estimates of who sounds. Twice this costs 0.4 dB.
 
-	ambientSlower = 4 // Those of the noise and the room are this many times further apart.
+	ambientSlower = 4 // The covariances of the noise and the room are inverted this many times less often than a talker's.
 
 	bandLowHz, bandHighHz     = 250, 5000  // The band that says who speaks.
 	trebleLowHz, trebleHighHz = 2500, 6000 // The one that shows small movements.
@@ -56,7 +53,7 @@ const (
 // Places. Distances are those of position.distance, and weights those of sightings.
 const (
 	finestDelay = 30e-6 // Positions whose delays differ by less are alike on any array,
-	finestAngle = 0.25  // as are those within this many radians on a large one,
+	finestAngle = 0.25  // as are those within this many radians on a large one.
 
 	mostUnevenness = 5 // Where a small array's gains differ, by up to 12 dB, delays count up to this many times more.
 	soleGains      = 5 // Gains count this many times more where there are no delays, as between coincident capsules.
@@ -68,13 +65,13 @@ const (
 	farWeight = 0.8  // A sighting loses this much of its weight for each unit of distance.
 
 	placeMemory, anchorMemory = 0.06, 2 // Weights: a few onsets, and a few seconds of speech.
-	roamMemory                = 1       // That of how far someone is from their anchor.
+	roamMemory                = 1       // That of how far someone is from their anchor, and their sightings from them.
 
 	farDelay = 4 * finestDelay // The most that one sighting moves a delay.
 
-	leastPlace = 0.03 // The weight at which it becomes a candidate.
+	leastPlace = 0.03 // The weight at which a place that is no source's becomes a candidate.
 
-	closeLead = 2.5  // A microphone is someone's own if the others hear them this much fainter,
+	closeLead = 2.5  // A microphone is someone's own if the others hear them this much fainter, or well after.
 	sameGains = 0.99 // Among such microphones, positions whose gains are this alike are one person's.
 
 	swayDelay = 0.2e-3 // There, a swaying head changes a delay by this much: about 7 cm.
@@ -85,14 +82,14 @@ const (
 
 // Presence. A place that is far off also fits the echoes of others, but their onsets do not come from it.
 const (
-	presenceShare = 0.25  // A place is fully present with this share of them,
+	presenceShare = 0.25  // A place is fully present with this share of the latest sightings,
 	presenceFloor = 0.002 // or while they weigh less than this in all.
 
 	leastHeeded   = 0.85 // An absent place's likelihood is scaled by this in the E-step, since sightings miss words in overlap,
 	leastLearning = 0.1  // and by this in the M-step.
 
-	faintShare    = 0.08 // A place speaks if it has this share of the greatest loudness
-	speakPresence = 0.6
+	faintShare    = 0.08 // A place speaks if it has this share of the greatest loudness of late.
+	speakPresence = 0.6  // One that is this present has onsets of its own.
 )
 
 // Links, which say how easily someone could have got from one place to another.
@@ -105,7 +102,7 @@ const (
 	nearPlace  = 0.15 // Nearness is greatest up to this distance,
 	farPlace   = 0.7  // and nothing from this.
 
-	sameWords  = 0.8  // One voice that is split between them has a correlation above this,
+	sameWords  = 0.8  // The loudness of one voice that is split between two places has a correlation above this,
 	otherWords = 0.55 // and two voices under this.
 )
 
@@ -133,7 +130,7 @@ const (
 	speechBias  = 0.55 // A source is speech while that is above this on the whole.
 	maskFloor   = 0.1  // The share of all the sound that the model hears beside a source's own.
 
-	speechEnough = 0.03 // The evidence that makes a talker,
+	speechEnough = 0.03 // The evidence that makes a talker.
 	speechSure   = 0.6  // From this on, a talker is not tested any more.
 
 	leastPurity = 0.6 // A frame tells of a voice if that has more than this share of the energy of all places.
@@ -141,7 +138,7 @@ const (
 	spellSeconds = 1.5 // The longest spell,
 	pauseSeconds = 0.4 // and the longest pause in one.
 
-	otherPlace = 0.1 // and is this much further from any place but its own.
+	otherPlace = 0.1 // A line of a script is this much further from any place but its own.
 	micLead    = 1.6 // With hindsight, someone sounds like the first microphone that is within this of their loudest.
 )
 
@@ -159,14 +156,14 @@ const (
 
 // Learning. Memories and weights are in seconds of a source's own sound in a bin.
 const (
-	learnLag     = 0.1 // A frame is learned from once it is known who spoke this long after it,
-	lookAhead    = 1.0 // Offline, the scene is learned this far ahead of the frame that it separates,
+	learnLag     = 0.1 // A frame is learned from once it is known who spoke this long after it.
+	lookAhead    = 1.0 // Offline, the scene is learned this far ahead of the frame that it separates.
 	batchSeconds = 0.4 // The scene is handed on this often. Shorter batches would mostly wake threads.
 
 	surveyedEchoes = 120 // Offline, the late echoes are first learned from this much of the start.
 
-	youngSeconds = 2 // Of speech, after which a talker is known well.
-	fixedMemory  = 20
+	youngSeconds = 2   // Of speech, after which a talker is known well.
+	fixedMemory  = 20  // That of a source which never sways. A head needs a short one.
 	roomDecay    = 0.5 // A cell is reverberation if it has less than this share of the recent power.
 
 	guessWeight = 0.05 // Of the covariance that a position implies, for each microphone.
@@ -179,7 +176,6 @@ const (
 
 	diagonalLoad = 1e-4 // Of the trace. Much more would blur what small arrays hear in the bass.
 	youngLoad    = 1e-5 // More, over the weight so far.
-
 )
 
 // The Wiener filter.
@@ -223,7 +219,7 @@ const (
 // Background.
 const (
 	constantShare       = 0.85 // Of the time, in which something sounds that hardly pauses.
-	backgroundRatio     = 0.87 // with this lasting ratio,
+	backgroundRatio     = 0.87 // It is background with this lasting ratio,
 	backgroundAdvantage = 0.2  // and a signature this sharp, which babble lacks.
 
 	caution = 2 // It counts this many times less in the filter, since a lost word costs more than a leak.
@@ -236,14 +232,13 @@ const (
 	leastReal                    = 0.7 // A talker in a mix has more realness, and one to the side of an array under 0.6.
 	mostClipMics                 = 8   // With more, a short clip does not wake it on the off chance.
 
-	catchUpSteps = 4 // at this many times the pace.
+	catchUpSteps = 4 // When it wakes, it catches up at this many times the pace.
 
 	firstRest, longestRest = 30, 600 // How long it sleeps after waking in vain.
 
 	mostMisfit  = 0.007 // It fits a still room this well once it has settled,
 	stillMisfit = 0.03  // and this well while it is young. So it does for some people who move.
 
-	mostMiss  = 0.12 // Where that works well, it takes over only if they differ by less than this share of their energy,
+	mostMiss  = 0.12 // Among turns, it takes over from the Wiener filter only if they differ by less than this share of their energy,
 	worstMiss = 0.4  // and until they differ by more than this.
-
 )

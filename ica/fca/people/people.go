@@ -7,7 +7,7 @@
 //   - place: how near their places are, though the longer a meeting lasts, the likelier it is that someone has moved;
 //   - conflict: nobody speaks in two places at once, or hops between them from one sentence to the next.
 //
-// A [Roster] applies it as speech arrives, and takes decisions back. [Cluster] applies it to a whole recording.
+// [Cluster] applies it to a whole recording. A [Roster] does so again and again as speech arrives, and so takes decisions back.
 package people
 
 import (

@@ -25,9 +25,8 @@ const (
 
 	goOnOdds = 3.0 // That speech which goes on without a pause is still the same person's.
 
-	loyalty = 1.0 // The margin by which a live decision is taken back,
-
-	doubtOdds = 2.0 // A decision with a smaller margin is in doubt.
+	loyalty   = 1.0 // The margin by which a live decision is taken back.
+	doubtOdds = 2.0 // A decision with a smaller margin is in doubt, and two live people stay apart.
 
 	otherOdds = 2.5 // The margin by which someone is not the person of a clip,
 	foundOdds = 1.5 // and how much less that is once somebody is.
