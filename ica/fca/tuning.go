@@ -120,8 +120,8 @@ const (
 
 	leastAdvantage = 0.1 // With less, a place has no signature, as a walker's has not.
 
-	leanGain     = 0.3 // What a rival typically gains when someone leans.
-	rivalSeconds = 30  // Of speech in all, after which a lean is as likely as a newcomer.
+	leanGain     = 0.45 // What a rival typically gains when someone leans.
+	rivalSeconds = 30   // Of speech in all, after which a lean is as likely as a newcomer.
 )
 
 // Speech, and its spells.

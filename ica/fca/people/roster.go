@@ -12,6 +12,11 @@ const (
 
 	// keptGroups is how many a Roster keeps, besides a spell that is under way at each place.
 	keptGroups = 32
+
+	// mostUnheeded is how many spells may end between clusterings, while each sounds like the person whom it goes to.
+	mostUnheeded = 4
+
+	tableSize = keptGroups + mostUnheeded + MostPlaces
 )
 
 // Nobody stands for the index of no person.
@@ -19,8 +24,8 @@ const Nobody = -1
 
 // A Roster follows who speaks at each place, as the speech arrives. It never allocates.
 //
-// It keeps all that was said in a few dozen groups, by joining only the likeliest pair whenever it needs room. After each
-// spell it clusters those afresh, so no earlier decision binds it. A spell that is under way goes to the likeliest of the result.
+// It keeps all that was said in a few dozen groups, by joining only the likeliest pair whenever it needs room. Every few
+// spells it clusters those afresh, so no earlier decision binds it. A spell that is under way goes to the likeliest of the result.
 type Roster struct {
 	// Numbers count people from 1, and are never used again. One is 0 if there is nobody at its index.
 	Numbers [MostPeople]int
@@ -29,6 +34,7 @@ type Roster struct {
 	became       [MostPeople]int // Who has taken the last group that each has lost.
 	visits       [MostPlaces]visit
 	counted      int
+	unheeded     int // Spells since the last clustering.
 }
 
 // A visit is what goes on at one place: its last two spells.
@@ -53,7 +59,7 @@ type Decision struct {
 
 // NewRoster returns one that knows nobody.
 func NewRoster() *Roster {
-	return &Roster{kept: newTable(keptGroups + MostPlaces), people: newTable(keptGroups + MostPlaces)}
+	return &Roster{kept: newTable(tableSize), people: newTable(tableSize)}
 }
 
 // Clear forgets everyone, and goes on counting.
@@ -111,10 +117,14 @@ func (r *Roster) Hear(index int, s *Spell, ended bool) Decision {
 			}
 		}
 	}
-	d := Decision{Likeliest: r.decide(v, speaker), Dropped: Nobody}
+	second, sure := r.decide(v, speaker)
 	if ended {
-		r.cluster()
+		r.unheeded++
+		if !sure || r.unheeded == mostUnheeded {
+			r.cluster()
+		}
 	}
+	d := Decision{Likeliest: second, Dropped: Nobody}
 	for person, number := range r.Numbers {
 		if number != 0 && !r.holds(person) && r.holds(r.became[person]) {
 			d.Dropped, d.Into, r.Numbers[person] = person, r.became[person], 0
@@ -133,8 +143,8 @@ func (r *Roster) vacancy() (k int) {
 }
 
 // decide gives a place's latest spell, which is nobody's, to its likeliest person, who may be new. It takes who
-// spoke there a moment ago, and returns the runner-up.
-func (r *Roster) decide(v *visit, speaker int) (second int) {
+// spoke there a moment ago, and returns the runner-up. It is sure if the voice adds to all that a place can say.
+func (r *Roster) decide(v *visit, speaker int) (second int, sure bool) {
 	own := &r.kept.groups[v.latest.group]
 	first, second, best, next := Nobody, Nobody, math.Inf(-1), math.Inf(-1)
 	for person := range r.Numbers {
@@ -148,6 +158,7 @@ func (r *Roster) decide(v *visit, speaker int) (second int) {
 			}
 		}
 		odds := logOdds(own, &all, against, r.kept.spoken)
+		plain := odds
 		if person == speaker {
 			odds += loyalty
 		}
@@ -155,7 +166,7 @@ func (r *Roster) decide(v *visit, speaker int) (second int) {
 			odds += goOnOdds
 		}
 		if odds > best {
-			first, second, best, next = person, first, odds, best
+			first, second, best, next, sure = person, first, odds, best, plain > stayOdds+loyalty
 		} else if odds > next {
 			second, next = person, odds
 		}
@@ -169,12 +180,13 @@ func (r *Roster) decide(v *visit, speaker int) (second int) {
 	}
 	own.person = speaker
 	r.give(own, first)
-	return second
+	return second, sure
 }
 
 // cluster makes room, and decides afresh whose each group is. A pair stays as it was, joined or apart, unless the odds are clear.
 func (r *Roster) cluster() {
 	kept, people := r.kept, r.people
+	r.unheeded = 0
 	kept.weighAll()
 	for len(kept.left) > keptGroups && kept.joinLikeliest(func(a, b int) bool { return !r.isOpen(a) && !r.isOpen(b) }) {
 		for i := range r.visits {
@@ -200,7 +212,7 @@ func (r *Roster) isOpen(group int) bool {
 
 // name gives each cluster the person who has had most of it, the longest first, or else a new one.
 func (r *Roster) name() {
-	var shared [keptGroups + MostPlaces][MostPeople]float64
+	var shared [tableSize][MostPeople]float64
 	for _, k := range r.kept.left {
 		g := &r.kept.groups[k]
 		shared[r.people.into[k]][g.person] += g.Seconds + 1e-9
