@@ -113,8 +113,8 @@ func (c *chooser) endTick(s *scene, overlapping bool) (blind bool) {
 	if always || s.prospects.overlapFor > 0 || overlapping {
 		c.solo = 0
 	}
-	agreed := c.pin(s)
-	c.trusted = (agreed || c.playing) && c.trusts(s, always || s.dense() && !s.prospects.surveyed)
+	agreed := c.playing || c.pin(s) // A change of microphone would be heard.
+	c.trusted = agreed && c.trusts(s, always || s.dense() && !s.prospects.surveyed)
 	c.lending = c.trusted && (always || !s.prospects.surveyed)
 	c.lendMics(s)
 	if playing := c.trusted && c.solo < c.early+spellSeconds*ticksPerSecond; playing != c.playing {
@@ -164,7 +164,7 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 		return false
 	case !dense && !c.agrees():
 		return false
-	case s.dense() && misfit == 0: // Its outputs share nothing, so any further places are blends.
+	case s.dense() && (misfit == 0 || c.playing && misfit < mostMisfit): // It explains everything, so any further places are blends.
 		return c.voices() >= 2 && !slices.Contains(s.reserved, true)
 	}
 	var present uint // Tracks.
