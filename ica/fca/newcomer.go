@@ -77,14 +77,15 @@ func (t *tracker) try() {
 	}
 }
 
-// mayBlend reports whether two talkers sound at once at close microphones. Together they then pass for a third between them,
-// who has no microphone but theirs.
+// mayBlend reports whether two talkers sound at once where gains tell places apart: in a mix, or at close microphones.
+// Together they then pass for a third between them, who has no microphone but theirs.
 func (t *tracker) mayBlend() bool {
 	mic := t.trial.source.closeMic
 	taken := mic == people.NoMic || t.countPeople(func(src *source) bool { return src.closeMic == mic }) > 0
-	return taken && t.closeMiked() && t.countPeople(func(src *source) bool {
+	sounding := t.countPeople(func(src *source) bool {
 		return t.eStep.lately[src.slot] > leastActive || t.spec.Offline && t.clock-src.lastSpoke < pauseSeconds // There is no hurry.
-	}) > 1
+	})
+	return sounding > 1 && (taken && t.closeMiked() || t.prospects.roomless && t.talkers() >= t.heard)
 }
 
 // gainScale is about how the evidence in a cell grows with the microphones.
