@@ -24,6 +24,7 @@ type ruler struct {
 	mics       int
 	gainWeight float32 // How much gains count.
 	finest     float32 // Seconds. Positions whose delays differ by less are alike.
+	faulty     uint16  // A bit for each microphone that is not usable.
 }
 
 // distance is 0 between equal positions, and about 1 between those that the microphones tell apart well.
@@ -40,7 +41,7 @@ func (p *position) distance(q *position, r ruler) float32 {
 			apart, pairs = apart+w*(1-1/(1+miss/2+miss*miss/8)), pairs+w
 		}
 	}
-	even, alike := 1-1/float32(mics), square(p.gainLikeness(q, mics))
+	even, alike := 1-1/float32(mics), square(p.gainLikeness(q, r))
 	if max(p.spread(mics), q.spread(mics)) < shortDelay { // On so small an array, uneven gains are the microphones' own.
 		apart *= alike * min(even/pairs, mostUnevenness)
 	}
@@ -67,12 +68,15 @@ func (p *position) apertures(q *position, mics int) (own, other, between float32
 	return own / pairs, other / pairs, between / pairs
 }
 
-// gainLikeness is 1 for positions that each microphone hears equally well.
-func (p *position) gainLikeness(q *position, mics int) (sum float32) {
-	for m := range mics {
-		sum += p.Gains[m] * q.Gains[m]
+// gainLikeness is 1 for positions that each usable microphone hears equally well.
+func (p *position) gainLikeness(q *position, r ruler) float32 {
+	var both, own, other float32
+	for m := range r.mics {
+		if r.faulty>>m&1 == 0 {
+			both, own, other = both+p.Gains[m]*q.Gains[m], own+square(p.Gains[m]), other+square(q.Gains[m])
+		}
 	}
-	return sum
+	return both / sqrt(own*other+1e-12)
 }
 
 // offset returns what must be added to q's delays to bring most of them to p's.

@@ -11,7 +11,12 @@ import (
 // ruler allows for the width of the array, which the delays of someone straight ahead of it do not show, but
 // those of someone to its side do.
 func (s *scene) ruler() ruler {
-	r := ruler{s.mics, 1, finestDelay}
+	r := ruler{s.mics, 1, finestDelay, 0}
+	for m, ok := range s.usable {
+		if !ok {
+			r.faulty |= 1 << m
+		}
+	}
 	for _, src := range s.placed() {
 		if src.state == talker && src.anchor.spread(s.mics) < shortDelay && src.spoken > youngSeconds {
 			r.finest = max(r.finest, finestAngle*src.anchor.shift(&position{Gains: src.anchor.Gains}, s.mics))
@@ -57,7 +62,7 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 		}
 		d := min(src.place.distance(p, ruler), src.anchor.distance(p, ruler))
 		// Delays to far microphones are often an echo's. Gains alone would join people who are far from two.
-		if podcast && miked && isNear && near == mic && src.anchor.gainLikeness(p, s.mics) > sameGains {
+		if podcast && miked && isNear && near == mic && src.anchor.gainLikeness(p, ruler) > sameGains {
 			d, reach = min(d, mostReach), 1
 		}
 		if d < reach && d-soundBias*shares[src.slot] < least {

@@ -5,18 +5,19 @@ import (
 
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/floor"
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // challenge puts a second place on trial beside one whose sound no longer has its signature. Either its talker
 // has leaned, or someone else is speaking from the same direction. What has come since goes to the second, and the first unlearns it.
-func (t *tracker) challenge() {
+func (t *tracker) challenge(f *frame) {
 	if t.trial.source != nil && t.trial.source.rivalOf != 0 {
 		return
 	}
 	for _, src := range t.placed() {
 		own := &t.mStep.signatures.of[src.slot]
-		if src.state != talker || own.surprise < enoughSurprise || src.closeMic != people.NoMic {
+		if src.state != talker || own.surprise < enoughSurprise || src.closeMic != people.NoMic || t.lacksMic(f, src) {
 			continue
 		}
 		t.note("surprise", src, own.surprise)
@@ -34,6 +35,18 @@ func (t *tracker) challenge() {
 		t.refresh(src)
 		return
 	}
+}
+
+// lacksMic reports whether a frame is far fainter at one microphone than a place's sound should be. That one may have
+// failed, and is then soon left out.
+func (s *scene) lacksMic(f *frame, src *source) bool {
+	for m, ok := range s.usable {
+		f.x.Numbers(m, m+1).Power(s.sums)
+		if ok && square(closeLead)*plane.Sum(s.sums) < plane.Sum(f.power)*square(src.anchor.Gains[m]) {
+			return true
+		}
+	}
+	return false
 }
 
 // linkRival follows link. The more a rival gains over the place that it has challenged, the further from it it is.

@@ -66,7 +66,7 @@ func (t *tracker) update(h *observation) {
 	if !h.held {
 		if t.script == nil { // Or the first pass has found them.
 			t.reconcile()
-			t.challenge()
+			t.challenge(h.frame)
 		}
 		t.try()
 		t.hearVoices()
