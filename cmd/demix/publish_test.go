@@ -31,7 +31,7 @@ func wantLoudness(t *testing.T, target float64, paths ...string) {
 
 func TestStemsAndTheirMixGetTheLoudness(t *testing.T) {
 	mics := podcast(t, 12).Mix
-	vec.Scale(mics[1], mics[1], 0.1)
+	vec.Scale(mics[1], mics[1], 0.4)
 	saveWAV(t, "show.wav", mics, audio.Int24)
 	runLine(t, "separate show.wav -o out --names Anna,Ben --loudness -16 --format s16").succeeds(t).mentions(t, "The mix is in out/mix.wav")
 	wantLoudness(t, -16, "out/Anna.wav", "out/Ben.wav", "out/mix.wav")

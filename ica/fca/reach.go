@@ -55,8 +55,10 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 		switch {
 		case square(p.Gains[src.mic]) > closeOver/(closeOver+float32(min(s.mics-1, closeOthers))) && src.anchor.spaced(s.mics):
 			reach = 1 // Nobody else is that close to their microphone.
-		case miked:
+		case src.closeMic != people.NoMic:
 			reach = mostReach
+		case miked:
+			reach = samePlace
 		case src.fixed:
 			reach = nearPlace
 		}

@@ -98,3 +98,33 @@ func TestAmongTurnsTheLinearFilterMustAgreeWithTheWienerFilter(t *testing.T) {
 		}
 	}
 }
+
+func TestBabbleInAPauseDoesNotSpeakButAQuietGuestDoes(t *testing.T) {
+	for once, want := range map[float32]bool{1: false, 0.01: true} {
+		s, _ := twoAlike(1, 1)
+		e, f, first, second := newEStep(s.plan), &frame{power: plane.New(s.bins)}, s.placed()[0], s.placed()[1]
+		plane.Fill(f.power, 1)
+		e.recent[second.slot] = 0.4
+		for _, then := range [][2]float32{{0, once}, {1, 0}, {0, 0.01}} { // Each lasts for a phrase.
+			plane.Fill(e.share(first), then[0])
+			plane.Fill(e.share(second), then[1])
+			for range s.updates(phraseSeconds) {
+				e.measure(f, s.sources)
+			}
+		}
+		if e.soundsItself(second) != want {
+			t.Errorf("20 dB under the last talker, a place that once had %g of their power sounds itself: %v", once, !want)
+		}
+	}
+}
+
+func TestSourcesWithOneEnvelopeAreMatchedToTheirTracks(t *testing.T) {
+	m := newMatcher(2, 2)
+	a, b := []float32{1, 1}, []float32{1, -1}
+	copy(m.signals, [][]float32{a, b, b, a})
+	m.compare()
+	m.match([]int{0, 0}, nil, false)
+	if m.order[0] != 1 || m.order[1] != 0 {
+		t.Errorf("the outputs go to tracks %v", m.order)
+	}
+}

@@ -60,7 +60,7 @@ const (
 
 	samePlace = 0.35 // The distance within which a sighting is a seated person's.
 	walkReach = 2    // It grows by this many times the distance that they have lately come,
-	mostReach = 0.45 // up to where neighbours at a table begin.
+	mostReach = 0.5  // up to where neighbours at a table begin.
 	soundBias = 0.5  // Of two places that a sighting is near, it is this much nearer to one that has all the sound.
 	farWeight = 0.8  // A sighting loses this much of its weight for each unit of distance.
 

@@ -132,6 +132,40 @@ func TestARosterSplitsTwinsWhomItJoined(t *testing.T) {
 	}
 }
 
+func TestARosterPartsTwoWhoseFirstWordsItMixed(t *testing.T) {
+	var turns []turn
+	for i := range 60 {
+		turns = append(turns, turn{i % 2, 1, 2, 0.5})
+	}
+	spells, of := speak(turns...)
+	for i := range 12 { // Too little is heard of them to tell them apart.
+		spells[i].Voice.Scale(0.05)
+	}
+	who, _ := follow(spells)
+	for i, person := range who[len(who)/2:] {
+		if i += len(who) / 2; who[11] != who[9] || !spells[i].First && (person == who[len(who)-1]) != (of[i]%2 == 1) {
+			t.Fatalf("the spells went to %v", who)
+		}
+	}
+}
+
+func TestARosterNeverAllocatesOrFillsUp(t *testing.T) {
+	random, r, voices, now := rand.New(rand.NewPCG(3, 4)), people.NewRoster(), pieces(), 0.0
+	allocations := testing.AllocsPerRun(2000, func() {
+		index, own := random.IntN(people.MostPlaces), voices[random.IntN(2)]
+		now += random.Float64()
+		s := people.Spell{Place: people.Place(1 + index + 100*int(now/100)), Start: now, End: now + 1, First: true, Mic: people.NoMic, Heard: 1, Independence: 1}
+		s.Voice = own[random.IntN(len(own))]
+		r.Hear(index, &s, random.IntN(2) == 0)
+		if person := r.Speaker(index); person == people.Nobody || r.Numbers[person] == 0 {
+			t.Fatalf("at %.0f s, the speaker is %d among %v", now, person, r.Numbers)
+		}
+	})
+	if allocations > 0 {
+		t.Errorf("%g allocations for each spell", allocations)
+	}
+}
+
 func TestAMicrophoneOfOnesOwnOutweighsTheVoice(t *testing.T) {
 	spells, of := speak(turn{0, 1, 40, 0}, turn{0, 2, 8, 9}, turn{0, 3, 2, 0.1})
 	for i := range spells {
