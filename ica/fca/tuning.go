@@ -98,7 +98,7 @@ const (
 
 	// Distances are measured against this many times the finest delay, plus this many times how far someone roams.
 	linkFinest = 1.2
-	linkRoam   = 7
+	linkRoam   = 5
 	nearPlace  = 0.15 // Nearness is greatest up to this distance,
 	farPlace   = 0.7  // and nothing from this.
 
