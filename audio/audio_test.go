@@ -3,15 +3,17 @@ package audio
 import (
 	"slices"
 	"testing"
+
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 )
 
 func TestSliceSharesSamplesWithoutAllocating(t *testing.T) {
 	b, view := NewBlock(2, 4), make(Block, 2)
-	if n := testing.AllocsPerRun(1, func() {
+	if n := alloctest.Count(func() {
 		for range 30 {
 			view = b.Slice(view, 1, 3)
 		}
-	}); n > 2 { // The runtime may make one or two of its own.
+	}); n > 0 {
 		t.Errorf("Slice allocated %v times", n)
 	}
 	view[1][0] = 1

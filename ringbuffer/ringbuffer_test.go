@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 )
 
 // numbered returns frames whose two channels hold the frame's number and its negative.
@@ -79,7 +80,7 @@ func TestViewsStopWhereTheRingWraps(t *testing.T) {
 func TestNeitherEndAllocates(t *testing.T) {
 	p, c := New(2, 100)
 	b := numbered(0, 63)
-	if n := testing.AllocsPerRun(1, func() {
+	if n := alloctest.Count(func() {
 		for range 20 {
 			p.Write(b)
 			c.Read(b)

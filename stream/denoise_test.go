@@ -14,6 +14,7 @@ import (
 	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/ica/fca"
 	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 	"github.com/demix-audio/demix/internal/job"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
@@ -191,7 +192,7 @@ func TestDenoiseNeverAllocates(t *testing.T) {
 			// Within a step the learner, which may allocate, is never run.
 			s := newSeparator(t, stream.Config{Engine: e, Mics: mics, References: 1, Denoise: 30, Step: 4 * time.Second})
 			out := audio.NewBlock(s.Tracks()+stream.Selections, input.Frames())
-			count := func() float64 { return testing.AllocsPerRun(1, func() { s.Process(out, input[2-mics:]) }) }
+			count := func() int { return alloctest.Count(func() { s.Process(out, input[2-mics:]) }) }
 			if n := min(count(), count(), count()); n > 0 { // Its goroutine allocates as it starts.
 				t.Errorf("%s with %d microphones: %v allocations", name, mics, n)
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/stream/engine"
 )
@@ -72,7 +73,7 @@ func TestProcessWithReferencesDoesNotAllocate(t *testing.T) {
 	rec := overPlayback(t, 3, 1)
 	input, tracks := slices.Concat(rec.Mix, rec.Reference), audio.NewBlock(2, rec.Mix.Frames())
 	s := newSeparator(t, stream.Config{Engine: unseparated(), Mics: 2, References: 1})
-	if n := testing.AllocsPerRun(1, func() {
+	if n := alloctest.Count(func() {
 		for range 2 {
 			s.Process(tracks, input)
 		}

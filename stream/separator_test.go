@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/stream/engine"
 	"github.com/demix-audio/demix/testdata"
@@ -297,8 +298,7 @@ func TestProcessDoesNotAllocate(t *testing.T) {
 		selector, activity := stream.NewSelector(testRate, s.Tracks()), stream.NewActivity(testRate, s.Tracks())
 		s.Process(out.Slice(nil, 0, testStep), mics.Slice(nil, 0, testStep))
 		awaitSteps(t, s, 1) // The learner allocates as it starts.
-		// With one run, AllocsPerRun has nothing to round down.
-		if n := testing.AllocsPerRun(1, func() {
+		if n := alloctest.Count(func() {
 			s.Relearn()
 			s.Process(out, mics)
 			selector.Process(mono, out[:s.Tracks()])

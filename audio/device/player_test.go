@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 )
 
 // A rig joins a writer and a device, each on its own simulated clock.
@@ -174,7 +175,7 @@ func TestAnyRatesAndPeriodsPlayWithoutABreak(t *testing.T) {
 
 func TestPlayerDoesNotAllocate(t *testing.T) {
 	r := newRig(16000, 200e-6)
-	if n := testing.AllocsPerRun(1, func() { r.run(time.Second, 0, ignore) }); n != 0 {
+	if n := alloctest.Count(func() { r.run(time.Second, 0, ignore) }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/testdata"
 )
@@ -116,7 +117,7 @@ func TestSteadyToneIsNotFeedback(t *testing.T) {
 func TestWriteDoesNotAllocate(t *testing.T) {
 	s := &speaker{make([]float32, 0, 2*rate)}
 	g, second := NewGuard(s, 48000), audio.Block{speech(0)[:rate]}
-	if n := testing.AllocsPerRun(1, func() { _ = g.Write(second) }); n != 0 {
+	if n := alloctest.Count(func() { _ = g.Write(second) }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

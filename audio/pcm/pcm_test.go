@@ -13,6 +13,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/internal/audiotest"
 	"github.com/demix-audio/demix/audio/pcm"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -164,7 +165,7 @@ func loop(tb testing.TB, name string) func() {
 
 func TestStreamsDoNotAllocate(t *testing.T) {
 	for _, name := range rawNames {
-		if n := testing.AllocsPerRun(1, loop(t, name)); n > 2 { // The runtime may make one or two of its own.
+		if n := alloctest.Count(loop(t, name)); n > 0 {
 			t.Errorf("%s: %v allocations", name, n)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/audio/internal/audiotest"
 	"github.com/demix-audio/demix/audio/pcm"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 )
 
 func must(tb testing.TB, err error) {
@@ -224,11 +225,11 @@ func TestStreamHoldsNothingBack(t *testing.T) {
 func TestWriteDoesNotAllocate(t *testing.T) {
 	w, _ := create(t, audio.Format{Rate: 8000, Channels: 2})
 	in := audiotest.Noise(2, 8000)
-	if n := testing.AllocsPerRun(1, func() {
+	if n := alloctest.Count(func() {
 		for range 30 {
 			_ = w.Write(in)
 		}
-	}); n > 2 { // The runtime may make one or two of its own.
+	}); n > 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

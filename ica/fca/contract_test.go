@@ -3,7 +3,6 @@ package fca_test
 import (
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/demix-audio/demix/ica/fca"
 	"github.com/demix-audio/demix/ica/iva"
 	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream"
 	"github.com/demix-audio/demix/stream/engine"
@@ -65,8 +65,7 @@ func TestTheAudioPathNeverAllocates(t *testing.T) {
 	conditions := engine.Conditions{Usable: []bool{true, true, true, true}, Reserved: make([]bool, 8)}
 	voices, spoke := engine.NewVoices(8), 0
 	out, view, p := &engine.Output{Tracks: audio.NewBlock(8, tick), Unowned: make([]float32, tick)}, make(audio.Block, 4), halves.Processor
-	runtime.GC() // A collection that is under way allocates.
-	total := testing.AllocsPerRun(1, func() {
+	total := alloctest.Count(func() {
 		p.Reset()
 		for at := 0; at+tick <= mix.Frames(); at += tick {
 			conditions.Usable[3] = at < mix.Frames()*3/4

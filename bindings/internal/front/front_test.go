@@ -7,6 +7,7 @@ import (
 
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -33,7 +34,7 @@ func opened(t *testing.T, offline bool, options ...string) *Front {
 func TestProcessDoesNotAllocate(t *testing.T) {
 	const block = 4 * 160
 	f, samples, tracks := opened(t, false, "geometry=respeaker-usb", "step=10s"), talk(t, 2), make([]float32, block) // The learner has no step.
-	allocations := testing.AllocsPerRun(1, func() {
+	allocations := alloctest.Count(func() {
 		for at := 0; at < len(samples); at += block {
 			if err := f.Process(tracks, samples[at:at+block]); err != nil {
 				t.Error(err)

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat/combin"
+
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 )
 
 func TestBestMatchesExhaustiveSearch(t *testing.T) {
@@ -49,7 +51,7 @@ func TestNonFiniteScoresCountAsZero(t *testing.T) {
 func TestReuseDoesNotAllocate(t *testing.T) {
 	var solver Solver
 	score := []float64{1, 2, 3, 6, 5, 4}
-	if n := testing.AllocsPerRun(1, func() { solver.Best(score, 2, 3) }); n != 0 {
+	if n := alloctest.Count(func() { solver.Best(score, 2, 3) }); n != 0 {
 		t.Errorf("%v allocations per call", n)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/internal/dsp/denoise"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/internal/model/modeltest"
 	"github.com/demix-audio/demix/testdata"
@@ -108,7 +109,7 @@ func TestOnlyTheConstructorsAllocate(t *testing.T) {
 	tracks, aside := audio.NewBlock(1, tick), make([]float32, tick)
 	for _, delay := range []int{tick, denoise.PatientDelay(rate)} {
 		s := denoise.NewStage(rate, 2, 1, 0, delay, all)
-		if n := testing.AllocsPerRun(1, func() {
+		if n := alloctest.Count(func() {
 			for range 10 {
 				copy(tracks[0], mics[0])
 				s.Process(tracks, 1, aside, mics)

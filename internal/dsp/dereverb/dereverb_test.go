@@ -10,6 +10,7 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/internal/dsp/dereverb"
 	"github.com/demix-audio/demix/internal/dsp/stored"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -113,7 +114,7 @@ func TestSavedGainsWorkFromTheStart(t *testing.T) {
 func TestProcessDoesNotAllocate(t *testing.T) {
 	_, heard := echoing(3)
 	f, taken := start(), audio.NewBlock(mics, heard.Frames())
-	if n := testing.AllocsPerRun(1, func() { f.Process(heard, taken) }); n != 0 || vec.Peak(taken[0]) == 0 {
+	if n := alloctest.Count(func() { f.Process(heard, taken) }); n != 0 || vec.Peak(taken[0]) == 0 {
 		t.Errorf("%v allocations, and echoes of up to %v", n, vec.Peak(taken[0]))
 	}
 }

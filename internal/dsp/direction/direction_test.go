@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 )
 
 // chirps returns a second of bursts of random tones, as microphones hear them from 1.5 m and an angle in degrees.
@@ -153,7 +154,7 @@ func TestSilenceAndOneMicrophoneGiveNoDirection(t *testing.T) {
 
 func TestListeningNeverAllocates(t *testing.T) {
 	l, sound := newListener(16000, square), chirps(rand.New(rand.NewPCG(9, 10)), 16000, square, 90, 0)
-	if n := testing.AllocsPerRun(1, func() { l.listen(sound); l.listen(sound) }); n > 0 || l.check.samples == 0 {
+	if n := alloctest.Count(func() { l.listen(sound); l.listen(sound) }); n > 0 || l.check.samples == 0 {
 		t.Errorf("%v allocations in %d checks of the geometry", n, l.check.samples)
 	}
 }

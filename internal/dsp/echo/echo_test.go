@@ -13,6 +13,7 @@ import (
 	"github.com/demix-audio/demix/bench/room/roomtest"
 	"github.com/demix-audio/demix/internal/dsp/echo"
 	"github.com/demix-audio/demix/internal/dsp/resample"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/internal/kernel/vec/vectest"
 )
@@ -298,7 +299,7 @@ func TestProcessDoesNotAllocate(t *testing.T) {
 	rec := pausing(t, 150e-6)
 	cancellers := []*echo.Canceller{newCanceller(t, rate, rec.Mix, rec.Reference), newCanceller(t, rate, rec.Mix, rec.Reference)}
 	out, leak := audio.NewBlock(2, rec.Mix.Frames()), make([]float32, 257)
-	if n := testing.AllocsPerRun(1, func() { // It runs twice, and counts all of the second.
+	if n := alloctest.Count(func() { // It runs twice, and counts all of the second.
 		cancellers[0].Process(out, rec.Mix, rec.Reference)
 		cancellers[0].Leak(leak)
 		cancellers = cancellers[1:]

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/demix-audio/demix/audio"
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 )
 
 func tone(frames int, cyclesPerFrame float64) audio.Block {
@@ -129,11 +130,11 @@ func TestStepChangesAndSkipsKeepThePosition(t *testing.T) {
 
 func TestProcessDoesNotAllocate(t *testing.T) {
 	r, dst, src := New(2, 1.0001), audio.NewBlock(2, 2000), audio.NewBlock(2, 2100)
-	if n := testing.AllocsPerRun(1, func() {
+	if n := alloctest.Count(func() {
 		for range 30 {
 			r.Process(dst, src)
 		}
-	}); n > 2 { // The runtime may make one or two of its own.
+	}); n > 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/dsp/window"
+
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 )
 
 func noise(frames int, random *rand.Rand) []float32 {
@@ -76,7 +78,7 @@ func TestSilenceHasNoDelay(t *testing.T) {
 
 func TestCorrelatingDoesNotAllocate(t *testing.T) {
 	c, x := New(512), noise(256, rand.New(rand.NewPCG(1, 2)))
-	if n := testing.AllocsPerRun(1, func() {
+	if n := alloctest.Count(func() {
 		c.Correlate(x, x).Highest(-9, 9)
 		c.CorrelatePhases(x, x, x, 1e-3).Strongest(-9, 9)
 	}); n != 0 {

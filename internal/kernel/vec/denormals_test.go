@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+
+	"github.com/demix-audio/demix/internal/fixture/alloctest"
 )
 
 // flushing reports whether denormal results and denormal inputs both count as zero.
@@ -52,7 +54,7 @@ func TestFlushDenormalsStaysWithItsGoroutine(t *testing.T) {
 }
 
 func TestFlushDenormalsDoesNotAllocate(t *testing.T) {
-	if allocs := testing.AllocsPerRun(1, func() { defer FlushDenormals().Restore() }); allocs != 0 {
+	if allocs := alloctest.Count(func() { defer FlushDenormals().Restore() }); allocs != 0 {
 		t.Errorf("%v allocations", allocs)
 	}
 }
