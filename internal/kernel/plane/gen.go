@@ -41,6 +41,7 @@ func main() {
 	f.Scalable("combineVector", combine)
 	f.Scalable("rootRatioVector", rootRatio)
 	mixtureKernels(&f)
+	layerKernels(&f)
 	compactKernels(&f)
 	matrixKernels(&f)
 	f.Write("plane")

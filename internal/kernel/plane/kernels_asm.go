@@ -79,6 +79,12 @@ func inverseSumVector(dst []float32, terms [][]float32, gains []float32, least f
 func localiseVector(dst []float32, likelihood []float32, inverse []float32, prior float32)
 
 //go:noescape
+func layerVector(dst []float32, x []float32, weights []float32, bias []float32, inputs int, stride int, floor float32)
+
+//go:noescape
+func logRatioVector(dst []float32, a []float32, b []float32, least float32, most float32, unit float32)
+
+//go:noescape
 func packVector(gain []float32, dst []float32, re []float32, im []float32, tile int)
 
 //go:noescape

@@ -96,6 +96,14 @@ func localiseVector(dst []float32, likelihood []float32, inverse []float32, prio
 	panic("built without assembly")
 }
 
+func layerVector(dst []float32, x []float32, weights []float32, bias []float32, inputs int, stride int, floor float32) {
+	panic("built without assembly")
+}
+
+func logRatioVector(dst []float32, a []float32, b []float32, least float32, most float32, unit float32) {
+	panic("built without assembly")
+}
+
 func packVector(gain []float32, dst []float32, re []float32, im []float32, tile int) {
 	panic("built without assembly")
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
-//go:generate go run gen.go gen_compact.go gen_matrix.go gen_mixture.go gen_unrolled.go
+//go:generate go run gen.go gen_compact.go gen_layer.go gen_matrix.go gen_mixture.go gen_unrolled.go
 
 // Width is the number of bins that a kernel takes at a time.
 const Width = 16
