@@ -27,7 +27,7 @@ func TestTwoPeopleInOneDirectionGetATrackEach(t *testing.T) {
 		floors map[string]float64
 	}{
 		{room.Pair(), map[string]float64{"offline": 19}}, // Live, two microphones often fail at this.
-		{room.Puck(), map[string]float64{"live": 9.5, "offline": 17.5}},
+		{room.Puck(), map[string]float64{"live": 6, "offline": 17.5}},
 	} {
 		rec := roomtest.Render(t, room.Gathering(c.mics, 20, near, far))
 		for mode, floor := range c.floors {

@@ -4,7 +4,7 @@
 //	onsets ─► locator ─► trial ─► places ─► M-step ─► covariances
 //	                       ▲                  ▲            │
 //	frames ──────────► E-step: who sounds in each cell ◄───┤
-//	                       ├─► Wiener filter ◄─────────────┘ ─► a signal for each place ─► tracks
+//	                       ├─► levels ─► Wiener filter ◄───┘ ─► a signal for each place ─► tracks
 //	                       └─► speech and voice models ─► spells ─► package people ────────┘
 //
 // A new place is located by the onsets of its sound, and starts with the covariance of that direct path

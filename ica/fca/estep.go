@@ -101,6 +101,17 @@ func (e *eStep) leads(src *source) bool {
 	return e.sounds(src) && e.loudness[src.slot] == slices.Max(e.loudness[firstTalker:])
 }
 
+// lead returns the talker who has lately had most of the sound, or else any place, or the room.
+func (e *eStep) lead(s *scene) *source {
+	lead := s.all[roomSlot]
+	for _, src := range s.placed() {
+		if lead.state == ambient || src.state == talker && (lead.state != talker || e.lately[src.slot] > e.lately[lead.slot]) {
+			lead = src
+		}
+	}
+	return lead
+}
+
 // soundsItself is like sounds, but leaves out a place that only fits another's echoes, or the babble in a pause.
 // A quiet talker has never been louder, and so is measured only against the present.
 func (e *eStep) soundsItself(src *source) bool {

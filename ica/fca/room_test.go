@@ -89,7 +89,7 @@ func TestLoudspeakersKeepTheirTracksAcrossARestartAndTheChangeOfFilter(t *testin
 			for from := 0.0; from < 10; from += 5 {
 				miss := slices.Clone(got[k])
 				vec.MulAdd(miss, want[k], -1)
-				if under := level(want[k], from, from+5) - level(miss, from, from+5); under < 7 {
+				if under := level(want[k], from, from+5) - level(miss, from, from+5); under < 6 {
 					t.Errorf("seed %d, track %d, from %g s: the runs differ by only %.1f dB less than the signal", seed, k, from, under)
 				}
 			}

@@ -105,15 +105,7 @@ func (s *separator) setNoiseAside(mic int) {
 
 // lead returns the source that unowned sound most likely belongs with, and notes its track.
 func (s *separator) lead() *source {
-	lead := s.scene.all[roomSlot]
-	for _, src := range s.scene.placed() {
-		if src.state == talker && (lead.state != talker || s.eStep.lately[src.slot] > s.eStep.lately[lead.slot]) {
-			lead = src
-		}
-	}
-	if lead.state != talker && len(s.scene.placed()) > 0 {
-		lead = s.scene.placed()[0]
-	}
+	lead := s.eStep.lead(s.scene)
 	s.nearest = lead.track
 	if s.nearest == noTrack {
 		s.nearest = max(0, slices.Index(s.scene.reserved, false))

@@ -102,7 +102,6 @@ func (s *signatures) advantage(in *scene, f *frame, own *signature) float64 {
 func (s *signatures) forget(slot int) {
 	own := &s.of[slot]
 	own.age, own.advantage, own.expected, own.surprise = 0, level.Mean{Weight: reviewSeconds}, 0, 0
-
 }
 
 // blur averages a matrix over neighbouring bins, but keeps the direct sound from a position.

@@ -180,7 +180,6 @@ const (
 
 // The Wiener filter.
 const (
-	feedback    = 0.7  // How far a power follows what the filter last gave its source instead.
 	noiseOwn    = 0.5  // How much of the E-step's power for the noise is added, which follows babble.
 	nearLead    = 2    // What a close microphone has beyond this many times the power of all others is no bleed.
 	roomDrop    = 2    // The room counts once its share is this many times the known sources'.

@@ -13,10 +13,11 @@ import (
 // A wiener is the multichannel Wiener filter of a scene. It shares each frame out among the sources that
 // sound, by their covariances and their powers of the moment. The shares add up to the microphones.
 type wiener struct {
-	plan   *plan
-	active []*source
+	plan    *plan
+	active  []*source
+	witness *witness
 
-	levels  plane.Set      // By slot: the power in each bin.
+	levels  plane.Set      // By slot: the recent power of its share of each bin.
 	parts   plane.Set      // By slot: its part of all levels.
 	shared  plane.Set      // By slot: the power that it was last given.
 	inverse plane.Cholesky // Of the covariance of the frame.
@@ -37,7 +38,7 @@ type wiener struct {
 func newWiener(p *plan) *wiener {
 	keep := func(memory float64) float32 { return float32(level.Decay(p.updateSeconds(), memory)) }
 	return &wiener{
-		plan: p, active: make([]*source, 0, slots),
+		plan: p, active: make([]*source, 0, slots), witness: newWitness(p),
 		levels: plane.NewSet(slots, p.bins), parts: plane.NewSet(slots, p.bins), shared: plane.NewSet(slots, p.bins),
 		inverse: plane.NewCholesky(p.mics, p.bins), solved: plane.NewSet(2*p.mics, p.bins),
 		early: plane.New(p.bins), late: plane.New(p.bins), total: plane.New(p.bins), scratch: plane.New(p.bins),
@@ -65,6 +66,7 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 		if !before[src.slot] {
 			clear(level)
 			clear(w.shared.At(src.slot))
+			w.witness.model.Resume(src.slot)
 		}
 		w.active = append(w.active, src)
 		vec.Mul(w.total, e.share(src), f.power)
@@ -77,6 +79,7 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 		plane.Mix(w.late, w.late, w.early, w.keepLate, 1-w.keepLate)
 		plane.Mix(w.early, w.early, f.power, w.keepEarly, 1-w.keepEarly)
 	}
+	w.witness.hear(f, s, e, w.active[noiseSlot+1:], w.shared, unexplained)
 	if w.onlyNoise() {
 		return
 	}
@@ -103,26 +106,25 @@ func (w *wiener) nearPower(src *source, f *frame) []float32 {
 // onlyNoise reports whether the frame has nothing for any track, and so needs no filter.
 func (w *wiener) onlyNoise() bool { return len(w.active) <= noiseSlot+1 }
 
-// factorise adds up the covariances. A power follows both the E-step and what its source was last given.
+// factorise adds up the covariances, each times its source's power. Beside a background those are the E-step's: the model
+// follows what a source was last given, which would starve a talker whose covariance is still a guess.
 func (w *wiener) factorise(noiseFloor []float32, unexplained float32, background, echoing bool) {
 	for i, src := range w.active {
-		switch level, part := w.levels.At(src.slot), w.parts.At(src.slot); src.slot {
-		case noiseSlot:
+		switch level, part := w.levels.At(src.slot), w.parts.At(src.slot); {
+		case src.slot == noiseSlot:
 			plane.Mix(part, noiseFloor, level, w.plan.noiseGain, noiseOwn)
 			if echoing {
 				vec.MulAdd(part, w.late, w.plan.lateGain)
 			}
-		case roomSlot:
-			vec.Scale(part, level, unexplained)
+		case background && src.background:
+			vec.Scale(part, level, 1.0/caution)
+		case background:
+			copy(part, level)
 		default:
-			gain, fed := float32(1), float32(feedback)
-			if src.background && background {
-				gain = 1.0 / caution
+			w.witness.estimate(part, src, level, w.shared.At(src.slot))
+			if src.slot == roomSlot {
+				vec.Scale(part, part, unexplained)
 			}
-			if background { // Feedback would starve a talker whose covariance is still a guess.
-				fed = 0
-			}
-			plane.Mix(part, level, w.shared.At(src.slot), gain*(1-fed), fed)
 		}
 		w.covariances[i], w.gains[i] = src.covariance, w.parts.At(src.slot)
 	}
@@ -170,4 +172,5 @@ func (w *wiener) reset() {
 	clear(w.early)
 	clear(w.late)
 	w.active = w.active[:0]
+	w.witness.reset()
 }
