@@ -67,7 +67,9 @@ class Room:
         for i in blocks.any(1).nonzero()[:, 0].tolist():
             away = path[i] - self.mics
             metres = away.norm(dim=1)
-            seconds = spot.times + (1 + (seat - self.mics).norm(dim=1).mean() + spread + spot.departures @ (path[i] - seat)) / SOUND
+            seconds = (
+                spot.times + (1 + (seat - self.mics).norm(dim=1).mean() + spread + spot.departures @ (path[i] - seat)) / SOUND
+            )
             gains = echoes * (1 + 0.5 * spot.departures @ facing[i])
             seconds[:, 0] = (1 + metres) / SOUND
             gains[:, 0] = self.critical / metres * (1 + self.beam * (self.facing * away).sum(1) / metres)
@@ -96,7 +98,10 @@ def conversation(people: int) -> list[list[Span]]:
         spans[who].append((start, length))
         if random.random() < 0.2:
             spans[random.choice(others)].append((start + random.uniform(0, length - 0.5), log_uniform(0.4, 1.5)))
-        start, who = start + length + random.gauss(0.1, 0.4) + 2 * (random.random() < 0.15), min(others, key=lambda k: len(spans[k]) + 2 * random.random())
+        start, who = (
+            start + length + random.gauss(0.1, 0.4) + 2 * (random.random() < 0.15),
+            min(others, key=lambda k: len(spans[k]) + 2 * random.random()),
+        )
     return spans
 
 
@@ -119,11 +124,17 @@ def noise(stage: Stage, room: Room) -> Tensor:
         heard: Tensor = irfft(sum(rfft(sound) * Spot(mics, room.rt60, -10).response(LENGTH) for sound in sounds) * colour)
         return heard / heard.std()
 
-    hum = surround([torch.randn(LENGTH) for _ in range(len(room.mics) + 1)], (hertz + log_uniform(100, 2000)) ** -1 * (hertz > 60))
+    hum = surround(
+        [torch.randn(LENGTH) for _ in range(len(room.mics) + 1)], (hertz + log_uniform(100, 2000)) ** -1 * (hertz > 60)
+    )
     kind = random.choices(("hum", "crowd", "sounds"), (75, 18, 7))[0]
     if kind == "hum":
         return hum
-    draw = stage.sound if kind == "sounds" else lambda: acoustics.excerpt(stage.voice(), LENGTH) + acoustics.excerpt(stage.voice(), LENGTH)
+    draw = (
+        stage.sound
+        if kind == "sounds"
+        else lambda: acoustics.excerpt(stage.voice(), LENGTH) + acoustics.excerpt(stage.voice(), LENGTH)
+    )
     return hum + 3 * surround([draw() for _ in range(5)], equaliser(len(hertz), 4))
 
 
