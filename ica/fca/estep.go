@@ -71,10 +71,11 @@ func (e *eStep) measure(f *frame, sources []*source) {
 func (e *eStep) runOnSilence() { e.now, e.recent, e.lately = priors{}, priors{}, priors{} }
 
 // expect gives a new source a share to start from.
-func (e *eStep) expect(src *source) {
-	e.recent[src.slot] = speakingShare / 2
-	e.peaks[src.slot] = 0
-	e.envelopes.forget(src.slot)
+func (e *eStep) expect(src *source) { e.recent[src.slot] = speakingShare / 2 }
+
+func (e *eStep) forget(slot int) {
+	e.peaks[slot] = 0
+	e.envelopes.forget(slot)
 }
 
 // share returns a source's part of each cell of the last frame.

@@ -24,8 +24,9 @@ type firstPass struct {
 
 	spells []heardSpell
 	found  *snapshot
+	visits []*visit
+	latest [slots]*visit
 	first  [slots]place // Where each was first heard.
-	full   bool         // There is a place in every slot, so later ones are left to the second pass.
 
 	// For the linear filter.
 	seconds         float64 // Surveyed,
@@ -85,6 +86,7 @@ func (s *firstPass) EndSurvey() {
 		s.store.dry.Rewind()
 	}
 	s.pipeline, s.converter, s.in, s.found, s.spells = nil, nil, nil, nil, nil
+	s.visits, s.latest = nil, [slots]*visit{}
 }
 
 func (s *firstPass) begin() {
@@ -131,21 +133,34 @@ func (s *firstPass) note(t *tracker) {
 		case src.state == ambient && t.clock < turnSeconds*2:
 			s.found.take(t.scene, src.slot)
 			s.found.prospects = t.prospects
-		case s.full:
-		case kept.state == talker && kept.id != src.id:
-			kept.state = vacant
-		case src.state == nonSpeech && src.claim == lastFree && kept.state != talker && src.spoken < turnSeconds && t.clock < exchangeSeconds:
+		case src.state == nonSpeech && src.claim == lastFree && src.spoken < turnSeconds && t.clock < exchangeSeconds:
 			s.found.take(t.scene, src.slot)
-		case src.state != talker:
-		case kept.state != talker || kept.spoken < turnSeconds && src.spoken > kept.spoken:
-			s.found.take(t.scene, src.slot)
-			kept.place, kept.anchor, kept.roaming = s.first[src.slot], s.first[src.slot], 0 // They may have walked since.
+		case src.state == talker:
+			if kept.id == src.id {
+				kept.state = vacant
+			}
+			s.noteVisit(src)
 		}
 		if kept.id == src.id {
 			kept.background = src.background
 		}
 	}
-	s.full = s.full || len(t.placed()) >= mostPlaces
+}
+
+func (s *firstPass) noteVisit(src *source) {
+	v := s.latest[src.slot]
+	if v == nil || v.id != src.id {
+		if len(s.visits)*s.mics*s.mics*s.bins > mostVisited {
+			return
+		}
+		v = &visit{learned: newLearned(s.mics, s.bins)}
+		s.visits, s.latest[src.slot] = append(s.visits, v), v
+	}
+	if v.state == vacant || v.spoken < turnSeconds && src.spoken > v.spoken {
+		v.copy(&src.learned)
+		v.place, v.anchor, v.roaming = s.first[src.slot], s.first[src.slot], 0 // They may have walked since.
+	}
+	v.background = src.background
 }
 
 // recall has each person of a stored room say a spell at each of their places, long before the recording. All
@@ -180,15 +195,7 @@ func (s *firstPass) writeScript() {
 	} else if len(s.spells) > 0 {
 		written = clusterScript(s.spec, s.spells, s.pipeline.tracker.prospects.outlook == certain)
 	}
-	for slot := firstTalker; slot < slots; slot++ {
-		kept := &s.found.sources[slot]
-		if i := slices.IndexFunc(written.lines, func(l line) bool { return l.place == kept.id }); i >= 0 && kept.state == talker {
-			kept.person = written.lines[i].person
-			kept.seat = written.cast[kept.person].seat
-		} else if kept.state != nonSpeech {
-			kept.state = vacant
-		}
-	}
+	written.schedule(s.visits)
 	if len(written.lines) > 0 {
 		s.found.script, s.found.cast = written, written.cast
 	}

@@ -8,6 +8,7 @@ import (
 // identify follows each update, and says who is at each place: by the script if there is one, or else by the roster.
 func (t *tracker) identify(h *observation) {
 	if t.script != nil {
+		t.script.keepSchedule(t, t.clock-t.late)
 		t.script.follow(t)
 		return
 	}

@@ -28,20 +28,27 @@ func (t *tracker) nominate() {
 // propose starts the trial of a place.
 func (t *tracker) propose(at place) *source {
 	t.dismiss()
-	src := t.all[slices.IndexFunc(t.all[:], func(s *source) bool { return s.state == vacant })]
-	src.start(candidate)
+	src := t.vacate(candidate)
 	t.places++
 	src.id = t.places
-	t.segmenter.forget(src.slot)
-	t.detectors.forget(src.slot)
 	src.place, src.anchor = at, at
 	src.mic, src.closeMic = t.micFor(src), t.closeMic(src)
 	t.list()
 	t.refresh(src)
-	t.mStep.forget(t.scene, src.slot)
 	t.trial = trial{source: src}
 	t.eStep.expect(src)
 	t.note("candidate", src, float64(src.place.Weight))
+	return src
+}
+
+// vacate starts a source in a vacant slot, of which nothing is remembered.
+func (t *tracker) vacate(state sourceState) *source {
+	src := t.all[slices.IndexFunc(t.all[:], func(s *source) bool { return s.state == vacant })]
+	t.mStep.forget(t.scene, src.slot)
+	t.segmenter.forget(src.slot)
+	t.detectors.forget(src.slot)
+	t.eStep.forget(src.slot)
+	src.start(state)
 	return src
 }
 

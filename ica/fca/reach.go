@@ -95,7 +95,8 @@ func (s *scene) follow(src *source, seen *sighting) {
 	src.place.add(seen, placeMemory, s.mics)
 	src.anchor.add(seen, anchorMemory, s.mics)
 	src.roaming += seen.weight / (seen.weight + roamMemory) * (src.place.shift(&src.anchor.position, s.mics) - src.roaming)
-	if best := s.micFor(src); square(src.anchor.Gains[best]) > closeLead*square(src.anchor.Gains[src.mic]) {
+	// On one array any microphone does about as well, and a change would be heard.
+	if best := s.micFor(src); src.anchor.spaced(s.mics) && square(src.anchor.Gains[best]) > closeLead*square(src.anchor.Gains[src.mic]) {
 		src.mic = best
 	}
 	src.closeMic, src.stale = s.closeMic(src), true

@@ -12,7 +12,10 @@ type script struct {
 	cast    cast
 	binding bool // While any line lasts, nobody else speaks.
 
-	next int // The first line that may still matter.
+	visits []*visit // In the order of their starts.
+
+	next          int // The first line that may still matter.
+	left, entered int // All visits before the first are over, and all before the second have begun.
 }
 
 // A line is a spell of one person's speech.

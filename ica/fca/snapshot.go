@@ -65,25 +65,31 @@ func (t *tracker) restore(from *snapshot) {
 		}
 	}
 	for _, src := range t.placed() {
-		src.lastSpoke, src.track, src.closeMic = -exchangeSeconds, noTrack, people.NoMic
-		src.closeMic = t.closeMic(src)
-		if src.background {
-			src.fixed, src.constancy = t.setsApart(src), level.Mean{Value: 1, Weight: exchangeSeconds}
-		}
+		t.resume(src)
 	}
 	for _, src := range t.placed() {
 		if src.state == nonSpeech {
 			src.voiced, src.claim, src.lastSpoke = -src.spoken/2, lastFree, from.late
 			continue
 		}
-		src.confirmed = src.spoken > youngSeconds && t.script == nil
-		if t.script == nil {
-			t.roster.Seat(src.slot-firstTalker, src.id, src.person)
-		}
+		src.confirmed = src.spoken > youngSeconds
+		t.roster.Seat(src.slot-firstTalker, src.id, src.person)
 		t.seat(src, src.person, people.Nobody)
+	}
+	if t.script != nil {
+		t.script.keepSchedule(t, 0)
 	}
 	t.weighOthers()
 	t.refreshAll()
+}
+
+// resume sets what does not last of a source that has been copied.
+func (t *tracker) resume(src *source) {
+	src.lastSpoke, src.track, src.closeMic = -exchangeSeconds, noTrack, people.NoMic
+	src.closeMic = t.closeMic(src)
+	if src.background {
+		src.fixed, src.constancy = t.setsApart(src), level.Mean{Value: 1, Weight: exchangeSeconds}
+	}
 }
 
 // tellCast completes a snapshot with the people, and with who is now at each of its places.
