@@ -84,3 +84,19 @@ func Music(seconds float64, rate int, seed uint64) []float32 {
 	}
 	return music
 }
+
+// Chords returns notes that swell and fade into each other, as strings do. Unlike Music, it has no onsets.
+func Chords(seconds float64, rate int, seed uint64) []float32 {
+	const noteSeconds, notesPerSecond = 2.0, 4
+	random := rand.New(rand.NewPCG(seed, 0))
+	music := make([]float32, int(seconds*float64(rate)))
+	for start := -noteSeconds; start < seconds; start += 1.0 / notesPerSecond {
+		hz := 130 * math.Exp2(float64(random.IntN(30))/12)
+		for i := max(0, int(start*float64(rate))); i < min(len(music), int((start+noteSeconds)*float64(rate))); i++ {
+			at := float64(i)/float64(rate) - start
+			_, phase := math.Modf(hz*at + 0.3*math.Sin(2*math.Pi*5*at))
+			music[i] += float32(0.05 * math.Sin(math.Pi*at/noteSeconds) * (2*phase - 1))
+		}
+	}
+	return music
+}

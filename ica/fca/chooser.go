@@ -108,13 +108,15 @@ func (c *chooser) endTick(s *scene, overlapping bool) (blind bool) {
 	}
 	c.measure()
 	lacking := c.hasMore(s)
-	always := lacking || s.prospects.throughout || s.prospects.roomless && c.status.misfit == 0 // No overlap can be seen, or none is needed.
+	steady := s.spec.Offline && s.prospects.mingled && c.status.hindsight < mostMisfit && !slices.Contains(s.reserved, true)
+	always := steady || lacking || s.prospects.throughout || !s.spec.Offline && s.prospects.mingled || // No overlap can be seen,
+		s.prospects.roomless && c.status.misfit == 0 // or none is needed.
 	c.solo = min(c.solo+1, c.early+spellSeconds*ticksPerSecond)
 	if always || s.prospects.overlapFor > 0 || overlapping {
 		c.solo = 0
 	}
 	agreed := c.playing || c.pin(s) // A change of microphone would be heard.
-	c.trusted = agreed && c.trusts(s, always || s.dense() && !s.prospects.surveyed)
+	c.trusted = agreed && c.sure && (steady || c.trusts(s, always || s.dense() && !s.prospects.surveyed))
 	c.lending = c.trusted && (always || !s.prospects.surveyed)
 	c.lendMics(s)
 	if playing := c.trusted && c.solo < c.early+spellSeconds*ticksPerSecond; playing != c.playing {
@@ -158,9 +160,9 @@ func (c *chooser) hasMore(s *scene) bool {
 // only for moments and the Wiener filter does well, so it must fit well and agree with that.
 func (c *chooser) trusts(s *scene, dense bool) bool {
 	switch misfit := c.status.misfit; {
-	case !c.sure, misfit == 0 && !s.prospects.roomless: // It has taken faint bleed for none.
+	case misfit == 0 && !s.prospects.roomless: // It has taken faint bleed for none.
 		return false
-	case misfit >= stillMisfit, misfit >= mostMisfit && (!dense || !s.prospects.throughout && !s.prospects.stillness.exceeds(stillEnough, leastStretches)):
+	case misfit >= stillMisfit, misfit >= mostMisfit && (!dense || !s.excusesMisfit()):
 		return false
 	case !dense && !c.agrees():
 		return false
@@ -181,6 +183,12 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 		}
 	}
 	return c.voices() >= max(2, bits.OnesCount(present))
+}
+
+// excusesMisfit reports whether the sources are known to be still, so that the filter is only young. A lone talker beside
+// noise seems so too.
+func (s *scene) excusesMisfit() bool {
+	return s.prospects.throughout || s.prospects.allStill(stillLikely) && (s.spec.Offline || !s.spec.CountTalkers || s.talkers() > 1)
 }
 
 // agrees reports whether both filters have lately put out much the same. They do not if the linear one has
@@ -244,7 +252,7 @@ func (c *chooser) endStep(model *linearModel, placed []*source) {
 
 // stop goes back to the Wiener filter at once.
 func (c *chooser) stop() {
-	c.trusted, c.playing, c.lending, c.status.misfit = false, false, false, 1
+	c.trusted, c.playing, c.lending, c.status.misfit, c.status.hindsight = false, false, false, 1, 1
 	for k := range c.pins {
 		c.pins[k] = -1
 	}

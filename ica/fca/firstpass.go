@@ -31,7 +31,9 @@ type firstPass struct {
 	// For the linear filter.
 	seconds         float64 // Surveyed,
 	crowded         float64 // with sources at once,
+	swayed          float64 // with a talker who sways,
 	still, promised float64 // and with an outlook that was plausible, and promising.
+	hidden          bool    // The sound never stopped, and at most one person was found in it.
 	pins            []int   // As in advice.
 }
 
@@ -41,7 +43,7 @@ func (s *firstPass) throughout() bool { return s.crowded > s.seconds/2 && s.stil
 // wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
 // clip that is too short to tell, unless that has too many microphones to learn from so little.
 func (s *firstPass) wantsLinear() bool {
-	return s.promised > s.seconds/10 || s.throughout() || s.seconds < exchangeSeconds && s.mics <= mostClipMics
+	return s.hidden || s.promised > s.seconds/10 || s.throughout() || s.seconds < exchangeSeconds && s.mics <= mostClipMics
 }
 
 // FollowTurns is that of engine.Identifier.
@@ -75,11 +77,14 @@ func (s *firstPass) EndSurvey() {
 		t.endSpells()
 		s.note(t)
 		s.writeScript()
-		if s.found.cast[1].talker == 0 && t.countPeople(func(src *source) bool { return src.fixed && src.constancy.Value > constantShare }) > 0 {
+		alone := s.found.cast[1].talker == 0
+		if alone && t.countPeople(func(src *source) bool { return src.fixed && src.constancy.Value > constantShare }) > 0 {
 			s.crowded = s.seconds // A lone voice that never pauses or sways may be several loudspeakers, which only the linear filter tells apart.
 		}
+		s.found.prospects.mingled = t.prospects.pauses.lacking() && (alone && s.crowded < s.seconds/2 || s.crowded > s.seconds/2 && s.swayed < s.seconds/4)
+		s.hidden = alone && s.found.prospects.mingled
 		s.found.places, s.found.prospects.surveyed, s.found.prospects.throughout = t.places, true, s.throughout()
-		if !s.throughout() && !t.prospects.roomless {
+		if !s.throughout() && !s.found.prospects.mingled && !t.prospects.roomless {
 			s.pin()
 		}
 		s.store.kept.Show(func(latest **snapshot) { (*latest).cast = s.found.cast })
@@ -110,6 +115,9 @@ func (s *firstPass) follow(t *tracker) {
 	s.seconds = t.clock
 	if t.prospects.outlook >= promising {
 		s.promised += s.updateSeconds()
+	}
+	if t.prospects.swaying {
+		s.swayed += s.updateSeconds()
 	}
 	if t.talkingAtOnce() {
 		s.crowded += s.updateSeconds()

@@ -2,6 +2,7 @@ package fca_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/demix-audio/demix/bench/room"
@@ -42,6 +43,36 @@ func TestThreePannedPeopleGetThreeTracks(t *testing.T) {
 		tracks, _ := separate(t, config, rec.Mix)
 		if got := rec.SDR(tracks[:3], 0, 0); got < 10 {
 			t.Errorf("offline %v: %.1f dB", config.Offline, got)
+		}
+	}
+}
+
+// Held chords have no onsets, so no place is found for them.
+func TestAVoiceOverMusicThatNeverPausesIsSeparated(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	for _, seconds := range []float64{7, 16} {
+		scene := room.Talkers(2, room.Pair(), seconds)
+		scene.Sources[1].Sound = room.Chords(seconds, scene.Rate, 1)
+		rec := roomtest.Render(t, scene)
+		tracks, _ := separate(t, offline, rec.Mix)
+		if got := rec.SDR(tracks[:2], 0, 0); got < 10 {
+			t.Errorf("%g s: %.1f dB", seconds, got)
+		}
+	}
+}
+
+func TestMusicFromOneLoudspeakerStaysOnOneTrack(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	for seed, mics := range [][]room.Point{room.Pair(), room.Puck(), room.Ring(6, 0.046)} {
+		scene := room.Talkers(1, mics, 14)
+		scene.Sources[0].Sound = room.Chords(14, scene.Rate, uint64(seed))
+		tracks, _ := separate(t, offline, roomtest.Render(t, scene).Mix)
+		var levels []float64
+		for _, track := range tracks {
+			levels = append(levels, level(track, 0, 14))
+		}
+		if slices.Sort(levels); levels[len(levels)-2] > slices.Max(levels)-20 {
+			t.Errorf("%d microphones: tracks at %.0f dB", len(mics), levels)
 		}
 	}
 }

@@ -14,6 +14,7 @@ type outlook int
 
 const (
 	hopeless  outlook = iota
+	obscure           // The sound never stops, so it may hide a source. That is worth a try.
 	plausible         // It is worth keeping if it fits.
 	promising         // Several sources stand quite still, sound at once all the time, or were mixed with no room at all.
 	certain           // They were, and sound at once too. Nothing else can separate them, however long the filter takes to fit.
@@ -24,9 +25,12 @@ type prospects struct {
 	outlook              outlook
 	density              level.Mean // The share of recent time in which more than one source has sounded.
 	atOnce               level.Mean // The same, with the pauses between words.
-	denseFor             float64    // Seconds of sound for which overlap still counts as dense.
-	surveyed, throughout bool       // A first pass has heard everything, and found that the linear filter should always play.
-	roomless             bool       // Only gains tell sources apart.
+	pauses               pauses
+	denseFor             float64 // Seconds of sound for which overlap still counts as dense.
+	surveyed, throughout bool    // A first pass has heard everything, and found that the linear filter should always play.
+	mingled              bool    // The sound has no pauses, and does not seem to be that of people who take turns.
+	swaying              bool    // A talker who is present is known to move.
+	roomless             bool    // Only gains tell sources apart.
 
 	overlapFor int         // Updates for which an overlap is still news to a separator, which sees only some scenes.
 	stillness  persistence // Of all talkers.
@@ -34,6 +38,11 @@ type prospects struct {
 
 // dense reports whether sources have lately sounded at once more than people do who take turns.
 func (s *scene) dense() bool { return s.prospects.denseFor > 0 }
+
+// allStill reports whether the talkers together have more than some ratio of persistence, and none of them sways.
+func (p *prospects) allStill(ratio float64) bool {
+	return !p.swaying && p.stillness.exceeds(ratio, leastStretches)
+}
 
 // weighLinear follows each update.
 func (t *tracker) weighLinear() {
@@ -64,21 +73,36 @@ func (t *tracker) weighLinear() {
 	}
 	several := told || t.stillSources(each) > 1
 	moving := still.far.Weight >= fixedStretches && !still.exceeds(stillEnough, fixedStretches)
+	p.swaying = t.anySways()
+	if !t.spec.Offline {
+		p.mingled = p.pauses.filled() && !p.swaying && !moving
+	}
+	obscured := !t.spec.Offline && p.mingled && t.talkers() < 2
 	switch {
 	case mixed:
 		p.outlook = certain
-	case !t.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.atOnce.Value > constantShare,
+	case obscured && p.allStill(stillEnough),
+		!t.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.atOnce.Value > constantShare,
 		realness > enoughReal && t.talkersAreReal(enoughReal, spoken),
 		several && still.exceeds(stillRatio, all):
 		p.outlook = promising
-	case still.exceeds(stillEnough, leastStretches):
+	case p.allStill(stillEnough):
 		p.outlook = plausible
+	case obscured:
+		p.outlook = obscure
 	default:
 		p.outlook = hopeless
 	}
 	t.note("overlap", t.all[roomSlot], p.density.Value)
 	t.note("realness", t.all[roomSlot], realness)
 	t.note("stillness", t.all[roomSlot], still.ratio())
+}
+
+func (t *tracker) anySways() bool {
+	return slices.ContainsFunc(t.placed(), func(src *source) bool {
+		r := &t.mStep.stillness.ripples[src.slot]
+		return src.state == talker && t.clock-src.lastSpoke < exchangeSeconds && r.far.Weight >= leastStretches && r.near.Value > leastLikeness && r.ratio() < stillEnough
+	})
 }
 
 // stillSources counts those present who seem still, by at least some stretches.

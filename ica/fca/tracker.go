@@ -50,6 +50,7 @@ func (t *tracker) update(h *observation) {
 	}
 	t.weighPresence()
 	t.weighBackground()
+	t.prospects.pauses.hear(t.scene, h.sound())
 	if !h.sounds {
 		t.eStep.runOnSilence()
 		t.unbroken, t.prospects.overlapFor = 0, 0

@@ -213,6 +213,7 @@ const (
 	chanceLikeness = 0.1  // Under this, the ratio is one of two random numbers.
 	stillRatio     = 0.92 // Sources are still from this ratio on,
 	stillEnough    = 0.78 // and until it falls under this.
+	stillLikely    = (stillRatio + stillEnough) / 2
 )
 
 // Background.
@@ -230,6 +231,9 @@ const (
 	enoughReal, stillReal        = 0.95, 0.85
 	leastReal                    = 0.7 // A talker in a mix has more realness, and one to the side of an array under 0.6.
 	mostClipMics                 = 8   // With more, a short clip does not wake it on the off chance.
+
+	fillingFloor = 0.016 // Of the mean power: -18 dB.
+	leastPaused  = 0.03  // Of the time. Lively talk stops for more, and music or two loudspeakers for less.
 
 	catchUpSteps = 4 // When it wakes, it catches up at this many times the pace.
 

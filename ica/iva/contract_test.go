@@ -144,7 +144,7 @@ func lastFilter(t *testing.T, scene room.Scene) (last iva.Fit) {
 	}
 	for at := 0; at+step <= mix.Frames(); at += step {
 		if filter := learner.Learn(mix.Slice(nil, at, at+step), slices.Repeat([]bool{true}, len(mix))); filter != nil {
-			last = iva.Fit{Mics: slices.Clone(learner.Fit().Mics), Misfit: learner.Fit().Misfit}
+			last = iva.Fit{Mics: slices.Clone(learner.Fit().Mics), Misfit: learner.Fit().Misfit, Hindsight: learner.Fit().Hindsight}
 		}
 	}
 	return last
@@ -153,11 +153,11 @@ func lastFilter(t *testing.T, scene room.Scene) (last iva.Fit) {
 func TestMisfitTellsAStillRoomFromPeople(t *testing.T) {
 	roomtest.SkipUnderRace(t)
 	for _, mics := range [][]room.Point{room.Pair(), room.Puck()} {
-		still := lastFilter(t, room.Talkers(2, mics, 18)).Misfit
-		people := lastFilter(t, room.Gathering(mics, 18, room.Person(0), room.Person(1))).Misfit
-		t.Logf("%d microphones: %.4f when still, %.4f among people", len(mics), still, people)
-		if !(0 < still && still < 0.007 && 0.007 < people && people <= 1) {
-			t.Error("want 0.007 between them")
+		still, people := lastFilter(t, room.Talkers(2, mics, 18)), lastFilter(t, room.Gathering(mics, 18, room.Person(0), room.Person(1)))
+		for _, c := range [][2]float64{{still.Misfit, people.Misfit}, {still.Hindsight, people.Hindsight}} {
+			if !(0 < c[0] && c[0] < 0.007 && 0.007 < c[1] && c[1] <= 1) {
+				t.Errorf("%d microphones: %+v when still and %+v among people, want 0.007 between them", len(mics), still, people)
+			}
 		}
 	}
 }

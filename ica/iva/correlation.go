@@ -50,6 +50,20 @@ func (c *envelopeCorrelation) measure(e *envelopes, talkers set) {
 	}
 }
 
+// suspectTwins adds doubt to the fainter of two rows that have one direction. Music has other envelopes in each band, so
+// those do not show when one source has been split by its notes.
+func (c *envelopeCorrelation) suspectTwins(t *tdoas) {
+	for k := range t.expected.Rows {
+		var same float64
+		for j := range t.expected.Rows {
+			if c.rows[j].level > c.rows[k].level {
+				same = max(same, t.sameDirection(j, k))
+			}
+		}
+		c.rows[k].doubt += twinDoubt * same
+	}
+}
+
 // sumBand sets c.power for a range of tiles, smoothed over a frame's length, and c.weight to their
 // sum over rows. It returns the mean of that.
 func (c *envelopeCorrelation) sumBand(e *envelopes, from, to int) (mean float32) {

@@ -55,7 +55,7 @@ type cusum struct {
 
 // restart is for when the rows or the frames have changed.
 func (c *cusum) restart(m *model) {
-	c.tiles = m.spectra.speechTiles(c.tiles, 96)
+	c.tiles = m.spectra.speechTiles(c.tiles, judgedTiles)
 	c.past = make([]complex64, len(c.tiles)*m.rows*m.rows)
 	c.y, c.outer, c.heard = binwise.NewMatrix(m.rows, 1), binwise.NewMatrix(m.rows, m.rows), binwise.NewMatrix(m.w.Cols, 1)
 }
@@ -68,6 +68,17 @@ func (c *cusum) rehearse(m *model) {
 	for _, slot := range slots[max(0, len(slots)-int(usualSeconds/2/m.spectra.hopSeconds())):] {
 		c.observe(m, slot, false, false)
 	}
+}
+
+// misfitOfMemory returns the unrest of all its frames together.
+func misfitOfMemory(m *model) float64 {
+	var c cusum
+	var all misfit
+	c.restart(m)
+	for _, slot := range m.spectra.inOrder() {
+		all.add(c.measure(m, slot))
+	}
+	return all.unrest()
 }
 
 func (c *cusum) alarmed() bool { return c.evidence > alarmEvidence }

@@ -36,8 +36,8 @@ func newDesigner(p plan) designer {
 }
 
 // begin asks for new filters, after an update of the model.
-func (d *designer) begin(settled bool, misfit float64) {
-	d.filter.Misfit = misfit
+func (d *designer) begin(settled bool, misfit, hindsight float64) {
+	d.filter.Misfit, d.filter.Hindsight = misfit, hindsight
 	d.pending, d.filter.Settled = firstOf(len(d.filter.Taps)), settled
 }
 

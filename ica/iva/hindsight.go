@@ -62,7 +62,7 @@ func copyOf(f, c *design) *design {
 			c.Taps = append(c.Taps, make([][]float32, len(track)))
 		}
 	}
-	c.Fit, c.Settled = Fit{append(c.Mics[:0], f.Mics...), f.Misfit}, f.Settled
+	c.Fit, c.Settled = Fit{append(c.Mics[:0], f.Mics...), f.Misfit, f.Hindsight}, f.Settled
 	for k, track := range f.Taps {
 		for mic, taps := range track {
 			c.Taps[k][mic] = append(slices.Grow(c.Taps[k][mic][:0], cap(taps)), taps...)

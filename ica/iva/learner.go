@@ -44,6 +44,10 @@ type Learner struct {
 type Fit struct {
 	Mics   []int   // [track]: the microphone that it sounds like, or -1 if it is silent.
 	Misfit float64 // The share of the latest sound that the model behind the filter does not explain.
+
+	// Hindsight is the same of all the sound that it has learned from, or 1 with under two sources. Unlike Misfit, it
+	// needs no time to settle: a filter that is fitted to a few seconds of someone who moves still leaks in each.
+	Hindsight float64
 }
 
 // Fit describes the filter that Learn has just returned, until that is called again.
@@ -201,23 +205,36 @@ func (l *Learner) update() {
 	}
 	l.model.treble.unheard += l.epoch.fresh
 	l.correlation.measure(&l.model.envelopes, l.assignment.talkers())
+	if t := &l.model.aligner.tdoas; l.spec.CountTalkers && !l.model.instant.holds && t.expected.Rows == l.model.rows {
+		l.correlation.suspectTwins(t)
+	}
 	l.assignment.judge(&l.correlation, l.epoch.age, l.spectra.seconds(), l.epoch.fresh)
 	l.model.envelopes.markPages(l.assignment.talkers())
 	l.assignment.place(&l.model)
 	// A settled model's last filters are better than those with a row on trial.
 	onTrial := l.spec.CountTalkers && l.model.rows > max(1, l.assignment.talkers().len())
 	if !onTrial || l.epoch.age < 2*trialSeconds {
-		misfit := min(1, max(0, l.unrest.Value))
-		if l.model.instant.holds { // One matrix explains all of the sound.
-			misfit = 0
-		}
 		if l.polished == polishUpdates || l.model.treble.due(l.epoch.age) {
 			l.model.treble.learn(&l.model)
 		}
-		l.designer.begin(l.epoch.phase() == settled, misfit)
+		misfit, hindsight := l.misfits()
+		l.designer.begin(l.epoch.phase() == settled, misfit, hindsight)
 	}
 	l.epoch.updated()
 	l.changes.sinceUpdate = misfit{}
+}
+
+// misfits returns those of Fit.
+func (l *Learner) misfits() (latest, hindsight float64) {
+	switch latest = min(1, max(0, l.unrest.Value)); {
+	case l.model.instant.holds: // One matrix explains all of the sound.
+		return 0, 1
+	case l.assignment.talkers().len() < 2:
+		return latest, 1
+	case l.spec.CountTalkers && l.model.spread() < leastSpread: // They are parts of one source, such as its notes.
+		return 1, 1
+	}
+	return latest, misfitOfMemory(&l.model)
 }
 
 // recruit adds or drops rows until there are as many as are needed.

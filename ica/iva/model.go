@@ -144,3 +144,22 @@ func (m *model) changeMics() {
 
 // appetite is how many times more sound the model needs for a frame size than one of three rows does.
 func (m *model) appetite() float64 { return max(1, float64(m.rows)/3) }
+
+// spread says how far the sound of a bin comes from more than one source, on average: it is 0 if the covariance has rank 1.
+func (m *model) spread() float32 {
+	var sum, weight float32
+	for _, tile := range m.spectra.speechTiles(nil, judgedTiles) {
+		c := m.c.Tile(tile)
+		for bin := range binwise.Bins {
+			power, squares := float32(silence), float32(0)
+			for i := range c.Rows {
+				power += c.At(i, i)[bin]
+				for j := range c.Rows {
+					squares += powerIn(c.At(i, j), bin)
+				}
+			}
+			sum, weight = sum+sqrt(power)*(1-squares/power/power), weight+sqrt(power)
+		}
+	}
+	return sum / weight
+}

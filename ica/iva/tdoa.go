@@ -2,6 +2,9 @@ package iva
 
 import (
 	"math"
+	"math/cmplx"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/demix-audio/demix/internal/dsp/xcorr"
 	"github.com/demix-audio/demix/internal/kernel/binwise"
@@ -86,4 +89,20 @@ func (t *tdoas) expect(s *spectra, tile int) (steering binwise.Matrix, weight fl
 		*t.expected.At(0, i) = binwise.Cell{re, re, re, re, re, re, re, re, im, im, im, im, im, im, im, im}
 	}
 	return t.expected, tdoaSeconds / (tdoaSeconds + s.seconds())
+}
+
+// sameDirection says how far two rows have one direct sound: 1 if they do, and 0 if a beam at one loses a fifth of the other.
+func (t *tdoas) sameDirection(j, k int) float64 {
+	const steps = 8
+	mics, likeness := t.expected.Cols, 0.0
+	a, b := t.level[j*mics:][:mics], t.level[k*mics:][:mics]
+	for step := range steps {
+		var sum complex128
+		for mic := range mics {
+			sum += cmplx.Rect(a[mic]*b[mic], 2*math.Pi*tdoaHighHz*float64(step+1)/steps*(t.delay[j*mics+mic]-t.delay[k*mics+mic]))
+		}
+		likeness += real(sum*cmplx.Conj(sum)) / steps
+	}
+	likeness /= floats.Dot(a, a)*floats.Dot(b, b) + silence
+	return min(1, max(0, (likeness-0.7)/0.2))
 }

@@ -117,6 +117,7 @@ const (
 
 // Detecting a change.
 const (
+	judgedTiles       = 96  // Enough to judge a model by.
 	leakSeconds       = 1   // How far back leaks between rows are estimated.
 	usualSeconds      = 6   // How far back the usual misfit is averaged,
 	leastUsualSeconds = 0.6 // and how much sound it takes to know it.
@@ -141,6 +142,12 @@ const (
 
 	// faintDoubt is the doubt that a row earns for each factor of e by which it is fainter than all together.
 	faintDoubt = 0.07
+
+	// twinDoubt is what it earns for having the direction of a louder one.
+	twinDoubt = 0.45
+
+	// leastSpread is what one source stays under in a room, by its late echoes, and two exceed at a small array.
+	leastSpread = 0.02
 
 	// judgeSeconds is the seconds of sound that it takes to make or unmake a talker.
 	judgeSeconds = 1.7
