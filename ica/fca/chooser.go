@@ -108,7 +108,7 @@ func (c *chooser) endTick(s *scene, overlapping bool) (blind bool) {
 	}
 	c.measure()
 	lacking := c.hasMore(s)
-	steady := s.spec.Offline && s.prospects.mingled && c.status.hindsight < mostMisfit && !slices.Contains(s.reserved, true)
+	steady := s.prospects.mingled && c.status.hindsight < mostMisfit && !slices.Contains(s.reserved, true)
 	always := steady || lacking || s.prospects.throughout || !s.spec.Offline && s.prospects.mingled || // No overlap can be seen,
 		s.prospects.roomless && c.status.misfit == 0 // or none is needed.
 	c.solo = min(c.solo+1, c.early+spellSeconds*ticksPerSecond)

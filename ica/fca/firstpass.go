@@ -33,7 +33,8 @@ type firstPass struct {
 	crowded         float64 // with sources at once,
 	swayed          float64 // with a talker who sways,
 	still, promised float64 // and with an outlook that was plausible, and promising.
-	hidden          bool    // The sound never stopped, and at most one person was found in it.
+	mingled         bool    // As in prospects,
+	hidden          bool    // and at most one person was found.
 	pins            []int   // As in advice.
 }
 
@@ -81,10 +82,10 @@ func (s *firstPass) EndSurvey() {
 		if alone && t.countPeople(func(src *source) bool { return src.fixed && src.constancy.Value > constantShare }) > 0 {
 			s.crowded = s.seconds // A lone voice that never pauses or sways may be several loudspeakers, which only the linear filter tells apart.
 		}
-		s.found.prospects.mingled = t.prospects.pauses.lacking() && (alone && s.crowded < s.seconds/2 || s.crowded > s.seconds/2 && s.swayed < s.seconds/4)
-		s.hidden = alone && s.found.prospects.mingled
+		s.mingled = t.prospects.pauses.lacking() && (alone && s.crowded < s.seconds/2 || s.crowded > s.seconds/2 && s.swayed < s.seconds/4)
+		s.hidden, s.found.prospects.mingled = alone && s.mingled, s.mingled
 		s.found.places, s.found.prospects.surveyed, s.found.prospects.throughout = t.places, true, s.throughout()
-		if !s.throughout() && !s.found.prospects.mingled && !t.prospects.roomless {
+		if !s.throughout() && !s.mingled && !t.prospects.roomless {
 			s.pin()
 		}
 		s.store.kept.Show(func(latest **snapshot) { (*latest).cast = s.found.cast })

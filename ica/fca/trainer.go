@@ -70,6 +70,9 @@ func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 			t.wake()
 		}
 		t.learner.Pin(t.pins)
+		if t.mingled {
+			t.learner.Review()
+		}
 	}
 	model := dst.(*linearModel)
 	model.fresh = t.status.awake && t.learn(model.filter)

@@ -142,6 +142,7 @@ func lastFilter(t *testing.T, scene room.Scene) (last iva.Fit) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	learner.Review()
 	for at := 0; at+step <= mix.Frames(); at += step {
 		if filter := learner.Learn(mix.Slice(nil, at, at+step), slices.Repeat([]bool{true}, len(mix))); filter != nil {
 			last = iva.Fit{Mics: slices.Clone(learner.Fit().Mics), Misfit: learner.Fit().Misfit, Hindsight: learner.Fit().Hindsight}

@@ -38,6 +38,7 @@ type Learner struct {
 	trial    trial
 	unrest   level.Mean // Fit.Misfit. Once settled, it is under 0.007 in a still room, and above among people.
 	latest   *design
+	reviews  bool
 }
 
 // A Fit describes a filter to an engine that chooses between it and another way to separate.
@@ -45,13 +46,16 @@ type Fit struct {
 	Mics   []int   // [track]: the microphone that it sounds like, or -1 if it is silent.
 	Misfit float64 // The share of the latest sound that the model behind the filter does not explain.
 
-	// Hindsight is the same of all the sound that it has learned from, or 1 with under two sources. Unlike Misfit, it
+	// Hindsight is the same of all the sound that it has learned from, or 1 with under two sources or without Review. Unlike Misfit, it
 	// needs no time to settle: a filter that is fitted to a few seconds of someone who moves still leaks in each.
 	Hindsight float64
 }
 
 // Fit describes the filter that Learn has just returned, until that is called again.
 func (l *Learner) Fit() Fit { return l.latest.Fit }
+
+// Review makes it measure Fit.Hindsight, which takes time, until it forgets.
+func (l *Learner) Review() { l.reviews = true }
 
 // Shape is that of [engine.Learner].
 func (l *Learner) Shape() engine.Shape { return l.shape }
@@ -233,6 +237,8 @@ func (l *Learner) misfits() (latest, hindsight float64) {
 		return latest, 1
 	case l.spec.CountTalkers && l.model.spread() < leastSpread: // They are parts of one source, such as its notes.
 		return 1, 1
+	case !l.reviews:
+		return latest, 1
 	}
 	return latest, misfitOfMemory(&l.model)
 }
