@@ -42,8 +42,9 @@ func (s *scene) refresh(src *source) {
 	case noiseSlot:
 		r.Mix(src.sum, room, 1, guess)
 	default:
+		gains := s.sensitivities.heard(&src.place.position, s.mics)
 		for m := range s.mics {
-			steer(s.vector.Numbers(m, m+1), src.place.Delays[m], src.place.inverted.sign(m)*src.place.Gains[m], s.rate/float64(s.size))
+			steer(s.vector.Numbers(m, m+1), src.place.Delays[m], src.place.inverted.sign(m)*gains[m], s.rate/float64(s.size))
 		}
 		var outdated float32
 		direct := float32(directShare)

@@ -137,6 +137,7 @@ func (s *firstPass) note(t *tracker) {
 		kept := &s.found.sources[src.slot]
 		if src.spoken <= wordSeconds {
 			s.first[src.slot] = place{position: src.anchor.position, Weight: src.place.Weight}
+			s.first[src.slot].Gains = t.sensitivities.heard(&src.anchor.position, s.mics)
 		}
 		switch {
 		case src.state == ambient && t.clock < turnSeconds*2:

@@ -10,10 +10,11 @@ import (
 
 // An observation is what the audio since the last update holds, whoever is in the room.
 type observation struct {
-	frame     *frame
-	sounds    bool       // It is more than digital silence.
-	held      bool       // There is damaged audio in reach, or learning is frozen.
-	sightings []sighting // One for each sum of onsets. Those that came from nowhere have no weight.
+	frame         *frame
+	sounds        bool       // It is more than digital silence.
+	held          bool       // There is damaged audio in reach, or learning is frozen.
+	sightings     []sighting // One for each sum of onsets. Those that came from nowhere have no weight.
+	sensitivities sensitivities
 
 	mel []mel.Frame // Those that have ended since the last update.
 }
@@ -74,6 +75,7 @@ func (e *frontEnd) observe(dst *observation, usable []bool) {
 			dst.sightings = append(dst.sightings, e.locator.locate(e.onsets.sum))
 		}
 	}
+	dst.sensitivities = e.onsets.balance.sensitivities
 	dst.mel = e.mel.observe(dst.mel[:0], e.history, e.updateHops*e.hop, usable)
 	dst.sounds = dst.frame.cut(e.history, 0, usable)
 }

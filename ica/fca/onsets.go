@@ -11,10 +11,11 @@ import (
 // onsets gathers the cells of short frames in which sound has just risen. They hold its direct path
 // before the echoes arrive, which is also how human hearing finds a talker.
 type onsets struct {
-	frame *frame
-	hop   int
-	floor *floor.Floor
-	decay float32
+	frame   *frame
+	hop     int
+	floor   *floor.Floor
+	decay   float32
+	balance *balance
 
 	band, recent, weight, ones []float32
 
@@ -33,6 +34,7 @@ func newOnsets(p *plan) *onsets {
 	}
 	plane.Fill(o.ones, 1)
 	from, to := int(onsetLowHz*float64(size)/p.rate), min(bins*7/8, int(onsetHighHz*float64(size)/p.rate))
+	o.balance = newBalance(band{from, to}, hop)
 	for bin := from; bin < to; bin++ {
 		o.band[bin] = 1 / float32((to-from)*sightingFrames)
 	}
@@ -49,6 +51,8 @@ func (o *onsets) hear(history *stft.History, ago int, usable []bool) bool {
 	if !o.frame.cut(history, ago, usable) {
 		return o.frames == sightingFrames
 	}
+	o.balance.hear(o.frame, usable)
+	o.balance.level(o.frame, len(usable))
 	power, w := o.frame.power, o.weight
 	o.floor.Hear(power)
 	plane.Mix(w, o.recent, o.floor.Power, onsetRise, onsetOverFloor)
@@ -66,6 +70,7 @@ func (o *onsets) hear(history *stft.History, ago int, usable []bool) bool {
 
 func (o *onsets) reset() {
 	o.floor.Reset()
+	o.balance.reset()
 	clear(o.recent)
 	o.frames = sightingFrames
 }

@@ -40,9 +40,10 @@ func (t *tracker) challenge(f *frame) {
 // lacksMic reports whether a frame is far fainter at one microphone than a place's sound should be. That one may have
 // failed, and is then soon left out.
 func (s *scene) lacksMic(f *frame, src *source) bool {
+	gains := s.sensitivities.heard(&src.anchor.position, s.mics)
 	for m, ok := range s.usable {
 		f.x.Numbers(m, m+1).Power(s.sums)
-		if ok && square(closeLead)*plane.Sum(s.sums) < plane.Sum(f.power)*square(src.anchor.Gains[m]) {
+		if ok && square(closeLead)*plane.Sum(s.sums) < plane.Sum(f.power)*square(gains[m]) {
 			return true
 		}
 	}

@@ -22,6 +22,8 @@ type scene struct {
 	lastUsed [mostMics]float64 // Those before each microphone was last left out.
 	clock    float64           // Seconds.
 
+	sensitivities sensitivities
+
 	seats     [people.MostPeople]seat // [person]
 	merge     engine.Merge            // The latest.
 	reserved  []bool                  // [track]
@@ -50,6 +52,7 @@ func newScene(p *plan, trace func(Event)) *scene {
 
 func (s *scene) reset() {
 	s.floor.Reset()
+	s.sensitivities = evenSensitivities()
 	for person := range s.seats {
 		s.seats[person] = vacantSeat
 	}
@@ -81,6 +84,7 @@ func (s *scene) mirror(from *scene) {
 	copy(s.floor.Power, from.floor.Power)
 	copy(s.usable, from.usable)
 	copy(s.reserved, from.reserved)
+	s.sensitivities = from.sensitivities
 	s.heard, s.clock, s.prospects, s.seats, s.merge = from.heard, from.clock, from.prospects, from.seats, from.merge
 }
 

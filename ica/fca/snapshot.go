@@ -33,6 +33,7 @@ func newSnapshot(p *plan) *snapshot {
 // take copies one of a scene's sources, and the floor along with the noise.
 func (s *snapshot) take(from *scene, slot int) {
 	s.sources[slot].copy(&from.all[slot].learned)
+	s.sources[slot].rescale(&from.sensitivities, from.mics)
 	if slot == noiseSlot && from.floor.Heard() > 1 {
 		copy(s.floor, from.floor.Power)
 	}

@@ -45,6 +45,7 @@ func newTracker(s *scene, recall func(ago int) *frame) *tracker {
 // update takes in the next observation.
 func (t *tracker) update(h *observation) {
 	t.clock += t.updateSeconds()
+	t.rebalance(&h.sensitivities)
 	for i := range h.sightings {
 		t.look(h.sightings[i])
 	}

@@ -42,6 +42,14 @@ const (
 	longDoubt  = 0.85 // A correlation within it beats a peak beyond that is not this much higher.
 )
 
+// The balance of the microphones.
+const (
+	betweenWords = 0.01 // Of the latest peak.
+	peakSeconds  = 60   // The memory of each microphone's.
+
+	usualImbalance, mostImbalance = 0.25, 0.01 // Down to the first is left alone, and at most the second is made up for.
+)
+
 // Polarity. Evidence is how far a microphone's correlation peaks beyond its trough, in the weights of sightings.
 const (
 	mostWiring    = 0.3    // The most that is kept.

@@ -24,8 +24,8 @@ type wiener struct {
 	solved  plane.Set      // That times the frame.
 
 	// The power of the frames, smoothed once and twice.
-	early, late    []float32
-	total, scratch []float32
+	early, late         []float32
+	total, scratch, mic []float32
 
 	keepLevel, keepEarly, keepLate float32 // In each update.
 
@@ -41,7 +41,7 @@ func newWiener(p *plan) *wiener {
 		plan: p, active: make([]*source, 0, slots), witness: newWitness(p),
 		levels: plane.NewSet(slots, p.bins), parts: plane.NewSet(slots, p.bins), shared: plane.NewSet(slots, p.bins),
 		inverse: plane.NewCholesky(p.mics, p.bins), solved: plane.NewSet(2*p.mics, p.bins),
-		early: plane.New(p.bins), late: plane.New(p.bins), total: plane.New(p.bins), scratch: plane.New(p.bins),
+		early: plane.New(p.bins), late: plane.New(p.bins), total: plane.New(p.bins), scratch: plane.New(p.bins), mic: plane.New(p.bins),
 		keepLevel: keep(phoneSeconds), keepEarly: keep(lateRise), keepLate: keep(lateSeconds), ones: slices.Repeat([]float32{1}, slots),
 	}
 }
@@ -59,7 +59,7 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 		unexplained = 1
 	}
 	for _, src := range s.all {
-		if src.state == vacant || src.slot == roomSlot && unexplained == 0 || src.state != ambient && !w.takesPart(src, f, e) {
+		if src.state == vacant || src.slot == roomSlot && unexplained == 0 || src.state != ambient && !w.takesPart(src, f, s, e) {
 			continue
 		}
 		level := w.levels.At(src.slot)
@@ -71,7 +71,7 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 		w.active = append(w.active, src)
 		vec.Mul(w.total, e.share(src), f.power)
 		if src.state == talker && src.closeMic != people.NoMic {
-			plane.Max(w.total, w.total, w.nearPower(src, f))
+			plane.Max(w.total, w.total, w.nearPower(src, f, s))
 		}
 		plane.Follow(level, w.total, w.keepLevel)
 	}
@@ -87,18 +87,25 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 }
 
 // takesPart reports whether a placed source has enough of a frame to be in the filter.
-func (w *wiener) takesPart(src *source, f *frame, e *eStep) bool {
+func (w *wiener) takesPart(src *source, f *frame, s *scene, e *eStep) bool {
 	if max(e.recent[src.slot], e.now[src.slot]) >= leastActive {
 		return true
 	}
-	return src.state == talker && src.closeMic != people.NoMic && plane.Sum(w.nearPower(src, f)) > leastActive*plane.Sum(f.power)
+	return src.state == talker && src.closeMic != people.NoMic && plane.Sum(w.nearPower(src, f, s)) > leastActive*plane.Sum(f.power)
 }
 
 // nearPower returns, in scratch, what a source's own microphone has beyond any bleed. The E-step gives each cell
 // to one source, and so overlooks a word whose few cells a louder voice has too.
-func (w *wiener) nearPower(src *source, f *frame) []float32 {
-	f.x.Numbers(src.closeMic, src.closeMic+1).Power(w.scratch)
-	plane.Mix(w.scratch, w.scratch, f.power, 1+nearLead, -nearLead)
+func (w *wiener) nearPower(src *source, f *frame, s *scene) []float32 {
+	clear(w.scratch)
+	for m, sensitivity := range s.sensitivities[:s.mics] {
+		gain := -nearLead * square(s.sensitivities[src.closeMic]/sensitivity)
+		if m == src.closeMic {
+			gain = 1
+		}
+		f.x.Numbers(m, m+1).Power(w.mic)
+		vec.MulAdd(w.scratch, w.mic, gain)
+	}
 	plane.AtLeast(w.scratch, w.scratch, 0)
 	return w.scratch
 }
