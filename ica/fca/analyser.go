@@ -99,6 +99,9 @@ func newOfflineAnalyser(p *plan, k *store, trace func(Event)) *offlineAnalyser {
 }
 
 func (a *offlineAnalyser) restore(from *snapshot) {
+	if from.balance != nil {
+		a.pipeline.frontEnd.onsets.balance, a.pipeline.tracker.sensitivities = from.balance, from.balance.sensitivities
+	}
 	a.pipeline.tracker.restore(from)
 	a.view.mirror(a.pipeline.tracker.scene)
 	a.pipeline.echoing = a.view.echoing()

@@ -84,6 +84,7 @@ func (s *firstPass) EndSurvey() {
 		}
 		s.mingled = t.prospects.pauses.lacking() && (alone && s.crowded < s.seconds/2 || s.crowded > s.seconds/2 && s.swayed < s.seconds/4)
 		s.hidden, s.found.prospects.mingled = alone && s.mingled, s.mingled
+		s.found.balance = s.pipeline.frontEnd.onsets.balance
 		s.found.places, s.found.prospects.surveyed, s.found.prospects.throughout = t.places, true, s.throughout()
 		if !s.throughout() && !s.mingled && !t.prospects.roomless {
 			s.pin()

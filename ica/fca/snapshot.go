@@ -19,6 +19,7 @@ type snapshot struct {
 	// Only a first pass leaves these.
 	prospects prospects
 	script    *script
+	balance   *balance
 	late      float64 // As in tracker.
 }
 
@@ -86,6 +87,9 @@ func (t *tracker) restore(from *snapshot) {
 
 // resume sets what does not last of a source that has been copied.
 func (t *tracker) resume(src *source) {
+	even := evenSensitivities()
+	change := even.over(&t.sensitivities, t.mics)
+	src.rescale(&change, t.mics)
 	src.lastSpoke, src.track, src.closeMic = -exchangeSeconds, noTrack, people.NoMic
 	src.closeMic = t.closeMic(src)
 	if src.background {

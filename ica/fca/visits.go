@@ -69,9 +69,6 @@ func (t *tracker) enter(known *learned) {
 	}
 	src := t.vacate(talker)
 	src.copy(known)
-	even := evenSensitivities()
-	change := even.over(&t.sensitivities, t.mics)
-	src.rescale(&change, t.mics)
 	t.list()
 	t.resume(src)
 	t.seat(src, src.person, people.Nobody)
