@@ -150,9 +150,14 @@ func (s *stage) endTick(voices *engine.Voices) (home int) {
 		if s.output.Silent(channel) {
 			continue
 		}
-		x := s.output.Last(channel, s.tick)
-		energy += vec.Dot(x, x)
-		vec.MulAdd(s.sum, s.output.Last(channel, len(s.sum)), 1)
+		x, gain := s.output.Last(channel, s.tick), float32(1)
+		if channel < len(voices.TurnedDown) {
+			gain = max(1, voices.TurnedDown[channel])
+		} else if channel == len(voices.TurnedDown) { // Unowned sound is like that of the track which it joins.
+			gain = max(1, voices.TurnedDown[voices.Nearest%channel])
+		}
+		energy += gain * gain * vec.Dot(x, x)
+		vec.MulAdd(s.sum, s.output.Last(channel, len(s.sum)), gain)
 	}
 	s.backstop.judge(float64(energy), s.sum, s.conditions.Usable, s.latency)
 	if s.backstop.active() {

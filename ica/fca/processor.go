@@ -100,6 +100,7 @@ func (p *processor) EndTick(dst *engine.Voices) {
 	}
 	copy(dst.Sounding, due.Sounding)
 	copy(dst.Background, due.Background)
+	copy(dst.TurnedDown, due.TurnedDown)
 }
 
 func (p *processor) report(v *engine.Voices) {
@@ -107,10 +108,12 @@ func (p *processor) report(v *engine.Voices) {
 	clear(v.Sounding)
 	clear(v.Talkers)
 	clear(v.Background)
+	clear(v.TurnedDown)
 	for _, src := range p.scene.placed() {
 		if src.track == noTrack {
 			continue
 		}
+		v.TurnedDown[src.track] = max(v.TurnedDown[src.track], 1/p.scene.sensitivities[p.scene.sounding(src)])
 		v.Background[src.track] = v.Background[src.track] || src.background
 		v.Sounding[src.track] = v.Sounding[src.track] || src.state != candidate && p.eStep.soundsItself(src)
 		if src.state == talker && p.eStep.speaks(src) {

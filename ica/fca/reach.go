@@ -53,8 +53,6 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 		reach := min(mostReach, samePlace+walkReach*src.strayed(ruler))
 		mic, miked := src.anchor.own(s.mics)
 		switch {
-		case square(p.Gains[src.mic]) > closeOver/(closeOver+float32(min(s.mics-1, closeOthers))) && src.anchor.spaced(s.mics):
-			reach = 1 // Nobody else is that close to their microphone.
 		case src.closeMic != people.NoMic:
 			reach = mostReach
 		case miked:

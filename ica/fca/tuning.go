@@ -83,9 +83,6 @@ const (
 	sameGains = 0.99 // Among such microphones, positions whose gains are this alike are one person's.
 
 	swayDelay = 0.2e-3 // There, a swaying head changes a delay by this much: about 7 cm.
-
-	// Whatever has closeOver times as much power there as at each of up to closeOthers more is theirs.
-	closeOver, closeOthers = 5.7, 3
 )
 
 // Presence. A place that is far off also fits the echoes of others, but their onsets do not come from it.

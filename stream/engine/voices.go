@@ -30,6 +30,10 @@ type Voices struct {
 	// Background may mark the tracks that have a source which is left out of Output.Foreground. It counts even without Known.
 	Background []bool
 
+	// TurnedDown may say, for each track, by what factor of amplitude the microphone that it sounds like is fainter than the others.
+	// Its sound then counts for that much more against theirs, when package stream checks that nothing is lost.
+	TurnedDown []float32
+
 	// Nearest is the track that unowned sound should join.
 	Nearest int
 
@@ -39,5 +43,8 @@ type Voices struct {
 
 // NewVoices returns those of some tracks on which nobody speaks.
 func NewVoices(tracks int) Voices {
-	return Voices{Speaking: make([]bool, tracks), Talkers: make([]Talker, tracks), Sounding: make([]bool, tracks), Background: make([]bool, tracks)}
+	return Voices{
+		Speaking: make([]bool, tracks), Talkers: make([]Talker, tracks), Sounding: make([]bool, tracks), Background: make([]bool, tracks),
+		TurnedDown: make([]float32, tracks),
+	}
 }

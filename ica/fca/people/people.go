@@ -118,7 +118,7 @@ func logOdds(a, b *group, conflict, spoken float64) float64 {
 	nearness := a.nearness(b)
 	place := moved + nearness*(stayOdds-moved)
 	if own, other := a.mic(), b.mic(); own != NoMic && own == other {
-		place = micOdds
+		place = stayOdds + micOdds*math.Pow(nearness, 16) // A guest may be nearest to it too, but not from the very same place.
 	} else if own != NoMic && other != NoMic {
 		place = -micOdds
 	}

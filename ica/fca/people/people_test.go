@@ -176,6 +176,16 @@ func TestAMicrophoneOfOnesOwnOutweighsTheVoice(t *testing.T) {
 	}
 }
 
+func TestAGuestWhoIsNearestToSomeonesMicrophoneIsSomeoneElse(t *testing.T) {
+	spells, of := speak(turn{0, 1, 6, 0}, turn{1, 2, 6, 0.3}, turn{0, 1, 6, 0.3}, turn{1, 2, 6, 0.3})
+	for i := range spells {
+		spells[i].Mic = 0
+	}
+	if got := byTurn(people.Cluster(spells, 8, false).Who, of); !slices.Equal(got, []int{0, 1, 0, 1}) {
+		t.Errorf("the turns are %v's", got)
+	}
+}
+
 func TestWhatIsNeverTheMainVoiceIsNobody(t *testing.T) {
 	spells, of := speak(turn{0, 1, 8, 0}, turn{0, 2, 1, -spellSeconds})
 	shadow := &spells[slices.Index(of, 1)]

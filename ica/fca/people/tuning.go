@@ -5,9 +5,9 @@ const (
 	twinOdds  = 5.0 // Some people sound alike, so what it has beyond this
 	twinTrust = 0.3 // counts only this much.
 
-	stayOdds = 4.0  // That speech from someone's place is theirs,
+	stayOdds = 4.0  // That speech from someone's place or microphone is theirs,
 	moveOdds = -3.0 // and that speech from far away is.
-	micOdds  = 30.0 // That speech into someone's own microphone is theirs. It is as much against, into another's.
+	micOdds  = 30.0 // That speech from someone's place at their own microphone is theirs. It is as much against, into another's.
 
 	overlapOdds  = 3.0  // Against one person, for each second of other words elsewhere,
 	hopOdds      = 3.0  // and for starting elsewhere
