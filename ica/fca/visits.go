@@ -47,7 +47,10 @@ func (s *script) schedule(visits []*visit) {
 // keepSchedule gives a tracker the places whose time has come, and takes those whose time is over.
 func (s *script) keepSchedule(t *tracker, now float64) {
 	for _, v := range s.visits[s.left:s.entered] {
-		if src := t.find(v.id); src != nil && v.until < now {
+		if v.until >= now {
+			continue
+		}
+		if src := t.find(v.id); src != nil {
 			t.drop(src)
 		}
 	}
