@@ -39,6 +39,9 @@ func (s *script) schedule(visits []*visit) {
 		if seen[l.place] {
 			seen[l.place], byPlace[l.place].until = false, max(next[l.person], l.end)+turnSeconds
 		}
+		if v := byPlace[l.place]; v != nil && l.start < 0 { // It is a stored room's, which must not lose it.
+			v.until = math.Inf(1)
+		}
 		next[l.person] = l.start
 	}
 	slices.SortStableFunc(s.visits, func(a, b *visit) int { return cmp.Compare(a.from, b.from) })

@@ -37,3 +37,11 @@ func TestSecondPassHasEachPlaceOnlyWhileSomeoneCanBeThere(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoredRoomKeepsThePlacesThatNobodyUses(t *testing.T) {
+	s := &script{cast: emptyCast(), lines: []line{{start: -24, end: -20, place: 1}, {start: -12, end: -8, place: 2}, {start: 5, end: 6, place: 3}}}
+	s.schedule([]*visit{{learned: learned{id: 1}}, {learned: learned{id: 2}}})
+	if len(s.visits) != 2 || slices.ContainsFunc(s.visits, func(v *visit) bool { return v.from > 0 || !math.IsInf(v.until, 1) }) {
+		t.Error("a stored place is there for only part of the recording")
+	}
+}
