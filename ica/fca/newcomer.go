@@ -28,7 +28,7 @@ func (t *tracker) nominate() {
 // propose starts the trial of a place.
 func (t *tracker) propose(at place) *source {
 	t.dismiss()
-	src := t.vacate(candidate)
+	src := t.occupy(candidate)
 	t.places++
 	src.id = t.places
 	src.place, src.anchor = at, at
@@ -41,8 +41,8 @@ func (t *tracker) propose(at place) *source {
 	return src
 }
 
-// vacate starts a source in a vacant slot, of which nothing is remembered.
-func (t *tracker) vacate(state sourceState) *source {
+// occupy starts a source in a vacant slot, of which nothing is remembered.
+func (t *tracker) occupy(state sourceState) *source {
 	src := t.all[slices.IndexFunc(t.all[:], func(s *source) bool { return s.state == vacant })]
 	t.mStep.forget(t.scene, src.slot)
 	t.segmenter.forget(src.slot)

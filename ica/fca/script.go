@@ -12,10 +12,10 @@ type script struct {
 	cast    cast
 	binding bool // While any line lasts, nobody else speaks.
 
-	visits []*visit // In the order of their starts.
+	visits  []*visit // Those that are not over, in the order of their starts.
+	entered int      // How many of them have begun.
 
-	next          int // The first line that may still matter.
-	left, entered int // All visits before the first are over, and all before the second have begun.
+	next int // The first line that may still matter.
 }
 
 // A line is a spell of one person's speech.

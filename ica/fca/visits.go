@@ -49,16 +49,14 @@ func (s *script) schedule(visits []*visit) {
 
 // keepSchedule gives a tracker the places whose time has come, and takes those whose time is over.
 func (s *script) keepSchedule(t *tracker, now float64) {
-	for _, v := range s.visits[s.left:s.entered] {
+	for i, v := range slices.Backward(s.visits[:s.entered]) {
 		if v.until >= now {
 			continue
 		}
 		if src := t.find(v.id); src != nil {
 			t.drop(src)
 		}
-	}
-	for s.left < s.entered && s.visits[s.left].until < now {
-		s.left++
+		s.visits, s.entered = slices.Delete(s.visits, i, i+1), s.entered-1
 	}
 	for ; s.entered < len(s.visits) && s.visits[s.entered].from <= now; s.entered++ {
 		t.enter(&s.visits[s.entered].learned)
@@ -73,7 +71,7 @@ func (t *tracker) enter(known *learned) {
 	if len(t.placed()) >= mostPlaces {
 		t.retire()
 	}
-	src := t.vacate(talker)
+	src := t.occupy(talker)
 	src.copy(known)
 	t.list()
 	t.resume(src)

@@ -91,7 +91,7 @@ func (t *tdoas) expect(s *spectra, tile int) (steering binwise.Matrix, weight fl
 	return t.expected, tdoaSeconds / (tdoaSeconds + s.seconds())
 }
 
-// sameDirection says how far two rows have one direct sound: 1 if they do, and 0 if a beam at one loses a fifth of the other.
+// sameDirection says how far two rows have one direct sound: 1 if a beam at one keeps 90% of the other, and 0 from 70% down.
 func (t *tdoas) sameDirection(j, k int) float64 {
 	const steps = 8
 	mics, likeness := t.expected.Cols, 0.0
