@@ -7,44 +7,42 @@ import (
 	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/fade"
+	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/dsp/stft"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-// A chooser runs the linear filter beside the Wiener filter, and plays it in that one's stead while its
-// model fits the room and several sources sound. Its long taps then cancel echoes that short frames cannot.
+// A chooser runs the linear filter beside the Wiener filter, and blends it in while its model fits the room. Its long
+// taps then cancel echoes that short frames cannot.
+//
+// The Wiener filter errs only where sources sound at once. As far as that explains the difference between the two,
+// the linear filter is believed. The rest of the difference is its own error.
 type chooser struct {
 	*matcher
 	linear engine.Processor
 	status linearStatus
 
 	tick, lag      int           // Frames in a tick, and by which the linear filter is early.
-	early          int           // Ticks by which it chooses before the audio plays.
 	outputs, rival *stft.History // Its outputs, and the Wiener filter's.
 	view           audio.Block
 	made           engine.Output // Its Tracks are view.
 
-	pins             [mostTalkers]int // As in advice.
-	trusted, playing bool
-	lending          bool           // Talkers take its microphones.
-	miss, energy     level.Mean     // Of the difference between the two filters in a tick, and of either.
-	solo             int            // Ticks since sources overlapped.
-	routes           [][]fade.Fader // [track][output]
-	wiener           []fade.Fader   // One for each of its outputs.
-	scratch          []float32
+	pins            [mostTalkers]int // As in advice.
+	playing         bool
+	lending         bool           // Talkers take its microphones.
+	miss, contested level.Mean     // The energy in a tick of the difference between the two filters, and as contested returns.
+	routes          [][]fade.Fader // [track][output]
+	wiener          []fade.Fader   // One for each of its outputs.
+	scratch         []float32
 }
 
 func newChooser(spec engine.Spec, linear engine.Halves, lag int) *chooser {
 	tracks, outputs, tick := spec.MostTracks, linear.Tracks, spec.Rate/ticksPerSecond
-	early := 0
-	if spec.Offline {
-		early = phraseSeconds * ticksPerSecond
-	}
-	span := (early + 1) * tick
 	c := &chooser{
-		matcher: newMatcher(tracks, outputs), linear: linear.Processor, tick: tick, lag: lag, early: early,
-		outputs: stft.NewHistory(outputs, lag+span), rival: stft.NewSparseHistory(tracks+moreOutputs, span), view: make(audio.Block, outputs),
+		matcher: newMatcher(tracks, outputs), linear: linear.Processor, tick: tick, lag: lag,
+		outputs: stft.NewHistory(outputs, lag+tick), rival: stft.NewSparseHistory(tracks+moreOutputs, tick), view: make(audio.Block, outputs),
 		wiener: fade.New(tracks+moreOutputs, spec.Rate, phoneSeconds), scratch: make([]float32, tick),
 	}
 	for range tracks {
@@ -55,21 +53,13 @@ func newChooser(spec engine.Spec, linear engine.Halves, lag int) *chooser {
 	return c
 }
 
-// latency returns the frames that it adds.
-func (c *chooser) latency() int { return c.early * c.tick }
-
 // process takes the Wiener filter's outputs, and leaves what is chosen.
 func (c *chooser) process(out, mics audio.Block) {
 	n := mics.Frames()
-	if c.status.awake || c.early > 0 {
-		c.rival.Add(out, 0, n)
-		for k, samples := range out {
-			copy(samples, c.rival.Last(k, c.latency()+n))
-		}
-	}
 	if !c.status.awake {
 		return
 	}
+	c.rival.Add(out, 0, n)
 	c.outputs.Grow(n)
 	for k := range c.view {
 		c.view[k] = c.outputs.Last(k, n)
@@ -77,7 +67,7 @@ func (c *chooser) process(out, mics audio.Block) {
 	c.made.Tracks = c.view
 	c.linear.Process(&c.made, mics)
 	for k := range c.view {
-		c.view[k] = c.outputs.Last(k, c.lag+c.latency()+n)
+		c.view[k] = c.outputs.Last(k, c.lag+n)
 	}
 	for k, samples := range out {
 		kept := c.scratch[:n]
@@ -102,7 +92,7 @@ func (c *chooser) voices() (n int) {
 
 // endTick decides what plays next, and reports whether the linear filter plays a source that the scene lacks.
 // The scene then cannot tell who speaks.
-func (c *chooser) endTick(s *scene, overlapping bool) (blind bool) {
+func (c *chooser) endTick(s *scene) (blind bool) {
 	if !c.status.awake {
 		return false
 	}
@@ -111,27 +101,38 @@ func (c *chooser) endTick(s *scene, overlapping bool) (blind bool) {
 	steady := s.prospects.mingled && c.status.hindsight < mostMisfit && !slices.Contains(s.reserved, true)
 	always := steady || lacking || s.prospects.throughout || !s.spec.Offline && s.prospects.mingled || // No overlap can be seen,
 		s.prospects.roomless && c.status.misfit == 0 // or none is needed.
-	c.solo = min(c.solo+1, c.early+spellSeconds*ticksPerSecond)
-	if always || s.prospects.overlapFor > 0 || overlapping {
-		c.solo = 0
-	}
 	agreed := c.playing || c.pin(s) // A change of microphone would be heard.
-	c.trusted = agreed && c.sure && (steady || c.trusts(s, always || s.dense() && !s.prospects.surveyed))
-	c.lending = c.trusted && (always || !s.prospects.surveyed)
-	c.lendMics(s)
-	if playing := c.trusted && c.solo < c.early+spellSeconds*ticksPerSecond; playing != c.playing {
+	crowded := always || s.prospects.atOnce.Value > mostlyAtOnce
+	if playing := agreed && c.sure && (steady || c.trusts(s, always || s.dense() && !s.prospects.surveyed)); playing != c.playing {
 		s.noteChoice(playing, c.status.misfit)
 		c.playing = playing
 	}
-	for track := range c.wiener {
-		c.wiener[track].Open(!c.playing || track == c.tracks+foregroundOutput || track == c.tracks+personOutput)
+	c.lending = c.playing && (always || !s.prospects.surveyed)
+	c.lendMics(s)
+	share := indicator(c.playing)
+	if !crowded {
+		share *= min(1, wienerError*c.contested.Value/(c.miss.Value+floor.Silence))
 	}
 	for track, faders := range c.routes {
+		c.wiener[track].Target = float32(1 - share)
 		for k := range faders {
-			faders[k].Open(c.playing && c.order[k] == track)
+			faders[k].Target = float32(share * indicator(c.order[k] == track))
 		}
 	}
+	for _, output := range [...]int{unownedOutput, asideOutput} {
+		c.wiener[c.tracks+output].Target = float32(1 - share)
+	}
 	return lacking && c.playing
+}
+
+// contested returns how much energy some signals have at once. That is what a Wiener filter can get wrong.
+func contested(signals audio.Block) float64 {
+	var energy, squares float64
+	for _, x := range signals {
+		own := float64(vec.Dot(x, x))
+		energy, squares = energy+own, squares+own*own
+	}
+	return energy - squares/(energy+floor.Silence)
 }
 
 func (c *chooser) measure() {
@@ -141,9 +142,8 @@ func (c *chooser) measure() {
 	for k := range c.order {
 		c.signals[c.tracks+k] = c.outputs.Last(k, c.lag+c.tick)[:c.tick]
 	}
-	energy, miss := c.compare()
-	c.miss.Add(miss, 1, wordSeconds*ticksPerSecond)
-	c.energy.Add(energy/2, 1, wordSeconds*ticksPerSecond)
+	c.miss.Add(c.compare(), 1, syllableSeconds*ticksPerSecond)
+	c.contested.Add(max(contested(c.signals[:c.tracks]), contested(c.signals[c.tracks:])), 1, syllableSeconds*ticksPerSecond)
 }
 
 // hasMore reports whether the linear filter has a source that sounds, and that is no talker's.
@@ -163,8 +163,6 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 	case misfit == 0 && !s.prospects.roomless: // It has taken faint bleed for none.
 		return false
 	case misfit >= stillMisfit, misfit >= mostMisfit && (!dense || !s.excusesMisfit()):
-		return false
-	case !dense && !c.agrees():
 		return false
 	case s.dense() && (misfit == 0 || c.playing && misfit < mostMisfit): // It explains everything, so any further places are blends.
 		return c.voices() >= 2 && !slices.Contains(s.reserved, true)
@@ -189,15 +187,6 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 // noise seems so too.
 func (s *scene) excusesMisfit() bool {
 	return s.prospects.throughout || s.prospects.allStill(stillLikely) && (s.spec.Offline || !s.spec.CountTalkers || s.talkers() > 1)
-}
-
-// agrees reports whether both filters have lately put out much the same. They do not if the linear one has
-// other microphones, mistakes who is who, or leaks.
-func (c *chooser) agrees() bool {
-	if c.trusted {
-		return c.miss.Value <= worstMiss*c.energy.Value
-	}
-	return c.miss.Value <= mostMiss*c.energy.Value
 }
 
 // pin asks for each output to sound like the microphone that its talker has had, so that the change of filter
@@ -252,7 +241,7 @@ func (c *chooser) endStep(model *linearModel, placed []*source) {
 
 // stop goes back to the Wiener filter at once.
 func (c *chooser) stop() {
-	c.trusted, c.playing, c.lending, c.status.misfit, c.status.hindsight = false, false, false, 1, 1
+	c.playing, c.lending, c.status.misfit, c.status.hindsight = false, false, 1, 1
 	for k := range c.pins {
 		c.pins[k] = -1
 	}

@@ -51,8 +51,7 @@ func build(spec engine.Spec, trace func(Event)) (engine.Halves, error) {
 		heard = g.frontEnd.history
 	}
 	proc.separator = newSeparator(proc.scene, proc.eStep, heard)
-	latency += proc.chooser.latency()
-	ticks := proc.chooser.early + 1
+	ticks := 1
 	if delay := denoise.PatientDelay(spec.Rate); spec.Offline && spec.Denoise > 0 {
 		proc.denoiser = denoise.NewStage(spec.Rate, p.mics, spec.MostTracks+asideOutput, latency, delay, spec.Denoise)
 		latency, ticks = latency+delay, ticks+delay*ticksPerSecond/spec.Rate

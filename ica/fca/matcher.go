@@ -32,15 +32,14 @@ func newMatcher(tracks, outputs int) *matcher {
 	return m
 }
 
-// compare takes in the signals. It returns their energy, and that of the differences between the pairs.
-func (m *matcher) compare() (energy, miss float64) {
+// compare takes in the signals. It returns the energy of the differences between the pairs.
+func (m *matcher) compare() (miss float64) {
 	m.ticks = min(m.ticks+1, turnSeconds*ticksPerSecond)
 	rate := 1 / float64(m.ticks)
 	for i, x := range m.signals {
 		own := float64(vec.Dot(x, x))
-		energy, m.energy[i] = energy+own, m.energy[i]+rate*(own-m.energy[i])
+		miss, m.energy[i] = miss+own, m.energy[i]+rate*(own-m.energy[i])
 	}
-	miss = energy
 	for i := range m.cross {
 		k, track := i/m.tracks, i%m.tracks
 		product := float64(vec.Dot(m.signals[m.tracks+k], m.signals[track]))
@@ -49,7 +48,7 @@ func (m *matcher) compare() (energy, miss float64) {
 			miss -= 2 * product
 		}
 	}
-	return energy, miss
+	return miss
 }
 
 // match sets order. mics marks the silent outputs with -1. Outputs that are being heard keep their tracks, and one

@@ -32,8 +32,7 @@ type prospects struct {
 	swaying              bool    // A talker who is present is known to move.
 	roomless             bool    // Only gains tell sources apart.
 
-	overlapFor int         // Updates for which an overlap is still news to a separator, which sees only some scenes.
-	stillness  persistence // Of all talkers.
+	stillness persistence // Of all talkers.
 }
 
 // dense reports whether sources have lately sounded at once more than people do who take turns.
@@ -47,10 +46,6 @@ func (p *prospects) allStill(ratio float64) bool {
 // weighLinear follows each update.
 func (t *tracker) weighLinear() {
 	p, overlapping := &t.prospects, t.eStep.overlapping(t.placed())
-	p.overlapFor = max(0, p.overlapFor-1)
-	if overlapping {
-		p.overlapFor = t.batch
-	}
 	p.atOnce.Add(indicator(t.talkingAtOnce()), t.updateSeconds(), densitySeconds)
 	p.density.Add(indicator(overlapping), t.updateSeconds(), densitySeconds)
 	if t.mStep.updated%int64(t.updates(reviewSeconds)) != 0 {

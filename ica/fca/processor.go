@@ -37,7 +37,7 @@ type processor struct {
 	out, view audio.Block
 	unwanted  audio.Block // Stands in for those of moreOutputs that a caller leaves out.
 
-	voices []engine.Voices // A ring, which keeps them in time with what the chooser holds back.
+	voices []engine.Voices // A ring, which keeps them in time with what the denoiser holds back.
 	ticks  int
 	merged engine.Merge // The last that was reported.
 }
@@ -127,7 +127,7 @@ func (p *processor) report(v *engine.Voices) {
 	if room := p.scene.all[roomSlot]; room.voiced > syllableSeconds && p.eStep.speaks(room) { // A voice too far off to locate.
 		v.Speaking[p.separator.nearest] = true
 	}
-	v.Known, v.Nearest, v.Settled = !p.chooser.endTick(p.scene, p.eStep.overlapping(p.scene.placed())), p.separator.nearest, p.settled()
+	v.Known, v.Nearest, v.Settled = !p.chooser.endTick(p.scene), p.separator.nearest, p.settled()
 }
 
 // settled reports whether there are talkers, and each has said enough to be known well.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"testing"
 
+	"github.com/demix-audio/demix/audio"
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/kernel/plane"
-	"github.com/demix-audio/demix/stream/engine"
 )
 
 // twoAlike returns a scene with two talkers at one place, and a frame from there with the given amplitudes.
@@ -80,21 +80,14 @@ func TestAnOutputGoesToTheOwnerOfItsMicrophone(t *testing.T) {
 	}
 }
 
-func TestAmongTurnsTheLinearFilterMustAgreeWithTheWienerFilter(t *testing.T) {
-	halves, err := Engine(engine.Spec{Rate: speechRate, Mics: 2, Tracks: 2, MostTracks: 2, Step: 2048, Delay: 160})
-	if err != nil {
-		t.Fatal(err)
-	}
-	p := halves.Processor.(*processor)
-	c := p.chooser
-	c.sure, c.status, c.energy.Value = true, linearStatus{awake: true, misfit: 0.001}, 1
-	for _, k := range []struct {
-		miss                  float64
-		trusted, dense, wants bool
-	}{{0.05, false, false, true}, {0.2, false, false, false}, {0.2, true, false, true}, {0.9, true, false, false}, {0.9, false, true, true}} {
-		c.miss.Value, c.trusted = k.miss, k.trusted
-		if c.trusts(p.scene, k.dense) != k.wants {
-			t.Errorf("%+v is not so", k)
+func TestOnlyWhatSourcesHaveAtOnceIsContested(t *testing.T) {
+	for _, c := range []struct {
+		name    string
+		signals audio.Block
+		want    float64
+	}{{"silence", audio.Block{{0}, {0}}, 0}, {"one source", audio.Block{{3}, {0}}, 0}, {"equals", audio.Block{{1}, {-1}}, 1}, {"a faint one", audio.Block{{100}, {1}}, 2}} {
+		if got := contested(c.signals); math.Abs(got-c.want) > 0.01 {
+			t.Errorf("%s: %g, want %g", c.name, got, c.want)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (t *tracker) update(h *observation) {
 	t.prospects.pauses.hear(t.scene, h.sound())
 	if !h.sounds {
 		t.eStep.runOnSilence()
-		t.unbroken, t.prospects.overlapFor = 0, 0
+		t.unbroken = 0
 		t.mStep.follow(t.scene, &t.eStep.recent, true)
 		t.identify(h)
 		return

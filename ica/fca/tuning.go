@@ -247,6 +247,6 @@ const (
 	mostMisfit  = 0.007 // It fits a still room this well once it has settled,
 	stillMisfit = 0.03  // and this well while it is young. So it does for some people who move.
 
-	mostMiss  = 0.12 // Among turns, it takes over from the Wiener filter only if they differ by less than this share of their energy,
-	worstMiss = 0.4  // and until they differ by more than this.
+	wienerError  = 0.2 // Of the energy that sources have at once.
+	mostlyAtOnce = 0.7 // Of the time. With more, the Wiener filter has had too little of each alone to be a measure.
 )
