@@ -124,7 +124,7 @@ func (m *mStep) updateRoom(room *source, f *frame, noiseFloor []float32) {
 	plane.Clamp(m.seconds, m.seconds, 0, m.step)
 	plane.Mix(m.recent, m.recent, f.power, 0.5, 0.5)
 	plane.Div(m.gain, m.seconds, f.power)
-	room.learn(f.x, m.gain, m.seconds, turnSeconds)
+	room.learn(f.x, m.gain, m.seconds, exchangeSeconds)
 }
 
 // updateStranger stands for updateRoom beside a background, whose sound hides a newcomer's onsets. The room is then

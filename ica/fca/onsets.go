@@ -28,12 +28,12 @@ func newOnsets(p *plan) *onsets {
 	bins, hop := size/2, float64(size/2)/p.rate
 	o := &onsets{
 		frame: newFrame(p.mics, stft.New(size), stft.Hann(size, 1)), hop: size / 2, decay: float32(level.Decay(hop, phoneSeconds)),
-		floor: floor.New(floor.Config{Bins: bins, Hop: hop, Window: floorSeconds}),
+		floor: floor.New(floor.Config{Bins: bins, Hop: hop, Window: exchangeSeconds}),
 		band:  plane.New(bins), recent: plane.New(bins), weight: plane.New(bins),
 		ones: plane.New(bins), sum: plane.NewHermitian(p.mics, bins),
 	}
 	plane.Fill(o.ones, 1)
-	from, to := int(onsetLowHz*float64(size)/p.rate), min(bins*7/8, int(onsetHighHz*float64(size)/p.rate))
+	from, to := int(onsetLowHz*float64(size)/p.rate), bins*7/8
 	o.balance = newBalance(band{from, to}, hop)
 	for bin := from; bin < to; bin++ {
 		o.band[bin] = 1 / float32((to-from)*sightingFrames)

@@ -39,7 +39,7 @@ func newScene(p *plan, trace func(Event)) *scene {
 	s := &scene{
 		plan: p, sources: make([]*source, 0, slots), usable: slices.Repeat([]bool{true}, p.mics), heard: p.mics,
 		reserved: make([]bool, p.spec.MostTracks), trace: trace,
-		floor:  floor.New(floor.Config{Bins: p.bins, Hop: p.updateSeconds(), Window: floorSeconds, Patient: true}),
+		floor:  floor.New(floor.Config{Bins: p.bins, Hop: p.updateSeconds(), Window: exchangeSeconds, Patient: true}),
 		vector: plane.NewSet(2*p.mics, p.bins), ones: plane.New(p.bins), sums: plane.New(p.bins), load: plane.New(p.bins),
 	}
 	plane.Fill(s.ones, 1)

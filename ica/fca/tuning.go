@@ -23,19 +23,19 @@ const (
 
 	ambientSlower = 4 // The covariances of the noise and the room are inverted this many times less often than a talker's.
 
-	bandLowHz, bandHighHz     = 250, 5000  // The band that says who speaks.
+	bandLowHz, bandHighHz     = 125, 5000  // The band that says who speaks.
 	trebleLowHz, trebleHighHz = 2500, 6000 // The one that shows small movements.
 )
 
 // Onsets, and the sightings that they make.
 const (
-	onsetLowHz, onsetHighHz = 600, 7000
+	onsetLowHz = 375
 
 	onsetRise      = 1.5   // A cell is an onset beyond this many times the recent power,
 	onsetOverFloor = 3     // and this many times the noise.
 	sightingFrames = 2     // So few that one talker mostly has all of their onsets.
 	leastOnsets    = 0.015 // The share of their cells that must be onsets.
-	leastFocus     = 0.3   // How well one position must explain them: 0 is chance, and 1 is exactly.
+	leastFocus     = 0.24  // How well one position must explain them: 0 is chance, and 1 is exactly.
 	gainFocus      = 0.6   // How far unequal gains count towards that. Two close talkers at once have those too.
 
 	shortDelay = 1e-3 // The longest across a tabletop array, or round a head.
@@ -132,10 +132,10 @@ const (
 // Speech, and its spells.
 const (
 	leastSpeech = 0.5  // The speech model's probability, above which somebody speaks.
-	speechBias  = 0.55 // A source is speech while that is above this on the whole.
+	speechBias  = 0.45 // A source is speech while that is above this on the whole.
 	maskFloor   = 0.1  // The share of all the sound that the model hears beside a source's own.
 
-	speechEnough = 0.03 // The evidence that makes a talker.
+	speechEnough = 0.02 // The evidence that makes a talker.
 	speechSure   = 0.6  // From this on, a talker is not tested any more.
 
 	leastPurity = 0.6 // A frame tells of a voice if that has more than this share of the energy of all places.
@@ -149,14 +149,13 @@ const (
 
 // The mixture. Shares are of the band's cells.
 const (
-	floorSeconds = 8 // How long a sound must last to be steady noise.
-	soundFloor   = 3 // Any other sound is at least this many times the floor.
+	soundFloor = 3 // Any sound but steady noise is at least this many times the floor.
 
 	priorFloor    = 0.002 // Keeps a silent talker able to start.
 	priorSeconds  = 0.02  // The memory of recent shares. More blunts the first word at a close microphone.
 	priorRounds   = 2
-	speakingShare = 0.12
-	leastActive   = 0.015 // A source with less is left out of the filter.
+	speakingShare = 0.08
+	leastActive   = 0.01 // A source with less is left out of the filter.
 )
 
 // Learning. Memories and weights are in seconds of a source's own sound in a bin.
