@@ -97,21 +97,24 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 		return false
 	}
 	c.measure()
+	if !c.sure { // It may be playing already, so the end of the step is too late.
+		c.match(c.status.mics[:], s.placed(), c.playing)
+	}
 	lacking := c.hasMore(s)
-	steady := s.prospects.mingled && c.status.hindsight < mostMisfit && !slices.Contains(s.reserved, true)
-	always := steady || lacking || s.prospects.throughout || !s.spec.Offline && s.prospects.mingled || // No overlap can be seen,
+	steady := c.status.hindsight < s.prospects.mostLeak && !slices.Contains(s.reserved, true)
+	always := steady || lacking || s.prospects.mingled && s.talkers() < 2 || // The Wiener filter is no measure,
 		s.prospects.roomless && c.status.misfit == 0 // or none is needed.
 	agreed := c.playing || c.pin(s) // A change of microphone would be heard.
-	crowded := always || s.prospects.atOnce.Value > mostlyAtOnce
-	if playing := agreed && c.sure && (steady || c.trusts(s, always || s.dense() && !s.prospects.surveyed)); playing != c.playing {
+	trusted := steady || c.trusts(s, always || s.prospects.mingled || s.dense() && !s.prospects.surveyed)
+	if playing := agreed && trusted && (c.sure || always && s.spec.Offline); playing != c.playing {
 		s.noteChoice(playing, c.status.misfit)
 		c.playing = playing
 	}
 	c.lending = c.playing && (always || !s.prospects.surveyed)
 	c.lendMics(s)
 	share := indicator(c.playing)
-	if !crowded {
-		share *= min(1, wienerError*c.contested.Value/(c.miss.Value+floor.Silence))
+	if atOnce := s.prospects.atOnce.Value; !always { // It errs more where it seldom hears a source alone.
+		share *= min(1, max(wienerError, atOnce*atOnce)*c.contested.Value/(c.miss.Value+floor.Silence))
 	}
 	for track, faders := range c.routes {
 		c.wiener[track].Target = float32(1 - share)
@@ -186,7 +189,7 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 // excusesMisfit reports whether the sources are known to be still, so that the filter is only young. A lone talker beside
 // noise seems so too.
 func (s *scene) excusesMisfit() bool {
-	return s.prospects.throughout || s.prospects.allStill(stillLikely) && (s.spec.Offline || !s.spec.CountTalkers || s.talkers() > 1)
+	return s.prospects.allStill(stillLikely) && (s.spec.Offline || !s.spec.CountTalkers || s.talkers() > 1)
 }
 
 // pin asks for each output to sound like the microphone that its talker has had, so that the change of filter

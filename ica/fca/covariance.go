@@ -116,3 +116,26 @@ func (s *scene) condition(r plane.Hermitian, weight []float32) {
 		}
 	}
 }
+
+// steerings returns, for each talker's place that is known well, the direction in each bin that has most of its sound.
+func (s *scene) steerings() (all []plane.Set) {
+	const rounds = 4 // Of power iteration.
+	for _, src := range s.placed() {
+		if src.state != talker || src.spoken < youngSeconds || s.prospects.roomless { // In a mix, places may be blends.
+			continue
+		}
+		v := plane.NewSet(2*s.mics, s.bins)
+		plane.Fill(v.At(2*s.sounding(src)), 1)
+		for range rounds {
+			for m := range s.mics {
+				src.covariance.RowTimes(s.vector.Numbers(m, m+1), m, v)
+			}
+			s.vector.Power(s.sums)
+			plane.Sqrt(s.sums, s.sums)
+			plane.Div(s.sums, s.ones, s.sums)
+			v.SetScaled(s.vector, s.sums)
+		}
+		all = append(all, v)
+	}
+	return all
+}

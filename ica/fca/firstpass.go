@@ -6,6 +6,7 @@ import (
 
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/framer"
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -29,22 +30,30 @@ type firstPass struct {
 	first  [slots]place // Where each was first heard.
 
 	// For the linear filter.
-	seconds         float64 // Surveyed,
-	crowded         float64 // with sources at once,
-	swayed          float64 // with a talker who sways,
-	still, promised float64 // and with an outlook that was plausible, and promising.
-	mingled         bool    // As in prospects,
-	hidden          bool    // and at most one person was found.
-	pins            []int   // As in advice.
+	seconds         float64     // Surveyed,
+	crowded         float64     // with sources at once,
+	moved, promised float64     // with someone known to move, and with an outlook that was promising.
+	mostLeak        float64     // As in prospects.
+	steerings       []plane.Set // Of the talkers' places.
+	pins            []int       // As in advice.
 }
 
-// throughout reports whether still sources have mostly sounded at once. The linear filter then plays all the time.
-func (s *firstPass) throughout() bool { return s.crowded > s.seconds/2 && s.still > s.seconds/4 }
+// tolerableLeak returns prospects.mostLeak. Where sources are known to sound at once, the Wiener filter leaks too. Where
+// they may only be hidden in sound that never pauses, the linear filter must prove them.
+func (s *firstPass) tolerableLeak(p *pauses) float64 {
+	switch alone, still := s.found.cast[1].talker == 0, s.moved < s.seconds/2; {
+	case still && s.crowded > s.seconds/2:
+		return 2 * mostMisfit
+	case alone && p.lacking(), still && p.filled():
+		return mostMisfit
+	}
+	return 0
+}
 
 // wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
 // clip that is too short to tell, unless that has too many microphones to learn from so little.
 func (s *firstPass) wantsLinear() bool {
-	return s.hidden || s.promised > s.seconds/10 || s.throughout() || s.seconds < exchangeSeconds && s.mics <= mostClipMics
+	return s.mostLeak > 0 || s.promised > s.seconds/10 || s.seconds < exchangeSeconds && s.mics <= mostClipMics
 }
 
 // FollowTurns is that of engine.Identifier.
@@ -78,15 +87,12 @@ func (s *firstPass) EndSurvey() {
 		t.endSpells()
 		s.note(t)
 		s.writeScript()
-		alone := s.found.cast[1].talker == 0
-		if alone && t.countPeople(func(src *source) bool { return src.fixed && src.constancy.Value > constantShare }) > 0 {
-			s.crowded = s.seconds // A lone voice that never pauses or sways may be several loudspeakers, which only the linear filter tells apart.
-		}
-		s.mingled = t.prospects.pauses.lacking() && (alone && s.crowded < s.seconds/2 || s.crowded > s.seconds/2 && s.swayed < s.seconds/4)
-		s.hidden, s.found.prospects.mingled = alone && s.mingled, s.mingled
+		s.mostLeak = s.tolerableLeak(&t.prospects.pauses)
+		s.found.prospects.mostLeak = s.mostLeak
+		s.steerings = t.steerings()
 		s.found.balance = s.pipeline.frontEnd.onsets.balance
-		s.found.places, s.found.prospects.surveyed, s.found.prospects.throughout = t.places, true, s.throughout()
-		if !s.throughout() && !s.mingled && !t.prospects.roomless {
+		s.found.places, s.found.prospects.surveyed = t.places, true
+		if s.mostLeak == 0 && !t.prospects.roomless {
 			s.pin()
 		}
 		s.store.kept.Show(func(latest **snapshot) { (*latest).cast = s.found.cast })
@@ -118,14 +124,11 @@ func (s *firstPass) follow(t *tracker) {
 	if t.prospects.outlook >= promising {
 		s.promised += s.updateSeconds()
 	}
-	if t.prospects.swaying {
-		s.swayed += s.updateSeconds()
+	if t.prospects.moving {
+		s.moved += s.updateSeconds()
 	}
 	if t.talkingAtOnce() {
 		s.crowded += s.updateSeconds()
-	}
-	if t.prospects.outlook >= plausible {
-		s.still += s.updateSeconds()
 	}
 	if t.mStep.updated%int64(s.updates(syllableSeconds)) == 0 {
 		s.note(t)

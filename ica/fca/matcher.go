@@ -34,6 +34,10 @@ func newMatcher(tracks, outputs int) *matcher {
 
 // compare takes in the signals. It returns the energy of the differences between the pairs.
 func (m *matcher) compare() (miss float64) {
+	sounds := func(x []float32) bool { return vec.Peak(x) > 0 }
+	if !slices.ContainsFunc(m.signals[:m.tracks], sounds) || !slices.ContainsFunc(m.signals[m.tracks:], sounds) {
+		return 0
+	}
 	m.ticks = min(m.ticks+1, turnSeconds*ticksPerSecond)
 	rate := 1 / float64(m.ticks)
 	for i, x := range m.signals {
@@ -63,7 +67,7 @@ func (m *matcher) match(mics []int, placed []*source, playing bool) {
 		}
 		m.score[i] = math.Abs(cross)/math.Sqrt(m.energy[m.tracks+k]*m.energy[track]+1e-30) - firstFree*float64(track)
 		if playing && m.order[k] == track && m.loud(k) {
-			m.score[i] += loyalty
+			m.score[i] += loyalty * float64(m.ticks) / (turnSeconds * ticksPerSecond)
 		}
 		if slices.ContainsFunc(placed, func(src *source) bool { return src.state == talker && src.closeMic == mics[k] && src.track == track }) {
 			m.score[i] += ownership

@@ -22,15 +22,16 @@ const (
 
 // prospects are what an outlook rests on.
 type prospects struct {
-	outlook              outlook
-	density              level.Mean // The share of recent time in which more than one source has sounded.
-	atOnce               level.Mean // The same, with the pauses between words.
-	pauses               pauses
-	denseFor             float64 // Seconds of sound for which overlap still counts as dense.
-	surveyed, throughout bool    // A first pass has heard everything, and found that the linear filter should always play.
-	mingled              bool    // The sound has no pauses, and does not seem to be that of people who take turns.
-	swaying              bool    // A talker who is present is known to move.
-	roomless             bool    // Only gains tell sources apart.
+	outlook  outlook
+	density  level.Mean // The share of recent time in which more than one source has sounded.
+	atOnce   level.Mean // The same, with the pauses between words.
+	pauses   pauses
+	denseFor float64 // Seconds of sound for which overlap still counts as dense.
+	surveyed bool    // A first pass has heard everything.
+	mostLeak float64 // After one, the linear filter plays throughout while its iva.Fit.Hindsight is under this.
+	mingled  bool    // The sound has no pauses, and does not seem to be that of people who take turns.
+	moving   bool    // A talker who is present is known to move, or all are together.
+	roomless bool    // Only gains tell sources apart.
 
 	stillness persistence // Of all talkers.
 }
@@ -38,9 +39,9 @@ type prospects struct {
 // dense reports whether sources have lately sounded at once more than people do who take turns.
 func (s *scene) dense() bool { return s.prospects.denseFor > 0 }
 
-// allStill reports whether the talkers together have more than some ratio of persistence, and none of them sways.
+// allStill reports whether the talkers together have more than some ratio of persistence, and none of them moves.
 func (p *prospects) allStill(ratio float64) bool {
-	return !p.swaying && p.stillness.exceeds(ratio, leastStretches)
+	return !p.moving && p.stillness.exceeds(ratio, leastStretches)
 }
 
 // weighLinear follows each update.
@@ -67,17 +68,16 @@ func (t *tracker) weighLinear() {
 		spoken = 0
 	}
 	several := told || t.stillSources(each) > 1
-	moving := still.far.Weight >= fixedStretches && !still.exceeds(stillEnough, fixedStretches)
-	p.swaying = t.anySways()
+	p.moving = t.anySways() || still.sways(fixedStretches, 2*chanceLikeness)
 	if !t.spec.Offline {
-		p.mingled = p.pauses.filled() && !p.swaying && !moving
+		p.mingled = p.pauses.filled() && !p.moving
 	}
-	obscured := !t.spec.Offline && p.mingled && t.talkers() < 2
+	obscured := p.mingled && t.talkers() < 2
 	switch {
 	case mixed:
 		p.outlook = certain
 	case obscured && p.allStill(stillEnough),
-		!t.spec.Offline && !moving && p.density.Weight > densitySeconds/2 && p.atOnce.Value > constantShare,
+		!t.spec.Offline && !p.moving && p.density.Weight > densitySeconds/2 && p.atOnce.Value > constantShare,
 		realness > enoughReal && t.talkersAreReal(enoughReal, spoken),
 		several && still.exceeds(stillRatio, all):
 		p.outlook = promising
@@ -95,8 +95,7 @@ func (t *tracker) weighLinear() {
 
 func (t *tracker) anySways() bool {
 	return slices.ContainsFunc(t.placed(), func(src *source) bool {
-		r := &t.mStep.stillness.ripples[src.slot]
-		return src.state == talker && t.clock-src.lastSpoke < exchangeSeconds && r.far.Weight >= leastStretches && r.near.Value > leastLikeness && r.ratio() < stillEnough
+		return src.state == talker && t.clock-src.lastSpoke < exchangeSeconds && t.mStep.stillness.ripples[src.slot].sways(leastStretches, leastLikeness)
 	})
 }
 

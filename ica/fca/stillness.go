@@ -135,4 +135,10 @@ func (p *persistence) exceeds(ratio, stretches float64) bool {
 	return p.far.Weight >= stretches && p.near.Value > chanceLikeness && p.ratio() > ratio
 }
 
+// sways reports whether at least some stretches show movement. They must have some likeness to the last, since a room with few
+// echoes has no ripple to tell by.
+func (p *persistence) sways(stretches, likeness float64) bool {
+	return p.far.Weight >= stretches && p.near.Value > likeness && p.ratio() < stillEnough
+}
+
 func dot(a, b plane.Set) float32 { return vec.Dot(a.At(0), b.At(0)) + vec.Dot(a.At(1), b.At(1)) }

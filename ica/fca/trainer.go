@@ -70,7 +70,8 @@ func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 			t.wake()
 		}
 		t.learner.Pin(t.pins)
-		if t.mingled {
+		t.learner.Guide(t.steerings, t.firstPass.rate/float64(t.firstPass.size))
+		if t.mostLeak > 0 {
 			t.learner.Review()
 		}
 	}

@@ -246,6 +246,5 @@ const (
 	mostMisfit  = 0.007 // It fits a still room this well once it has settled,
 	stillMisfit = 0.03  // and this well while it is young. So it does for some people who move.
 
-	wienerError  = 0.2 // Of the energy that sources have at once.
-	mostlyAtOnce = 0.7 // Of the time. With more, the Wiener filter has had too little of each alone to be a measure.
+	wienerError = 0.2 // Of the energy that sources have at once.
 )

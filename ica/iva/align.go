@@ -21,6 +21,7 @@ type aligner struct {
 	scratch []float32
 	score   []float64 // [place][present row]
 	tdoas   tdoas
+	guided  set // The rows that have a guide.
 	matcher matcher
 	runs    runs
 }
@@ -35,6 +36,7 @@ func (a *aligner) align(m *model) {
 	a.findShares(&m.envelopes)
 	a.sumBands()
 	a.tdoas.measure(m)
+	a.guided = m.guides.match(m)
 	// Downwards, so that a tile's harmonics are in order before it.
 	for g := len(a.edges) - 2; g >= 0; g-- {
 		a.findCentre(g)
@@ -42,7 +44,7 @@ func (a *aligner) align(m *model) {
 			a.follow(m, tile)
 		}
 	}
-	if m.anchored.len() < a.rows-1 { // Anchors know more than a few seconds of envelopes.
+	if m.anchored.len() < a.rows-1 && a.guided.len() < a.rows { // Anchors and guides know more than envelopes.
 		a.sumBands()
 		a.orderBands(m)
 	}
@@ -125,6 +127,9 @@ func (a *aligner) follow(m *model, tile int) {
 	}
 	if expected, weight := a.tdoas.expect(m.spectra, tile); weight > 0 {
 		a.scoreSteering(m, tile, expected, firstOf(a.rows), weight, 0.015)
+	}
+	if hz := middleHz(m.spectra, tile); a.guided != 0 && hz < tdoaHighHz {
+		a.scoreSteering(m, tile, m.guides.expect(a.guided, hz), a.guided, guideWeight, 0.015)
 	}
 	if m.anchored != 0 {
 		a.scoreSteering(m, tile, m.anchors.Tile(tile), m.anchored, anchorWeight, 0.003)

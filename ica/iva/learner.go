@@ -26,6 +26,7 @@ type Learner struct {
 	decimator   *decimator // Nil at a factor of 1.
 	memory      *memory
 	spectra     spectra
+	guides      guides
 	changes     cusum
 	model       model
 	correlation envelopeCorrelation
@@ -72,7 +73,7 @@ func (l *Learner) start() {
 		l.decimator = newDecimator(l.spec.Mics, l.factor, l.spec.Step)
 	}
 	l.spectra.start(l.memory, l.spec.Rate, l.shortest)
-	l.model = model{spectra: &l.spectra, solver: newSolver(l.spec.Mics)}
+	l.model = model{spectra: &l.spectra, guides: &l.guides, solver: newSolver(l.spec.Mics)}
 	l.assignment = assignment{tracks: l.spec.Tracks, expect: !l.spec.CountTalkers}
 	l.designer = newDesigner(l.plan)
 }

@@ -16,6 +16,7 @@ type model struct {
 	anchored set           // for these rows.
 
 	spectra   *spectra
+	guides    *guides
 	envelopes envelopes
 	aligner   aligner
 	instant   instantMix

@@ -85,8 +85,7 @@ func (t *tdoas) expect(s *spectra, tile int) (steering binwise.Matrix, weight fl
 	}
 	for i, level := range t.level {
 		sin, cos := math.Sincos(-2 * math.Pi * hz * t.delay[i])
-		re, im := float32(level*cos), float32(level*sin)
-		*t.expected.At(0, i) = binwise.Cell{re, re, re, re, re, re, re, re, im, im, im, im, im, im, im, im}
+		*t.expected.At(0, i) = uniform(float32(level*cos), float32(level*sin))
 	}
 	return t.expected, tdoaSeconds / (tdoaSeconds + s.seconds())
 }

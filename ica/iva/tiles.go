@@ -7,6 +7,11 @@ import (
 // constant returns a cell that holds the real value v in every bin.
 func constant(v float32) binwise.Cell { return binwise.Cell{v, v, v, v, v, v, v, v} }
 
+// uniform returns a cell that has one complex number in every bin.
+func uniform(re, im float32) binwise.Cell {
+	return binwise.Cell{re, re, re, re, re, re, re, re, im, im, im, im, im, im, im, im}
+}
+
 // powerIn returns the squared magnitude of one bin of a cell.
 func powerIn(c *binwise.Cell, bin int) float32 {
 	return c[bin]*c[bin] + c[binwise.Bins+bin]*c[binwise.Bins+bin]

@@ -97,8 +97,8 @@ const (
 	// inertia is how much better another order must score before a tile takes it.
 	inertia = 0.05
 
-	// anchorWeight is the say of the steering from before a change.
-	anchorWeight = 0.15
+	// anchorWeight is the say of the steering from before a change, and guideWeight that of a guide.
+	anchorWeight, guideWeight = 0.15, 0.3
 
 	// tdoaSeconds is how much audio it takes to halve the say of the TDOAs against the envelopes.
 	tdoaSeconds = 7

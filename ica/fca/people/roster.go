@@ -65,7 +65,7 @@ func NewRoster() *Roster {
 // Clear forgets everyone, and goes on counting.
 func (r *Roster) Clear() {
 	*r = Roster{kept: r.kept, people: r.people, counted: r.counted}
-	r.kept.left, r.kept.spoken = r.kept.left[:0], 0
+	r.kept.left, r.people.left, r.kept.spoken = r.kept.left[:0], r.people.left[:0], 0
 }
 
 // Know returns the index of a new person, who is known from elsewhere, and is none of those before. It comes before any Hear.
@@ -123,6 +123,9 @@ func (r *Roster) Hear(index int, s *Spell, ended bool) Decision {
 		if !sure || r.unheeded == mostUnheeded {
 			r.cluster()
 		}
+	}
+	if other, _ := r.likeliest(r.speaker(&v.latest)); other != Nobody { // All that they have said tells more than this spell.
+		second = other
 	}
 	d := Decision{Likeliest: second, Dropped: Nobody}
 	for person, number := range r.Numbers {
@@ -277,12 +280,21 @@ func (r *Roster) gather(person, with int) (all group, conflict float64) {
 // Heard returns all that someone has said so far, and someone else who may be them, or Nobody.
 func (r *Roster) Heard(person int) (said Profile, mayBe int) {
 	all, _ := r.gather(person, 0)
+	if other, odds := r.likeliest(person); odds > -doubtOdds {
+		return all.Profile, other
+	}
+	return all.Profile, Nobody
+}
+
+// likeliest returns whom someone was most like at the last clustering, or Nobody, and the log odds that they are one.
+func (r *Roster) likeliest(person int) (other int, odds float64) {
+	other, odds = Nobody, math.Inf(-1)
 	for _, a := range r.people.left {
 		for _, b := range r.people.left {
-			if other := r.people.groups[b].person; r.people.groups[a].person == person && a != b && r.people.odds[a][b] > -doubtOdds {
-				return all.Profile, other
+			if r.people.groups[a].person == person && a != b && r.people.odds[a][b] > odds && r.holds(r.people.groups[b].person) {
+				other, odds = r.people.groups[b].person, r.people.odds[a][b]
 			}
 		}
 	}
-	return all.Profile, Nobody
+	return other, odds
 }
