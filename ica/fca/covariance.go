@@ -18,7 +18,7 @@ func (s *scene) refreshAll() {
 func (s *scene) refreshDue(updated int64) {
 	for _, src := range s.sources {
 		period := s.updates(syllableSeconds)
-		if src.state == ambient && s.adapted > youngSeconds && (src.slot == noiseSlot || !s.hasBackground()) {
+		if src.state == ambient && (src.slot == noiseSlot || !s.hasBackground()) {
 			period *= ambientSlower
 		}
 		if src.stale && (updated+int64(src.slot))%int64(period) == 0 {

@@ -133,9 +133,6 @@ func (e *eStep) unexplained(placed []*source) float32 {
 			known += e.lately[src.slot]
 		}
 	}
-	if e.recent[roomSlot] < leastActive && known > 0 {
-		return 0
-	}
 	return max(0, 1-roomDrop*known/(e.recent[roomSlot]+1e-6))
 }
 

@@ -108,10 +108,8 @@ func (m *mStep) updateSource(src *source, f *frame) {
 	vec.Scale(m.seconds, m.mixture.share.At(src.slot), m.step)
 	plane.Div(m.gain, m.seconds, m.mixture.power.At(src.slot))
 	memory := float32(turnSeconds)
-	if src.slot == noiseSlot {
+	if src.slot == noiseSlot || src.fixed { // A head sways, and needs a short one.
 		memory = exchangeSeconds
-	} else if src.fixed {
-		memory = fixedMemory
 	}
 	src.learn(f.x, m.gain, m.seconds, memory)
 }

@@ -18,7 +18,7 @@ type trial struct {
 // nominate puts the strongest stray place on trial, unless a likelier one is.
 func (t *tracker) nominate() {
 	tr, best := &t.trial, t.strays.strongest()
-	if best.Weight < leastPlace || tr.source != nil && (tr.gain > enoughGain/4 && tr.idle < phraseSeconds/4 || best.Weight < tr.source.place.Weight) {
+	if best.Weight < leastPlace || tr.source != nil && (tr.gain > t.enoughGain/4 && tr.idle < phraseSeconds/4 || best.Weight < tr.source.place.Weight) {
 		return
 	}
 	t.propose(*best)
@@ -77,7 +77,7 @@ func (t *tracker) try() {
 		t.note("gain", tr.source, gain)
 	}
 	switch {
-	case tr.gain > enoughGain:
+	case tr.gain > t.enoughGain:
 		t.admit(gain)
 	case tr.idle > phraseSeconds, tr.source.rivalOf != 0 && tr.source.spoken > phraseSeconds: // It would come to fit by learning.
 		t.dismiss()
@@ -89,9 +89,7 @@ func (t *tracker) try() {
 func (t *tracker) mayBlend() bool {
 	mic := t.trial.source.closeMic
 	taken := mic == people.NoMic || t.countPeople(func(src *source) bool { return src.closeMic == mic }) > 0
-	sounding := t.countPeople(func(src *source) bool {
-		return t.eStep.lately[src.slot] > leastActive || t.spec.Offline && t.clock-src.lastSpoke < pauseSeconds // There is no hurry.
-	})
+	sounding := t.countPeople(func(src *source) bool { return t.eStep.lately[src.slot] > leastActive })
 	return sounding > 1 && (taken && t.closeMiked() || t.prospects.roomless && t.talkers() >= t.heard)
 }
 
@@ -143,21 +141,14 @@ func (t *tracker) hearVoices() {
 
 // weighSpeech runs a cumulative sum test of the speech model's word on a source.
 func (t *tracker) weighSpeech(src *source) {
-	if !t.eStep.sounds(src) || src.voiced < -speechEnough && t.outshone(src) {
+	if !t.eStep.sounds(src) {
 		return
 	}
 	t.note("speech", src, float64(src.speech))
-	src.voiced += t.updateSeconds() * float64(src.speech-speechBias)
+	src.voiced += t.updateSeconds() * float64(src.speech-leastSpeech)
 	doubt := min(youngSeconds, max(0, src.spoken-syllableSeconds)) // The model takes a moment to hear a first word.
 	src.voiced = min(max(src.voiced, -doubt), youngSeconds)
-	src.confirmed = src.state == talker && src.voiced > speechSure
-}
-
-// outshone reports whether a talker is speaking more loudly than a source, whose share then has some of their voice.
-func (t *tracker) outshone(src *source) bool {
-	return slices.ContainsFunc(t.placed(), func(other *source) bool {
-		return other.state == talker && other.speech > leastSpeech && t.eStep.loudness[other.slot] > t.eStep.loudness[src.slot]
-	})
+	src.confirmed = src.state == talker && src.voiced > wordSeconds
 }
 
 // retire forgets a non-speech source if it can, and else the place that has had least speech for the time since its last.

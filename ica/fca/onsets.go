@@ -55,7 +55,7 @@ func (o *onsets) hear(history *stft.History, ago int, usable []bool) bool {
 	o.balance.level(o.frame, len(usable))
 	power, w := o.frame.power, o.weight
 	o.floor.Hear(power)
-	plane.Mix(w, o.recent, o.floor.Power, onsetRise, onsetOverFloor)
+	plane.Mix(w, o.recent, o.floor.Power, onsetRise, soundFloor)
 	plane.Div(w, w, power)
 	plane.Affine(w, w, -1, 1)
 	plane.AtLeast(w, w, 0)

@@ -9,7 +9,7 @@ import (
 
 func TestAnEchosDelayMovesAPlaceLittleAndHidesNobody(t *testing.T) {
 	const mics, echo = 4, 3e-3
-	gains, r := [mostMics]float32{0.5, 0.5, 0.5, 0.5}, ruler{mics, 1, finestDelay, 0}
+	gains, r := [mostMics]float32{0.5, 0.5, 0.5, 0.5}, ruler{mics: mics, gainWeight: 1, finest: finestDelay, angle: liveStrictness.finestAngle}
 	talker := position{Delays: [mostMics]float32{0, 130e-6, 130e-6, 0}, Gains: gains}
 	across := position{Delays: [mostMics]float32{130e-6, 0, 0, 130e-6}, Gains: gains}
 	echoing := talker

@@ -24,6 +24,7 @@ type ruler struct {
 	mics       int
 	gainWeight float32 // How much gains count.
 	finest     float32 // Seconds. Positions whose delays differ by less are alike.
+	angle      float32 // As strictness.finestAngle.
 	faulty     uint16  // A bit for each microphone that is not usable.
 }
 
@@ -32,7 +33,7 @@ type ruler struct {
 func (p *position) distance(q *position, r ruler) float32 {
 	mics := r.mics
 	own, other, _ := p.apertures(q, mics)
-	scale := max(r.finest*r.finest, finestAngle*finestAngle*min(own, other)) // The other may have an echo's delay.
+	scale := max(r.finest*r.finest, r.angle*r.angle*min(own, other)) // The other may have an echo's delay.
 	apart, pairs := float32(0), float32(1e-9)
 	for i := range mics {
 		for j := range i {

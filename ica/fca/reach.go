@@ -11,7 +11,7 @@ import (
 // ruler allows for the width of the array, which the delays of someone straight ahead of it do not show, but
 // those of someone to its side do.
 func (s *scene) ruler() ruler {
-	r := ruler{s.mics, 1, finestDelay, 0}
+	r := ruler{mics: s.mics, gainWeight: 1, finest: finestDelay, angle: s.finestAngle}
 	for m, ok := range s.usable {
 		if !ok {
 			r.faulty |= 1 << m
@@ -19,7 +19,7 @@ func (s *scene) ruler() ruler {
 	}
 	for _, src := range s.placed() {
 		if src.state == talker && src.anchor.spread(s.mics) < shortDelay && src.spoken > youngSeconds {
-			r.finest = max(r.finest, finestAngle*src.anchor.shift(&position{Gains: src.anchor.Gains}, s.mics))
+			r.finest = max(r.finest, r.angle*src.anchor.shift(&position{Gains: src.anchor.Gains}, s.mics))
 		}
 	}
 	if s.closeMiked() {
@@ -47,11 +47,10 @@ func (s *scene) nearestTrack(p *position) int {
 
 // owner returns the source that can have got to a position, or nil. A walker reaches further, and a loudspeaker hardly at all.
 func (s *scene) owner(p *position, shares *priors) (owner *source) {
-	least, podcast, ruler := float32(1), s.closeMiked(), s.ruler()
-	near, isNear := p.own(s.mics)
+	least, ruler := float32(1), s.ruler()
 	for _, src := range s.placed() {
 		reach := min(mostReach, samePlace+walkReach*src.strayed(ruler))
-		mic, miked := src.anchor.own(s.mics)
+		_, miked := src.anchor.own(s.mics)
 		switch {
 		case src.closeMic != people.NoMic:
 			reach = mostReach
@@ -61,10 +60,6 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 			reach = nearPlace
 		}
 		d := min(src.place.distance(p, ruler), src.anchor.distance(p, ruler))
-		// Delays to far microphones are often an echo's. Gains alone would join people who are far from two.
-		if podcast && miked && isNear && near == mic && src.anchor.gainLikeness(p, ruler) > sameGains {
-			d, reach = min(d, mostReach), 1
-		}
 		if d < reach && d-soundBias*shares[src.slot] < least {
 			owner, least = src, d-soundBias*shares[src.slot]
 		}
@@ -93,10 +88,6 @@ func (s *scene) follow(src *source, seen *sighting) {
 	src.place.add(seen, placeMemory, s.mics)
 	src.anchor.add(seen, anchorMemory, s.mics)
 	src.roaming += seen.weight / (seen.weight + roamMemory) * (src.place.shift(&src.anchor.position, s.mics) - src.roaming)
-	// On one array any microphone does about as well, and a change would be heard.
-	if best := s.micFor(src); src.anchor.spaced(s.mics) && square(src.anchor.Gains[best]) > closeLead*square(src.anchor.Gains[src.mic]) {
-		src.mic = best
-	}
 	src.closeMic, src.stale = s.closeMic(src), true
 }
 

@@ -115,6 +115,12 @@ func (s *source) mirror(from *source) {
 	}
 }
 
+// misplaced reports whether a source has only just begun, by a far weaker sighting than another. The first frame of a
+// sound has yet to reach far microphones.
+func (s *source) misplaced(seen *sighting) bool {
+	return s.spoken < phoneSeconds && s.rivalOf == 0 && 2*s.anchor.Weight < seen.weight
+}
+
 // start forgets all that was learned.
 func (s *source) start(state sourceState) {
 	s.unlearn()

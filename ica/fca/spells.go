@@ -63,7 +63,7 @@ func (s *segmenter) follow(src *source, speaks bool, clock, step float64) (spell
 	p := &s.places[src.slot]
 	if speaks && !p.open {
 		first := p.Place != src.id || clock-p.End > pauseSeconds
-		p.Spell, p.open, p.told = people.Spell{Place: src.id, Start: clock - step, First: first}, true, clock
+		p.Spell, p.open, p.told = people.Spell{Place: src.id, Start: clock - step, First: first, Led: indicator(!first) * p.Heard}, true, clock
 		p.stats.Reset()
 		p.apart = level.Mean{}
 	}

@@ -98,6 +98,10 @@ func (t *tracker) look(seen sighting) {
 		}
 		t.trace(Event{t.clock, "sighting", source, float64(seen.weight), seen.Delays, seen.Gains})
 	}
+	if newest := t.find(t.places); newest != nil && (owner == nil || owner == newest) && newest.misplaced(&seen) {
+		newest.place = place{seen.position, seen.weight}
+		newest.anchor, owner = newest.place, newest
+	}
 	if owner == nil {
 		t.strays.add(&seen, t.ruler())
 		t.nominate()
@@ -105,7 +109,7 @@ func (t *tracker) look(seen sighting) {
 	}
 	owner.sighted += seen.weight
 	t.follow(owner, &seen)
-	if owner.state == candidate {
+	if owner.spoken < phoneSeconds || owner.state == candidate {
 		t.refresh(owner)
 	}
 }

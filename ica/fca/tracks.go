@@ -169,10 +169,10 @@ func (t *tracker) lend(src *source) {
 	known := src.links[0].Nearness > mostNear/2 || t.script != nil
 	claim := noClaim
 	switch {
-	case src.closeMic != people.NoMic && !known, near && t.prospects.roomless, src.state == nonSpeech && src.voiced > 0 && !known && t.eStep.echoOf[src.slot] == nil:
+	case src.closeMic != people.NoMic && !known, near && t.prospects.roomless, src.state == nonSpeech && src.voiced > 0 && !known:
 		claim = firstFree
 	case src.state == candidate, src.links[0].Nearness > mostNear/2 && src.voiced > -reviewSeconds:
-	case src.claim == lastFree, src.voiced < 0 && (near || src.spoken > reviewSeconds), !t.spec.CountTalkers && !known:
+	case src.claim == lastFree, src.voiced < 0 && src.spoken > reviewSeconds, !t.spec.CountTalkers && !known:
 		claim = lastFree
 	}
 	if claim == src.claim && src.track != noTrack && t.free(src.track, talker) {

@@ -31,8 +31,7 @@ const (
 const (
 	onsetLowHz = 375
 
-	onsetRise      = 1.5   // A cell is an onset beyond this many times the recent power,
-	onsetOverFloor = 3     // and this many times the noise.
+	onsetRise      = 1.5   // A cell is an onset beyond this many times the recent power, and soundFloor times the noise.
 	sightingFrames = 2     // So few that one talker mostly has all of their onsets.
 	leastOnsets    = 0.015 // The share of their cells that must be onsets.
 	leastFocus     = 0.24  // How well one position must explain them: 0 is chance, and 1 is exactly.
@@ -60,8 +59,7 @@ const (
 
 // Places. Distances are those of position.distance, and weights those of sightings.
 const (
-	finestDelay = 30e-6 // Positions whose delays differ by less are alike on any array,
-	finestAngle = 0.25  // as are those within this many radians on a large one.
+	finestDelay = 30e-6 // Positions whose delays differ by less are alike on any array.
 
 	mostUnevenness = 5 // Where a small array's gains differ, by up to 12 dB, delays count up to this many times more.
 	soleGains      = 5 // Gains count this many times more where there are no delays, as between coincident capsules.
@@ -79,8 +77,7 @@ const (
 
 	leastPlace = 0.03 // The weight at which a place that is no source's becomes a candidate.
 
-	closeLead = 2.5  // A microphone is someone's own if the others hear them this much fainter, or well after.
-	sameGains = 0.99 // Among such microphones, positions whose gains are this alike are one person's.
+	closeLead = 2.5 // A microphone is someone's own if the others hear them this much fainter, or well after.
 
 	swayDelay = 0.2e-3 // There, a swaying head changes a delay by this much: about 7 cm.
 )
@@ -111,11 +108,8 @@ const (
 	otherWords = 0.55 // and two voices under this.
 )
 
-// The trial of a candidate. Gains are in bits of likelihood for each cell.
-const (
-	gainDrift  = 0.03  // What chance and a talker's own echoes give.
-	enoughGain = 0.012 // Bit-seconds beyond that which make it real: about a syllable.
-)
+// gainDrift is what chance and a talker's own echoes gain in the trial of a candidate, in bits of likelihood for each cell.
+const gainDrift = 0.03
 
 // Signatures, and the rivals that they find. Advantages are in the bits of a trial's gain.
 const (
@@ -131,12 +125,10 @@ const (
 
 // Speech, and its spells.
 const (
-	leastSpeech = 0.5  // The speech model's probability, above which somebody speaks.
-	speechBias  = 0.45 // A source is speech while that is above this on the whole.
+	leastSpeech = 0.45 // The speech model's probability, above which somebody speaks.
 	maskFloor   = 0.1  // The share of all the sound that the model hears beside a source's own.
 
 	speechEnough = 0.02 // The evidence that makes a talker.
-	speechSure   = 0.6  // From this on, a talker is not tested any more.
 
 	leastPurity = 0.6 // A frame tells of a voice if that has more than this share of the energy of all places.
 
@@ -155,7 +147,7 @@ const (
 	priorSeconds  = 0.02  // The memory of recent shares. More blunts the first word at a close microphone.
 	priorRounds   = 2
 	speakingShare = 0.08
-	leastActive   = 0.01 // A source with less is left out of the filter.
+	leastActive   = 0.015 // A source with less is left out of the filter.
 )
 
 // Learning. Memories and weights are in seconds of a source's own sound in a bin.
@@ -167,7 +159,6 @@ const (
 	surveyedEchoes = 120 // Offline, the late echoes are first learned from this much of the start.
 
 	youngSeconds = 2   // Of speech, after which a talker is known well.
-	fixedMemory  = 20  // That of a source which never sways. A head needs a short one.
 	roomDecay    = 0.5 // A cell is reverberation if it has less than this share of the recent power.
 
 	guessWeight = 0.05 // Of the covariance that a position implies, for each microphone.
@@ -185,26 +176,29 @@ const (
 // The Wiener filter.
 const (
 	noiseOwn    = 0.5  // How much of the E-step's power for the noise is added, which follows babble.
-	nearLead    = 2    // What a close microphone has beyond this many times the power of all others is no bleed.
 	roomDrop    = 2    // The room counts once its share is this many times the known sources'.
 	roomTone    = 0.18 // The amplitude of the noise that stays on every track: -15 dB.
 	roomToneCap = 1.7  // A cell has at most this many times the floor before that, so that few of the noise's own are cut.
 
-	lateRise, lateSeconds = 0.04, 0.08 // The two smoothings that give the power of a moment ago.
 )
 
-// A strictness says how readily sound is put down to noise. More is cleaner in babble and helps a recogniser,
+// A strictness says how readily sound is put down to noise, or to a known place. More of the first is cleaner in babble and helps a recogniser,
 // but drops faint words, and leaves quiet turns worse than at the microphone.
 type strictness struct {
 	noiseCap  float32 // The mixture's noise is at most this many times the floor,
 	noiseGain float32 // and the filter's at least this many.
 	lateGain  float32 // The share of the power of a moment ago that is late echoes which prediction has missed.
+
+	// Positions within this many radians are alike on a large array. Finer places keep a walker off a neighbour, but
+	// more of them only share one voice, and a script would keep those.
+	finestAngle float32
+	enoughGain  float64 // The bit-seconds beyond gainDrift that make a candidate real: about a syllable.
 }
 
 // Offline, longer frames and hindsight tell speech from the rest more surely.
 var (
-	liveStrictness    = strictness{noiseCap: 4, noiseGain: 1.7}
-	offlineStrictness = strictness{noiseCap: 7, noiseGain: 3.5, lateGain: 0.04}
+	liveStrictness    = strictness{noiseCap: 4, noiseGain: 1.7, finestAngle: 0.2, enoughGain: 0.008}
+	offlineStrictness = strictness{noiseCap: 7, noiseGain: 3.5, lateGain: 0.04, finestAngle: 0.25, enoughGain: 0.012}
 )
 
 // Stillness. A ratio is that of persistence.ratio.

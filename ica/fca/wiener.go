@@ -27,7 +27,7 @@ type wiener struct {
 	early, late         []float32
 	total, scratch, mic []float32
 
-	keepLevel, keepEarly, keepLate float32 // In each update.
+	keepLevel, keepLate float32 // In each update.
 
 	// Scratch for factorise.
 	covariances [slots]plane.Hermitian
@@ -42,7 +42,7 @@ func newWiener(p *plan) *wiener {
 		levels: plane.NewSet(slots, p.bins), parts: plane.NewSet(slots, p.bins), shared: plane.NewSet(slots, p.bins),
 		inverse: plane.NewCholesky(p.mics, p.bins), solved: plane.NewSet(2*p.mics, p.bins),
 		early: plane.New(p.bins), late: plane.New(p.bins), total: plane.New(p.bins), scratch: plane.New(p.bins), mic: plane.New(p.bins),
-		keepLevel: keep(phoneSeconds), keepEarly: keep(lateRise), keepLate: keep(lateSeconds), ones: slices.Repeat([]float32{1}, slots),
+		keepLevel: keep(phoneSeconds), keepLate: keep(learnLag), ones: slices.Repeat([]float32{1}, slots),
 	}
 }
 
@@ -77,7 +77,7 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 	}
 	if w.plan.lateGain > 0 {
 		plane.Mix(w.late, w.late, w.early, w.keepLate, 1-w.keepLate)
-		plane.Mix(w.early, w.early, f.power, w.keepEarly, 1-w.keepEarly)
+		plane.Mix(w.early, w.early, f.power, w.keepLevel, 1-w.keepLevel)
 	}
 	w.witness.hear(f, s, e, w.active[noiseSlot+1:], w.shared, unexplained)
 	if w.onlyNoise() {
@@ -99,7 +99,7 @@ func (w *wiener) takesPart(src *source, f *frame, s *scene, e *eStep) bool {
 func (w *wiener) nearPower(src *source, f *frame, s *scene) []float32 {
 	clear(w.scratch)
 	for m, sensitivity := range s.sensitivities[:s.mics] {
-		gain := -nearLead * square(s.sensitivities[src.closeMic]/sensitivity)
+		gain := -closeLead * square(s.sensitivities[src.closeMic]/sensitivity)
 		if m == src.closeMic {
 			gain = 1
 		}

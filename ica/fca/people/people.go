@@ -31,6 +31,7 @@ type Spell struct {
 	Near       [3]Link // The nearest other places.
 	Voice      voice.Evidence
 	Heard      float64 // The seconds behind that, in which it was the main voice.
+	Led        float64 // The same of the spell that it goes on from.
 
 	// Independence says how far any speech elsewhere at the same time had other syllables: 1 if wholly, and 0 if
 	// that is in doubt or there was none.
@@ -67,7 +68,7 @@ func conflict(a, b *Spell) float64 {
 	overlap := min(a.End, b.End) - b.Start
 	against := overlapOdds * max(0, overlap) * (a.Independence + b.Independence) / 2
 	if b.First && overlap > -hopSeconds {
-		heard := min(1, min(a.Heard, b.Heard)/shadowSeconds) // Only the main voice hops: its shadows come and go anywhere.
+		heard := min(1, min(a.Led+a.Heard, b.Heard)/shadowSeconds) // Only the main voice hops: its shadows come and go anywhere.
 		against += hopOdds * heard * max(0, 1-max(a.nearness(b.Place), b.nearness(a.Place))/stepNearness)
 	}
 	return against
