@@ -6,7 +6,6 @@ import (
 
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/framer"
-	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -29,31 +28,7 @@ type firstPass struct {
 	latest [slots]*visit
 	first  [slots]place // Where each was first heard.
 
-	// For the linear filter.
-	seconds         float64     // Surveyed,
-	crowded         float64     // with sources at once,
-	moved, promised float64     // with someone known to move, and with an outlook that was promising.
-	mostLeak        float64     // As in prospects.
-	steerings       []plane.Set // Of the talkers' places.
-	pins            []int       // As in advice.
-}
-
-// tolerableLeak returns prospects.mostLeak. Where sources are known to sound at once, the Wiener filter leaks too. Where
-// they may only be hidden in sound that never pauses, the linear filter must prove them.
-func (s *firstPass) tolerableLeak(p *pauses) float64 {
-	switch alone, still := s.found.cast[1].talker == 0, s.moved < s.seconds/2; {
-	case still && s.crowded > s.seconds/2:
-		return 2 * mostMisfit
-	case alone && p.lacking(), still && p.filled():
-		return mostMisfit
-	}
-	return 0
-}
-
-// wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
-// clip that is too short to tell, unless that has too many microphones to learn from so little.
-func (s *firstPass) wantsLinear() bool {
-	return s.mostLeak > 0 || s.promised > s.seconds/10 || s.seconds < exchangeSeconds && s.mics <= mostClipMics
+	linearSurvey
 }
 
 // FollowTurns is that of engine.Identifier.
@@ -87,14 +62,9 @@ func (s *firstPass) EndSurvey() {
 		t.endSpells()
 		s.note(t)
 		s.writeScript()
-		s.mostLeak = s.tolerableLeak(&t.prospects.pauses)
-		s.found.prospects.mostLeak = s.mostLeak
-		s.steerings = t.steerings()
-		s.found.balance = s.pipeline.frontEnd.onsets.balance
-		s.found.places, s.found.prospects.surveyed = t.places, true
-		if s.mostLeak == 0 && !t.prospects.roomless {
-			s.pin()
-		}
+		s.conclude(t, &s.found.cast)
+		s.found.balance, s.found.places = s.pipeline.frontEnd.onsets.balance, t.places
+		s.found.prospects.surveyed, s.found.prospects.mostLeak = true, s.mostLeak
 		s.store.kept.Show(func(latest **snapshot) { (*latest).cast = s.found.cast })
 		s.store.dry.Rewind()
 	}
@@ -120,16 +90,7 @@ func (s *firstPass) begin() {
 
 // follow comes after each update.
 func (s *firstPass) follow(t *tracker) {
-	s.seconds = t.clock
-	if t.prospects.outlook >= promising {
-		s.promised += s.updateSeconds()
-	}
-	if t.prospects.moving {
-		s.moved += s.updateSeconds()
-	}
-	if t.talkingAtOnce() {
-		s.crowded += s.updateSeconds()
-	}
+	s.tally(t)
 	if t.mStep.updated%int64(s.updates(syllableSeconds)) == 0 {
 		s.note(t)
 	}
@@ -212,15 +173,5 @@ func (s *firstPass) writeScript() {
 	written.schedule(s.visits)
 	if len(written.lines) > 0 {
 		s.found.script, s.found.cast = written, written.cast
-	}
-}
-
-// pin asks the linear filter for the microphones that people have. It too numbers them as they first speak.
-func (s *firstPass) pin() {
-	s.pins = slices.Repeat([]int{-1}, mostTalkers)
-	for _, m := range s.found.cast {
-		if m.track != noTrack {
-			s.pins[m.track] = m.mic
-		}
 	}
 }

@@ -29,7 +29,7 @@ type prospects struct {
 	denseFor float64 // Seconds of sound for which overlap still counts as dense.
 	surveyed bool    // A first pass has heard everything.
 	mostLeak float64 // After one, the linear filter plays throughout while its iva.Fit.Hindsight is under this.
-	mingled  bool    // The sound has no pauses, and does not seem to be that of people who take turns.
+	mingled  bool    // Live, the sound has no pauses, and does not seem to be that of people who take turns.
 	moving   bool    // A talker who is present is known to move, or all are together.
 	roomless bool    // Only gains tell sources apart.
 

@@ -78,3 +78,16 @@ func TestSomeoneWhoMovesIsLinkedToPlacesFurtherOff(t *testing.T) {
 		t.Errorf("a place 20° on is %.2f near to someone seated, and %.2f to a walker", still, walking)
 	}
 }
+
+func TestASightingGoesFirstToAPlaceThatAScriptHasSpeaking(t *testing.T) {
+	at := func(delay float32) position {
+		return position{Delays: [mostMics]float32{0, delay}, Gains: [mostMics]float32{0.707, 0.707}}
+	}
+	s := seated(2, at(0), at(20e-6))
+	scripted := s.all[firstTalker+1]
+	before := s.owner(new(at(0)), &priors{})
+	scripted.scripted = true
+	if before == scripted || s.owner(new(at(0)), &priors{}) != scripted || s.owner(new(at(-300e-6)), &priors{}) != nil {
+		t.Error("want the nearest place without a script, and with one the scripted place if that is in reach")
+	}
+}

@@ -46,6 +46,7 @@ func (s *scene) nearestTrack(p *position) int {
 }
 
 // owner returns the source that can have got to a position, or nil. A walker reaches further, and a loudspeaker hardly at all.
+// Of those that can, one that a script has speaking comes first.
 func (s *scene) owner(p *position, shares *priors) (owner *source) {
 	least, ruler := float32(1), s.ruler()
 	for _, src := range s.placed() {
@@ -60,8 +61,8 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 			reach = nearPlace
 		}
 		d := min(src.place.distance(p, ruler), src.anchor.distance(p, ruler))
-		if d < reach && d-soundBias*shares[src.slot] < least {
-			owner, least = src, d-soundBias*shares[src.slot]
+		if miss := d - soundBias*shares[src.slot] - float32(indicator(src.scripted)); d < reach && miss < least {
+			owner, least = src, miss
 		}
 	}
 	return owner

@@ -42,7 +42,7 @@ type source struct {
 	speech    float32 // The probability that it is speaking, if it sounds.
 	voiced    float64 // Seconds in which it has sounded like speech, less those in which it has not.
 	claim     claim
-	confirmed bool // That has left no doubt that it is a talker's.
+	confirmed bool // voiced has left no doubt that it is a talker's.
 
 	usuallySighted level.Mean // Of sighted, while it is the loudest place.
 	constancy      level.Mean // The share of the time in which it sounds, with the pauses between words.

@@ -89,7 +89,11 @@ func (d *speechDetectors) follow(h *observation, sources []*source, e *eStep) {
 		vec.Mul(d.power, d.power, h.frame.power)
 		d.bands.Frame(&own, d.power)
 		vec.MulAdd(own[:], all[:], -1) // They are logarithms.
-		for _, frame := range h.mel {
+		frames := h.mel
+		if src.confirmed { // It only times a known talker's turns, which need no finer steps than the updates.
+			frames = frames[len(frames)-1:]
+		}
+		for _, frame := range frames {
 			vec.MulAdd(frame[:], own[:], 1)
 			src.speech = d.detectors[src.slot].Step(&frame)
 		}

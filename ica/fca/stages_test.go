@@ -121,3 +121,18 @@ func TestSourcesWithOneEnvelopeAreMatchedToTheirTracks(t *testing.T) {
 		t.Errorf("the outputs go to tracks %v", m.order)
 	}
 }
+
+func TestSilenceSaysNothingOfWhichOutputIsWhose(t *testing.T) {
+	m := newMatcher(2, 2)
+	silence, a, b := []float32{0, 0}, []float32{1, 0}, []float32{0, 1}
+	copy(m.signals, [][]float32{silence, silence, a, b})
+	for range turnSeconds * ticksPerSecond {
+		m.compare()
+		m.match([]int{0, 1}, nil, true)
+	}
+	copy(m.signals, [][]float32{b, a, a, b})
+	m.compare()
+	if m.match([]int{0, 1}, nil, true); m.sure || m.order[0] != 1 || m.order[1] != 0 {
+		t.Errorf("the outputs go to tracks %v, and it is sure: %v", m.order, m.sure)
+	}
+}

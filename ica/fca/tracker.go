@@ -142,6 +142,9 @@ func (t *tracker) weighPresence() {
 		src.presence = 1
 		if src.state == talker && !src.scripted && src.closeMic == people.NoMic { // No echo passes for speech at one's own microphone.
 			src.presence = min(1, (src.sighted+presenceFloor)/(presenceShare*expected+presenceFloor))
+			if t.script != nil { // Its person has no line now, so it is likelier to have a neighbour's sound than a word that was missed.
+				src.presence *= presenceShare
+			}
 		}
 	}
 }

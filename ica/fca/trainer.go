@@ -64,7 +64,7 @@ func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 		t.remember(step)
 		t.schedule(advised.outlook)
 		t.learner.Pin(advised.pins[:])
-	case t.wantsLinear():
+	case t.wantsLinear(t.firstPass.mics):
 		t.remember(step)
 		if !t.status.awake {
 			t.wake()

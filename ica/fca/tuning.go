@@ -29,8 +29,7 @@ const (
 
 // Onsets, and the sightings that they make.
 const (
-	onsetLowHz = 375
-
+	onsetLowHz     = 375   // Lower, a short frame tells too little of delays.
 	onsetRise      = 1.5   // A cell is an onset beyond this many times the recent power, and soundFloor times the noise.
 	sightingFrames = 2     // So few that one talker mostly has all of their onsets.
 	leastOnsets    = 0.015 // The share of their cells that must be onsets.
@@ -79,7 +78,7 @@ const (
 
 	closeLead = 2.5 // A microphone is someone's own if the others hear them this much fainter, or well after.
 
-	swayDelay = 0.2e-3 // There, a swaying head changes a delay by this much: about 7 cm.
+	swayDelay = 0.2e-3 // Among such microphones, a swaying head changes a delay by this much: about 7 cm.
 )
 
 // Presence. A place that is far off also fits the echoes of others, but their onsets do not come from it.
@@ -179,11 +178,10 @@ const (
 	roomDrop    = 2    // The room counts once its share is this many times the known sources'.
 	roomTone    = 0.18 // The amplitude of the noise that stays on every track: -15 dB.
 	roomToneCap = 1.7  // A cell has at most this many times the floor before that, so that few of the noise's own are cut.
-
 )
 
-// A strictness says how readily sound is put down to noise, or to a known place. More of the first is cleaner in babble and helps a recogniser,
-// but drops faint words, and leaves quiet turns worse than at the microphone.
+// A strictness says how readily sound is put down to noise, or to a known place. More noise is cleaner in babble and
+// helps a recogniser, but drops faint words, and leaves quiet turns worse than at the microphone.
 type strictness struct {
 	noiseCap  float32 // The mixture's noise is at most this many times the floor,
 	noiseGain float32 // and the filter's at least this many.
@@ -240,5 +238,5 @@ const (
 	mostMisfit  = 0.007 // It fits a still room this well once it has settled,
 	stillMisfit = 0.03  // and this well while it is young. So it does for some people who move.
 
-	wienerError = 0.2 // Of the energy that sources have at once.
+	wienerError = 0.2 // What the Wiener filter typically gets wrong of the energy that sources have at once.
 )

@@ -237,3 +237,21 @@ func TestRecogniseUsesNoClipTwiceAndLeavesAStranger(t *testing.T) {
 		t.Errorf("twins were matched as %v, want one with the clip and both in doubt", got)
 	}
 }
+
+func TestSomeoneIsNeverLikeliestToBeWhomTheyKeepTalkingOver(t *testing.T) {
+	r := people.NewRoster()
+	say := func(index int, start, seconds float64, ended bool) people.Decision {
+		return r.Hear(index, &people.Spell{
+			Place: people.Place(index + 1), Start: start, End: start + seconds, Mic: people.NoMic, Heard: seconds, Independence: 1,
+		}, ended)
+	}
+	for i := range 8 { // The first gives way to the third, and the second talks over both.
+		now := float64(i) * spellSeconds
+		say(1, now, spellSeconds, true)
+		say(i/4*2, now, spellSeconds, true)
+	}
+	say(0, 8*spellSeconds, spellSeconds, true) // One moment alone would now speak against the first.
+	if got := say(2, 8*spellSeconds+1, 0.25, false).Likeliest; got != r.Speaker(0) {
+		t.Errorf("the third is most like person %d, want %d", got, r.Speaker(0))
+	}
+}

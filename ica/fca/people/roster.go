@@ -202,9 +202,8 @@ func (r *Roster) cluster() {
 		if people.groups[a].person == people.groups[b].person {
 			return people.odds[a][b]+people.shadow(a, b) > -loyalty
 		}
-		known := min(1, min(people.groups[a].heard, people.groups[b].heard)/soloSeconds) // Their tracks cannot be parted again.
-		odds := people.odds[a][b] + shadowTrust*people.shadow(a, b)
-		return odds > doubtOdds+loyalty*known || len(people.left) > MostPeople*3/4 // The rest is room for newcomers.
+		known := min(1, min(people.groups[a].heard, people.groups[b].heard)/soloSeconds)        // Their tracks cannot be parted again.
+		return people.odds[a][b] > doubtOdds+loyalty*known || len(people.left) > MostPeople*3/4 // The rest is room for newcomers.
 	}
 	for people.joinLikeliest(may) {
 	}

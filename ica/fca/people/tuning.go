@@ -22,7 +22,6 @@ const (
 	// That what was never heard as the main voice is a shadow of someone else. They fall by e with each of these seconds that were.
 	shadowOdds    = 10.0
 	shadowSeconds = 0.7
-	shadowTrust   = 0.4 // Live, they count this much between two people, since a newcomer has not been heard yet either.
 
 	goOnOdds = 3.0 // That speech which goes on without a pause is still the same person's.
 

@@ -20,7 +20,7 @@ const (
 
 	// Once the sums hold so much sound, they change slowly. Only every other frame is learned, which
 	// still covers all samples, and fits come half as often.
-	matureSeconds = 20
+	matureSeconds = 8
 
 	// A frame counts as having at least this share of the power of those before. One that is cut off would
 	// otherwise outweigh all others.
