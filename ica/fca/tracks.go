@@ -116,6 +116,7 @@ func (t *tracker) seat(src *source, person, likeliest int) {
 // newTrack returns the track for a newcomer at a place, or noTrack. They keep one that was lent to the place,
 // unless they have a better claim, and take one that is only lent before they add one.
 func (t *tracker) newTrack(src *source) int {
+	t.evictFor(src)
 	if mic, found := src.anchor.own(t.mics); src.track != noTrack && t.free(src.track, talker) && (!found || mic == src.track) {
 		return src.track
 	}
@@ -129,6 +130,27 @@ func (t *tracker) newTrack(src *source) int {
 		return track
 	}
 	return t.takeOver()
+}
+
+// evictFor frees the track of a newcomer's close microphone, if whoever has it has hardly spoken and has no microphone.
+// That is mostly the newcomer's own first sound, badly placed.
+func (t *tracker) evictFor(src *source) {
+	holder := slices.IndexFunc(t.seats[:], func(taken seat) bool { return taken.track == src.closeMic })
+	if src.closeMic == people.NoMic || holder < 0 || t.script != nil {
+		return
+	}
+	var spoken float64
+	for _, other := range t.placed() {
+		if other.person != holder {
+			continue
+		}
+		if spoken += other.spoken; other.closeMic != people.NoMic || spoken > youngSeconds {
+			return
+		}
+	}
+	if spoken > 0 {
+		t.seats[holder].track = noTrack
+	}
 }
 
 // takeOver frees the track of someone whose places have all been forgotten, or returns noTrack.
