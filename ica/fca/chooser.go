@@ -210,13 +210,14 @@ func (c *chooser) pin(s *scene) (agreed bool) {
 }
 
 // lendMics has each talker sound like the microphone that the linear filter gives them, unless they have their own.
+// A blend of two microphones would be coloured.
 func (c *chooser) lendMics(s *scene) {
 	if !c.lending {
 		return
 	}
 	for k, track := range c.order {
 		for _, src := range s.placed() {
-			if mic := c.status.mics[k]; src.state == talker && src.track == track && mic >= 0 && c.pins[k] < 0 && src.closeMic == people.NoMic {
+			if mic := c.status.mics[k]; src.state == talker && src.track == track && mic >= 0 && src.closeMic == people.NoMic {
 				src.mic = mic
 			}
 		}
