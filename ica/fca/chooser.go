@@ -113,7 +113,7 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	c.lending = c.playing && (always || !s.prospects.surveyed)
 	c.lendMics(s)
 	share := indicator(c.playing)
-	if atOnce := s.prospects.atOnce.Value; !always { // It errs more where it seldom hears a source alone.
+	if atOnce := s.prospects.atOnce.Value; !always && !c.explainsCrowd(s) { // It errs more where it seldom hears a source alone.
 		share *= min(1, max(wienerError, atOnce*atOnce)*c.contested.Value/(c.miss.Value+floor.Silence))
 	}
 	for track, faders := range c.routes {
@@ -167,7 +167,7 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 		return false
 	case misfit >= stillMisfit, misfit >= mostMisfit && (!dense || !s.excusesMisfit()):
 		return false
-	case s.dense() && (misfit == 0 || c.playing && misfit < mostMisfit): // It explains everything, so any further places are blends.
+	case s.dense() && (misfit == 0 || (c.playing || c.explainsCrowd(s)) && misfit < mostMisfit): // It explains everything, so any further places are blends.
 		return c.voices() >= 2 && !slices.Contains(s.reserved, true)
 	}
 	var present uint // Tracks.
@@ -184,6 +184,12 @@ func (c *chooser) trusts(s *scene, dense bool) bool {
 		}
 	}
 	return c.voices() >= max(2, bits.OnesCount(present))
+}
+
+// explainsCrowd reports whether sources mostly sound at once, and the linear filter fits them well or with fewer people. The
+// Wiener filter then has too little of each alone to gainsay it.
+func (c *chooser) explainsCrowd(s *scene) bool {
+	return s.prospects.atOnce.Value > mostlyAtOnce && (c.status.misfit < mostMisfit || c.voices() < s.talkers())
 }
 
 // excusesMisfit reports whether the sources are known to be still, so that the filter is only young. A lone talker beside

@@ -238,5 +238,6 @@ const (
 	mostMisfit  = 0.007 // It fits a still room this well once it has settled,
 	stillMisfit = 0.03  // and this well while it is young. So it does for some people who move.
 
-	wienerError = 0.2 // What the Wiener filter typically gets wrong of the energy that sources have at once.
+	wienerError  = 0.2 // What the Wiener filter typically gets wrong of the energy that sources have at once.
+	mostlyAtOnce = 0.7 // Of the time.
 )
