@@ -223,7 +223,8 @@ func (c *chooser) lendMics(s *scene) {
 	}
 	for k, track := range c.order {
 		for _, src := range s.placed() {
-			if mic := c.status.mics[k]; src.state == talker && src.track == track && mic >= 0 && src.closeMic == people.NoMic {
+			known := c.pins[k] < 0 || src.spoken > youngSeconds // Or the filter may still be that of their last seat.
+			if mic := c.status.mics[k]; known && src.state == talker && src.track == track && mic >= 0 && src.closeMic == people.NoMic {
 				src.mic = mic
 			}
 		}
