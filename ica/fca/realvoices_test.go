@@ -84,12 +84,12 @@ func TestEachKindOfSceneWithRealVoices(t *testing.T) {
 		live, offline float64 // Floors of the SDR, with one track for each source throughout.
 		liveExtra     int     // People too many, since a newcomer is known again only after some seconds.
 	}{
-		{"still people", stillPeople(), 3, 11.2, 15.6, 0}, // Offline, rounding decides between 16.1 and 18.6.
-		{"walker", room.Gathering(room.Puck(), 16, room.Walker(0, 0.3, 16), room.Person(1, 5, 9, 12, 16)), 2, 3.4, 3.2, 0},
+		{"still people", stillPeople(), 3, 12.5, 18, 0},
+		{"walker", room.Gathering(room.Puck(), 16, room.Walker(0, 0.3, 16), room.Person(1, 5, 9, 12, 16)), 2, 4, 8, 0},
 		{"lone walker", room.Gathering(room.Pair(), 16, room.Walker(0, 0.3, 16)), 1, 22, 22.6, 0},
-		{"loudspeakers", room.Talkers(2, room.Pair(), 14), 2, 7.3, 17.5, 0},
+		{"loudspeakers", room.Talkers(2, room.Pair(), 14), 2, 11, 17.5, 0},
 		{"seated", room.Gathering(room.Ring(6, 0.05), 27, threeInTurn()...), 3, 13.2, 16.6, 0},
-		{"restless", restless(), 3, 5.4, 13.5, 1},
+		{"restless", restless(), 3, 5.4, 17, 1},
 		{"laptop pair", room.Gathering(room.Pair(), 27, threeInTurn()...), 3, 10.6, 16.9, 0},
 		{"handheld", handheld(), 2, 14.3, 17.2, 0},
 	} {

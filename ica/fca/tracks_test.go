@@ -3,6 +3,7 @@ package fca
 import (
 	"testing"
 
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -41,5 +42,21 @@ func TestThePlaceThatIsForgottenIsASpareOneAndThenFreesItsTrack(t *testing.T) {
 	l.list()
 	if oldest.state != vacant || l.takeOver() != 0 {
 		t.Error("want whoever has been silent longest to go next, and their track to be free")
+	}
+}
+
+func TestTheOwnerOfAMicrophoneTakesItsTrackOnlyFromSomeoneWhoHasHardlySpoken(t *testing.T) {
+	between, near := position{Gains: [mostMics]float32{0.707, 0.707}}, position{Delays: [mostMics]float32{0, 3e-3}, Gains: [mostMics]float32{0.99, 0.14}}
+	for spoken, want := range map[float64]int{syllableSeconds: 0, turnSeconds: 1} {
+		tr := newTracker(seated(2, between, near), nil)
+		first, owner := tr.all[firstTalker], tr.all[firstTalker+1]
+		for _, src := range tr.placed() {
+			src.person, src.track, src.closeMic = people.Nobody, noTrack, people.NoMic
+		}
+		first.spoken, owner.closeMic = spoken, 0
+		tr.seat(first, 0, people.Nobody)
+		if tr.seat(owner, 1, people.Nobody); first.track != 0 || owner.track != want {
+			t.Errorf("after %g s on track %d, the owner gets track %d, want %d", spoken, first.track, owner.track, want)
+		}
 	}
 }

@@ -178,6 +178,7 @@ const (
 	roomDrop    = 2    // The room counts once its share is this many times the known sources'.
 	roomTone    = 0.18 // The amplitude of the noise that stays on every track: -15 dB.
 	roomToneCap = 1.7  // A cell has at most this many times the floor before that, so that few of the noise's own are cut.
+	lateSeconds = 0.1  // The memory of the power of a moment ago.
 )
 
 // A strictness says how readily sound is put down to noise, or to a known place. More noise is cleaner in babble and

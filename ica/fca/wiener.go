@@ -42,7 +42,7 @@ func newWiener(p *plan) *wiener {
 		levels: plane.NewSet(slots, p.bins), parts: plane.NewSet(slots, p.bins), shared: plane.NewSet(slots, p.bins),
 		inverse: plane.NewCholesky(p.mics, p.bins), solved: plane.NewSet(2*p.mics, p.bins),
 		early: plane.New(p.bins), late: plane.New(p.bins), total: plane.New(p.bins), scratch: plane.New(p.bins), mic: plane.New(p.bins),
-		keepLevel: keep(phoneSeconds), keepLate: keep(learnLag), ones: slices.Repeat([]float32{1}, slots),
+		keepLevel: keep(phoneSeconds), keepLate: keep(lateSeconds), ones: slices.Repeat([]float32{1}, slots),
 	}
 }
 

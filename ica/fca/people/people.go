@@ -31,7 +31,7 @@ type Spell struct {
 	Near       [3]Link // The nearest other places.
 	Voice      voice.Evidence
 	Heard      float64 // The seconds behind that, in which it was the main voice.
-	Led        float64 // The same of the spell that it goes on from.
+	Led        float64 // The same of the spell that it goes on from, since a turn's last may be a stub.
 
 	// Independence says how far any speech elsewhere at the same time had other syllables: 1 if wholly, and 0 if
 	// that is in doubt or there was none.
