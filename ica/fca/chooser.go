@@ -10,7 +10,6 @@ import (
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/dsp/stft"
-	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -102,7 +101,7 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	}
 	lacking := c.hasMore(s)
 	steady := c.status.hindsight < s.prospects.mostLeak && !slices.Contains(s.reserved, true)
-	always := steady || lacking || s.prospects.mingled && s.talkers() < 2 || // The Wiener filter is no measure,
+	always := steady || lacking || s.obscured() || // The Wiener filter is no measure,
 		s.prospects.roomless && c.status.misfit == 0 // or none is needed.
 	agreed := c.playing || c.pin(s) // A change of microphone would be heard.
 	trusted := steady || c.trusts(s, always || s.prospects.mingled || s.dense() && !s.prospects.surveyed)
@@ -128,11 +127,10 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	return lacking && c.playing
 }
 
-// contested returns how much energy some signals have at once. That is what a Wiener filter can get wrong.
-func contested(signals audio.Block) float64 {
+// contested returns how much of their energies some signals have at once. That is what a Wiener filter can get wrong.
+func contested(energies []float64) float64 {
 	var energy, squares float64
-	for _, x := range signals {
-		own := float64(vec.Dot(x, x))
+	for _, own := range energies {
 		energy, squares = energy+own, squares+own*own
 	}
 	return energy - squares/(energy+floor.Silence)
@@ -146,7 +144,7 @@ func (c *chooser) measure() {
 		c.signals[c.tracks+k] = c.outputs.Last(k, c.lag+c.tick)[:c.tick]
 	}
 	c.miss.Add(c.compare(), 1, syllableSeconds*ticksPerSecond)
-	c.contested.Add(max(contested(c.signals[:c.tracks]), contested(c.signals[c.tracks:])), 1, syllableSeconds*ticksPerSecond)
+	c.contested.Add(max(contested(c.latest[:c.tracks]), contested(c.latest[c.tracks:])), 1, syllableSeconds*ticksPerSecond)
 }
 
 // hasMore reports whether the linear filter has a source that sounds, and that is no talker's.

@@ -17,7 +17,8 @@ type matcher struct {
 	sure   bool  // Enough of those lie behind order.
 
 	signals audio.Block // A tick of the tracks, then of the outputs,
-	energy  []float64   // and the mean for each.
+	latest  []float64   // the energy of each in it,
+	energy  []float64   // and the mean of that.
 
 	cross, score []float64 // [output][track]
 	solver       assign.Solver
@@ -25,7 +26,7 @@ type matcher struct {
 
 func newMatcher(tracks, outputs int) *matcher {
 	m := &matcher{
-		tracks: tracks, signals: make(audio.Block, tracks+outputs), energy: make([]float64, tracks+outputs),
+		tracks: tracks, signals: make(audio.Block, tracks+outputs), latest: make([]float64, tracks+outputs), energy: make([]float64, tracks+outputs),
 		cross: make([]float64, outputs*tracks), score: make([]float64, outputs*tracks),
 	}
 	m.order = slices.Clone(m.solver.Best(m.score, outputs, tracks)) // It allocates only the first time.
@@ -34,14 +35,15 @@ func newMatcher(tracks, outputs int) *matcher {
 
 // compare takes in the signals. It returns the energy of the differences between the pairs.
 func (m *matcher) compare() (miss float64) {
-	sounds := func(x []float32) bool { return vec.Peak(x) > 0 }
-	if !slices.ContainsFunc(m.signals[:m.tracks], sounds) || !slices.ContainsFunc(m.signals[m.tracks:], sounds) {
+	for i, x := range m.signals {
+		m.latest[i] = float64(vec.Dot(x, x))
+	}
+	if slices.Max(m.latest[:m.tracks]) == 0 || slices.Max(m.latest[m.tracks:]) == 0 {
 		return 0
 	}
 	m.ticks = min(m.ticks+1, turnSeconds*ticksPerSecond)
 	rate := 1 / float64(m.ticks)
-	for i, x := range m.signals {
-		own := float64(vec.Dot(x, x))
+	for i, own := range m.latest {
 		miss, m.energy[i] = miss+own, m.energy[i]+rate*(own-m.energy[i])
 	}
 	for i := range m.cross {

@@ -39,6 +39,9 @@ type prospects struct {
 // dense reports whether sources have lately sounded at once more than people do who take turns.
 func (s *scene) dense() bool { return s.prospects.denseFor > 0 }
 
+// obscured reports whether sound that never pauses may hide a source, with at most one person found.
+func (s *scene) obscured() bool { return s.prospects.mingled && s.talkers() < 2 }
+
 // allStill reports whether the talkers together have more than some ratio of persistence, and none of them moves.
 func (p *prospects) allStill(ratio float64) bool {
 	return !p.moving && p.stillness.exceeds(ratio, leastStretches)
@@ -72,7 +75,7 @@ func (t *tracker) weighLinear() {
 	if !t.spec.Offline {
 		p.mingled = p.pauses.filled() && !p.moving
 	}
-	obscured := p.mingled && t.talkers() < 2
+	obscured := t.obscured()
 	switch {
 	case mixed:
 		p.outlook = certain

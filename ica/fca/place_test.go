@@ -40,6 +40,11 @@ func TestNobodyCrossesASquareArrayInOneStep(t *testing.T) {
 	}
 }
 
+// atPair returns a position that two microphones hear equally, the second some seconds later.
+func atPair(delay float32) position {
+	return position{Delays: [mostMics]float32{0, delay}, Gains: [mostMics]float32{0.707, 0.707}}
+}
+
 // seated returns a scene whose talkers are known well, at some positions.
 func seated(mics int, positions ...position) *scene {
 	s := newScene(newPlan(engine.Spec{Rate: speechRate, Mics: mics, Tracks: mics, MostTracks: mostTalkers, Delay: 160}), nil)
@@ -54,21 +59,15 @@ func seated(mics int, positions ...position) *scene {
 }
 
 func TestSomeoneWhoLeansInSilenceIsNotTheirNeighbour(t *testing.T) {
-	at := func(delay float32) position {
-		return position{Delays: [mostMics]float32{0, delay}, Gains: [mostMics]float32{0.707, 0.707}}
-	}
-	s := seated(2, at(0), at(300e-6))
-	if s.owner(new(at(55e-6)), &priors{}) != s.all[firstTalker] || s.owner(new(at(-110e-6)), &priors{}) != nil {
+	s := seated(2, atPair(0), atPair(300e-6))
+	if s.owner(new(atPair(55e-6)), &priors{}) != s.all[firstTalker] || s.owner(new(atPair(-110e-6)), &priors{}) != nil {
 		t.Error("want a lean of 10° to be the same person, and a seat 20° away another")
 	}
 }
 
 func TestSomeoneWhoMovesIsLinkedToPlacesFurtherOff(t *testing.T) {
-	at := func(delay float32) position {
-		return position{Delays: [mostMics]float32{0, delay}, Gains: [mostMics]float32{0.707, 0.707}}
-	}
 	nearness := func(roaming float32) float64 {
-		s := seated(2, at(0), at(110e-6))
+		s := seated(2, atPair(0), atPair(110e-6))
 		known, found := s.all[firstTalker], s.all[firstTalker+1]
 		known.id, known.roaming, known.lastSpoke, found.state = 1, roaming, s.clock, nonSpeech
 		s.link(found)
@@ -80,14 +79,11 @@ func TestSomeoneWhoMovesIsLinkedToPlacesFurtherOff(t *testing.T) {
 }
 
 func TestASightingGoesFirstToAPlaceThatAScriptHasSpeaking(t *testing.T) {
-	at := func(delay float32) position {
-		return position{Delays: [mostMics]float32{0, delay}, Gains: [mostMics]float32{0.707, 0.707}}
-	}
-	s := seated(2, at(0), at(20e-6))
+	s := seated(2, atPair(0), atPair(20e-6))
 	scripted := s.all[firstTalker+1]
-	before := s.owner(new(at(0)), &priors{})
+	before := s.owner(new(atPair(0)), &priors{})
 	scripted.scripted = true
-	if before == scripted || s.owner(new(at(0)), &priors{}) != scripted || s.owner(new(at(-300e-6)), &priors{}) != nil {
+	if before == scripted || s.owner(new(atPair(0)), &priors{}) != scripted || s.owner(new(atPair(-300e-6)), &priors{}) != nil {
 		t.Error("want the nearest place without a script, and with one the scripted place if that is in reach")
 	}
 }

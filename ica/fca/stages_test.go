@@ -86,7 +86,10 @@ func TestOnlyWhatSourcesHaveAtOnceIsContested(t *testing.T) {
 		signals audio.Block
 		want    float64
 	}{{"silence", audio.Block{{0}, {0}}, 0}, {"one source", audio.Block{{3}, {0}}, 0}, {"equals", audio.Block{{1}, {-1}}, 1}, {"a faint one", audio.Block{{100}, {1}}, 2}} {
-		if got := contested(c.signals); math.Abs(got-c.want) > 0.01 {
+		m := newMatcher(1, 1)
+		copy(m.signals, c.signals)
+		m.compare()
+		if got := contested(m.latest); math.Abs(got-c.want) > 0.01 {
 			t.Errorf("%s: %g, want %g", c.name, got, c.want)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 )
 
 // constant returns a cell that holds the real value v in every bin.
-func constant(v float32) binwise.Cell { return binwise.Cell{v, v, v, v, v, v, v, v} }
+func constant(v float32) binwise.Cell { return uniform(v, 0) }
 
 // uniform returns a cell that has one complex number in every bin.
 func uniform(re, im float32) binwise.Cell {
