@@ -165,46 +165,47 @@ type namedPipe struct {
 	path string
 
 	mutex  sync.Mutex
-	file   *os.File // Nil while there is no reader.
+	file   *os.File // Nil until there has been a reader.
 	closed bool
 }
 
-// connect returns nil while there is no reader.
-func (p *namedPipe) connect() (_ *os.File, err error) {
+// connect opens the pipe afresh, and returns nil while there is no reader. It keeps the last file open until
+// then, since a reader who arrived just as that was closed would take it for the end.
+func (p *namedPipe) connect() (*os.File, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.closed {
 		return nil, os.ErrClosed
 	}
-	if p.file == nil {
-		p.file, err = os.OpenFile(p.path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
-		if errors.Is(err, syscall.ENXIO) {
-			return nil, nil
-		}
+	file, err := os.OpenFile(p.path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, syscall.ENXIO) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return p.file, err
+	_ = p.file.Close() // Nothing is buffered, and a nil file only says so.
+	p.file = file
+	return file, nil
 }
 
 func (p *namedPipe) Write(line []byte) (int, error) {
-	for ; ; time.Sleep(readerPause) {
-		file, err := p.connect()
-		if err != nil && !errors.Is(err, fs.ErrNotExist) { // A reader that restarts may make the pipe anew.
-			return 0, err
-		}
+	for file := p.file; ; {
 		if file != nil {
 			if n, err := file.Write(line); !process.IsClosedPipe(err) {
 				return n, err
 			}
-			p.disconnect(false)
+		}
+		time.Sleep(readerPause)
+		var err error
+		if file, err = p.connect(); err != nil && !errors.Is(err, fs.ErrNotExist) { // A reader that restarts may make the pipe anew.
+			return 0, err
 		}
 	}
 }
 
-func (p *namedPipe) disconnect(forGood bool) {
+func (p *namedPipe) close() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	_ = p.file.Close() // Nothing is buffered, and a nil file only says so.
-	p.file, p.closed = nil, p.closed || forGood
+	_ = p.file.Close() // As in connect.
+	p.closed = true
 }
-
-func (p *namedPipe) close() { p.disconnect(true) }
