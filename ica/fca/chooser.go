@@ -1,7 +1,6 @@
 package fca
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
@@ -13,11 +12,11 @@ import (
 	"github.com/demix-audio/demix/stream/engine"
 )
 
-// A chooser runs the linear filter beside the Wiener filter, and blends it in while its model fits the room. Its long
+// A chooser runs the linear filter beside the Wiener filter, and plays it while its model fits the room. Its long
 // taps then cancel echoes that short frames cannot.
 //
-// The Wiener filter errs only where sources sound at once. As far as that explains the difference between the two,
-// the linear filter is believed. The rest of the difference is its own error.
+// Among turns it is only blended in. The Wiener filter errs only where sources sound at once. As far as that explains the
+// difference between the two, the linear filter is believed. The rest of the difference is its own error.
 type chooser struct {
 	*matcher
 	linear engine.Processor
@@ -99,22 +98,17 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	if !c.sure { // It may be playing already, so the end of the step is too late.
 		c.match(c.status.mics[:], s.placed(), c.playing)
 	}
-	lacking := c.hasMore(s)
-	steady := c.status.hindsight < s.prospects.mostLeak && !slices.Contains(s.reserved, true)
-	always := steady || lacking || s.obscured() || // The Wiener filter is no measure,
-		s.prospects.roomless && c.status.misfit == 0 // or none is needed.
 	agreed := c.playing || c.pin(s) // A change of microphone would be heard.
-	trusted := steady || c.trusts(s, always || s.prospects.mingled || s.dense() && !s.prospects.surveyed)
-	if playing := agreed && trusted && (c.sure || always && s.spec.Offline); playing != c.playing {
+	if playing := agreed && c.trusts(s) && (c.sure || s.spec.Offline); playing != c.playing {
 		s.noteChoice(playing, c.status.misfit)
 		c.playing = playing
 	}
-	c.lending = c.playing && (always || !s.prospects.surveyed)
-	c.lendMics(s)
-	share := indicator(c.playing)
-	if atOnce := s.prospects.atOnce.Value; !always && !c.explainsCrowd(s) { // It errs more where it seldom hears a source alone.
-		share *= min(1, max(wienerError, atOnce*atOnce)*c.contested.Value/(c.miss.Value+floor.Silence))
+	share, blending := indicator(c.playing), c.blends(s)
+	if blending {
+		share *= believed(c.contested.Value, c.miss.Value, s.prospects.atOnce.Value)
 	}
+	c.lending = c.playing && !(blending && s.spec.Offline) // A first pass has had it use the script's.
+	c.lendMics(s)
 	for track, faders := range c.routes {
 		c.wiener[track].Target = float32(1 - share)
 		for k := range faders {
@@ -124,7 +118,20 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	for _, output := range [...]int{unownedOutput, asideOutput} {
 		c.wiener[c.tracks+output].Target = float32(1 - share)
 	}
-	return lacking && c.playing
+	return c.playing && c.hasMore(s)
+}
+
+// blends reports whether the Wiener filter is a measure of the linear one. That takes a room, a place for each source, and
+// enough of each alone.
+func (c *chooser) blends(s *scene) bool {
+	p := &s.prospects
+	return p.atOnce.Value < mostlyAtOnce && p.mostLeak == 0 && !p.roomless && !c.hasMore(s) && !p.pauses.filled()
+}
+
+// believed returns the share of miss, the energy of the difference between the filters, that the Wiener filter's error
+// explains. That errs more where sources sound at once for a greater share of the time.
+func believed(contested, miss, atOnce float64) float64 {
+	return min(1, max(wienerError, atOnce*atOnce)*contested/(miss+floor.Silence))
 }
 
 // contested returns how much of their energies some signals have at once. That is what a Wiener filter can get wrong.
@@ -157,43 +164,31 @@ func (c *chooser) hasMore(s *scene) bool {
 	return false
 }
 
-// trusts reports whether the linear filter would do better in overlap. Unless that is dense, it is heard
-// only for moments and the Wiener filter does well, so it must fit well and agree with that.
-func (c *chooser) trusts(s *scene, dense bool) bool {
+// mostMisfit returns that up to which the linear filter would do better. It may be young while the sources are known to be
+// still, or the Wiener filter has nobody.
+func (c *chooser) mostMisfit(s *scene) float64 {
+	switch {
+	case s.spec.Offline:
+		return max(settledMisfit, s.prospects.mostLeak)
+	case s.talkers() == 0 || s.stillCrowd(stillLikely, mostlyAtOnce):
+		return youngMisfit
+	case c.playing:
+		return crowdMisfit
+	}
+	return settledMisfit
+}
+
+// trusts reports whether the linear filter fits the sound, and has everyone.
+func (c *chooser) trusts(s *scene) bool {
 	switch misfit := c.status.misfit; {
+	case misfit >= c.mostMisfit(s), c.voices() < 2, slices.Contains(s.reserved, true):
+		return false
 	case misfit == 0 && !s.prospects.roomless: // It has taken faint bleed for none.
 		return false
-	case misfit >= stillMisfit, misfit >= mostMisfit && (!dense || !s.excusesMisfit()):
-		return false
-	case s.dense() && (misfit == 0 || (c.playing || c.explainsCrowd(s)) && misfit < mostMisfit): // It explains everything, so any further places are blends.
-		return c.voices() >= 2 && !slices.Contains(s.reserved, true)
+	case s.prospects.mostLeak > 0, misfit == 0 && s.dense(), misfit < crowdMisfit && s.prospects.crowded(mostlyAtOnce): // It explains everything, so any further places are blends.
+		return true
 	}
-	var present uint // Tracks.
-	for k, track := range c.order {
-		mic := c.status.mics[k]
-		if mic >= 0 && s.reserved[track] {
-			return false
-		}
-		for _, src := range s.placed() {
-			if src.state != talker || s.clock-src.lastSpoke >= exchangeSeconds {
-				continue
-			}
-			present |= 1 << src.track
-		}
-	}
-	return c.voices() >= max(2, bits.OnesCount(present))
-}
-
-// explainsCrowd reports whether sources mostly sound at once, and the linear filter fits them well or with fewer people. The
-// Wiener filter then has too little of each alone to gainsay it.
-func (c *chooser) explainsCrowd(s *scene) bool {
-	return s.prospects.atOnce.Value > mostlyAtOnce && (c.status.misfit < mostMisfit || c.voices() < s.talkers())
-}
-
-// excusesMisfit reports whether the sources are known to be still, so that the filter is only young. A lone talker beside
-// noise seems so too.
-func (s *scene) excusesMisfit() bool {
-	return s.prospects.allStill(stillLikely) && (s.spec.Offline || !s.spec.CountTalkers || s.talkers() > 1)
+	return c.voices() >= s.countPeople(func(src *source) bool { return s.clock-src.lastSpoke < exchangeSeconds })
 }
 
 // pin asks for each output to sound like the microphone that its talker has had, so that the change of filter
@@ -235,7 +230,7 @@ func (c *chooser) endStep(model *linearModel, placed []*source) {
 		if model.fresh {
 			model.filter = c.linear.EndStep(model.filter)
 		}
-		voices, fitted := c.voices(), c.status.misfit < stillMisfit
+		voices, fitted := c.voices(), c.status.misfit < youngMisfit
 		c.status = model.linearStatus
 		if !c.status.awake {
 			c.stop()
@@ -250,7 +245,7 @@ func (c *chooser) endStep(model *linearModel, placed []*source) {
 
 // stop goes back to the Wiener filter at once.
 func (c *chooser) stop() {
-	c.playing, c.lending, c.status.misfit, c.status.hindsight = false, false, 1, 1
+	c.playing, c.lending, c.status.misfit = false, false, 1
 	for k := range c.pins {
 		c.pins[k] = -1
 	}

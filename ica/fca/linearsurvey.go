@@ -31,9 +31,9 @@ func (s *linearSurvey) conclude(t *tracker, everyone *cast) {
 	s.steerings = t.steerings()
 	switch alone, still, pauses := everyone[1].talker == 0, s.moved < s.seconds/2, &t.prospects.pauses; {
 	case still && s.crowded > s.seconds/2:
-		s.mostLeak = 2 * mostMisfit
+		s.mostLeak = crowdMisfit
 	case alone && pauses.lacking(), still && pauses.filled():
-		s.mostLeak = mostMisfit
+		s.mostLeak = settledMisfit
 	case !t.prospects.roomless:
 		s.pin(everyone)
 	}

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/level"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -14,10 +15,9 @@ type outlook int
 
 const (
 	hopeless  outlook = iota
-	obscure           // The sound never stops, so it may hide a source. That is worth a try.
 	plausible         // It is worth keeping if it fits.
-	promising         // Several sources stand quite still, sound at once all the time, or were mixed with no room at all.
-	certain           // They were, and sound at once too. Nothing else can separate them, however long the filter takes to fit.
+	promising         // It is worth a try.
+	certain           // Sources sound at once, and were mixed with no room at all.
 )
 
 // prospects are what an outlook rests on.
@@ -27,9 +27,7 @@ type prospects struct {
 	atOnce   level.Mean // The same, with the pauses between words.
 	pauses   pauses
 	denseFor float64 // Seconds of sound for which overlap still counts as dense.
-	surveyed bool    // A first pass has heard everything.
-	mostLeak float64 // After one, the linear filter plays throughout while its iva.Fit.Hindsight is under this.
-	mingled  bool    // Live, the sound has no pauses, and does not seem to be that of people who take turns.
+	mostLeak float64 // After a first pass, the linear filter plays throughout while its misfit is under this.
 	moving   bool    // A talker who is present is known to move, or all are together.
 	roomless bool    // Only gains tell sources apart.
 
@@ -39,8 +37,15 @@ type prospects struct {
 // dense reports whether sources have lately sounded at once more than people do who take turns.
 func (s *scene) dense() bool { return s.prospects.denseFor > 0 }
 
-// obscured reports whether sound that never pauses may hide a source, with at most one person found.
-func (s *scene) obscured() bool { return s.prospects.mingled && s.talkers() < 2 }
+// stillCrowd reports whether several talkers sound at once with more than some ratio of persistence, for more than some share of the time.
+func (s *scene) stillCrowd(ratio, share float64) bool {
+	return s.talkers() > 1 && s.prospects.allStill(ratio) && s.prospects.crowded(share)
+}
+
+// crowded reports whether sources have sounded at once for more than some share of the last seconds.
+func (p *prospects) crowded(share float64) bool {
+	return p.atOnce.Weight > turnSeconds && p.atOnce.Value > share
+}
 
 // allStill reports whether the talkers together have more than some ratio of persistence, and none of them moves.
 func (p *prospects) allStill(ratio float64) bool {
@@ -59,41 +64,46 @@ func (t *tracker) weighLinear() {
 	if p.density.Weight > 1 && p.density.Value > denseOverlap {
 		p.denseFor = exchangeSeconds
 	}
-	still, realness := &p.stillness, t.realness(t.all[roomSlot])
+	realness := t.realness(t.all[roomSlot])
 	mixed := realness > enoughReal && t.dense() // Its talkers are mostly blends, and confirm nothing.
 	p.roomless = mixed || realness > stillReal && t.talkersAreReal(leastReal, youngSeconds)
-	told, all, each := !t.spec.CountTalkers && t.spec.Tracks > 1, float64(stillMemory), float64(stillMemory/2)
-	if told || t.dense() && !t.spec.Offline { // Where people take turns there is no hurry, nor in a survey.
-		all, each = leastStretches, 1
-	}
-	spoken := float64(youngSeconds)
-	if t.spec.Offline { // There is no hurry, and the first seconds at a tiny array can seem like a mix.
-		spoken = 0
-	}
-	several := told || t.stillSources(each) > 1
-	p.moving = t.anySways() || still.sways(fixedStretches, 2*chanceLikeness)
-	if !t.spec.Offline {
-		p.mingled = p.pauses.filled() && !p.moving
-	}
-	obscured := t.obscured()
+	p.moving = t.anySways() || p.stillness.sways(fixedStretches, 2*chanceLikeness)
+	spoken := youngSeconds * indicator(!t.spec.Offline) // Offline there is no hurry, and the first seconds at a tiny array can seem like a mix.
 	switch {
 	case mixed:
 		p.outlook = certain
-	case obscured && p.allStill(stillEnough),
-		!t.spec.Offline && !p.moving && p.density.Weight > densitySeconds/2 && p.atOnce.Value > constantShare,
-		realness > enoughReal && t.talkersAreReal(enoughReal, spoken),
-		several && still.exceeds(stillRatio, all):
+	case realness > enoughReal && t.talkersAreReal(enoughReal, spoken), t.overlapIsStill(), !t.spec.Offline && t.neverPauses():
 		p.outlook = promising
 	case p.allStill(stillEnough):
 		p.outlook = plausible
-	case obscured:
-		p.outlook = obscure
 	default:
 		p.outlook = hopeless
 	}
 	t.note("overlap", t.all[roomSlot], p.density.Value)
 	t.note("realness", t.all[roomSlot], realness)
-	t.note("stillness", t.all[roomSlot], still.ratio())
+	t.note("stillness", t.all[roomSlot], p.stillness.ratio())
+}
+
+// overlapIsStill reports whether several sources are known to stand still, and the linear filter has something to part. Among
+// turns it gains nothing on the Wiener filter, unless each has a microphone of their own.
+func (t *tracker) overlapIsStill() bool {
+	p := &t.prospects
+	if told := !t.spec.CountTalkers && t.spec.Tracks > 1; told {
+		return p.stillness.exceeds(stillRatio, leastStretches)
+	}
+	if t.dense() && p.density.Weight > turnSeconds {
+		return t.stillSources(1) > 1 && p.stillness.exceeds(stillRatio, leastStretches)
+	}
+	miked := t.countPeople(func(src *source) bool { return src.closeMic != people.NoMic })
+	return miked > 1 && t.stillSources(stillMemory/2) > 1 && p.stillness.exceeds(stillRatio, stillMemory)
+}
+
+// neverPauses reports whether the sound is unlike that of people who take turns. It may then hide a source, and the
+// tracker cannot say soon enough that all stand still.
+func (t *tracker) neverPauses() bool {
+	p := &t.prospects
+	return !p.moving && (p.crowded(constantShare) || p.pauses.lacking() && t.stillCrowd(stillRatio, 0.5) ||
+		p.pauses.filled() && (t.talkers() < 2 || p.allStill(stillEnough)))
 }
 
 func (t *tracker) anySways() bool {

@@ -107,13 +107,13 @@ func (s *scene) countPeople(test func(*source) bool) int {
 
 // echoing reports whether to take off late echoes. That helps a recogniser, but colours the voice unless an
 // array can tell echoes by where they come from. One person alone, people at their own microphones, and
-// the loudspeakers that the linear filter serves are left as they are.
+// loudspeakers, which the linear filter may serve, are left as they are.
 func (s *scene) echoing() bool {
 	far := s.countPeople(func(src *source) bool {
 		_, near := src.anchor.own(s.mics)
 		return !near && !src.fixed
 	})
-	return s.heard >= 3 && far >= 2 && s.prospects.outlook < promising
+	return s.heard >= 3 && far >= 2 && s.prospects.outlook < promising && !s.prospects.stillness.exceeds(stillRatio, stillMemory)
 }
 
 // use follows a change in which microphones there are.

@@ -20,9 +20,9 @@ type linearModel struct {
 
 // linearStatus describes the latest linear filter.
 type linearStatus struct {
-	awake             bool
-	misfit, hindsight float64          // As in iva.Fit.
-	mics              [mostTalkers]int // For each of its outputs, or -1 for a silent one.
+	awake  bool
+	misfit float64          // As in iva.Fit. Where a first pass expects it to play throughout, its hindsight will do.
+	mics   [mostTalkers]int // For each of its outputs, or -1 for a silent one.
 }
 
 // A trainer runs the learner of package iva, which costs more than all the rest, only while it is of use.
@@ -79,7 +79,7 @@ func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 	model.fresh = t.status.awake && t.learn(model.filter)
 	model.linearStatus = t.status
 	if t.status.awake && t.given < t.heard {
-		model.misfit, model.hindsight = 1, 1 // The filter is of the past.
+		model.misfit = 1 // The filter is of the past.
 	}
 	if model.fresh || model.linearStatus != t.sent {
 		t.sent = model.linearStatus
@@ -106,13 +106,13 @@ func (t *trainer) remember(step *engine.Step) {
 // waking that came to nothing, it rests for twice as long.
 func (t *trainer) schedule(o outlook) {
 	t.idle += t.stepSeconds
-	t.proven = t.proven || t.status.awake && t.status.misfit < mostMisfit
+	t.proven = t.proven || t.status.awake && t.status.misfit < settledMisfit
 	switch misfit := t.status.misfit; {
 	case !t.status.awake:
-		if o == certain || (o == promising || o == obscure) && t.idle > t.rest {
+		if o == certain || o == promising && t.idle > t.rest {
 			t.wake()
 		}
-	case o == certain, t.given+1 < t.heard, misfit < mostMisfit, o >= plausible && (t.proven || misfit < stillMisfit):
+	case o == certain, t.given+1 < t.heard, misfit < settledMisfit, o >= plausible && (t.proven || misfit < youngMisfit):
 		t.idle = 0
 	case t.proven && t.idle > exchangeSeconds:
 		t.sleep(0)
@@ -128,7 +128,7 @@ func (t *trainer) sleep(rest float64) {
 
 func (t *trainer) wake() {
 	t.proven, t.idle = false, 0
-	t.given, t.status = max(0, t.heard-int64(len(t.backlog))), linearStatus{awake: true, misfit: 1, hindsight: 1}
+	t.given, t.status = max(0, t.heard-int64(len(t.backlog))), linearStatus{awake: true, misfit: 1}
 }
 
 // learn gives the learner a few of the steps that it has not had, and reports whether it filled dst.
@@ -137,7 +137,10 @@ func (t *trainer) learn(dst engine.Model) (filled bool) {
 		switch t.linear.Train(dst, t.slot(t.given)) {
 		case engine.Learned, engine.Settled:
 			fit := t.learner.Fit()
-			filled, t.status.misfit, t.status.hindsight = true, fit.Misfit, fit.Hindsight
+			filled, t.status.misfit = true, fit.Misfit
+			if t.firstPass != nil && t.mostLeak > 0 {
+				t.status.misfit = min(fit.Misfit, fit.Hindsight)
+			}
 			copy(t.status.mics[:], slices.Concat(fit.Mics, slices.Repeat([]int{-1}, mostTalkers)))
 		}
 	}

@@ -224,7 +224,7 @@ const (
 
 // The linear filter.
 const (
-	densitySeconds, denseOverlap = 8, 0.3 // Conversation has a tenth, and two who never stop a half.
+	densitySeconds, denseOverlap = 8, 0.35 // Conversation has a tenth, and two who never stop a half.
 	enoughReal, stillReal        = 0.95, 0.85
 	leastReal                    = 0.7 // A talker in a mix has more realness, and one to the side of an array under 0.6.
 	mostClipMics                 = 8   // With more, a short clip does not wake it on the off chance.
@@ -236,8 +236,9 @@ const (
 
 	firstRest, longestRest = 30, 600 // How long it sleeps after waking in vain.
 
-	mostMisfit  = 0.007 // It fits a still room this well once it has settled,
-	stillMisfit = 0.03  // and this well while it is young. So it does for some people who move.
+	settledMisfit = 0.007               // It fits a still room this well once it has settled,
+	crowdMisfit   = 1.5 * settledMisfit // a crowded one this well,
+	youngMisfit   = 4 * settledMisfit   // and either this well while it is young. So it does for some people who move.
 
 	wienerError  = 0.2 // What the Wiener filter typically gets wrong of the energy that sources have at once.
 	mostlyAtOnce = 0.7 // Of the time.
