@@ -60,6 +60,7 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 		case src.fixed:
 			reach = nearPlace
 		}
+		ruler := ruler.about(&src.anchor)
 		d := min(src.place.distance(p, ruler), src.anchor.distance(p, ruler))
 		if miss := d - soundBias*shares[src.slot] - float32(indicator(src.scripted)); d < reach && miss < least {
 			owner, least = src, miss
@@ -99,7 +100,7 @@ func (s *scene) link(src *source) {
 		if other.state != talker || s.setsApart(other) {
 			continue
 		}
-		ruler := s.ruler()
+		ruler := s.ruler().about(&other.anchor)
 		ruler.finest = linkFinest*ruler.finest + linkRoam*s.unrest(other.person, ruler)
 		d := min(other.place.distance(&src.place.position, ruler), other.anchor.distance(&src.place.position, ruler))
 		near := min(1, max(0, (farPlace-float64(d))/(farPlace-nearPlace)))

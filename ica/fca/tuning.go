@@ -72,6 +72,8 @@ const (
 	placeMemory, anchorMemory = 0.06, 2 // Weights: a few onsets, and a few seconds of speech.
 	roamMemory                = 1       // That of how far someone is from their anchor, and their sightings from them.
 
+	firstDoubt, doubtWeight = 1.5, 0.1 // A new place is this many times more blurred, and half that at this weight.
+
 	farDelay = 4 * finestDelay // The most that one sighting moves a delay.
 
 	leastPlace = 0.03 // The weight at which a place that is no source's becomes a candidate.
