@@ -21,6 +21,9 @@ const (
 	// lag is the hops from the newest frame of a prediction to the one that is predicted. Frames overlap by half.
 	lag = 2
 
+	// highestHz is the top of the band that is treated. Echoes above it are faint, and die soon.
+	highestHz = 4000
+
 	// A hop has this many parts, each with a job of its own, so that no call has much to do.
 	parts = 3
 )
@@ -40,19 +43,22 @@ type Filter struct {
 	echoes     audio.Block // [mic]: an overlap-add, which starts with this hop.
 	ringing    int         // Hops until that is silent.
 	hop, phase int
-	echo       plane.Set // A complex number for each microphone.
+	echo       plane.Set // A complex number for each microphone, in the band,
+	spectrum   plane.Set // and one in all bins.
 }
 
 // New returns a Filter that is off. size is that of a frame: a power of two, and about 64 ms.
 func New(rate float64, size, mics int) *Filter {
 	taps, hop := max(1, (order+mics/3)/mics), size/2
+	bins := min(hop, int(highestHz*float64(size)/rate)/plane.Width*plane.Width)
 	f := &Filter{
-		predictor: newPredictor(mics, taps, hop, float64(hop)/rate), usable: slices.Repeat([]bool{true}, mics),
-		history: stft.NewHistory(mics, size), transform: stft.New(size), echoes: audio.NewBlock(mics, size), hop: hop, echo: plane.NewSet(2*(mics+mics%2), hop),
+		predictor: newPredictor(mics, taps, bins, float64(hop)/rate), usable: slices.Repeat([]bool{true}, mics),
+		history: stft.NewHistory(mics, size), transform: stft.New(size), echoes: audio.NewBlock(mics, size), hop: hop,
+		echo: plane.NewSet(2*(mics+mics%2), bins), spectrum: plane.NewSet(2, hop),
 	}
 	f.analysis, f.synthesis = stft.Even(size, hop)
 	for range lag + taps {
-		f.frames = append(f.frames, frame{plane.NewSet(2*mics, hop), plane.New(hop)})
+		f.frames = append(f.frames, frame{plane.NewSet(2*mics, bins), plane.New(bins)})
 	}
 	return f
 }
@@ -132,7 +138,8 @@ func (f *Filter) endHop() {
 	f.predict(f.echo, f.frames)
 	for m, ok := range f.usable {
 		if ok {
-			re, im := f.echo.Complex(m)
+			f.spectrum.Fit(f.echo.Numbers(m, m+1))
+			re, im := f.spectrum.Complex(0)
 			im[0] = 0
 			f.transform.Synthesise(f.echoes[m], re, im, f.synthesis)
 		}
@@ -150,9 +157,10 @@ func (f *Filter) cut() (sounds bool) {
 			x.Numbers(m, m+1).Clear()
 			continue
 		}
-		re, im := x.Complex(m)
+		re, im := f.spectrum.Complex(0)
 		f.transform.Analyse(re, im, f.history.Last(m, len(f.analysis)), f.analysis)
 		im[0], sounds = 0, true // The Nyquist term.
+		x.Numbers(m, m+1).Fit(f.spectrum)
 	}
 	x.Power(x.power)
 	return sounds

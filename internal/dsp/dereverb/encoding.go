@@ -13,8 +13,9 @@ func (f *Filter) Write(w *stored.Writer) {
 			return
 		}
 		w.Put(uint16(f.taps))
-		length := plane.New(f.hop)
-		for _, own := range g.mics {
+		length, own := plane.New(f.hop), plane.NewSet(g.mics[0].Len(), f.hop)
+		for _, inBand := range g.mics {
+			own.Fit(inBand)
 			own.Power(length)
 			plane.Sqrt(length, length)
 			w.Put(length)
@@ -44,9 +45,9 @@ func (f *Filter) Read(r *stored.Reader) (loaded []plane.Set) {
 func (f *Filter) Start(loaded []plane.Set) {
 	f.kept.Show(func(kept *gains) {
 		for m, own := range loaded {
-			f.matrix.SetRow(m, own)
-			f.first[m].Copy(own)
-			kept.mics[m].Copy(own)
+			f.first[m].Fit(own)
+			f.matrix.SetRow(m, f.first[m])
+			kept.mics[m].Copy(f.first[m])
 			f.knows, kept.knows = true, true
 		}
 	})

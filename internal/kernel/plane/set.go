@@ -52,6 +52,14 @@ func (s Set) Clear() { clear(s.data) }
 // Copy sets s to x, which has the same shape.
 func (s Set) Copy(x Set) { copy(s.data, x.data) }
 
+// Fit is like Copy, but x may have other bins. Those that it lacks become zero.
+func (s Set) Fit(x Set) {
+	for i := range s.Len() {
+		own := s.At(i)
+		clear(own[copy(own, x.At(i)):])
+	}
+}
+
 // Mix sets s to gainA*a + gainB*b.
 func (s Set) Mix(a, b Set, gainA, gainB float32) { Mix(s.data, a.data, b.data, gainA, gainB) }
 
