@@ -104,6 +104,7 @@ func (s *scene) rebalance(now *sensitivities) {
 	change := s.sensitivities.over(now, s.mics)
 	for _, src := range s.placed() {
 		src.rescale(&change, s.mics)
+		s.findMics(src)
 	}
 	s.sensitivities = *now
 }

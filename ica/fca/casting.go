@@ -98,7 +98,7 @@ func (s *script) meanGains(mics, count int) (gains [][]float64, miked int) {
 			for m := range own {
 				own[m] += (l.end - l.start) * float64(l.at.Gains[m])
 			}
-			if _, found := l.at.own(mics); found {
+			if l.at.own(mics) != people.NoMic {
 				near += l.end - l.start
 			}
 		}

@@ -6,6 +6,7 @@ import (
 )
 
 func (s *scene) refreshAll() {
+	s.gauge()
 	s.refresh(s.all[roomSlot]) // The others' guesses rest on it.
 	for _, src := range s.sources {
 		if src.slot != roomSlot {
@@ -14,15 +15,21 @@ func (s *scene) refreshAll() {
 	}
 }
 
-// refreshDue takes the sources in turn, so that no update has much to do.
-func (s *scene) refreshDue(updated int64) {
+// refreshDue refreshes the sources that have waited long enough. Live, that is one at a time, so that no update has much to do.
+func (s *scene) refreshDue() {
 	for _, src := range s.sources {
-		period := s.updates(syllableSeconds)
+		wait := syllableSeconds - s.updateSeconds()/2
 		if src.state == ambient && (src.slot == noiseSlot || !s.hasBackground()) {
-			period *= ambientSlower
+			wait *= ambientSlower
+		} else if src.settled() {
+			wait *= 2
 		}
-		if src.stale && (updated+int64(src.slot))%int64(period) == 0 {
-			s.refresh(src)
+		if !src.stale || s.clock-src.refreshed < wait {
+			continue
+		}
+		s.refresh(src)
+		if !s.spec.Offline {
+			return
 		}
 	}
 }
@@ -51,8 +58,8 @@ func (s *scene) refresh(src *source) {
 		if src.state == candidate {
 			direct = trialShare
 		}
-		if _, miked := src.anchor.own(s.mics); !miked {
-			outdated = max(0, src.strayed(s.ruler())-swayReach) * guess
+		if !src.miked() {
+			outdated = max(0, src.strayed(s.ruler)-swayReach) * guess
 		}
 		r.Mix(src.sum, room, 1, (1-direct)*guess+walkDiffuse*outdated)
 		plane.Fill(s.load, direct*guess+outdated)
@@ -61,7 +68,7 @@ func (s *scene) refresh(src *source) {
 	s.condition(r, src.weight)
 	src.inverse.Factor(r)
 	src.inverse.LogVolume(src.logVolume, s.load)
-	src.stale = false
+	src.stale, src.refreshed = false, s.clock
 	src.refreshes++
 }
 

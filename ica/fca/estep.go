@@ -5,6 +5,7 @@ import (
 
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/level"
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
@@ -14,6 +15,8 @@ type eStep struct {
 	mixture             *mixture
 	now, recent, lately priors  // Of this frame, and with two memories.
 	keep, keepLately    float32 // In each frame.
+	power               float32 // Of the last frame that it shared out,
+	coasted             bool    // and whether that stands for the latest.
 
 	// By slot.
 	energy, loudness [slots]float32 // In the band of this frame, and summed over the last few.
@@ -41,14 +44,38 @@ func (e *eStep) run(f *frame, sources []*source, noiseFloor []float32, usableMic
 	e.mixture.fit(f, sources, noiseFloor, usableMics)
 	now := e.recent
 	e.mixture.estimate(&now, sources)
+	e.mixture.localise(&now, sources)
+	e.power = plane.Sum(f.power)
+	e.follow(f, &now, sources)
+	e.coasted = false
+}
+
+// coast is like run, but keeps the shares of the last frame.
+func (e *eStep) coast(f *frame, sources []*source) {
+	now := e.now
+	e.follow(f, &now, sources)
+	e.coasted = true
+}
+
+func (e *eStep) follow(f *frame, now *priors, sources []*source) {
 	recent, lately := e.recent, e.lately
-	e.runOnSilence() // That clears the vacant slots.
+	e.now, e.recent, e.lately = priors{}, priors{}, priors{} // That clears the vacant slots.
 	for _, src := range sources {
 		k := src.slot
 		e.now[k], e.recent[k], e.lately[k] = now[k], e.keep*recent[k]+(1-e.keep)*now[k], e.keepLately*lately[k]+(1-e.keepLately)*now[k]
 	}
-	e.mixture.localise(&e.now, sources)
 	e.measure(f, sources)
+}
+
+// besideLead returns the share of the places that are not on the leading one's track.
+func (e *eStep) besideLead(s *scene) (share float32) {
+	lead := e.lead(s)
+	for _, src := range s.placed() {
+		if src.track != lead.track {
+			share = max(share, e.now[src.slot], e.recent[src.slot])
+		}
+	}
+	return share
 }
 
 // measure follows each source's energy.
@@ -68,7 +95,9 @@ func (e *eStep) measure(f *frame, sources []*source) {
 }
 
 // runOnSilence stands for run when the frame is digital silence.
-func (e *eStep) runOnSilence() { e.now, e.recent, e.lately = priors{}, priors{}, priors{} }
+func (e *eStep) runOnSilence() {
+	e.now, e.recent, e.lately, e.power, e.coasted = priors{}, priors{}, priors{}, 0, false
+}
 
 // expect gives a new source a share to start from.
 func (e *eStep) expect(src *source) { e.recent[src.slot] = speakingShare / 2 }

@@ -1,6 +1,8 @@
 package fca
 
 import (
+	"slices"
+
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -12,7 +14,7 @@ type mStep struct {
 	mixture *mixture
 	recall  func(ago int) *frame
 	every   int64   // Updates between M-steps: half a frame.
-	step    float32 // The same in seconds.
+	step    float32 // The seconds that the latest stands for.
 	lag     int     // Updates by which one is late.
 
 	past     []priors // A ring of the E-step's.
@@ -28,9 +30,8 @@ type mStep struct {
 
 // newMStep takes a function that returns the frame of some updates ago, or nil if that was silent.
 func newMStep(p *plan, recall func(ago int) *frame) *mStep {
-	every := p.updates(float64(p.size) / 2 / p.rate)
 	return &mStep{
-		mixture: newMixture(p, leastLearning), recall: recall, every: int64(every), step: float32(float64(every) * p.updateSeconds()),
+		mixture: newMixture(p, leastLearning), recall: recall, every: int64(p.updates(float64(p.size) / 2 / p.rate)),
 		lag: p.updates(learnLag), past: make([]priors, p.updates(learnLag)+p.updates(syllableSeconds)), present: make([]*source, 0, slots),
 		stillness: newStillness(p), signatures: newSignatures(p), recent: plane.New(p.bins), gain: plane.New(p.bins), seconds: plane.New(p.bins),
 	}
@@ -38,25 +39,40 @@ func newMStep(p *plan, recall func(ago int) *frame) *mStep {
 
 // follow takes the E-step's latest priors. A step is prepared in one update and finished in the next, so that
 // neither has much to do.
-func (m *mStep) follow(s *scene, latest *priors, hold bool) {
+func (m *mStep) follow(s *scene, e *eStep, hold bool) {
 	m.updated++
-	m.past[m.updated%int64(len(m.past))] = *latest
+	m.past[m.updated%int64(len(m.past))] = e.recent
 	m.finish(s)
 	if m.updated%m.every == 0 && !hold {
 		m.prepare(s)
 	}
-	s.refreshDue(m.updated)
+	if !e.coasted { // The filter would have to be made again.
+		s.refreshDue()
+	}
 }
 
 // prepare shares out the frame that is due.
 func (m *mStep) prepare(s *scene) {
 	m.shares = m.guide(s.sources)
+	every := m.every
+	if m.settled(s) {
+		every *= 2
+	}
+	if m.updated%every != 0 {
+		return
+	}
+	m.step = float32(float64(every) * s.updateSeconds())
 	m.prepared = m.recall(m.lag)
 	if m.prepared != nil {
 		m.mixture.fit(m.prepared, m.present, s.floor.Power, s.heard)
 		m.mixture.estimate(&m.shares, m.present)
 		m.mixture.divide(&m.shares, m.present)
 	}
+}
+
+// settled reports whether all who are present are known well, and stay where they are. Half of the frames then teach as much.
+func (m *mStep) settled(s *scene) bool {
+	return s.clock > youngSeconds && !slices.ContainsFunc(m.present[firstTalker:], func(src *source) bool { return !src.settled() })
 }
 
 // finish completes the step that has been prepared, if there is one.

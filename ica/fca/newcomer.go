@@ -32,7 +32,8 @@ func (t *tracker) propose(at place) *source {
 	t.places++
 	src.id = t.places
 	src.place, src.anchor = at, at
-	src.mic, src.closeMic = t.micFor(src), t.closeMic(src)
+	t.findMics(src)
+	src.mic = t.micFor(src)
 	t.list()
 	t.refresh(src)
 	t.trial = trial{source: src}

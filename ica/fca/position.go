@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 )
 
@@ -101,10 +102,10 @@ func (p *position) loudest(mics int) (mic int) {
 	return mic
 }
 
-// own returns the microphone that p is close to, if there is one: the others hear it much fainter, but for one
+// own returns the microphone that p is close to, or people.NoMic. The others hear it much fainter, but for one
 // that may hear it well after.
-func (p *position) own(mics int) (mic int, found bool) {
-	mic = p.loudest(mics)
+func (p *position) own(mics int) int {
+	mic := p.loudest(mics)
 	least := square(p.Gains[mic]) / closeLead
 	for m := range mics {
 		if square(p.Gains[m]) > least && p.Delays[m] < p.Delays[mic] {
@@ -118,10 +119,10 @@ func (p *position) own(mics int) (mic int, found bool) {
 		}
 		rivals++
 		if rivals > 1 || p.Delays[m] < p.Delays[mic]+shortDelay {
-			return 0, false
+			return people.NoMic
 		}
 	}
-	return mic, true
+	return mic
 }
 
 // spread returns the seconds between the first microphone to hear p and the last.

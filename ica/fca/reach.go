@@ -8,9 +8,9 @@ import (
 	"github.com/demix-audio/demix/internal/dsp/level"
 )
 
-// ruler allows for the width of the array, which the delays of someone straight ahead of it do not show, but
+// gauge sets the ruler. That allows for the width of the array, which the delays of someone straight ahead of it do not show, but
 // those of someone to its side do.
-func (s *scene) ruler() ruler {
+func (s *scene) gauge() {
 	r := ruler{mics: s.mics, gainWeight: 1, finest: finestDelay, angle: s.finestAngle}
 	for m, ok := range s.usable {
 		if !ok {
@@ -28,17 +28,17 @@ func (s *scene) ruler() ruler {
 	if s.prospects.roomless {
 		r.gainWeight = soleGains
 	}
-	return r
+	s.ruler = r
 }
 
 // nearestTrack returns that of the talker who is nearest to a position, among those who have one, or noTrack.
 func (s *scene) nearestTrack(p *position) int {
-	track, least, ruler := noTrack, float32(0), s.ruler()
+	track, least := noTrack, float32(0)
 	for _, src := range s.placed() {
 		if src.state != talker || src.track == noTrack {
 			continue
 		}
-		if d := src.place.distance(p, ruler); track == noTrack || d < least {
+		if d := src.place.distance(p, s.ruler); track == noTrack || d < least {
 			track, least = src.track, d
 		}
 	}
@@ -48,19 +48,18 @@ func (s *scene) nearestTrack(p *position) int {
 // owner returns the source that can have got to a position, or nil. A walker reaches further, and a loudspeaker hardly at all.
 // Of those that can, one that a script has speaking comes first.
 func (s *scene) owner(p *position, shares *priors) (owner *source) {
-	least, ruler := float32(1), s.ruler()
+	least := float32(1)
 	for _, src := range s.placed() {
-		reach := min(mostReach, samePlace+walkReach*src.strayed(ruler))
-		_, miked := src.anchor.own(s.mics)
+		reach := min(mostReach, samePlace+walkReach*src.strayed(s.ruler))
 		switch {
 		case src.closeMic != people.NoMic:
 			reach = mostReach
-		case miked:
+		case src.miked():
 			reach = samePlace
 		case src.fixed:
 			reach = nearPlace
 		}
-		ruler := ruler.about(&src.anchor)
+		ruler := s.ruler.about(&src.anchor)
 		d := min(src.place.distance(p, ruler), src.anchor.distance(p, ruler))
 		if miss := d - soundBias*shares[src.slot] - float32(indicator(src.scripted)); d < reach && miss < least {
 			owner, least = src, miss
@@ -71,16 +70,13 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 
 // closeMiked reports whether someone has a microphone of their own, well away from the others.
 func (s *scene) closeMiked() bool {
-	return slices.ContainsFunc(s.placed(), func(src *source) bool {
-		_, miked := src.anchor.own(s.mics)
-		return miked && src.state == talker && src.anchor.spaced(s.mics)
-	})
+	return slices.ContainsFunc(s.placed(), func(src *source) bool { return src.state == talker && src.closeMic != people.NoMic })
 }
 
 // follow moves a source towards a sighting. An error or a blend of two talkers lands further off, or is
 // loudest at someone else's microphone.
 func (s *scene) follow(src *source, seen *sighting) {
-	d := src.place.distance(&seen.position, s.ruler())
+	d := src.place.distance(&seen.position, s.ruler)
 	src.scatter += seen.weight / (seen.weight + roamMemory) * (d - src.scatter)
 	seen.weight *= 1 - farWeight*d
 	spaced := src.anchor.spaced(s.mics) && s.usable[src.mic]
@@ -90,7 +86,8 @@ func (s *scene) follow(src *source, seen *sighting) {
 	src.place.add(seen, placeMemory, s.mics)
 	src.anchor.add(seen, anchorMemory, s.mics)
 	src.roaming += seen.weight / (seen.weight + roamMemory) * (src.place.shift(&src.anchor.position, s.mics) - src.roaming)
-	src.closeMic, src.stale = s.closeMic(src), true
+	src.stale = true
+	s.findMics(src)
 }
 
 // link notes the talkers' places from which someone could most easily have got to a new one. That is further
@@ -100,7 +97,7 @@ func (s *scene) link(src *source) {
 		if other.state != talker || s.setsApart(other) {
 			continue
 		}
-		ruler := s.ruler().about(&other.anchor)
+		ruler := s.ruler.about(&other.anchor)
 		ruler.finest = linkFinest*ruler.finest + linkRoam*s.unrest(other.person, ruler)
 		d := min(other.place.distance(&src.place.position, ruler), other.anchor.distance(&src.place.position, ruler))
 		near := min(1, max(0, (farPlace-float64(d))/(farPlace-nearPlace)))

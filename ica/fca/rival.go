@@ -32,6 +32,7 @@ func (t *tracker) challenge(f *frame) {
 		src.sum.Copy(own.settled.sum)
 		copy(src.weight, own.settled.weight)
 		src.place, src.anchor = own.settled.place, own.settled.anchor
+		t.findMics(src)
 		t.refresh(src)
 		return
 	}

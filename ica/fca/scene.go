@@ -23,6 +23,7 @@ type scene struct {
 	clock    float64           // Seconds.
 
 	sensitivities sensitivities
+	ruler         ruler
 
 	seats     [people.MostPeople]seat // [person]
 	merge     engine.Merge            // The latest.
@@ -84,7 +85,7 @@ func (s *scene) mirror(from *scene) {
 	copy(s.floor.Power, from.floor.Power)
 	copy(s.usable, from.usable)
 	copy(s.reserved, from.reserved)
-	s.sensitivities = from.sensitivities
+	s.sensitivities, s.ruler = from.sensitivities, from.ruler
 	s.heard, s.clock, s.prospects, s.seats, s.merge = from.heard, from.clock, from.prospects, from.seats, from.merge
 }
 
@@ -109,10 +110,7 @@ func (s *scene) countPeople(test func(*source) bool) int {
 // array can tell echoes by where they come from. One person alone, people at their own microphones, and
 // loudspeakers, which the linear filter may serve, are left as they are.
 func (s *scene) echoing() bool {
-	far := s.countPeople(func(src *source) bool {
-		_, near := src.anchor.own(s.mics)
-		return !near && !src.fixed
-	})
+	far := s.countPeople(func(src *source) bool { return !src.miked() && !src.fixed })
 	return s.heard >= 3 && far >= 2 && s.prospects.outlook < promising && !s.prospects.stillness.exceeds(stillRatio, stillMemory)
 }
 

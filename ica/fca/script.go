@@ -32,10 +32,9 @@ func (s *script) follow(t *tracker) {
 	for s.next < len(s.lines)-1 && s.lines[s.next].start < now-spellSeconds-2*wordSeconds {
 		s.next++
 	}
-	ruler := t.ruler()
 	for _, src := range t.placed() {
 		if src.state == talker && !t.setsApart(src) {
-			person, due := s.personAt(t, src, now, ruler)
+			person, due := s.personAt(t, src, now)
 			src.scripted = due
 			t.seat(src, person, people.Nobody)
 		}
@@ -44,7 +43,7 @@ func (s *script) follow(t *tracker) {
 
 // personAt also reports whether a line is near. It leaves a place with its person if none is:
 // the first pass may have missed their word.
-func (s *script) personAt(t *tracker, src *source, now float64, r ruler) (person int, due bool) {
+func (s *script) personAt(t *tracker, src *source, now float64) (person int, due bool) {
 	person, least := src.person, math.Inf(1)
 	for i := s.next; i < len(s.lines) && (s.lines[i].start < now+wordSeconds || person == people.Nobody); i++ {
 		l := &s.lines[i]
@@ -54,7 +53,7 @@ func (s *script) personAt(t *tracker, src *source, now float64, r ruler) (person
 			if src.person != people.Nobody && !s.binding && t.areRivals(src, l.place) { // The distance says nothing.
 				continue
 			}
-			miss += otherPlace + (1-otherPlace/samePlace)*float64(src.place.distance(&l.at, r))
+			miss += otherPlace + (1-otherPlace/samePlace)*float64(src.place.distance(&l.at, t.ruler))
 		}
 		if s.binding {
 			miss += 4 * early

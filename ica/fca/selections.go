@@ -24,7 +24,7 @@ func (s *separator) selectedMic(src, lead *source) int {
 	if src.state == ambient {
 		src = lead
 	}
-	if _, near := src.anchor.own(s.plan.mics); near && src.state != ambient {
+	if src.miked() {
 		return s.scene.sounding(src)
 	}
 	return s.scene.firstMic()

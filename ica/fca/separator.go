@@ -49,7 +49,7 @@ func newSeparator(known *scene, e *eStep, mics *stft.History) *separator {
 func (s *separator) separate(f *frame, updated bool) {
 	s.filtered = f
 	if f != nil {
-		if updated {
+		if updated && (!s.eStep.coasted || s.wiener.outdated()) {
 			s.wiener.design(f, s.scene, s.eStep)
 		}
 		s.share()
@@ -124,7 +124,7 @@ func (s *separator) addRoomTone() {
 		}
 		mic, gain := s.scene.sounding(src), s.tone
 		x := s.filtered.x.Numbers(mic, mic+1)
-		if _, own := src.anchor.own(s.plan.mics); own {
+		if src.miked() {
 			power := s.one.At(0)
 			x.Power(power)
 			plane.Affine(power, power, 1/roomToneCap, floor.Silence)

@@ -91,7 +91,7 @@ func (t *tracker) resume(src *source) {
 	change := even.over(&t.sensitivities, t.mics)
 	src.rescale(&change, t.mics)
 	src.lastSpoke, src.track, src.closeMic = -exchangeSeconds, noTrack, people.NoMic
-	src.closeMic = t.closeMic(src)
+	t.findMics(src)
 	if src.background {
 		src.fixed, src.constancy = t.setsApart(src), level.Mean{Value: 1, Weight: exchangeSeconds}
 	}

@@ -49,10 +49,12 @@ type source struct {
 	leading        level.Mean // The share of its sound in which it is the loudest place.
 
 	links    [3]people.Link // To the places that were nearest when it was found.
-	closeMic int            // As in people.Spell.
+	ownMic   int            // The microphone that it is close to, or people.NoMic,
+	closeMic int            // and the same if that is well away from the others.
 	echoing  level.Mean     // The share of its own sound that has had the syllables of another place.
 
 	refreshes  uint            // How often the planes below have changed.
+	refreshed  float64         // When they last did.
 	stale      bool            // They do not follow from what was learned.
 	covariance plane.Hermitian // It has a trace of 1.
 	inverse    plane.Cholesky
@@ -121,6 +123,12 @@ func (s *source) misplaced(seen *sighting) bool {
 	return s.spoken < phoneSeconds && s.rivalOf == 0 && 2*s.anchor.Weight < seen.weight
 }
 
+// miked reports whether it is close to one microphone.
+func (s *source) miked() bool { return s.ownMic != people.NoMic }
+
+// settled reports whether a placed source is known well, and stays where it is.
+func (s *source) settled() bool { return s.spoken > youngSeconds && s.roaming < finestDelay/2 }
+
 // start forgets all that was learned.
 func (s *source) start(state sourceState) {
 	s.unlearn()
@@ -129,7 +137,7 @@ func (s *source) start(state sourceState) {
 	s.state, s.stale, s.spoken, s.voiced = state, true, 0, 0
 	s.echoing, s.constancy, s.leading, s.background = level.Mean{Weight: syllableSeconds}, level.Mean{}, level.Mean{}, false
 	s.claim, s.speech, s.scripted, s.confirmed, s.rivalOf = noClaim, 0, false, false, 0
-	s.person, s.seat, s.links, s.closeMic = people.Nobody, vacantSeat, [3]people.Link{}, people.NoMic
+	s.person, s.seat, s.links, s.ownMic, s.closeMic = people.Nobody, vacantSeat, [3]people.Link{}, people.NoMic, people.NoMic
 }
 
 // unlearn forgets only the covariance.

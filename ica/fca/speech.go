@@ -61,6 +61,7 @@ type speechDetectors struct {
 	bands     *mel.Filterbank
 	detectors [slots]*speech.Detector
 	idle      [slots]float64 // Seconds since each had a share.
+	unheard   [slots]int     // Frames that each has passed over.
 	power     []float32
 }
 
@@ -79,25 +80,43 @@ func (d *speechDetectors) follow(h *observation, sources []*source, e *eStep) {
 		return
 	}
 	var all, own mel.Frame
-	d.bands.Frame(&all, h.frame.power)
+	measured := false
 	for _, src := range sources[roomSlot:] {
 		sounds := e.sounds(src) && (src.slot != roomSlot || e.unexplained(sources[firstTalker:]) > 0)
 		if !d.awake(src, sounds, mel.FrameSeconds*float64(len(h.mel))) {
 			continue
 		}
+		frames := d.due(src, h.mel)
+		if len(frames) == 0 {
+			continue
+		}
+		if !measured {
+			d.bands.Frame(&all, h.frame.power)
+			measured = true
+		}
 		plane.Affine(d.power, e.share(src), 1, maskFloor)
 		vec.Mul(d.power, d.power, h.frame.power)
 		d.bands.Frame(&own, d.power)
 		vec.MulAdd(own[:], all[:], -1) // They are logarithms.
-		frames := h.mel
-		if src.confirmed { // It only times a known talker's turns, which need no finer steps than the updates.
-			frames = frames[len(frames)-1:]
-		}
 		for _, frame := range frames {
 			vec.MulAdd(frame[:], own[:], 1)
 			src.speech = d.detectors[src.slot].Step(&frame)
 		}
 	}
+}
+
+// due returns those of an update's frames that a source's detector needs. For a known talker it only times the turns, which need no finer
+// steps than the updates, and coarser ones while they plainly speak.
+func (d *speechDetectors) due(src *source, frames []mel.Frame) []mel.Frame {
+	if !src.confirmed {
+		return frames
+	}
+	unheard := &d.unheard[src.slot]
+	if *unheard += len(frames); src.speech > plainSpeech && *unheard < plainStride {
+		return nil
+	}
+	*unheard = 0
+	return frames[len(frames)-1:]
 }
 
 // awake moves a source's detector on by some seconds, and reports whether it is to run.

@@ -28,9 +28,9 @@ func TestAPlaceWithoutOnsetsLearnsLittle(t *testing.T) {
 	s, f := twoAlike(1, 1)
 	present, absent := s.placed()[0], s.placed()[1]
 	absent.presence = 0
-	m, shares := newMStep(s.plan, func(int) *frame { return f }), priors{firstTalker: 0.5, firstTalker + 1: 0.5}
+	m, e := newMStep(s.plan, func(int) *frame { return f }), &eStep{recent: priors{firstTalker: 0.5, firstTalker + 1: 0.5}}
 	for range 2 * m.every {
-		m.follow(s, &shares, false)
+		m.follow(s, e, false)
 	}
 	if own, other := plane.Sum(present.weight), plane.Sum(absent.weight); own == 0 || other > own/100 {
 		t.Errorf("the place with onsets learned %g, and the other %g", own, other)

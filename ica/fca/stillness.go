@@ -93,8 +93,8 @@ func (s *stillness) hear(m *scene, x plane.Set, src *source, share []float32, se
 		m.prospects.stillness.add(near, far)
 		r.add(near, far)
 		r.outlast()
-		_, miked := src.anchor.own(m.mics)                // Their direct sound hides their sway.
-		telling := !miked && r.near.Value > leastLikeness // A walker's is unlike even the last, which leaves the ratio to chance.
+		// Direct sound at a microphone of their own hides their sway. A walker's ripple is unlike even the last, which leaves the ratio to chance.
+		telling := !src.miked() && r.near.Value > leastLikeness
 		src.fixed = m.setsApart(src) || telling && (r.exceeds(stillRatio, fixedStretches) || src.fixed && r.exceeds(stillEnough, fixedStretches))
 	}
 	r.done, r.seconds = r.done+1, 0

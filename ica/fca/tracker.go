@@ -3,6 +3,7 @@ package fca
 import (
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/dsp/level"
+	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/model/voice"
 )
 
@@ -46,6 +47,9 @@ func newTracker(s *scene, recall func(ago int) *frame) *tracker {
 func (t *tracker) update(h *observation) {
 	t.clock += t.updateSeconds()
 	t.rebalance(&h.sensitivities)
+	if t.mStep.updated%t.mStep.every == 0 {
+		t.gauge()
+	}
 	for i := range h.sightings {
 		t.look(h.sightings[i])
 	}
@@ -55,7 +59,7 @@ func (t *tracker) update(h *observation) {
 	if !h.sounds {
 		t.eStep.runOnSilence()
 		t.unbroken = 0
-		t.mStep.follow(t.scene, &t.eStep.recent, true)
+		t.mStep.follow(t.scene, t.eStep, true)
 		t.identify(h)
 		return
 	}
@@ -63,7 +67,11 @@ func (t *tracker) update(h *observation) {
 	if !h.held && t.unbroken >= t.size*3/4 {
 		t.floor.Hear(h.frame.power)
 	}
-	t.eStep.run(h.frame, t.sources, t.floor.Power, t.heard)
+	if t.mayCoast(h.frame) {
+		t.eStep.coast(h.frame, t.sources)
+	} else {
+		t.eStep.run(h.frame, t.sources, t.floor.Power, t.heard)
+	}
 	t.detectors.follow(h, t.sources, t.eStep)
 	if !h.held {
 		if t.script == nil { // Or the first pass has found them.
@@ -79,9 +87,19 @@ func (t *tracker) update(h *observation) {
 			t.talked += t.updateSeconds()
 		}
 	}
-	t.mStep.follow(t.scene, &t.eStep.recent, h.held)
+	t.mStep.follow(t.scene, t.eStep, h.held)
 	t.identify(h)
 	t.weighLinear()
+}
+
+// mayCoast reports whether the shares of a moment ago will do for a frame, and so the filter. They do in every other
+// update, unless voices overlap or a sound begins.
+func (t *tracker) mayCoast(f *frame) bool {
+	e := t.eStep
+	if e.coasted || t.updateSeconds() > 1.5*updateHop || t.trial.source != nil {
+		return false
+	}
+	return plane.Sum(f.power) < onsetRise*e.power && e.besideLead(t.scene) < 2*leastActive
 }
 
 // look gives a sighting to the source or place that it came from.
@@ -101,9 +119,10 @@ func (t *tracker) look(seen sighting) {
 	if newest := t.find(t.places); newest != nil && (owner == nil || owner == newest) && newest.misplaced(&seen) {
 		newest.place = place{seen.position, seen.weight}
 		newest.anchor, owner = newest.place, newest
+		t.findMics(newest)
 	}
 	if owner == nil {
-		t.strays.add(&seen, t.ruler())
+		t.strays.add(&seen, t.ruler)
 		t.nominate()
 		return
 	}
@@ -115,13 +134,14 @@ func (t *tracker) look(seen sighting) {
 }
 
 func (t *tracker) reset() {
+	t.clock = 0
 	t.scene.reset()
 	t.eStep.runOnSilence()
 	t.mStep.reset()
 	t.segmenter.reset()
 	t.detectors.forget(roomSlot)
 	t.roster.Clear()
-	t.strays, t.trial, t.prospects, t.clock = strayPlaces{}, trial{}, prospects{}, 0
+	t.strays, t.trial, t.prospects = strayPlaces{}, trial{}, prospects{}
 }
 
 // weighPresence compares each talker's place with the others, by their latest sightings.

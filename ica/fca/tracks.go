@@ -19,18 +19,20 @@ type seat struct {
 
 var vacantSeat = seat{track: noTrack}
 
-// closeMic returns the microphone that a source has to itself, well away from the others, or people.NoMic.
-func (s *scene) closeMic(src *source) int {
-	if mic, found := src.anchor.own(s.mics); found && (src.anchor.spaced(s.mics) || mic == src.closeMic) { // Far delays come and go.
-		return mic
+// findMics follows any change of a source's anchor.
+func (s *scene) findMics(src *source) {
+	src.ownMic = src.anchor.own(s.mics)
+	if src.ownMic != src.closeMic && !src.anchor.spaced(s.mics) { // Far delays come and go, so it keeps one that it has.
+		src.closeMic = people.NoMic
+	} else {
+		src.closeMic = src.ownMic
 	}
-	return people.NoMic
 }
 
 // micFor returns the microphone that a source should sound like: its own, or else its loudest usable one.
 func (s *scene) micFor(src *source) int {
-	if mic, found := src.anchor.own(s.mics); found && s.usable[mic] {
-		return mic
+	if src.miked() && s.usable[src.ownMic] {
+		return src.ownMic
 	}
 	best := -1
 	for m, ok := range s.usable {
@@ -69,8 +71,8 @@ func (s *scene) free(track int, least sourceState) bool {
 
 // vacancy returns, among the first tracks, that of a source's own microphone or else the first that is free.
 func (t *tracker) vacancy(src *source, tracks int, least sourceState) int {
-	if mic, found := src.anchor.own(t.mics); found && mic < tracks && t.free(mic, talker) {
-		return mic
+	if src.miked() && src.ownMic < tracks && t.free(src.ownMic, talker) {
+		return src.ownMic
 	}
 	for track := range tracks {
 		if t.free(track, least) {
@@ -84,7 +86,7 @@ func (t *tracker) vacancy(src *source, tracks int, least sourceState) int {
 // person whom they are most like, or of the nearest.
 func (t *tracker) seat(src *source, person, likeliest int) {
 	own := &t.seats[person]
-	if mic, found := src.anchor.own(t.mics); own.track != noTrack && t.reserved[own.track] && (!found || mic != own.track) {
+	if own.track != noTrack && t.reserved[own.track] && src.ownMic != own.track {
 		own.track, src.track = noTrack, noTrack // A microphone passes to it, and is not their own.
 	}
 	if own.track == noTrack {
@@ -117,7 +119,7 @@ func (t *tracker) seat(src *source, person, likeliest int) {
 // unless they have a better claim, and take one that is only lent before they add one.
 func (t *tracker) newTrack(src *source) int {
 	t.evictFor(src)
-	if mic, found := src.anchor.own(t.mics); src.track != noTrack && t.free(src.track, talker) && (!found || mic == src.track) {
+	if src.track != noTrack && t.free(src.track, talker) && (!src.miked() || src.ownMic == src.track) {
 		return src.track
 	}
 	if track := t.vacancy(src, t.spec.Tracks, nonSpeech); track != noTrack {
@@ -187,11 +189,10 @@ const (
 // lend gives a track that would be silent to a source that may turn out to be a talker, so that their first
 // word is on it. Other sound that lasts gets the last such track. Neither adds a track.
 func (t *tracker) lend(src *source) {
-	_, near := src.anchor.own(t.mics)
 	known := src.links[0].Nearness > mostNear/2 || t.script != nil
 	claim := noClaim
 	switch {
-	case src.closeMic != people.NoMic && !known, near && t.prospects.roomless, src.state == nonSpeech && src.voiced > 0 && !known:
+	case src.closeMic != people.NoMic && !known, src.miked() && t.prospects.roomless, src.state == nonSpeech && src.voiced > 0 && !known:
 		claim = firstFree
 	case src.state == candidate, src.links[0].Nearness > mostNear/2 && src.voiced > -reviewSeconds:
 	case src.claim == lastFree, src.voiced < 0 && src.spoken > reviewSeconds, !t.spec.CountTalkers && !known:

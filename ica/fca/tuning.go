@@ -129,6 +129,8 @@ const (
 	leastSpeech = 0.45 // The speech model's probability, above which somebody speaks.
 	maskFloor   = 0.1  // The share of all the sound that the model hears beside a source's own.
 
+	plainSpeech, plainStride = 0.9, 4 // Above this probability, it hears one frame in so many of a known talker.
+
 	speechEnough = 0.02 // The evidence that makes a talker.
 
 	leastPurity = 0.6 // A frame tells of a voice if that has more than this share of the energy of all places.

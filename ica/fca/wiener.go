@@ -13,9 +13,10 @@ import (
 // A wiener is the multichannel Wiener filter of a scene. It shares each frame out among the sources that
 // sound, by their covariances and their powers of the moment. The shares add up to the microphones.
 type wiener struct {
-	plan    *plan
-	active  []*source
-	witness *witness
+	plan      *plan
+	active    []*source
+	refreshes [slots]uint // Theirs, when it was made.
+	witness   *witness
 
 	levels  plane.Set      // By slot: the recent power of its share of each bin.
 	parts   plane.Set      // By slot: its part of all levels.
@@ -68,7 +69,7 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 			clear(w.shared.At(src.slot))
 			w.witness.model.Resume(src.slot)
 		}
-		w.active = append(w.active, src)
+		w.active, w.refreshes[src.slot] = append(w.active, src), src.refreshes
 		vec.Mul(w.total, e.share(src), f.power)
 		if src.state == talker && src.closeMic != people.NoMic {
 			plane.Max(w.total, w.total, w.nearPower(src, f, s))
@@ -84,6 +85,11 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 		return
 	}
 	w.factorise(s.floor.Power, unexplained, background, w.plan.lateGain > 0 && s.echoing())
+}
+
+// outdated reports whether a source has changed since the filter was made. Its shares would then not add up.
+func (w *wiener) outdated() bool {
+	return slices.ContainsFunc(w.active, func(src *source) bool { return src.state == vacant || src.refreshes != w.refreshes[src.slot] })
 }
 
 // takesPart reports whether a placed source has enough of a frame to be in the filter.

@@ -83,7 +83,7 @@ func (w *witness) context(src *source) levels.Context {
 	}
 	var alike, near float32
 	if next != nil && src.state != ambient {
-		alike, near = e.envelopes.correlation(src, next), 1/(1+4*src.place.distance(&next.place.position, s.ruler()))
+		alike, near = e.envelopes.correlation(src, next), 1/(1+4*src.place.distance(&next.place.position, s.ruler))
 	}
 	is := func(holds bool) float32 { return float32(indicator(holds)) }
 	spread := func(share float32) float32 { return 2 * sqrt(share) }
@@ -96,7 +96,7 @@ func (w *witness) context(src *source) levels.Context {
 		// What it is.
 		is(k == roomSlot), is(src.state == candidate), is(src.state == nonSpeech), is(src.fixed), is(src.track == noTrack),
 		is(src.state != ambient && src.closeMic != people.NoMic), part(1, float32(src.spoken)), float32(src.leading.Value), float32(src.echoing.Value),
-		far(src.strayed(s.ruler())), far(src.scatter), far(src.roaming),
+		far(src.strayed(s.ruler)), far(src.scatter), far(src.roaming),
 		// How it stands among the others.
 		spread(part(e.loudness[k], loudness)), spread(part(e.energy[k], energy)), spread(part(w.given[k], given)),
 		is(src.track == w.lead.track), spread(together), spread(apart), 2 * alike, 2 * near,
