@@ -79,6 +79,13 @@ func (o *output) synthesise(transform *stft.Transform) {
 	}
 }
 
+// join follows synthesise, and adds another output that holds only this frame.
+func (o *output) join(other *output) {
+	vec.MulAdd(o.sums, other.sums, 1)
+	vec.MulAdd(o.treble[:], other.treble[:], 1)
+	o.ringing = len(o.sums)
+}
+
 func (o *output) reset() {
 	clear(o.sums)
 	if o.cleaner != nil {

@@ -24,6 +24,8 @@ type separator struct {
 	outputs, more []output  // The tracks and what follows them, and only the latter.
 	one, rest     plane.Set // A complex number each.
 	tone, ownTone []float32 // The gains that leave room tone: at all microphones, and at one.
+	common        output    // The room tone of the tracks that have nothing else, which spares each a transform,
+	resting       uint      // and a bit for each of those.
 	nearest       int       // The track for unowned sound.
 
 	selecting, following bool // Somebody asks for the foreground, and for a person.
@@ -33,7 +35,7 @@ func newSeparator(known *scene, e *eStep, mics *stft.History) *separator {
 	p := known.plan
 	s := &separator{
 		plan: p, scene: known, eStep: e, mics: mics, wiener: newWiener(p), transform: stft.New(p.size),
-		outputs: make([]output, p.spec.MostTracks+moreOutputs), one: plane.NewSet(2, p.bins), rest: plane.NewSet(2, p.bins), tone: plane.New(p.bins), ownTone: plane.New(p.bins),
+		common: newOutput(p), outputs: make([]output, p.spec.MostTracks+moreOutputs), one: plane.NewSet(2, p.bins), rest: plane.NewSet(2, p.bins), tone: plane.New(p.bins), ownTone: plane.New(p.bins),
 	}
 	s.more = s.outputs[p.spec.MostTracks:]
 	for i := range s.outputs {
@@ -63,6 +65,9 @@ func (s *separator) separate(f *frame, updated bool) {
 			s.clean(o, aside, updated)
 		}
 		o.synthesise(s.transform)
+	}
+	if s.resting != 0 {
+		s.spreadTone()
 	}
 }
 
@@ -124,7 +129,15 @@ func (s *separator) addRoomTone() {
 		}
 		mic, gain := s.scene.sounding(src), s.tone
 		x := s.filtered.x.Numbers(mic, mic+1)
-		if src.miked() {
+		to := &s.outputs[src.track]
+		done |= 1 << src.track
+		if !src.miked() && !to.filled && to.cleaner == nil {
+			s.resting |= 1 << src.track
+			to = &s.common
+			if to.filled {
+				continue
+			}
+		} else if src.miked() {
 			power := s.one.At(0)
 			x.Power(power)
 			plane.Affine(power, power, 1/roomToneCap, floor.Silence)
@@ -134,9 +147,21 @@ func (s *separator) addRoomTone() {
 			plane.RootRatio(gain, gain, power, 0, roomTone)
 		}
 		s.one.SetScaled(x, gain)
-		s.outputs[src.track].give(s.one, s.filtered, mic, s.scene.all[noiseSlot])
-		done |= 1 << src.track
+		to.give(s.one, s.filtered, mic, s.scene.all[noiseSlot])
 	}
+}
+
+// spreadTone gives the resting tracks their room tone.
+func (s *separator) spreadTone() {
+	clear(s.common.sums)
+	s.common.synthesise(s.transform)
+	for track := range s.plan.spec.MostTracks {
+		if s.resting>>track&1 != 0 {
+			s.outputs[track].join(&s.common)
+		}
+	}
+	s.resting = 0
+	clear(s.common.treble[:])
 }
 
 func (s *separator) reset() {

@@ -241,5 +241,5 @@ func (c *clustering) suitability(spell, k int, g *group) float64 {
 			conflict += t.conflict
 		}
 	}
-	return logOdds(&own, g, conflict, c.spoken)
+	return logOdds(&own, g, own.likeness(&g.Profile), conflict, c.spoken)
 }

@@ -113,8 +113,12 @@ func (p *Profile) mic() int {
 	return NoMic
 }
 
-// logOdds returns those of two groups being one person's, given the conflict of all their spells, in a meeting with some seconds of speech.
-func logOdds(a, b *group, conflict, spoken float64) float64 {
+// likeness returns the log likelihood ratio that two voices are one.
+func (p *Profile) likeness(other *Profile) float64 { return voice.Compare(&p.Voice, &other.Voice) }
+
+// logOdds returns those of two groups being one person's, given how alike they sound and the conflict of all their spells, in a
+// meeting with some seconds of speech.
+func logOdds(a, b *group, alike, conflict, spoken float64) float64 {
 	moved := moveOdds + math.Log((spoken+soloSeconds)/arrivalSeconds)
 	nearness := a.nearness(b)
 	place := moved + nearness*(stayOdds-moved)
@@ -124,6 +128,5 @@ func logOdds(a, b *group, conflict, spoken float64) float64 {
 		place = -micOdds
 	}
 	conflict *= 1 - confusion*nearness
-	alike := voice.Compare(&a.Voice, &b.Voice)
 	return min(alike, twinOdds+twinTrust*(alike-twinOdds)) + place - min(max(conflict, 0), mostConflict)
 }

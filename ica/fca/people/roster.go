@@ -160,7 +160,7 @@ func (r *Roster) decide(v *visit, speaker int) (second int, sure bool) {
 				all.visit(stay{Link{Place: other.latest.Place}, soloSeconds})
 			}
 		}
-		odds := logOdds(own, &all, against, r.kept.spoken)
+		odds := logOdds(own, &all, own.likeness(&all.Profile), against, r.kept.spoken)
 		plain := odds
 		if person == speaker {
 			odds += loyalty

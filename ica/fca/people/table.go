@@ -11,6 +11,7 @@ type table struct {
 	left           []int       // Those in use that have not joined another,
 	into           []int       // and the one of those that each is part of.
 	conflict, odds [][]float64 // [group][group]
+	alike          [][]float64 // The same of their voices, which cost most to compare. NaN until that has been done.
 
 	spoken float64 // Seconds, by everyone.
 	whole  bool    // Each group is all that someone has said.
@@ -20,6 +21,7 @@ func newTable(size int) *table {
 	t := &table{groups: make([]group, size), left: make([]int, 0, size), into: make([]int, size)}
 	for range size {
 		t.conflict, t.odds = append(t.conflict, make([]float64, size)), append(t.odds, make([]float64, size))
+		t.alike = append(t.alike, make([]float64, size))
 	}
 	return t
 }
@@ -32,6 +34,7 @@ func (t *table) put(k int, g group) {
 	t.groups[k], t.into[k] = g, k
 	for other := range t.groups {
 		t.conflict[k][other], t.conflict[other][k] = 0, 0
+		t.alike[k][other], t.alike[other][k] = math.NaN(), math.NaN()
 	}
 }
 
@@ -47,6 +50,7 @@ func (t *table) copy(from *table) {
 		t.groups[k], t.into[k] = from.groups[k], k
 		copy(t.conflict[k], from.conflict[k])
 		copy(t.odds[k], from.odds[k])
+		copy(t.alike[k], from.alike[k])
 	}
 }
 
@@ -59,7 +63,11 @@ func (t *table) weighAll() {
 }
 
 func (t *table) weigh(a, b int) {
-	t.odds[a][b] = logOdds(&t.groups[a], &t.groups[b], t.conflict[a][b], t.spoken)
+	if math.IsNaN(t.alike[a][b]) {
+		t.alike[a][b] = t.groups[a].likeness(&t.groups[b].Profile)
+		t.alike[b][a] = t.alike[a][b]
+	}
+	t.odds[a][b] = logOdds(&t.groups[a], &t.groups[b], t.alike[a][b], t.conflict[a][b], t.spoken)
 	if t.whole {
 		t.odds[a][b] += t.shadow(a, b)
 	}
@@ -99,6 +107,7 @@ func (t *table) join(a, b int) {
 	for _, k := range t.left {
 		if k != a {
 			t.oppose(a, k, t.conflict[b][k])
+			t.alike[a][k] = math.NaN()
 			t.weigh(a, k)
 		}
 	}
