@@ -121,11 +121,12 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	return c.playing && c.hasMore(s)
 }
 
-// blends reports whether the Wiener filter is a measure of the linear one. That takes a room, a place for each source, and
-// enough of each alone.
+// blends reports whether the Wiener filter is a measure of the linear one. That takes a room and a place for each source.
+// Where it seldom hears one alone, it cannot gainsay a filter that has settled, or that has fewer sources.
 func (c *chooser) blends(s *scene) bool {
 	p := &s.prospects
-	return p.atOnce.Value < mostlyAtOnce && p.mostLeak == 0 && !p.roomless && !c.hasMore(s) && !p.pauses.filled()
+	explainsCrowd := p.atOnce.Value > mostlyAtOnce && (c.status.misfit < settledMisfit || c.voices() < s.talkers())
+	return !explainsCrowd && p.mostLeak == 0 && !p.roomless && !c.hasMore(s) && (s.talkers() > 1 || !p.pauses.filled())
 }
 
 // believed returns the share of miss, the energy of the difference between the filters, that the Wiener filter's error

@@ -1,8 +1,6 @@
 package fca
 
 import (
-	"slices"
-
 	"github.com/demix-audio/demix/ica/fca/people"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 	"github.com/demix-audio/demix/internal/kernel/vec"
@@ -70,9 +68,10 @@ func (m *mStep) prepare(s *scene) {
 	}
 }
 
-// settled reports whether all who are present are known well, and stay where they are. Half of the frames then teach as much.
+// settled reports whether nobody is present but one who is known well, and stays where they are. Half of the frames then teach as much.
 func (m *mStep) settled(s *scene) bool {
-	return s.clock > youngSeconds && !slices.ContainsFunc(m.present[firstTalker:], func(src *source) bool { return !src.settled() })
+	placed := m.present[firstTalker:]
+	return s.clock > youngSeconds && (len(placed) == 0 || len(placed) == 1 && placed[0].settled())
 }
 
 // finish completes the step that has been prepared, if there is one.

@@ -26,13 +26,6 @@ func (p *place) add(s *sighting, memory float32, mics int) {
 	}
 }
 
-// about returns a ruler that allows for the error of a place that rests on few sightings.
-func (r ruler) about(p *place) ruler {
-	doubt := 1 + firstDoubt*doubtWeight/(doubtWeight+p.Weight)
-	r.finest, r.angle = doubt*r.finest, doubt*r.angle
-	return r
-}
-
 // strayPlaces gathers the sightings that are no source's. Most are echoes and errors, and fade.
 type strayPlaces [6]place
 

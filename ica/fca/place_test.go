@@ -51,6 +51,7 @@ func seated(mics int, positions ...position) *scene {
 	for i, p := range positions {
 		src := s.all[firstTalker+i]
 		src.state, src.place.position, src.anchor.position, src.spoken = talker, p, p, 2*youngSeconds
+		s.findMics(src)
 		src.mic = s.micFor(src)
 	}
 	s.clock = 10

@@ -87,7 +87,7 @@ func TestEachKindOfSceneWithRealVoices(t *testing.T) {
 		{"still people", stillPeople(), 3, 12.5, 18, 0},
 		{"walker", room.Gathering(room.Puck(), 16, room.Walker(0, 0.3, 16), room.Person(1, 5, 9, 12, 16)), 2, 4, 8, 0},
 		{"lone walker", room.Gathering(room.Pair(), 16, room.Walker(0, 0.3, 16)), 1, 22, 22.6, 0},
-		{"loudspeakers", room.Talkers(2, room.Pair(), 14), 2, 11, 17.5, 0},
+		{"loudspeakers", room.Talkers(2, room.Pair(), 14), 2, 13.5, 17.5, 0},
 		{"seated", room.Gathering(room.Ring(6, 0.05), 27, threeInTurn()...), 3, 13.2, 16.6, 0},
 		{"restless", restless(), 3, 5.4, 17, 1},
 		{"laptop pair", room.Gathering(room.Pair(), 27, threeInTurn()...), 3, 10.6, 16.9, 0},
@@ -104,7 +104,7 @@ func TestEachKindOfSceneWithRealVoices(t *testing.T) {
 					t.Errorf("the people are %+v", got)
 				}
 				if rec.People == nil {
-					roomtest.AtLeast(t, "the SDR", rec.SDR(tracks, 6, 0), floor)
+					roomtest.AtLeast(t, "the SDR", rec.SDR(tracks, 8, 0), floor)
 				} else {
 					roomtest.AtLeast(t, "the SDR", rec.Turns(tracks, 0, 0).SDR, floor)
 				}

@@ -16,6 +16,7 @@ func TestATalkerKeepsTheTrackThatTheirOwnMicrophonePassesTo(t *testing.T) {
 		src := l.all[firstTalker]
 		src.state, src.track, src.anchor.Gains, l.seats[0].track = talker, 0, c.gains, 0
 		l.list()
+		l.findMics(src)
 		l.adapt([]bool{false, true, true}, []bool{true, false, false})
 		if src.track != c.want {
 			t.Errorf("a %s talker went to track %d, want %d", name, src.track, c.want)

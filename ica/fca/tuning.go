@@ -72,7 +72,7 @@ const (
 	placeMemory, anchorMemory = 0.06, 2 // Weights: a few onsets, and a few seconds of speech.
 	roamMemory                = 1       // That of how far someone is from their anchor, and their sightings from them.
 
-	firstDoubt, doubtWeight = 1.5, 0.1 // A new place is this many times more blurred, and half that at this weight.
+	firstDoubt = 1.5 // What the ruler grows by for a place that is new.
 
 	farDelay = 4 * finestDelay // The most that one sighting moves a delay.
 

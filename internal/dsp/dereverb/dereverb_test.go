@@ -26,6 +26,11 @@ func echoing(seconds int) (direct, heard audio.Block) {
 			burst[i] = float32(gain * random.NormFloat64())
 		}
 	}
+	for range 6 { // It fades out by 4 kHz, as speech does.
+		for i := range sound[1:] {
+			sound[i] = (sound[i] + sound[i+1]) / 2
+		}
+	}
 	direct, heard = audio.NewBlock(mics, len(sound)), audio.NewBlock(mics, len(sound))
 	for m := range mics {
 		copy(direct[m][m:], sound)
