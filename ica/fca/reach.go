@@ -31,13 +31,6 @@ func (s *scene) gauge() {
 	s.ruler = r
 }
 
-// about returns the ruler for a source. Its place is uncertain until it has been heard for a while.
-func (r ruler) about(src *source) ruler {
-	doubt := float32(1 + firstDoubt*syllableSeconds/(syllableSeconds+src.spoken))
-	r.finest, r.angle = doubt*r.finest, doubt*r.angle
-	return r
-}
-
 // nearestTrack returns that of the talker who is nearest to a position, among those who have one, or noTrack.
 func (s *scene) nearestTrack(p *position) int {
 	track, least := noTrack, float32(0)
@@ -66,8 +59,7 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 		case src.fixed:
 			reach = nearPlace
 		}
-		ruler := s.ruler.about(src)
-		d := min(src.place.distance(p, ruler), src.anchor.distance(p, ruler))
+		d := min(src.place.distance(p, s.ruler), src.anchor.distance(p, s.ruler))
 		if miss := d - soundBias*shares[src.slot] - float32(indicator(src.scripted)); d < reach && miss < least {
 			owner, least = src, miss
 		}
@@ -104,7 +96,7 @@ func (s *scene) link(src *source) {
 		if other.state != talker || s.setsApart(other) {
 			continue
 		}
-		ruler := s.ruler.about(other)
+		ruler := s.ruler
 		ruler.finest = linkFinest*ruler.finest + linkRoam*s.unrest(other.person, ruler)
 		d := min(other.place.distance(&src.place.position, ruler), other.anchor.distance(&src.place.position, ruler))
 		near := min(1, max(0, (farPlace-float64(d))/(farPlace-nearPlace)))

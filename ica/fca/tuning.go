@@ -72,8 +72,6 @@ const (
 	placeMemory, anchorMemory = 0.06, 2 // Weights: a few onsets, and a few seconds of speech.
 	roamMemory                = 1       // That of how far someone is from their anchor, and their sightings from them.
 
-	firstDoubt = 1.5 // What the ruler grows by for a place that is new.
-
 	farDelay = 4 * finestDelay // The most that one sighting moves a delay.
 
 	leastPlace = 0.03 // The weight at which a place that is no source's becomes a candidate.
