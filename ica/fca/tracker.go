@@ -92,14 +92,14 @@ func (t *tracker) update(h *observation) {
 	t.weighLinear()
 }
 
-// mayCoast reports whether the shares of a moment ago will do for a frame, and so the filter. They do in every other
-// update, unless voices overlap or a sound begins.
+// mayCoast reports whether the shares of the last update will do for a frame, and so the filter. They do in every other
+// update, unless voices overlap or a sound begins. With a script they only guide learning, and always do.
 func (t *tracker) mayCoast(f *frame) bool {
 	e := t.eStep
-	if e.coasted || t.updateSeconds() > 1.5*updateHop || t.trial.source != nil {
+	if slow := !t.spec.Offline && t.updateSeconds() > 1.5*updateHop; slow || e.coasted || e.power == 0 || t.trial.source != nil {
 		return false
 	}
-	return plane.Sum(f.power) < onsetRise*e.power && e.besideLead(t.scene) < 2*leastActive
+	return t.script != nil || plane.Sum(f.power) < onsetRise*e.power && e.besideLead(t.scene) < 2*leastActive
 }
 
 // look gives a sighting to the source or place that it came from.
