@@ -187,7 +187,9 @@ func (k *store) readSource(r *stored.Reader, src *learned, slot int) {
 	r.GetWithin(weight, 0, mostPower)
 	r.GetWithin(trace, 0, mostPower)
 	r.GetRounded(coarse, trace)
-	if !r.Require(int(head.Mic) < k.mics && head.Spoken >= 0 && vec.Peak(head.Delays[:]) < 1 && vec.Peak(head.Gains[:]) < 2) {
+	at := position{Delays: head.Delays, Gains: head.Gains}
+	at.rebase(k.mics) // In version 1, they drift together.
+	if !r.Require(int(head.Mic) < k.mics && head.Spoken >= 0 && vec.Peak(at.Delays[:]) < 1 && vec.Peak(head.Gains[:]) < 2) {
 		return
 	}
 	src.state = talker
@@ -195,7 +197,7 @@ func (k *store) readSource(r *stored.Reader, src *learned, slot int) {
 		src.state = ambient
 	}
 	src.mic, src.track, src.spoken = int(head.Mic), int(head.Track), float64(head.Spoken)
-	src.place = place{position: position{Delays: head.Delays, Gains: head.Gains}, Weight: placeMemory}
+	src.place = place{position: at, Weight: placeMemory}
 	src.anchor, src.id = src.place, people.Place(slot-firstTalker+1)
 	refine(src.weight, weight, 1)
 	entries, load := stored.NewEntries(k.mics, k.bins), plane.New(k.bins)

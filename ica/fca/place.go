@@ -24,6 +24,7 @@ func (p *place) add(s *sighting, memory float32, mics int) {
 	for m := range mics {
 		p.Gains[m] /= sqrt(power)
 	}
+	p.rebase(mics)
 }
 
 // strayPlaces gathers the sightings that are no source's. Most are echoes and errors, and fade.

@@ -1,9 +1,13 @@
 package fca
 
 import (
+	"bytes"
 	"math"
+	"math/rand/v2"
 	"testing"
 
+	"github.com/demix-audio/demix/internal/dsp/stored"
+	"github.com/demix-audio/demix/internal/kernel/vec"
 	"github.com/demix-audio/demix/stream/engine"
 )
 
@@ -22,6 +26,28 @@ func TestAnEchosDelayMovesAPlaceLittleAndHidesNobody(t *testing.T) {
 	p.add(&sighting{echoing, placeMemory / 2}, placeMemory, mics)
 	if miss := math.Abs(float64(p.Delays[1] - p.Delays[2])); miss > farDelay/2 {
 		t.Errorf("after a false sighting, a delay is %.0f µs out", 1e6*miss)
+	}
+}
+
+func TestDelaysDoNotDriftHoweverLongSomeoneSpeaks(t *testing.T) {
+	random, p := rand.New(rand.NewPCG(1, 2)), place{position: atPair(100e-6)}
+	for range 10000 {
+		p.add(&sighting{atPair(100e-6 + 30e-6*float32(random.NormFloat64())), placeMemory}, placeMemory, 2)
+	}
+	if most := vec.Peak(p.Delays[:]); most > 300e-6 {
+		t.Errorf("a delay has reached %.0f µs", 1e6*most)
+	}
+}
+
+func TestAStoredPlaceWhoseDelaysHaveDriftedOpens(t *testing.T) {
+	s := seated(2, position{Delays: [mostMics]float32{-3, -3 + 100e-6}, Gains: atPair(0).Gains})
+	k, loaded := newStore(s.plan), newLearned(s.mics, s.bins)
+	var file bytes.Buffer
+	k.writeSource(&stored.Writer{To: &file}, &s.placed()[0].learned)
+	r := &stored.Reader{From: &file}
+	k.readSource(r, &loaded, firstTalker)
+	if d := loaded.place.distance(new(atPair(100e-6)), s.ruler); r.Err != nil || d > 0.01 {
+		t.Errorf("it is %.2f away, with the error %v", d, r.Err)
 	}
 }
 

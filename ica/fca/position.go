@@ -92,6 +92,13 @@ func (p *position) offset(q *position, mics int) float32 {
 	return offsets[mics/2]
 }
 
+// rebase counts the delays from the first microphone. What they have in common would otherwise drift without bound.
+func (p *position) rebase(mics int) {
+	for m := mics - 1; m >= 0; m-- {
+		p.Delays[m] -= p.Delays[0]
+	}
+}
+
 // loudest returns the microphone that hears p best.
 func (p *position) loudest(mics int) (mic int) {
 	for m := range mics {

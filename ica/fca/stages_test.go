@@ -139,3 +139,31 @@ func TestSilenceSaysNothingOfWhichOutputIsWhose(t *testing.T) {
 		t.Errorf("the outputs go to tracks %v, and it is sure: %v", m.order, m.sure)
 	}
 }
+
+func TestOnlyALoneSteadyVoiceCoastsAndOnlyOnce(t *testing.T) {
+	s, f := twoAlike(1, 1)
+	first, second, power := s.placed()[0], s.placed()[1], plane.Sum(f.power)
+	first.track, second.track = 0, 1
+	for name, c := range map[string]struct {
+		second, power float32
+		coasted, want bool
+	}{"alone": {0, power, false, true}, "again": {0, power, true, false}, "in overlap": {0.1, power, false, false}, "at an onset": {0, power / 2, false, false}} {
+		l := newTracker(s, nil)
+		l.eStep.lately[first.slot], l.eStep.recent[second.slot], l.eStep.power, l.eStep.coasted = 0.5, c.second, c.power, c.coasted
+		if got := l.mayCoast(f); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
+func TestAFilterIsOutdatedOnceACovarianceChanges(t *testing.T) {
+	s, f := twoAlike(1, 1)
+	e, w := newEStep(s.plan), newWiener(s.plan)
+	e.run(f, s.sources, s.floor.Power, s.heard)
+	w.design(f, s, e)
+	before := w.outdated()
+	s.refresh(s.all[noiseSlot])
+	if before || !w.outdated() {
+		t.Errorf("it was outdated before: %t, and after: %t", before, w.outdated())
+	}
+}
