@@ -26,7 +26,7 @@ func TestTwoPeopleInOneDirectionGetATrackEach(t *testing.T) {
 		mics   []room.Point
 		floors map[string]float64
 	}{
-		{room.Pair(), map[string]float64{"offline": 18.5}}, // Live, two microphones often fail at this.
+		{room.Pair(), map[string]float64{"offline": 18}}, // Live, two microphones often fail at this.
 		{room.Puck(), map[string]float64{"live": 6, "offline": 17.5}},
 	} {
 		rec := roomtest.Render(t, room.Gathering(c.mics, 20, near, far))

@@ -82,6 +82,7 @@ func seated(mics int, positions ...position) *scene {
 	}
 	s.clock = 10
 	s.list()
+	s.gauge()
 	return s
 }
 

@@ -108,10 +108,11 @@ func (s *scene) countPeople(test func(*source) bool) int {
 
 // echoing reports whether to take off late echoes. That helps a recogniser, but colours the voice unless an
 // array can tell echoes by where they come from. One person alone, people at their own microphones, and
-// loudspeakers, which the linear filter may serve, are left as they are.
+// loudspeakers, which the linear filter may serve, are left as they are. A long pause has none, and would be learned instead.
 func (s *scene) echoing() bool {
+	p := &s.prospects
 	far := s.countPeople(func(src *source) bool { return !src.miked() && !src.fixed })
-	return s.heard >= 3 && far >= 2 && s.prospects.outlook < promising && !s.prospects.stillness.exceeds(stillRatio, stillMemory)
+	return s.heard >= 3 && far >= 2 && p.outlook < promising && !p.stillness.exceeds(stillRatio, stillMemory) && p.pauses.quietFor < turnSeconds
 }
 
 // use follows a change in which microphones there are.
