@@ -25,12 +25,15 @@ func (s *linearSurvey) tally(t *tracker) {
 	s.promised += t.updateSeconds() * indicator(t.prospects.outlook >= promising)
 }
 
-// conclude follows the last. Where sources are known to sound at once, the Wiener filter leaks too. Where they may only
-// be hidden in sound that never pauses, the linear filter must prove them.
+// conclude follows the last. Where sources are known to sound at once, the Wiener filter leaks too, and the linear one may leak
+// more if they are plainly still. Where they may only be hidden in sound that never pauses, it must prove them.
 func (s *linearSurvey) conclude(t *tracker, everyone *cast) {
 	s.steerings = t.steerings()
+	crowded := s.crowded > s.seconds/2
 	switch alone, still, pauses := everyone[1].talker == 0, s.moved < s.seconds/2, &t.prospects.pauses; {
-	case still && s.crowded > s.seconds/2:
+	case crowded && t.prospects.allStill(stillLikely):
+		s.mostLeak = 2 * settledMisfit
+	case crowded && still:
 		s.mostLeak = crowdMisfit
 	case alone && pauses.lacking(), still && pauses.filled():
 		s.mostLeak = settledMisfit
