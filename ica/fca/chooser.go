@@ -107,7 +107,7 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	if blending {
 		share *= believed(c.contested.Value, c.miss.Value, s.prospects.atOnce.Value)
 	}
-	c.lending = c.playing && !(blending && s.spec.Offline) // A first pass has had it use the script's.
+	c.lending = c.playing && !(blending && s.spec.Offline) // There it is pinned to the script's microphones.
 	c.lendMics(s)
 	for track, faders := range c.routes {
 		c.wiener[track].Target = float32(1 - share)
@@ -165,8 +165,8 @@ func (c *chooser) hasMore(s *scene) bool {
 	return false
 }
 
-// mostMisfit returns that up to which the linear filter would do better. It may be young while the sources are known to be
-// still, or the Wiener filter has nobody.
+// mostMisfit returns the misfit under which the linear filter does better. Even a young one does where the Wiener filter has
+// nobody, or still sources mostly sound at once.
 func (c *chooser) mostMisfit(s *scene) float64 {
 	switch {
 	case s.spec.Offline:
@@ -186,8 +186,8 @@ func (c *chooser) trusts(s *scene) bool {
 		return false
 	case misfit == 0 && !s.prospects.roomless: // It has taken faint bleed for none.
 		return false
-	case s.prospects.mostLeak > 0, misfit == 0 && s.dense(), misfit < crowdMisfit && s.prospects.crowded(mostlyAtOnce): // It explains everything, so any further places are blends.
-		return true
+	case s.prospects.mostLeak > 0, misfit == 0 && s.dense(), misfit < crowdMisfit && s.prospects.crowded(mostlyAtOnce):
+		return true // It explains everything, so any further places are blends.
 	}
 	return c.voices() >= s.countPeople(func(src *source) bool { return s.clock-src.lastSpoke < exchangeSeconds })
 }

@@ -57,6 +57,7 @@ func (e *eStep) coast(f *frame, sources []*source) {
 	e.coasted = true
 }
 
+// follow takes a frame's priors.
 func (e *eStep) follow(f *frame, now *priors, sources []*source) {
 	recent, lately := e.recent, e.lately
 	e.now, e.recent, e.lately = priors{}, priors{}, priors{} // That clears the vacant slots.
@@ -67,7 +68,7 @@ func (e *eStep) follow(f *frame, now *priors, sources []*source) {
 	e.measure(f, sources)
 }
 
-// besideLead returns the share of the places that are not on the leading one's track.
+// besideLead returns the greatest share of a place that is not on the leading one's track.
 func (e *eStep) besideLead(s *scene) (share float32) {
 	lead := e.lead(s)
 	for _, src := range s.placed() {

@@ -134,7 +134,7 @@ func (l *lesson) step() bool {
 	if f == nil || l.heard-l.ahead < l.size {
 		return true
 	}
-	if updated && (!l.separator.eStep.coasted || w.outdated()) || len(w.active) == 0 {
+	if updated && w.outdated(l.separator.eStep) || len(w.active) == 0 {
 		w.design(f, l.separator.scene, l.separator.eStep)
 	}
 	w.solve(f)

@@ -11,7 +11,7 @@ import (
 type mStep struct {
 	mixture *mixture
 	recall  func(ago int) *frame
-	every   int64   // Updates between M-steps: half a frame.
+	every   int64   // Updates between M-steps: half a frame, or twice that while all is settled.
 	step    float32 // The seconds that the latest stands for.
 	lag     int     // Updates by which one is late.
 
@@ -35,7 +35,7 @@ func newMStep(p *plan, recall func(ago int) *frame) *mStep {
 	}
 }
 
-// follow takes the E-step's latest priors. A step is prepared in one update and finished in the next, so that
+// follow comes after each E-step. A step is prepared in one update and finished in the next, so that
 // neither has much to do.
 func (m *mStep) follow(s *scene, e *eStep, hold bool) {
 	m.updated++

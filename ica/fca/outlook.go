@@ -37,7 +37,7 @@ type prospects struct {
 // dense reports whether sources have lately sounded at once more than people do who take turns.
 func (s *scene) dense() bool { return s.prospects.denseFor > 0 }
 
-// stillCrowd reports whether several talkers sound at once with more than some ratio of persistence, for more than some share of the time.
+// stillCrowd reports whether there are several talkers, of whom allStill and crowded hold.
 func (s *scene) stillCrowd(ratio, share float64) bool {
 	return s.talkers() > 1 && s.prospects.allStill(ratio) && s.prospects.crowded(share)
 }

@@ -33,10 +33,9 @@ func (s *separator) selectedMic(src, lead *source) int {
 // addSelectedTone follows addRoomTone, and does the same for the selections.
 func (s *separator) addSelectedTone() {
 	mic := s.scene.firstMic()
-	s.one.SetScaled(s.filtered.x.Numbers(mic, mic+1), s.tone)
-	s.more[foregroundOutput].give(s.one, s.filtered, mic, s.scene.all[noiseSlot])
+	s.giveTone(&s.more[foregroundOutput], mic, s.tone)
 	if s.following {
-		s.more[personOutput].give(s.one, s.filtered, mic, s.scene.all[noiseSlot])
+		s.giveTone(&s.more[personOutput], mic, s.tone)
 	}
 }
 

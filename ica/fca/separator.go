@@ -3,10 +3,8 @@ package fca
 import (
 	"slices"
 
-	"github.com/demix-audio/demix/internal/dsp/floor"
 	"github.com/demix-audio/demix/internal/dsp/stft"
 	"github.com/demix-audio/demix/internal/kernel/plane"
-	"github.com/demix-audio/demix/internal/kernel/vec"
 )
 
 // A separator turns frames into outputs, a hop at a time.
@@ -35,7 +33,8 @@ func newSeparator(known *scene, e *eStep, mics *stft.History) *separator {
 	p := known.plan
 	s := &separator{
 		plan: p, scene: known, eStep: e, mics: mics, wiener: newWiener(p), transform: stft.New(p.size),
-		common: newOutput(p), outputs: make([]output, p.spec.MostTracks+moreOutputs), one: plane.NewSet(2, p.bins), rest: plane.NewSet(2, p.bins), tone: plane.New(p.bins), ownTone: plane.New(p.bins),
+		common: newOutput(p), outputs: make([]output, p.spec.MostTracks+moreOutputs),
+		one: plane.NewSet(2, p.bins), rest: plane.NewSet(2, p.bins), tone: plane.New(p.bins), ownTone: plane.New(p.bins),
 	}
 	s.more = s.outputs[p.spec.MostTracks:]
 	for i := range s.outputs {
@@ -51,7 +50,7 @@ func newSeparator(known *scene, e *eStep, mics *stft.History) *separator {
 func (s *separator) separate(f *frame, updated bool) {
 	s.filtered = f
 	if f != nil {
-		if updated && (!s.eStep.coasted || s.wiener.outdated()) {
+		if updated && s.wiener.outdated(s.eStep) {
 			s.wiener.design(f, s.scene, s.eStep)
 		}
 		s.share()
@@ -116,52 +115,6 @@ func (s *separator) lead() *source {
 		s.nearest = max(0, slices.Index(s.scene.reserved, false))
 	}
 	return lead
-}
-
-// addRoomTone keeps a talker's track from falling silent. It passes each cell at no more than the noise's level.
-// At a microphone of their own, that is judged there, however loud the others are.
-func (s *separator) addRoomTone() {
-	plane.RootRatio(s.tone, s.scene.floor.Power, s.filtered.power, 0, roomTone)
-	var done uint // Tracks.
-	for _, src := range s.scene.placed() {
-		if src.state != talker || done>>src.track&1 != 0 {
-			continue
-		}
-		mic, gain := s.scene.sounding(src), s.tone
-		x := s.filtered.x.Numbers(mic, mic+1)
-		to := &s.outputs[src.track]
-		done |= 1 << src.track
-		if !src.miked() && !to.filled && to.cleaner == nil {
-			s.resting |= 1 << src.track
-			to = &s.common
-			if to.filled {
-				continue
-			}
-		} else if src.miked() {
-			power := s.one.At(0)
-			x.Power(power)
-			plane.Affine(power, power, 1/roomToneCap, floor.Silence)
-			s.scene.all[noiseSlot].covariance.Diagonal(s.ownTone, mic)
-			vec.Mul(s.ownTone, s.ownTone, s.scene.floor.Power)
-			gain = s.ownTone
-			plane.RootRatio(gain, gain, power, 0, roomTone)
-		}
-		s.one.SetScaled(x, gain)
-		to.give(s.one, s.filtered, mic, s.scene.all[noiseSlot])
-	}
-}
-
-// spreadTone gives the resting tracks their room tone.
-func (s *separator) spreadTone() {
-	clear(s.common.sums)
-	s.common.synthesise(s.transform)
-	for track := range s.plan.spec.MostTracks {
-		if s.resting>>track&1 != 0 {
-			s.outputs[track].join(&s.common)
-		}
-	}
-	s.resting = 0
-	clear(s.common.treble[:])
 }
 
 func (s *separator) reset() {

@@ -161,9 +161,10 @@ func TestAFilterIsOutdatedOnceACovarianceChanges(t *testing.T) {
 	e, w := newEStep(s.plan), newWiener(s.plan)
 	e.run(f, s.sources, s.floor.Power, s.heard)
 	w.design(f, s, e)
-	before := w.outdated()
+	e.coast(f, s.sources)
+	before := w.outdated(e)
 	s.refresh(s.all[noiseSlot])
-	if before || !w.outdated() {
-		t.Errorf("it was outdated before: %t, and after: %t", before, w.outdated())
+	if before || !w.outdated(e) {
+		t.Errorf("it was outdated before: %t, and after: %t", before, w.outdated(e))
 	}
 }

@@ -47,7 +47,7 @@ func newTracker(s *scene, recall func(ago int) *frame) *tracker {
 func (t *tracker) update(h *observation) {
 	t.clock += t.updateSeconds()
 	t.rebalance(&h.sensitivities)
-	if t.mStep.updated%t.mStep.every == 0 {
+	if t.mStep.updated%t.mStep.every == 0 { // It changes slowly.
 		t.gauge()
 	}
 	for i := range h.sightings {
@@ -134,7 +134,7 @@ func (t *tracker) look(seen sighting) {
 }
 
 func (t *tracker) reset() {
-	t.clock = 0
+	t.clock = 0 // The scene notes when it refreshes.
 	t.scene.reset()
 	t.eStep.runOnSilence()
 	t.mStep.reset()

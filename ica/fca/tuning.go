@@ -19,7 +19,7 @@ const (
 	liveFrame    = 0.064 // Longer frames separate no better at a short delay, and cost more.
 	offlineFrame = 0.128
 	onsetFrame   = 0.016 // Short enough to hold a sound's direct path before most of its echoes.
-	updateHop    = 0.008 // Between estimates of who sounds. Twice this costs 0.4 dB.
+	updateHop    = 0.008 // Between estimates of who sounds. Twice this costs 0.4 dB, mostly in overlap and at onsets.
 
 	ambientSlower = 4 // The covariances of the noise and the room are inverted this many times less often than a talker's.
 

@@ -87,9 +87,9 @@ func (w *wiener) design(f *frame, s *scene, e *eStep) {
 	w.factorise(s.floor.Power, unexplained, background, w.plan.lateGain > 0 && s.echoing())
 }
 
-// outdated reports whether a source has changed since the filter was made. Its shares would then not add up.
-func (w *wiener) outdated() bool {
-	return slices.ContainsFunc(w.active, func(src *source) bool { return src.state == vacant || src.refreshes != w.refreshes[src.slot] })
+// outdated reports whether there has been an E-step since the filter was made, or a source has changed. Its shares would then not add up.
+func (w *wiener) outdated(e *eStep) bool {
+	return !e.coasted || slices.ContainsFunc(w.active, func(src *source) bool { return src.state == vacant || src.refreshes != w.refreshes[src.slot] })
 }
 
 // takesPart reports whether a placed source has enough of a frame to be in the filter.

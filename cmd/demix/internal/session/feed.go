@@ -2,14 +2,11 @@ package session
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"slices"
-	"sync"
-	"syscall"
 	"time"
 
 	"github.com/demix-audio/demix/cmd/demix/internal/ui/console"
@@ -23,9 +20,6 @@ const (
 
 	// feedGrace is how long a finished run waits for the reader to take the next event.
 	feedGrace = time.Second
-
-	// readerPause is the time between looks for the reader of a named pipe.
-	readerPause = 50 * time.Millisecond
 )
 
 // isStream reports whether a path leads to a reader, and not to a file that the run would create.
@@ -158,54 +152,4 @@ func (f *feed) finish() (notes []string, err error) {
 		notes = append(notes, fmt.Sprintf("the reader of the events was slow or absent, and missed %d of them", f.dropped))
 	}
 	return notes, err
-}
-
-// A namedPipe writes to whoever reads it, and when they leave, waits for the next.
-type namedPipe struct {
-	path string
-
-	mutex  sync.Mutex
-	file   *os.File // Nil until there has been a reader.
-	closed bool
-}
-
-// connect opens the pipe afresh, and returns nil while there is no reader. It keeps the last file open until
-// then, since a reader who arrived just as that was closed would take it for the end.
-func (p *namedPipe) connect() (*os.File, error) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.closed {
-		return nil, os.ErrClosed
-	}
-	file, err := os.OpenFile(p.path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, syscall.ENXIO) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	_ = p.file.Close() // Nothing is buffered, and a nil file only says so.
-	p.file = file
-	return file, nil
-}
-
-func (p *namedPipe) Write(line []byte) (int, error) {
-	for file := p.file; ; {
-		if file != nil {
-			if n, err := file.Write(line); !process.IsClosedPipe(err) {
-				return n, err
-			}
-		}
-		time.Sleep(readerPause)
-		var err error
-		if file, err = p.connect(); err != nil && !errors.Is(err, fs.ErrNotExist) { // A reader that restarts may make the pipe anew.
-			return 0, err
-		}
-	}
-}
-
-func (p *namedPipe) close() {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	_ = p.file.Close() // As in connect.
-	p.closed = true
 }
