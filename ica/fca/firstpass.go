@@ -75,6 +75,7 @@ func (s *firstPass) EndSurvey() {
 func (s *firstPass) begin() {
 	s.pipeline, s.converter = newPipeline(s.store, s.trace, s.follow), newConverter(s.plan, 0)
 	s.in, s.found = framer.New(s.mics, s.hop*s.factor), newSnapshot(s.plan)
+	s.pipeline.tracker.mStep.thorough = true
 	s.pipeline.tracker.collect = func(src *source, spell *people.Spell) {
 		s.spells = append(s.spells, heardSpell{*spell, src.place.position, noTrack})
 	}

@@ -15,6 +15,8 @@ type mStep struct {
 	step    float32 // The seconds that the latest stands for.
 	lag     int     // Updates by which one is late.
 
+	thorough bool // It skips no step, as in a first pass. Skipping there costs long meetings half a point of diarization error.
+
 	past     []priors // A ring of the E-step's.
 	updated  int64
 	present  []*source
@@ -53,7 +55,7 @@ func (m *mStep) follow(s *scene, e *eStep, hold bool) {
 func (m *mStep) prepare(s *scene) {
 	m.shares = m.guide(s.sources)
 	every := m.every
-	if m.settled(s) {
+	if !m.thorough && m.settled(s) {
 		every *= 2
 	}
 	if m.updated%every != 0 {
