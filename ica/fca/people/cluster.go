@@ -238,8 +238,9 @@ func (c *clustering) suitability(spell, k int, g *group) float64 {
 	own, conflict := groupOf(&c.spells[spell]), 0.0
 	for _, t := range c.ties[spell] {
 		if c.who[t.spell] == k {
-			conflict += t.conflict
+			conflict += t.conflict - shadowing(&c.spells[spell], &c.spells[t.spell])
 		}
 	}
-	return logOdds(&own, g, own.likeness(&g.Profile), conflict, c.spoken)
+	// Over whole groups, only conflict counts: neighbours have each other's syllables all the time.
+	return logOdds(&own, g, own.likeness(&g.Profile), conflict, c.spoken) + 2*max(0, -conflict)
 }

@@ -74,6 +74,12 @@ func conflict(a, b *Spell) float64 {
 	return against
 }
 
+// shadowing returns the evidence that a spell is only an echo of another: it has that one's time and syllables, and was never the main voice.
+func shadowing(s, of *Spell) float64 {
+	overlap := max(0, min(s.End, of.End)-max(s.Start, of.Start))
+	return echoOdds * overlap * (1 - s.Independence) * math.Exp(-(s.Heard+s.Led)/glimpseSeconds)
+}
+
 // A Profile sums up a set of spells.
 type Profile struct {
 	Voice   voice.Evidence

@@ -88,6 +88,18 @@ func follow(spells []people.Spell) (who []int, merges int) {
 	return who, merges
 }
 
+func TestAnEchoAtANeighboursPlaceIsTheSpeakers(t *testing.T) {
+	for independence, want := range map[float64]int{-0.4: 0, 1: 1} {
+		spells, _ := speak(turn{0, 1, 8, 0}, turn{1, 2, 8, 0.3}, turn{0, 1, 8, 0.3})
+		last := &spells[len(spells)-1]
+		last.Independence = independence
+		spells = append(spells, people.Spell{Place: 2, Start: last.Start, End: last.End, First: true, Mic: people.NoMic, Independence: independence})
+		if who := people.Cluster(spells, 8, false).Who; who[len(who)-1] != want {
+			t.Errorf("at an independence of %g, it went to person %d", independence, who[len(who)-1])
+		}
+	}
+}
+
 func TestWhoIsWho(t *testing.T) {
 	for name, c := range map[string]struct {
 		turns []turn

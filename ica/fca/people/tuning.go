@@ -23,6 +23,10 @@ const (
 	shadowOdds    = 10.0
 	shadowSeconds = 0.7
 
+	// That a spell is an echo, for each second beside the same words. They fall by e with each of these in which it led.
+	echoOdds       = 2.0
+	glimpseSeconds = 0.05
+
 	goOnOdds = 3.0 // That speech which goes on without a pause is still the same person's.
 
 	loyalty   = 1.0 // The margin by which a live decision is taken back.
