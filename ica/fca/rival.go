@@ -80,6 +80,10 @@ func (t *tracker) reconcile() {
 		if first == nil || src.state != talker || first.person != src.person || max(src.spoken, t.clock-src.lastSpoke) < exchangeSeconds {
 			continue
 		}
+		if src.background { // That took long to find out.
+			src.rivalOf = 0
+			first, src = src, first
+		}
 		first.sum.Mix(first.sum, src.sum, 1, 1)
 		vec.MulAdd(first.weight, src.weight, 1)
 		t.refresh(first)

@@ -168,3 +168,13 @@ func TestAFilterIsOutdatedOnceACovarianceChanges(t *testing.T) {
 		t.Errorf("it was outdated before: %t, and after: %t", before, w.outdated(e))
 	}
 }
+
+func TestABackgroundOutlastsThePlaceThatItIsJoinedTo(t *testing.T) {
+	s, _ := twoAlike(1, 1)
+	first, rival := s.placed()[0], s.placed()[1]
+	first.id, rival.id, rival.rivalOf, rival.spoken, rival.background = 1, 2, 1, exchangeSeconds, true
+	newTracker(s, nil).reconcile()
+	if left := s.placed(); len(left) != 1 || !left[0].background || left[0].rivalOf != 0 {
+		t.Errorf("%d places are left, and the first is background: %t", len(left), left[0].background)
+	}
+}
