@@ -19,10 +19,13 @@ func (s *scene) refreshAll() {
 func (s *scene) refreshDue() {
 	for _, src := range s.sources {
 		wait := syllableSeconds - s.updateSeconds()/2
-		if src.state == ambient && (src.slot == noiseSlot || !s.hasBackground()) {
+		switch {
+		case src.state == ambient && (src.slot == noiseSlot || !s.hasBackground()):
 			wait *= ambientSlower
-		} else if src.settled() {
+		case src.settled():
 			wait *= 2
+		case src.state >= nonSpeech && !s.spec.Offline: // A new place learns fast, and a second one would win on what it has yet to use.
+			wait = min(wait, src.spoken/8)
 		}
 		if !src.stale || s.clock-src.refreshed < wait {
 			continue
