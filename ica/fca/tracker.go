@@ -96,10 +96,11 @@ func (t *tracker) update(h *observation) {
 // update, unless voices overlap or a sound begins. With a script they only guide learning, and always do.
 func (t *tracker) mayCoast(f *frame) bool {
 	e := t.eStep
-	if slow := !t.spec.Offline && t.updateSeconds() > 1.5*updateHop; slow || e.coasted || e.power == 0 || t.trial.source != nil {
+	if e.coasted || e.power == 0 || t.trial.source != nil {
 		return false
 	}
-	return t.script != nil || plane.Sum(f.power) < onsetRise*e.power && e.besideLead(t.scene) < 2*leastActive
+	frequent := t.updateSeconds() < 1.5*updateHop // Not so offline, or at a long delay.
+	return t.script != nil || frequent && plane.Sum(f.power) < onsetRise*e.power && e.besideLead(t.scene) < 2*leastActive
 }
 
 // look gives a sighting to the source or place that it came from.
