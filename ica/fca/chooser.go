@@ -107,7 +107,7 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	if blending {
 		share *= believed(c.contested.Value, c.miss.Value, s.prospects.atOnce.Value)
 	}
-	c.lending = c.playing && !(blending && s.spec.Offline) // There it is pinned to the script's microphones.
+	c.lending = c.playing && (!blending || !s.spec.Offline) // Offline, a blend is pinned to the script's microphones.
 	c.lendMics(s)
 	for track, faders := range c.routes {
 		c.wiener[track].Target = float32(1 - share)
