@@ -103,7 +103,8 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 		s.noteChoice(playing, c.status.misfit)
 		c.playing = playing
 	}
-	share, blending := indicator(c.playing), c.blends(s)
+	blind = c.playing && c.hasMore(s)
+	share, blending := indicator(c.playing), c.playing && !blind && c.blends(s)
 	if blending {
 		share *= believed(c.contested.Value, c.miss.Value, s.prospects.atOnce.Value)
 	}
@@ -118,15 +119,15 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	for _, output := range [...]int{unownedOutput, asideOutput} {
 		c.wiener[c.tracks+output].Target = float32(1 - share)
 	}
-	return c.playing && c.hasMore(s)
+	return blind
 }
 
-// blends reports whether the Wiener filter is a measure of the linear one. That takes a room and a place for each source.
+// blends reports whether the Wiener filter is a measure of the linear one. That takes a room, and no source that music may hide.
 // Where it seldom hears one alone, it cannot gainsay a filter that has settled, or that has fewer sources.
 func (c *chooser) blends(s *scene) bool {
 	p := &s.prospects
 	explainsCrowd := p.atOnce.Value > mostlyAtOnce && (c.status.misfit < settledMisfit || c.voices() < s.talkers())
-	return !explainsCrowd && p.mostLeak == 0 && !p.roomless && !c.hasMore(s) && (s.talkers() > 1 || !p.pauses.filled())
+	return !explainsCrowd && p.mostLeak == 0 && !p.roomless && (s.talkers() > 1 || !p.pauses.filled())
 }
 
 // believed returns the share of miss, the energy of the difference between the filters, that the Wiener filter's error
@@ -189,7 +190,7 @@ func (c *chooser) trusts(s *scene) bool {
 	case s.prospects.mostLeak > 0, misfit == 0 && s.dense(), misfit < crowdMisfit && s.prospects.crowded(mostlyAtOnce):
 		return true // It explains everything, so any further places are blends.
 	}
-	return c.voices() >= s.countPeople(func(src *source) bool { return s.clock-src.lastSpoke < exchangeSeconds })
+	return c.voices() >= s.countPeople(s.present)
 }
 
 // pin asks for each output to sound like the microphone that its talker has had, so that the change of filter

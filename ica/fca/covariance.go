@@ -18,6 +18,9 @@ func (s *scene) refreshAll() {
 // refreshDue refreshes the sources that have waited long enough. Live, that is one at a time, so that no update has much to do.
 func (s *scene) refreshDue() {
 	for _, src := range s.sources {
+		if !src.stale {
+			continue
+		}
 		wait := syllableSeconds - s.updateSeconds()/2
 		switch {
 		case src.state == ambient && (src.slot == noiseSlot || !s.hasBackground()):
@@ -27,7 +30,7 @@ func (s *scene) refreshDue() {
 		case src.state >= nonSpeech && !s.spec.Offline: // A new place learns fast, and a second one would win on what it has yet to use.
 			wait = min(wait, src.spoken/8)
 		}
-		if !src.stale || s.clock-src.refreshed < wait {
+		if s.clock-src.refreshed < wait {
 			continue
 		}
 		s.refresh(src)

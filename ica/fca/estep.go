@@ -46,19 +46,18 @@ func (e *eStep) run(f *frame, sources []*source, noiseFloor []float32, usableMic
 	e.mixture.estimate(&now, sources)
 	e.mixture.localise(&now, sources)
 	e.power = plane.Sum(f.power)
-	e.follow(f, &now, sources)
+	e.follow(f, now, sources)
 	e.coasted = false
 }
 
 // coast is like run, but keeps the shares of the last frame.
 func (e *eStep) coast(f *frame, sources []*source) {
-	now := e.now
-	e.follow(f, &now, sources)
+	e.follow(f, e.now, sources)
 	e.coasted = true
 }
 
 // follow takes a frame's priors.
-func (e *eStep) follow(f *frame, now *priors, sources []*source) {
+func (e *eStep) follow(f *frame, now priors, sources []*source) {
 	recent, lately := e.recent, e.lately
 	e.now, e.recent, e.lately = priors{}, priors{}, priors{} // That clears the vacant slots.
 	for _, src := range sources {

@@ -108,14 +108,14 @@ func (t *tracker) neverPauses() bool {
 
 func (t *tracker) anySways() bool {
 	return slices.ContainsFunc(t.placed(), func(src *source) bool {
-		return src.state == talker && t.clock-src.lastSpoke < exchangeSeconds && t.mStep.stillness.ripples[src.slot].sways(leastStretches, leastLikeness)
+		return src.state == talker && t.present(src) && t.mStep.stillness.ripples[src.slot].sways(leastStretches, leastLikeness)
 	})
 }
 
 // stillSources counts those present who seem still, by at least some stretches.
 func (t *tracker) stillSources(stretches float64) (n int) {
 	for _, src := range t.placed() {
-		if src.track != noTrack && t.clock-src.lastSpoke < exchangeSeconds && t.mStep.stillness.ripples[src.slot].exceeds(stillEnough, stretches) {
+		if src.track != noTrack && t.present(src) && t.mStep.stillness.ripples[src.slot].exceeds(stillEnough, stretches) {
 			n++
 		}
 	}

@@ -95,6 +95,9 @@ func (s *scene) placed() []*source { return s.sources[firstTalker:] }
 // talkers counts the people who have a place.
 func (s *scene) talkers() int { return s.countPeople(func(*source) bool { return true }) }
 
+// present reports whether a placed source has sounded in the last few turns.
+func (s *scene) present(src *source) bool { return s.clock-src.lastSpoke < exchangeSeconds }
+
 // countPeople counts those who have a place that passes a test.
 func (s *scene) countPeople(test func(*source) bool) int {
 	var found uint

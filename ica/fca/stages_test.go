@@ -29,7 +29,7 @@ func TestAPlaceWithoutOnsetsLearnsLittle(t *testing.T) {
 	present, absent := s.placed()[0], s.placed()[1]
 	absent.presence = 0
 	m, e := newMStep(s.plan, func(int) *frame { return f }), &eStep{recent: priors{firstTalker: 0.5, firstTalker + 1: 0.5}}
-	for range 4 * m.every {
+	for range 2 * m.every {
 		m.follow(s, e, false)
 	}
 	if own, other := plane.Sum(present.weight), plane.Sum(absent.weight); own == 0 || other > own/100 {

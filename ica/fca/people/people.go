@@ -47,6 +47,11 @@ type Link struct {
 
 func (s *Spell) seconds() float64 { return s.End - s.Start }
 
+// overlap returns the seconds that two spells share. It is negative for a gap between them.
+func (s *Spell) overlap(other *Spell) float64 {
+	return min(s.End, other.End) - max(s.Start, other.Start)
+}
+
 // nearness is 1 for the spell's own place.
 func (s *Spell) nearness(p Place) float64 {
 	if p == s.Place {
@@ -65,7 +70,7 @@ func conflict(a, b *Spell) float64 {
 	if b.Start < a.Start {
 		a, b = b, a
 	}
-	overlap := min(a.End, b.End) - b.Start
+	overlap := a.overlap(b)
 	against := overlapOdds * max(0, overlap) * (a.Independence + b.Independence) / 2
 	if b.First && overlap > -hopSeconds {
 		heard := min(1, min(a.Led+a.Heard, b.Heard)/shadowSeconds) // Only the main voice hops: its shadows come and go anywhere.
@@ -76,8 +81,7 @@ func conflict(a, b *Spell) float64 {
 
 // shadowing returns the evidence that a spell is only an echo of another: it has that one's time and syllables, and was never the main voice.
 func shadowing(s, of *Spell) float64 {
-	overlap := max(0, min(s.End, of.End)-max(s.Start, of.Start))
-	return echoOdds * overlap * (1 - s.Independence) * math.Exp(-(s.Heard+s.Led)/glimpseSeconds)
+	return echoOdds * max(0, s.overlap(of)) * (1 - s.Independence) * math.Exp(-(s.Heard+s.Led)/glimpseSeconds)
 }
 
 // A Profile sums up a set of spells.
