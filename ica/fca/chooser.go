@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"math"
 	"slices"
 
 	"github.com/demix-audio/demix/audio"
@@ -15,8 +16,8 @@ import (
 // A chooser runs the linear filter beside the Wiener filter, and plays it while its model fits the room. Its long
 // taps then cancel echoes that short frames cannot.
 //
-// Among turns it is only blended in. The Wiener filter errs only where sources sound at once. As far as that explains the
-// difference between the two, the linear filter is believed. The rest of the difference is its own error.
+// Its share of the tracks is the product of how well it fits, and of how much the Wiener filter needs it. Among turns
+// that is little, and only where they overlap.
 type chooser struct {
 	*matcher
 	linear engine.Processor
@@ -98,17 +99,15 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	if !c.sure { // It may be playing already, so the end of the step is too late.
 		c.match(c.status.mics[:], s.placed(), c.playing)
 	}
-	agreed := c.playing || c.pin(s) // A change of microphone would be heard.
-	if playing := agreed && c.trusts(s) && (c.sure || s.spec.Offline); playing != c.playing {
+	hidden := c.hasMore(s)
+	crowding := max(s.prospects.atOnce.Value, indicator(hidden || s.prospects.roomless || s.prospects.throughout))
+	agreed, fit := c.playing || c.pin(s), c.fit(s, crowding) // A change of microphone would be heard.
+	if playing := agreed && fit > 0 && (c.sure || s.spec.Offline); playing != c.playing {
 		s.noteChoice(playing, c.status.misfit)
 		c.playing = playing
 	}
-	blind = c.playing && c.hasMore(s)
-	share, blending := indicator(c.playing), c.playing && !blind && c.blends(s)
-	if blending {
-		share *= believed(c.contested.Value, c.miss.Value, s.prospects.atOnce.Value)
-	}
-	c.lending = c.playing && (!blending || !s.spec.Offline) // Offline, a blend is pinned to the script's microphones.
+	share := indicator(c.playing) * fit * need(c.contested.Value, c.miss.Value, crowding)
+	c.lending = c.playing && (crowding == 1 || !s.spec.Offline) // Offline, a blend is pinned to the script's microphones.
 	c.lendMics(s)
 	for track, faders := range c.routes {
 		c.wiener[track].Target = float32(1 - share)
@@ -119,21 +118,26 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	for _, output := range [...]int{unownedOutput, asideOutput} {
 		c.wiener[c.tracks+output].Target = float32(1 - share)
 	}
-	return blind
+	return hidden && share > 0.5
 }
 
-// blends reports whether the Wiener filter is a measure of the linear one. That takes a room, and no source that music may hide.
-// Where it seldom hears one alone, it cannot gainsay a filter that has settled, or that has fewer sources.
-func (c *chooser) blends(s *scene) bool {
-	p := &s.prospects
-	explainsCrowd := p.atOnce.Value > mostlyAtOnce && (c.status.misfit < settledMisfit || c.voices() < s.talkers())
-	return !explainsCrowd && p.mostLeak == 0 && !p.roomless && (s.talkers() > 1 || !p.pauses.filled())
+// fit says how far the linear filter can be believed, from 0 to 1. The more crowded the sound, the worse the Wiener filter
+// does, and the more misfit is allowed.
+func (c *chooser) fit(s *scene, crowding float64) float64 {
+	misfit := c.status.misfit
+	lacksSomeone := c.voices() < 2 || crowding < 0.5 && c.voices() < s.countPeople(s.present) // In a crowd, further places may be blends.
+	missesBleed := misfit == 0 && !s.prospects.roomless
+	if lacksSomeone || missesBleed || slices.Contains(s.reserved, true) {
+		return 0
+	}
+	allowed := settledMisfit * (0.5 + crowding)
+	return min(1, max(0, math.Log(youngMisfit*allowed/misfit)/math.Log(youngMisfit)))
 }
 
-// believed returns the share of miss, the energy of the difference between the filters, that the Wiener filter's error
-// explains. That errs more where sources sound at once for a greater share of the time.
-func believed(contested, miss, atOnce float64) float64 {
-	return min(1, max(wienerError, atOnce*atOnce)*contested/(miss+floor.Silence))
+// need returns the share of miss, the energy of the difference between the filters, that is the Wiener filter's error.
+// That errs where sources sound at once, and throughout once it no longer hears any of them alone.
+func need(contested, miss, crowding float64) float64 {
+	return min(1, wienerError*contested/(miss+floor.Silence)+crowding*crowding*crowding)
 }
 
 // contested returns how much of their energies some signals have at once. That is what a Wiener filter can get wrong.
@@ -164,33 +168,6 @@ func (c *chooser) hasMore(s *scene) bool {
 		}
 	}
 	return false
-}
-
-// mostMisfit returns the misfit under which the linear filter does better. Even a young one does where the Wiener filter has
-// nobody, or still sources mostly sound at once.
-func (c *chooser) mostMisfit(s *scene) float64 {
-	switch {
-	case s.spec.Offline:
-		return max(settledMisfit, s.prospects.mostLeak)
-	case s.talkers() == 0 || s.stillCrowd(stillLikely, mostlyAtOnce):
-		return youngMisfit
-	case c.playing:
-		return crowdMisfit
-	}
-	return settledMisfit
-}
-
-// trusts reports whether the linear filter fits the sound, and has everyone.
-func (c *chooser) trusts(s *scene) bool {
-	switch misfit := c.status.misfit; {
-	case misfit >= c.mostMisfit(s), c.voices() < 2, slices.Contains(s.reserved, true):
-		return false
-	case misfit == 0 && !s.prospects.roomless: // It has taken faint bleed for none.
-		return false
-	case s.prospects.mostLeak > 0, misfit == 0 && s.dense(), misfit < crowdMisfit && s.prospects.crowded(mostlyAtOnce):
-		return true // It explains everything, so any further places are blends.
-	}
-	return c.voices() >= s.countPeople(s.present)
 }
 
 // pin asks for each output to sound like the microphone that its talker has had, so that the change of filter
@@ -232,7 +209,7 @@ func (c *chooser) endStep(model *linearModel, placed []*source) {
 		if model.fresh {
 			model.filter = c.linear.EndStep(model.filter)
 		}
-		voices, fitted := c.voices(), c.status.misfit < youngMisfit
+		voices, fitted := c.voices(), c.status.misfit < youngMisfit*settledMisfit
 		c.status = model.linearStatus
 		if !c.status.awake {
 			c.stop()

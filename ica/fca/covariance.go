@@ -130,11 +130,11 @@ func (s *scene) condition(r plane.Hermitian, weight []float32) {
 	}
 }
 
-// steerings returns, for each talker's place that is known well, the direction in each bin that has most of its sound.
+// steerings returns, for each place that is known well and is plainly a talker's, the direction in each bin that has most of its sound.
 func (s *scene) steerings() (all []plane.Set) {
 	const rounds = 4 // Of power iteration.
 	for _, src := range s.placed() {
-		if src.state != talker || src.spoken < youngSeconds || s.prospects.roomless { // In a mix, places may be blends.
+		if !src.confirmed || src.spoken < youngSeconds || s.prospects.roomless { // In a mix, places may be blends.
 			continue
 		}
 		v := plane.NewSet(2*s.mics, s.bins)

@@ -12,9 +12,9 @@ type linearSurvey struct {
 	crowded         float64 // with sources at once,
 	moved, promised float64 // with someone known to move, and with an outlook that was promising.
 
-	mostLeak  float64     // As in prospects.
-	steerings []plane.Set // Of the talkers' places.
-	pins      []int       // As in advice.
+	throughout bool        // As in prospects.
+	steerings  []plane.Set // Of the talkers' places.
+	pins       []int       // As in advice.
 }
 
 // tally comes after each update.
@@ -25,19 +25,12 @@ func (s *linearSurvey) tally(t *tracker) {
 	s.promised += t.updateSeconds() * indicator(t.prospects.outlook >= promising)
 }
 
-// conclude follows the last. Where sources are known to sound at once, the Wiener filter leaks too, and the linear one may leak
-// more if they are plainly still. Where they may only be hidden in sound that never pauses, it must prove them.
+// conclude follows the last.
 func (s *linearSurvey) conclude(t *tracker, everyone *cast) {
 	s.steerings = t.steerings()
-	crowded := s.crowded > s.seconds/2
-	switch alone, still, pauses := everyone[1].talker == 0, s.moved < s.seconds/2, &t.prospects.pauses; {
-	case crowded && t.prospects.allStill(stillLikely):
-		s.mostLeak = 2 * settledMisfit
-	case crowded && still:
-		s.mostLeak = crowdMisfit
-	case alone && pauses.lacking(), still && pauses.filled():
-		s.mostLeak = settledMisfit
-	case !t.prospects.roomless:
+	p, alone, crowded := &t.prospects, everyone[1].talker == 0, s.crowded > s.seconds/2
+	s.throughout = s.moved < s.seconds/2 && (crowded || p.pauses.filled()) || p.allStill() && (alone || p.pauses.lacking()) || alone && p.pauses.lacking()
+	if !s.throughout && !p.roomless {
 		s.pin(everyone)
 	}
 }
@@ -55,5 +48,5 @@ func (s *linearSurvey) pin(everyone *cast) {
 // wantsLinear reports whether the linear filter is worth its cost. With no survey, it may be. So it may in a
 // clip that is too short to tell, unless that has too many microphones to learn from so little.
 func (s *linearSurvey) wantsLinear(mics int) bool {
-	return s.mostLeak > 0 || s.promised > s.seconds/10 || s.seconds < exchangeSeconds && mics <= mostClipMics
+	return s.throughout || s.promised > s.seconds/10 || s.seconds < exchangeSeconds && mics <= mostClipMics
 }

@@ -22,14 +22,14 @@ const (
 
 // prospects are what an outlook rests on.
 type prospects struct {
-	outlook  outlook
-	density  level.Mean // The share of recent time in which more than one source has sounded.
-	atOnce   level.Mean // The same, with the pauses between words.
-	pauses   pauses
-	denseFor float64 // Seconds of sound for which overlap still counts as dense.
-	mostLeak float64 // After a first pass, the linear filter plays throughout while its misfit is under this.
-	moving   bool    // A talker who is present is known to move, or all are together.
-	roomless bool    // Only gains tell sources apart.
+	outlook    outlook
+	density    level.Mean // The share of recent time in which more than one source has sounded.
+	atOnce     level.Mean // The same, with the pauses between words.
+	pauses     pauses
+	denseFor   float64 // Seconds of sound for which overlap still counts as dense.
+	throughout bool    // A first pass has found still sources that mostly sound at once, or may hide each other.
+	moving     bool    // A talker who is present is known to move, or all are together.
+	roomless   bool    // Only gains tell sources apart.
 
 	stillness persistence // Of all talkers.
 }
@@ -37,19 +37,9 @@ type prospects struct {
 // dense reports whether sources have lately sounded at once more than people do who take turns.
 func (s *scene) dense() bool { return s.prospects.denseFor > 0 }
 
-// stillCrowd reports whether there are several talkers, of whom allStill and crowded hold.
-func (s *scene) stillCrowd(ratio, share float64) bool {
-	return s.talkers() > 1 && s.prospects.allStill(ratio) && s.prospects.crowded(share)
-}
-
-// crowded reports whether sources have sounded at once for more than some share of the last seconds.
-func (p *prospects) crowded(share float64) bool {
-	return p.atOnce.Weight > turnSeconds && p.atOnce.Value > share
-}
-
-// allStill reports whether the talkers together have more than some ratio of persistence, and none of them moves.
-func (p *prospects) allStill(ratio float64) bool {
-	return !p.moving && p.stillness.exceeds(ratio, leastStretches)
+// allStill reports whether the talkers together are known to stand still, and none of them moves.
+func (p *prospects) allStill() bool {
+	return !p.moving && p.stillness.exceeds(stillLikely, leastStretches)
 }
 
 // weighLinear follows each update.
@@ -72,9 +62,9 @@ func (t *tracker) weighLinear() {
 	switch {
 	case mixed:
 		p.outlook = certain
-	case realness > enoughReal && t.talkersAreReal(enoughReal, spoken), t.overlapIsStill(), !t.spec.Offline && t.neverPauses():
+	case realness > enoughReal && t.talkersAreReal(enoughReal, spoken), t.worthTrying():
 		p.outlook = promising
-	case p.allStill(stillEnough):
+	case p.allStill():
 		p.outlook = plausible
 	default:
 		p.outlook = hopeless
@@ -84,42 +74,20 @@ func (t *tracker) weighLinear() {
 	t.note("stillness", t.all[roomSlot], p.stillness.ratio())
 }
 
-// overlapIsStill reports whether several sources are known to stand still, and the linear filter has something to part. Among
-// turns it gains nothing on the Wiener filter, unless each has a microphone of their own.
-func (t *tracker) overlapIsStill() bool {
+// worthTrying reports whether the sources may stand still, and the linear filter may have something to part. Among turns it gains
+// nothing, unless each has a microphone of their own. Sound that never pauses may hide a source, and music leaves no place to judge by.
+func (t *tracker) worthTrying() bool {
 	p := &t.prospects
-	if told := !t.spec.CountTalkers && t.spec.Tracks > 1; told {
-		return p.stillness.exceeds(stillRatio, leastStretches)
-	}
-	if t.dense() && p.density.Weight > turnSeconds {
-		return t.stillSources(1) > 1 && p.stillness.exceeds(stillRatio, leastStretches)
-	}
-	miked := t.countPeople(func(src *source) bool { return src.closeMic != people.NoMic })
-	return miked > 1 && t.stillSources(stillMemory/2) > 1 && p.stillness.exceeds(stillRatio, stillMemory)
-}
-
-// neverPauses reports whether the sound is unlike that of people who take turns. It may then hide a source, and the
-// tracker cannot say soon enough that all stand still.
-func (t *tracker) neverPauses() bool {
-	p := &t.prospects
-	return !p.moving && (p.crowded(constantShare) || p.pauses.lacking() && t.stillCrowd(stillRatio, 0.5) ||
-		p.pauses.filled() && (t.talkers() < 2 || p.allStill(stillEnough)))
+	told := !t.spec.CountTalkers && t.spec.Tracks > 1
+	miked := t.countPeople(func(src *source) bool { return src.closeMic != people.NoMic }) > 1 && p.stillness.exceeds(stillRatio, stillMemory)
+	hiding := !t.spec.Offline && p.pauses.lacking() // A first pass judges that at its end.
+	return p.allStill() && (told || miked || hiding || t.dense()) || hiding && p.pauses.filled() && !p.moving && t.talkers() < 2
 }
 
 func (t *tracker) anySways() bool {
 	return slices.ContainsFunc(t.placed(), func(src *source) bool {
 		return src.state == talker && t.present(src) && t.mStep.stillness.ripples[src.slot].sways(leastStretches, leastLikeness)
 	})
-}
-
-// stillSources counts those present who seem still, by at least some stretches.
-func (t *tracker) stillSources(stretches float64) (n int) {
-	for _, src := range t.placed() {
-		if src.track != noTrack && t.present(src) && t.mStep.stillness.ripples[src.slot].exceeds(stillEnough, stretches) {
-			n++
-		}
-	}
-	return n
 }
 
 // talkersAreReal confirms a mix, by those who have spoken for some seconds. A room alone can seem like one, since

@@ -71,7 +71,7 @@ func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 		}
 		t.learner.Pin(t.pins)
 		t.learner.Guide(t.steerings, t.firstPass.rate/float64(t.firstPass.size))
-		if t.mostLeak > 0 {
+		if t.throughout {
 			t.learner.Review()
 		}
 	}
@@ -112,7 +112,7 @@ func (t *trainer) schedule(o outlook) {
 		if o == certain || o == promising && t.idle > t.rest {
 			t.wake()
 		}
-	case o == certain, t.given+1 < t.heard, misfit < settledMisfit, o >= plausible && (t.proven || misfit < youngMisfit):
+	case o == certain, t.given+1 < t.heard, misfit < settledMisfit, o >= plausible && (t.proven || misfit < youngMisfit*settledMisfit):
 		t.idle = 0
 	case t.proven && t.idle > exchangeSeconds:
 		t.sleep(0)
@@ -138,7 +138,7 @@ func (t *trainer) learn(dst engine.Model) (filled bool) {
 		case engine.Learned, engine.Settled:
 			fit := t.learner.Fit()
 			filled, t.status.misfit = true, fit.Misfit
-			if t.firstPass != nil && t.mostLeak > 0 {
+			if t.firstPass != nil && t.throughout {
 				t.status.misfit = min(fit.Misfit, fit.Hindsight)
 			}
 			copy(t.status.mics[:], slices.Concat(fit.Mics, slices.Repeat([]int{-1}, mostTalkers)))

@@ -234,14 +234,12 @@ const (
 	fillingFloor = 0.016 // Of the mean power: -18 dB.
 	leastPaused  = 0.03  // Of the time. Lively talk stops for more, and music or two loudspeakers for less.
 
-	catchUpSteps = 4 // When it wakes, it catches up at this many times the pace.
+	catchUpSteps = 8 // When it wakes, it catches up at this many times the pace.
 
 	firstRest, longestRest = 30, 600 // How long it sleeps after waking in vain.
 
-	settledMisfit = 0.007               // It fits a still room this well once it has settled,
-	crowdMisfit   = 1.5 * settledMisfit // a crowded one this well,
-	youngMisfit   = 4 * settledMisfit   // and either this well while it is young. So it does for some people who move.
+	settledMisfit = 0.007 // It fits a still room this well once it has settled.
+	youngMisfit   = 4     // While it is young, or some people move, it has up to this many times that.
 
-	wienerError  = 0.2 // What the Wiener filter typically gets wrong of the energy that sources have at once.
-	mostlyAtOnce = 0.7 // Of the time.
+	wienerError = 0.2 // What the Wiener filter typically gets wrong of the energy that sources have at once.
 )
