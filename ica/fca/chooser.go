@@ -125,13 +125,14 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 // does, and the more misfit is allowed.
 func (c *chooser) fit(s *scene, crowding float64) float64 {
 	misfit := c.status.misfit
-	lacksSomeone := c.voices() < 2 || crowding < 0.5 && c.voices() < s.countPeople(s.present) // In a crowd, further places may be blends.
+	blended := s.prospects.atOnce.Value > 0.5 || s.prospects.throughout // Further places may then be blends of the same sources.
+	lacksSomeone := c.voices() < 2 || !blended && c.voices() < s.countPeople(s.present)
 	missesBleed := misfit == 0 && !s.prospects.roomless
 	if lacksSomeone || missesBleed || slices.Contains(s.reserved, true) {
 		return 0
 	}
 	allowed := settledMisfit * (0.5 + crowding)
-	return min(1, max(0, math.Log(youngMisfit*allowed/misfit)/math.Log(youngMisfit)))
+	return min(1, max(0, math.Log(s.youngMisfit*allowed/misfit)/math.Log(s.youngMisfit)))
 }
 
 // need returns the share of miss, the energy of the difference between the filters, that is the Wiener filter's error.
@@ -209,7 +210,7 @@ func (c *chooser) endStep(model *linearModel, placed []*source) {
 		if model.fresh {
 			model.filter = c.linear.EndStep(model.filter)
 		}
-		voices, fitted := c.voices(), c.status.misfit < youngMisfit*settledMisfit
+		voices, fitted := c.voices(), c.status.misfit < liveStrictness.youngMisfit*settledMisfit
 		c.status = model.linearStatus
 		if !c.status.awake {
 			c.stop()

@@ -3,6 +3,7 @@ package fca
 import (
 	"slices"
 
+	"github.com/demix-audio/demix/ica/iva"
 	"github.com/demix-audio/demix/internal/kernel/plane"
 )
 
@@ -28,8 +29,9 @@ func (s *linearSurvey) tally(t *tracker) {
 // conclude follows the last.
 func (s *linearSurvey) conclude(t *tracker, everyone *cast) {
 	s.steerings = t.steerings()
-	p, alone, crowded := &t.prospects, everyone[1].talker == 0, s.crowded > s.seconds/2
-	s.throughout = s.moved < s.seconds/2 && (crowded || p.pauses.filled()) || p.allStill() && (alone || p.pauses.lacking()) || alone && p.pauses.lacking()
+	p, alone := &t.prospects, everyone[1].talker == 0
+	mayHide := indicator(alone)+indicator(p.pauses.lacking())+indicator(p.allStill()) > 1 // Any two of these are unlike a conversation.
+	s.throughout = mayHide || s.moved < s.seconds/2 && (s.mostlyCrowded() || p.pauses.filled())
 	if !s.throughout && !p.roomless {
 		s.pin(everyone)
 	}
@@ -42,6 +44,20 @@ func (s *linearSurvey) pin(everyone *cast) {
 		if m.track != noTrack {
 			s.pins[m.track] = m.mic
 		}
+	}
+}
+
+func (s *linearSurvey) mostlyCrowded() bool { return s.crowded > s.seconds/2 }
+
+// brief tells the linear learner what has been found. binHz is that of the steerings.
+func (s *linearSurvey) brief(learner *iva.Learner, binHz float64) {
+	learner.Pin(s.pins)
+	learner.Guide(s.steerings, binHz)
+	if s.mostlyCrowded() { // Its own count goes by envelopes, in which music can pass for an echo.
+		learner.Expect(2)
+	}
+	if s.throughout {
+		learner.Review()
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/demix-audio/demix/bench/room"
 	"github.com/demix-audio/demix/bench/room/roomtest"
+	"github.com/demix-audio/demix/ica/iva"
 	"github.com/demix-audio/demix/stream"
 )
 
@@ -59,6 +60,20 @@ func TestAVoiceOverMusicThatNeverPausesIsSeparated(t *testing.T) {
 			t.Errorf("%g s: %.1f dB", seconds, got)
 		}
 	}
+}
+
+// Neither sways, and only one is a voice, so a first pass finds one person at most.
+func TestAStillVoiceBesideClatterDoesAsWellAsWithTheLinearEngine(t *testing.T) {
+	roomtest.SkipUnderRace(t)
+	scene := room.Talkers(2, room.Pair(), 20)
+	scene.Sources[1].Sound = keyClicks(20)
+	for i := range scene.Sources { // Sound that never pauses would give them away too.
+		scene.Sources[i].Turns = []room.Turn{{Stop: 6, Place: room.Seat(i)}, {Start: 7.5, Stop: 13, Place: room.Seat(i)}, {Start: 14.5, Place: room.Seat(i)}}
+	}
+	rec := roomtest.Render(t, scene)
+	tracks, _ := separate(t, offline, rec.Mix)
+	linear, _ := separate(t, stream.Config{Engine: iva.Engine, Sources: 2, Offline: true}, rec.Mix)
+	roomtest.AtLeast(t, "SDR", rec.SDR(tracks[:2], 0, 0), max(8, rec.SDR(linear, 0, 0)-1))
 }
 
 func TestMusicFromOneLoudspeakerStaysOnOneTrack(t *testing.T) {

@@ -69,11 +69,7 @@ func (t *trainer) Train(dst engine.Model, step *engine.Step) engine.Outcome {
 		if !t.status.awake {
 			t.wake()
 		}
-		t.learner.Pin(t.pins)
-		t.learner.Guide(t.steerings, t.firstPass.rate/float64(t.firstPass.size))
-		if t.throughout {
-			t.learner.Review()
-		}
+		t.brief(t.learner, t.firstPass.rate/float64(t.firstPass.size))
 	}
 	model := dst.(*linearModel)
 	model.fresh = t.status.awake && t.learn(model.filter)
@@ -112,7 +108,7 @@ func (t *trainer) schedule(o outlook) {
 		if o == certain || o == promising && t.idle > t.rest {
 			t.wake()
 		}
-	case o == certain, t.given+1 < t.heard, misfit < settledMisfit, o >= plausible && (t.proven || misfit < youngMisfit*settledMisfit):
+	case o == certain, t.given+1 < t.heard, misfit < settledMisfit, o >= plausible && (t.proven || misfit < t.store.youngMisfit*settledMisfit):
 		t.idle = 0
 	case t.proven && t.idle > exchangeSeconds:
 		t.sleep(0)

@@ -194,12 +194,14 @@ type strictness struct {
 	// more of them only share one voice, and a script would keep those.
 	finestAngle float32
 	enoughGain  float64 // The bit-seconds beyond gainDrift that make a candidate real: about a syllable.
+
+	youngMisfit float64 // The linear filter is of some use up to this many times the misfit that it should have, since it may still be settling.
 }
 
 // Offline, longer frames and hindsight tell speech from the rest more surely.
 var (
-	liveStrictness    = strictness{noiseCap: 4, noiseGain: 1.7, finestAngle: 0.2, enoughGain: 0.008}
-	offlineStrictness = strictness{noiseCap: 7, noiseGain: 3.5, lateGain: 0.04, finestAngle: 0.25, enoughGain: 0.012}
+	liveStrictness    = strictness{noiseCap: 4, noiseGain: 1.7, finestAngle: 0.2, enoughGain: 0.008, youngMisfit: 4}
+	offlineStrictness = strictness{noiseCap: 7, noiseGain: 3.5, lateGain: 0.04, finestAngle: 0.25, enoughGain: 0.012, youngMisfit: 1.4}
 )
 
 // Stillness. A ratio is that of persistence.ratio.
@@ -239,7 +241,6 @@ const (
 	firstRest, longestRest = 30, 600 // How long it sleeps after waking in vain.
 
 	settledMisfit = 0.007 // It fits a still room this well once it has settled.
-	youngMisfit   = 4     // While it is young, or some people move, it has up to this many times that.
 
 	wienerError = 0.2 // What the Wiener filter typically gets wrong of the energy that sources have at once.
 )

@@ -18,6 +18,7 @@ type assignment struct {
 	roles  []role
 	tracks int
 	pins   []int // As in Pin.
+	least  int   // As in Expect.
 	expect bool  // The user has said that there are as many sources as tracks.
 }
 
@@ -91,6 +92,7 @@ func (a *assignment) judge(c *envelopeCorrelation, age, held, fresh float64) {
 	}
 	if held > judgeSeconds {
 		a.promote(lead, held)
+		a.complete()
 	}
 	playing := a.talkers()
 	if playing == 0 {
@@ -118,6 +120,19 @@ func (a *assignment) promote(lead int, held float64) {
 	}
 }
 
+// complete makes talkers of the least doubtful rows, until there are as many as are expected.
+func (a *assignment) complete() {
+	for a.talkers().len() < min(a.least, len(a.roles)) {
+		var best *role
+		for k := range a.roles {
+			if s := &a.roles[k]; !s.talker && (best == nil || s.doubt < best.doubt) {
+				best = s
+			}
+		}
+		best.talker = true
+	}
+}
+
 // demote takes back the most doubtful talker, if any is too much so. Doubts are mutual, so the rest
 // may be cleared by that.
 func (a *assignment) demote(lead int) {
@@ -131,7 +146,7 @@ func (a *assignment) demote(lead int) {
 			worst = s
 		}
 	}
-	if worst != nil && a.talkers().len() > 1 {
+	if worst != nil && a.talkers().len() > max(1, a.least) {
 		worst.talker, worst.age = false, 0
 	}
 }

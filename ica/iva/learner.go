@@ -55,6 +55,9 @@ type Fit struct {
 // Fit describes the filter that Learn has just returned, until that is called again.
 func (l *Learner) Fit() Fit { return l.latest.Fit }
 
+// Expect says that there are at least so many sources, until it forgets.
+func (l *Learner) Expect(sources int) { l.assignment.least = sources }
+
 // Review makes it measure Fit.Hindsight, which takes time, until it forgets.
 func (l *Learner) Review() { l.reviews = true }
 
@@ -74,7 +77,7 @@ func (l *Learner) start() {
 	}
 	l.spectra.start(l.memory, l.spec.Rate, l.shortest)
 	l.model = model{spectra: &l.spectra, guides: &l.guides, solver: newSolver(l.spec.Mics)}
-	l.assignment = assignment{tracks: l.spec.Tracks, expect: !l.spec.CountTalkers}
+	l.assignment.tracks, l.assignment.expect = l.spec.Tracks, !l.spec.CountTalkers
 	l.designer = newDesigner(l.plan)
 }
 
@@ -236,7 +239,7 @@ func (l *Learner) misfits() (latest, hindsight float64) {
 		return 0, 1
 	case l.assignment.talkers().len() < 2:
 		return latest, 1
-	case l.spec.CountTalkers && l.model.spread() < leastSpread: // They are parts of one source, such as its notes.
+	case l.spec.CountTalkers && l.assignment.least < 2 && l.model.spread() < leastSpread: // They are parts of one source, such as its notes.
 		return 1, 1
 	case !l.reviews:
 		return latest, 1
@@ -249,7 +252,7 @@ func (l *Learner) recruit() {
 	m, a := &l.model, &l.assignment
 	wanted := min(l.spec.Tracks, l.spectra.mics.len())
 	if l.spec.CountTalkers {
-		rows := max(1, a.talkers().len())
+		rows := max(1, a.least, a.talkers().len())
 		if l.polished <= 1 { // Later filters may be final, so a row that has found nobody goes.
 			rows = l.trial.rows(l.epoch.age, l.spectra.seconds(), rows)
 		}
