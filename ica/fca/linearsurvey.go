@@ -30,7 +30,7 @@ func (s *linearSurvey) tally(t *tracker) {
 func (s *linearSurvey) conclude(t *tracker, everyone *cast) {
 	s.steerings = t.steerings()
 	p, alone := &t.prospects, everyone[1].talker == 0
-	mayHide := indicator(alone)+indicator(p.pauses.lacking())+indicator(p.allStill()) > 1 // Any two of these are unlike a conversation.
+	mayHide := indicator(alone)+indicator(p.pauses.lacking())+indicator(p.allStill(stillRatio)) > 1 // Any two of these are unlike a conversation.
 	s.throughout = mayHide || s.moved < s.seconds/2 && (s.mostlyCrowded() || p.pauses.filled())
 	if !s.throughout && !p.roomless {
 		s.pin(everyone)

@@ -37,9 +37,9 @@ type prospects struct {
 // dense reports whether sources have lately sounded at once more than people do who take turns.
 func (s *scene) dense() bool { return s.prospects.denseFor > 0 }
 
-// allStill reports whether the talkers together are known to stand still, and none of them moves.
-func (p *prospects) allStill() bool {
-	return !p.moving && p.stillness.exceeds(stillLikely, leastStretches)
+// allStill reports whether the talkers together have more than some ratio of persistence, and none of them moves.
+func (p *prospects) allStill(ratio float64) bool {
+	return !p.moving && p.stillness.exceeds(ratio, leastStretches)
 }
 
 // weighLinear follows each update.
@@ -64,7 +64,7 @@ func (t *tracker) weighLinear() {
 		p.outlook = certain
 	case realness > enoughReal && t.talkersAreReal(enoughReal, spoken), t.worthTrying():
 		p.outlook = promising
-	case p.allStill():
+	case p.allStill(stillEnough):
 		p.outlook = plausible
 	default:
 		p.outlook = hopeless
@@ -81,7 +81,7 @@ func (t *tracker) worthTrying() bool {
 	told := !t.spec.CountTalkers && t.spec.Tracks > 1
 	miked := t.countPeople(func(src *source) bool { return src.closeMic != people.NoMic }) > 1 && p.stillness.exceeds(stillRatio, stillMemory)
 	hiding := !t.spec.Offline && p.pauses.lacking() // A first pass judges that at its end.
-	return p.allStill() && (told || miked || hiding || t.dense()) || hiding && p.pauses.filled() && !p.moving && t.talkers() < 2
+	return p.allStill(stillRatio) && (told || miked || hiding || t.dense()) || hiding && p.pauses.filled() && !p.moving && t.talkers() < 2
 }
 
 func (t *tracker) anySways() bool {

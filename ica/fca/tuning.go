@@ -214,7 +214,6 @@ const (
 	chanceLikeness = 0.1  // Under this, the ratio is one of two random numbers.
 	stillRatio     = 0.92 // Sources are still from this ratio on,
 	stillEnough    = 0.78 // and until it falls under this.
-	stillLikely    = (stillRatio + stillEnough) / 2
 )
 
 // Background.
