@@ -189,12 +189,12 @@ const (
 // lend gives a track that would be silent to a source that may turn out to be a talker, so that their first
 // word is on it. Other sound that lasts gets the last such track. Neither adds a track.
 func (t *tracker) lend(src *source) {
-	known := src.links[0].Nearness > mostNear/2 || t.script != nil
+	known := src.near() || t.script != nil
 	claim := noClaim
 	switch {
 	case src.closeMic != people.NoMic && !known, src.miked() && t.prospects.roomless, src.state == nonSpeech && src.voiced > 0 && !known:
 		claim = firstFree
-	case src.state == candidate, src.links[0].Nearness > mostNear/2 && src.voiced > -reviewSeconds:
+	case src.state == candidate, src.near() && src.voiced > -reviewSeconds:
 	case src.claim == lastFree, src.voiced < 0 && src.spoken > reviewSeconds, !t.spec.CountTalkers && !known:
 		claim = lastFree
 	}

@@ -137,6 +137,8 @@ func (w *wiener) factorise(noiseFloor []float32, unexplained float32, background
 			w.witness.estimate(part, src, level, w.shared.At(src.slot))
 			if src.slot == roomSlot {
 				vec.Scale(part, part, unexplained)
+			} else if src.arriving() { // The model has learned to starve a place that has no track, and is slow to relent.
+				plane.Max(part, part, level)
 			}
 		}
 		w.covariances[i], w.gains[i] = src.covariance, w.parts.At(src.slot)
