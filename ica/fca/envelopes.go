@@ -37,7 +37,10 @@ func (e *envelopes) correlation(a, b *source) float32 {
 func (e *envelopes) leader(src *source, placed []*source) (leader *source) {
 	best := float32(sameWords)
 	for _, other := range placed {
-		if c := e.correlation(src, other); other.state == talker && e.mean[other.slot] > e.mean[src.slot] && other != src && c > best {
+		if other.state != talker || e.mean[other.slot] <= e.mean[src.slot] {
+			continue
+		}
+		if c := e.correlation(src, other); c > best {
 			leader, best = other, c
 		}
 	}

@@ -23,7 +23,8 @@ type eStep struct {
 	echoOf           [slots]*source // A louder place whose words it has, or nil.
 	envelopes        envelopes
 
-	// Of loudness: anyone's in the last phrase, and by slot each one's own in the last turns.
+	// The greatest loudness: anyone's now and in the last phrase, and by slot each one's own in the last turns.
+	loudest             float32
 	peak                level.Peak
 	peaks               [slots]level.Peak
 	keepPeak, keepPeaks float64
@@ -86,7 +87,8 @@ func (e *eStep) measure(f *frame, sources []*source) {
 		e.loudness[src.slot] += e.energy[src.slot]
 		e.peaks[src.slot].Follow(float64(e.loudness[src.slot]), e.keepPeaks)
 	}
-	e.peak.Follow(float64(slices.Max(e.loudness[:])), e.keepPeak)
+	e.loudest = slices.Max(e.loudness[:])
+	e.peak.Follow(float64(e.loudest), e.keepPeak)
 	placed := sources[firstTalker:]
 	e.envelopes.follow(placed, &e.energy)
 	for _, src := range placed {
@@ -145,7 +147,7 @@ func (e *eStep) lead(s *scene) *source {
 // soundsItself is like sounds, but leaves out a place that only fits another's echoes, or the babble in a pause.
 // A quiet talker has never been louder, and so is measured only against the present.
 func (e *eStep) soundsItself(src *source) bool {
-	greatest := max(slices.Max(e.loudness[:]), float32(min(e.peak, e.peaks[src.slot])))
+	greatest := max(e.loudest, float32(min(e.peak, e.peaks[src.slot])))
 	return e.sounds(src) && e.echoOf[src.slot] == nil && (src.closeMic != people.NoMic || e.loudness[src.slot] > faintShare*greatest)
 }
 
@@ -158,9 +160,7 @@ func (e *eStep) speaks(src *source) bool {
 func (e *eStep) unexplained(placed []*source) float32 {
 	var known float32
 	for _, src := range placed {
-		if !src.fixed { // A fixed source's covariance accounts for its echo.
-			known += e.lately[src.slot]
-		}
+		known += e.lately[src.slot]
 	}
 	return max(0, 1-roomDrop*known/(e.recent[roomSlot]+1e-6))
 }

@@ -54,8 +54,6 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 		switch {
 		case src.closeMic != people.NoMic:
 			reach = mostReach
-		case src.miked():
-			reach = samePlace
 		case src.fixed:
 			reach = nearPlace
 		}
