@@ -101,7 +101,7 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	}
 	hidden := c.hasMore(s)
 	crowding := max(s.prospects.atOnce.Value, indicator(hidden || s.prospects.roomless || s.prospects.throughout))
-	agreed, fit := c.playing || c.pin(s), c.fit(s, crowding) // A change of microphone would be heard.
+	agreed, fit := c.playing || c.pin(s), c.fit(s) // A change of microphone would be heard.
 	if playing := agreed && fit > 0 && (c.sure || s.spec.Offline); playing != c.playing {
 		s.noteChoice(playing, c.status.misfit)
 		c.playing = playing
@@ -121,17 +121,16 @@ func (c *chooser) endTick(s *scene) (blind bool) {
 	return hidden && share > 0.5
 }
 
-// fit says how far the linear filter can be believed, from 0 to 1. The more crowded the sound, the worse the Wiener filter
-// does, and the more misfit is allowed.
-func (c *chooser) fit(s *scene, crowding float64) float64 {
-	misfit := c.status.misfit
-	blended := s.prospects.atOnce.Value > 0.5 || s.prospects.throughout // Further places may then be blends of the same sources.
-	lacksSomeone := c.voices() < 2 || !blended && c.voices() < s.countPeople(s.present)
+// fit says how far the linear filter can be believed, from 0 to 1. The more that sources are known to sound at once, the worse
+// the Wiener filter does, and the more misfit is allowed. Where they may only be hidden, the linear filter must prove them.
+func (c *chooser) fit(s *scene) float64 {
+	misfit, atOnce := c.status.misfit, max(s.prospects.atOnce.Value, indicator(s.prospects.crowded))
+	lacksSomeone := c.voices() < 2 || atOnce < 0.5 && c.voices() < s.countPeople(s.present) // In a crowd, further places may be blends.
 	missesBleed := misfit == 0 && !s.prospects.roomless
 	if lacksSomeone || missesBleed || slices.Contains(s.reserved, true) {
 		return 0
 	}
-	allowed := settledMisfit * (0.5 + crowding)
+	allowed := settledMisfit * (1 + atOnce) * 3 / 4
 	return min(1, max(0, math.Log(s.youngMisfit*allowed/misfit)/math.Log(s.youngMisfit)))
 }
 

@@ -64,7 +64,7 @@ func (s *firstPass) EndSurvey() {
 		s.writeScript()
 		s.conclude(t, &s.found.cast)
 		s.found.balance, s.found.places = s.pipeline.frontEnd.onsets.balance, t.places
-		s.found.prospects.throughout = s.throughout
+		s.found.prospects.throughout, s.found.prospects.crowded = s.throughout, s.mostlyCrowded()
 		s.store.kept.Show(func(latest **snapshot) { (*latest).cast = s.found.cast })
 		s.store.dry.Rewind()
 	}

@@ -29,8 +29,8 @@ func (s *linearSurvey) tally(t *tracker) {
 // conclude follows the last.
 func (s *linearSurvey) conclude(t *tracker, everyone *cast) {
 	s.steerings = t.steerings()
-	p, alone := &t.prospects, everyone[1].talker == 0
-	mayHide := indicator(alone)+indicator(p.pauses.lacking())+indicator(p.allStill(stillRatio)) > 1 // Any two of these are unlike a conversation.
+	p := &t.prospects
+	mayHide := everyone[1].talker == 0 && (p.pauses.lacking() || p.allStill(stillRatio)) // Unlike one person.
 	s.throughout = mayHide || s.moved < s.seconds/2 && (s.mostlyCrowded() || p.pauses.filled())
 	if !s.throughout && !p.roomless {
 		s.pin(everyone)

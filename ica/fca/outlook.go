@@ -28,6 +28,7 @@ type prospects struct {
 	pauses     pauses
 	denseFor   float64 // Seconds of sound for which overlap still counts as dense.
 	throughout bool    // A first pass has found still sources that mostly sound at once, or may hide each other.
+	crowded    bool    // It has found the former.
 	moving     bool    // A talker who is present is known to move, or all are together.
 	roomless   bool    // Only gains tell sources apart.
 
@@ -81,7 +82,8 @@ func (t *tracker) worthTrying() bool {
 	told := !t.spec.CountTalkers && t.spec.Tracks > 1
 	miked := t.countPeople(func(src *source) bool { return src.closeMic != people.NoMic }) > 1 && p.stillness.exceeds(stillRatio, stillMemory)
 	hiding := !t.spec.Offline && p.pauses.lacking() // A first pass judges that at its end.
-	return p.allStill(stillRatio) && (told || miked || hiding || t.dense()) || hiding && p.pauses.filled() && !p.moving && t.talkers() < 2
+	return t.dense() && p.allStill(stillEnough) || (told || miked || hiding) && p.allStill(stillRatio) ||
+		hiding && p.pauses.filled() && !p.moving && t.talkers() < 2
 }
 
 func (t *tracker) anySways() bool {

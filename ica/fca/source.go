@@ -126,8 +126,8 @@ func (s *source) misplaced(seen *sighting) bool {
 // near reports whether someone could easily have got to a place from a known one.
 func (s *source) near() bool { return s.links[0].Nearness > mostNear/2 }
 
-// arriving reports whether a real place is in its first word, and likely a newcomer's.
-func (s *source) arriving() bool { return s.state >= nonSpeech && s.spoken < wordSeconds && !s.near() }
+// arriving reports whether a real place is in its first syllable, and likely a newcomer's.
+func (s *source) arriving() bool { return s.state >= nonSpeech && s.spoken < syllableSeconds && !s.near() }
 
 // miked reports whether it is close to one microphone.
 func (s *source) miked() bool { return s.ownMic != people.NoMic }

@@ -252,11 +252,11 @@ func (l *Learner) recruit() {
 	m, a := &l.model, &l.assignment
 	wanted := min(l.spec.Tracks, l.spectra.mics.len())
 	if l.spec.CountTalkers {
-		rows := max(1, a.least, a.talkers().len())
+		rows := max(1, a.talkers().len())
 		if l.polished <= 1 { // Later filters may be final, so a row that has found nobody goes.
 			rows = l.trial.rows(l.epoch.age, l.spectra.seconds(), rows)
 		}
-		wanted = min(wanted, rows)
+		wanted = min(wanted, max(rows, a.least))
 	}
 	if wanted == m.rows {
 		return
