@@ -17,7 +17,7 @@ import (
 // taps then cancel echoes that short frames cannot.
 //
 // Its share of the tracks is the product of how well it fits, and of how much the Wiener filter needs it. Among turns
-// that is little, and only where they overlap.
+// that is little but where they overlap.
 type chooser struct {
 	*matcher
 	linear engine.Processor
@@ -89,7 +89,7 @@ func (c *chooser) voices() (n int) {
 	return n
 }
 
-// endTick decides what plays next, and reports whether the linear filter plays a source that the scene lacks.
+// endTick decides what plays next, and reports whether the linear filter mostly plays, and has a source that the scene lacks.
 // The scene then cannot tell who speaks.
 func (c *chooser) endTick(s *scene) (blind bool) {
 	if !c.status.awake {
@@ -130,7 +130,7 @@ func (c *chooser) fit(s *scene) float64 {
 	if lacksSomeone || missesBleed || slices.Contains(s.reserved, true) {
 		return 0
 	}
-	allowed := settledMisfit * (1 + atOnce) * 3 / 4
+	allowed := trustedMisfit * (1 + atOnce)
 	return min(1, max(0, math.Log(s.youngMisfit*allowed/misfit)/math.Log(s.youngMisfit)))
 }
 

@@ -127,7 +127,9 @@ func (s *source) misplaced(seen *sighting) bool {
 func (s *source) near() bool { return s.links[0].Nearness > mostNear/2 }
 
 // arriving reports whether a real place is in its first syllable, and likely a newcomer's.
-func (s *source) arriving() bool { return s.state >= nonSpeech && s.spoken < syllableSeconds && !s.near() }
+func (s *source) arriving() bool {
+	return s.state >= nonSpeech && s.spoken < syllableSeconds && !s.near()
+}
 
 // miked reports whether it is close to one microphone.
 func (s *source) miked() bool { return s.ownMic != people.NoMic }

@@ -239,7 +239,8 @@ const (
 
 	firstRest, longestRest = 30, 600 // How long it sleeps after waking in vain.
 
-	settledMisfit = 0.007 // It fits a still room this well once it has settled.
+	settledMisfit = 0.007                // It fits a still room this well once it has settled.
+	trustedMisfit = 0.75 * settledMisfit // Among turns it is wholly believed up to this, and in a crowd up to twice this.
 
 	wienerError = 0.2 // What the Wiener filter typically gets wrong of the energy that sources have at once.
 )
