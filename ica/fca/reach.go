@@ -54,6 +54,8 @@ func (s *scene) owner(p *position, shares *priors) (owner *source) {
 		switch {
 		case src.closeMic != people.NoMic:
 			reach = mostReach
+		case src.miked():
+			reach = samePlace
 		case src.fixed:
 			reach = nearPlace
 		}

@@ -34,6 +34,7 @@ func Cluster(spells []Spell, most int, exact bool) Clustering {
 	}
 	for range sweeps {
 		c.reassign()
+		c.splitByPlace()
 		c.agglomerate(len(spells), mostGroups)
 	}
 	c.whole = true
@@ -156,6 +157,25 @@ func (c *clustering) agglomerate(end, most int) {
 	}
 	for i, k := range c.who[:end] {
 		c.who[i] = table.into[k]
+	}
+}
+
+// splitByPlace takes back every joining of two places, which may have been made on little.
+func (c *clustering) splitByPlace() {
+	type stay struct {
+		group int
+		place Place
+	}
+	numbers, who := make(map[stay]int), make([]int, len(c.who))
+	for i, group := range c.who {
+		key := stay{group, c.spells[i].Place}
+		if _, known := numbers[key]; !known {
+			numbers[key] = len(numbers)
+		}
+		who[i] = numbers[key]
+	}
+	if len(numbers) <= 2*mostGroups {
+		c.who = who
 	}
 }
 
