@@ -14,6 +14,7 @@ type linearSurvey struct {
 	moved, promised float64 // with someone known to move, and with an outlook that was promising.
 
 	throughout bool        // As in prospects.
+	sources    int         // There are at least so many. The linear learner counts by envelopes, in which music can pass for an echo.
 	steerings  []plane.Set // Of the talkers' places.
 	pins       []int       // As in advice.
 }
@@ -32,6 +33,9 @@ func (s *linearSurvey) conclude(t *tracker, everyone *cast) {
 	p := &t.prospects
 	mayHide := everyone[1].talker == 0 && (p.pauses.lacking() || p.allStill(stillRatio)) // Unlike one person.
 	s.throughout = mayHide || s.moved < s.seconds/2 && (s.mostlyCrowded() || p.pauses.filled())
+	if s.mostlyCrowded() && p.allStill(stillRatio) { // Someone who moves can be at two places at once.
+		s.sources = 2
+	}
 	if !s.throughout && !p.roomless {
 		s.pin(everyone)
 	}
@@ -53,9 +57,7 @@ func (s *linearSurvey) mostlyCrowded() bool { return s.crowded > s.seconds/2 }
 func (s *linearSurvey) brief(learner *iva.Learner, binHz float64) {
 	learner.Pin(s.pins)
 	learner.Guide(s.steerings, binHz)
-	if s.mostlyCrowded() { // Its own count goes by envelopes, in which music can pass for an echo.
-		learner.Expect(2)
-	}
+	learner.Expect(s.sources)
 	if s.throughout {
 		learner.Review()
 	}
