@@ -103,12 +103,13 @@ func (t *trainer) remember(step *engine.Step) {
 func (t *trainer) schedule(o outlook) {
 	t.idle += t.stepSeconds
 	t.proven = t.proven || t.status.awake && t.status.misfit < settledMisfit
-	switch misfit := t.status.misfit; {
+	usable := t.status.misfit < t.store.youngMisfit*2*trustedMisfit // It would have a share in a crowd.
+	switch {
 	case !t.status.awake:
 		if o == certain || o == promising && t.idle > t.rest {
 			t.wake()
 		}
-	case o == certain, t.given+1 < t.heard, misfit < settledMisfit, o >= plausible && (t.proven || misfit < t.store.youngMisfit*settledMisfit):
+	case o == certain, t.given+1 < t.heard, t.status.misfit < settledMisfit, o >= plausible && (t.proven || usable):
 		t.idle = 0
 	case t.proven && t.idle > exchangeSeconds:
 		t.sleep(0)
