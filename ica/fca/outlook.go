@@ -82,8 +82,7 @@ func (t *tracker) worthTrying() bool {
 	told := !t.spec.CountTalkers && t.spec.Tracks > 1
 	miked := t.countPeople(func(src *source) bool { return src.closeMic != people.NoMic }) > 1 && p.stillness.exceeds(stillRatio, stillMemory)
 	hiding := !t.spec.Offline && p.pauses.lacking() // A first pass judges that at its end.
-	return t.dense() && p.allStill(stillEnough) || (told || miked || hiding) && p.allStill(stillRatio) ||
-		hiding && p.pauses.filled() && !p.moving && t.talkers() < 2
+	return p.allStill(stillRatio) && (told || miked || hiding || t.dense()) || hiding && p.pauses.filled() && !p.moving && t.talkers() < 2
 }
 
 func (t *tracker) anySways() bool {
