@@ -28,7 +28,7 @@ type prospects struct {
 	pauses     pauses
 	denseFor   float64 // Seconds of sound for which overlap still counts as dense.
 	throughout bool    // A first pass has found still sources that mostly sound at once, or may hide each other.
-	crowded    bool    // It has found the former.
+	crowded    bool    // It has found that sources mostly sound at once, still or not.
 	moving     bool    // A talker who is present is known to move, or all are together.
 	roomless   bool    // Only gains tell sources apart.
 
